@@ -1,0 +1,1 @@
+"""Pixels to text, with no sockets or clocks."""

@@ -1,0 +1,1 @@
+"""From ink to a vector for each candidate character."""

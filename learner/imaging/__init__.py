@@ -1,0 +1,1 @@
+"""From an image file to upright ink of a standard size."""

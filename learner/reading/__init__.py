@@ -1,0 +1,1 @@
+"""The default reader: a graph of candidate characters, scored and searched."""

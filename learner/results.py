@@ -1,0 +1,42 @@
+"""What reading and learning return."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Unit = Literal["character", "word", "line"]
+Box = tuple[int, int, int, int]
+"""`(x0, y0, x1, y1)`, half-open, in the pixels of the image after EXIF rotation."""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Character:
+    text: str
+    confidence: float
+    box: Box
+
+
+@dataclass(frozen=True)
+class Transcription:
+    """A reading of one image. `confidence` is the chance that `text` is right."""
+
+    text: str = ""
+    confidence: float = 0.0
+    alternatives: tuple[Alternative, ...] = ()
+    """The likeliest readings, best first, starting with `text` itself."""
+    characters: tuple[Character, ...] = ()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The outcome of learning one label."""
+
+    label: str
+    """The name by which the label can be forgotten."""
+    before: Transcription
+    """How the hand read the image just before it learned the label."""

@@ -1,0 +1,1 @@
+"""The online support vector machine."""
