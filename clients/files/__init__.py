@@ -1,0 +1,1 @@
+"""The files that people hand to Copista: images, their labels, and lexicons."""

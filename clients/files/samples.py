@@ -1,0 +1,172 @@
+"""Labelled images, in each of the layouts that `teach` and `evaluate` take."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import regex
+
+from copista.clients.files.images import (
+    entries,
+    find_images,
+    folded,
+    is_image,
+    is_subfolder,
+    load_pages,
+)
+from copista.clients.files.sheets import Row, read_sheet
+from copista.clients.files.text import BadFile, read_text
+
+SHEETS = ("labels.tsv", "labels.csv")
+GROUND_TRUTH = ".gt.txt"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An image with its label."""
+
+    path: Path
+    text: str
+    unit: Literal["character", "word", "line"]
+
+    def load(self) -> bytes:
+        first, *others = load_pages(self.path).values()
+        if others:
+            raise BadFile(f"{self.path}: several pages have one label; save each page on its own")
+        return first
+
+
+Found = Iterator[Sample | BadFile]
+
+
+def find_samples(paths: Iterable[Path], *, characters: bool = False) -> Found:
+    """The samples at `paths`, and what went wrong in place of each that cannot be had."""
+    for path in paths:
+        found = list(_samples_at(path))
+        if all(isinstance(item, _Unlabelled) for item in found) and path.is_dir():
+            yield BadFile(
+                f"{path}: no labels found; add a labels.tsv with the columns 'image' and 'text', "
+                f"a {GROUND_TRUTH} file beside each image, or one sub-folder for each character"
+            )
+            continue
+        for item in found or [BadFile(f"{path}: the sheet has no rows below its header")]:
+            if characters and isinstance(item, Sample):
+                item = replace(item, unit="character")
+            yield item
+
+
+class _Unlabelled(BadFile):
+    """An image with no label of any kind."""
+
+
+def _samples_at(path: Path) -> Found:
+    try:
+        if path.is_dir():
+            yield from _from_folder(path)
+        elif not path.exists():
+            raise BadFile(f"{path}: no such file or folder")
+        elif is_image(path):
+            yield _from_ground_truth(path, _by_name(path.parent))
+        elif path.suffix.lower() in (".tsv", ".csv", ".txt"):
+            yield from _from_sheet(path)
+        else:
+            raise BadFile(f"{path}: not a folder, an image, or a .tsv or .csv label sheet")
+    except BadFile as problem:
+        yield problem
+
+
+def _from_folder(folder: Path) -> Found:
+    inside, files = entries(folder), _by_name(folder)
+    sheets = [path for path in inside if folded(path.name) in SHEETS]
+    if len(sheets) > 1:
+        raise BadFile(f"{folder}: has {sheets[0].name} and {sheets[1].name}; name the one to use")
+    if sheets:
+        yield from _from_sheet(sheets[0])
+        return
+    for path in inside:
+        if is_image(path):
+            yield _from_ground_truth(path, files)
+        elif is_subfolder(path):
+            yield from _from_subfolder(path)
+    claimed = {name for path in inside if is_image(path) for name in _ground_truth_names(path)}
+    for name, path in files.items():
+        if name.endswith(GROUND_TRUTH) and name not in claimed:
+            yield BadFile(f"{path}: no image of the same name is beside it")
+
+
+def _from_subfolder(folder: Path) -> Found:
+    """A folder's name is its images' label only where it holds no labels of its own."""
+    found = list(_samples_at(folder))
+    character = _character(folder.name)
+    if character and found and all(isinstance(item, _Unlabelled) for item in found):
+        for image in find_images([folder]):
+            yield Sample(image, character, "character") if isinstance(image, Path) else image
+    else:
+        yield from found
+
+
+def _character(name: str) -> str | None:
+    """The character that a folder stands for: itself, or `U+002F` where it cannot be a name."""
+    if code := re.fullmatch(r"[Uu]\+((?:10|[0-9A-Fa-f])?[0-9A-Fa-f]{4})", name):
+        name = chr(int(code[1], 16))
+    name = unicodedata.normalize("NFC", name)
+    return name if regex.fullmatch(r"(?!\p{Cs})\X", name) else None
+
+
+def _from_sheet(sheet: Path) -> Found:
+    by_name = cache(_by_name)
+    for row in read_sheet(sheet):
+        try:
+            yield _from_row(row, sheet.parent, by_name) if isinstance(row, Row) else row
+        except BadFile as problem:
+            yield problem
+
+
+def _from_row(row: Row, folder: Path, by_name: Callable[[Path], dict[str, Path]]) -> Sample:
+    if not row.image:
+        raise BadFile(f"{row.place}: the image cell is empty")
+    path = folder
+    try:
+        # The sheet may come from Windows or macOS, where these spellings all name the same file.
+        for part in Path(row.image.replace("\\", "/")).parts:
+            path = path / part if (path / part).exists() else by_name(path)[folded(part)]
+    except (KeyError, OSError, BadFile):
+        raise BadFile(f"{row.place}: there is no image {row.image!r} in {folder}") from None
+    return _sample(path, row.text, row.place)
+
+
+def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:
+    label = next((files[name] for name in _ground_truth_names(image) if name in files), None)
+    if label is None:
+        return _Unlabelled(f"{image}: no label; put it in {image.stem}{GROUND_TRUTH}")
+    # Where case matters, a.png and A.png each have a label of their own.
+    if (exact := image.with_name(image.stem + GROUND_TRUTH)).exists():
+        label = exact
+    try:
+        return _sample(image, read_text(label), str(label))
+    except BadFile as problem:
+        return problem
+
+
+def _ground_truth_names(image: Path) -> list[str]:
+    """OCRopus and kraken keep the label of `a.bin.png` and `a.nrm.png` in `a.gt.txt`."""
+    stem = folded(image.stem)
+    stems = (stem, folded(image.name), re.sub(r"\.(bin|nrm)$", "", stem))
+    return [each + GROUND_TRUTH for each in stems]
+
+
+def _sample(image: Path, text: str, place: str) -> Sample:
+    words = text.split()
+    if not words:
+        raise BadFile(f"{place}: the text for {image.name} is empty")
+    if "\n" in text.strip():
+        raise BadFile(f"{place}: the text has several lines; give each line its own image")
+    return Sample(image, " ".join(words), "line" if len(words) > 1 else "word")
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    return {folded(path.name): path for path in entries(folder)}

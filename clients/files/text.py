@@ -1,0 +1,33 @@
+"""Text files: transcriptions and lexicons."""
+
+import io
+import unicodedata
+from pathlib import Path
+
+import webencodings
+
+
+class BadFile(ValueError):
+    """A file, or a row of one, that cannot be used. The message says where, and what to do."""
+
+
+def read_text(path: Path) -> str:
+    """The text of a Unicode file, in NFC, with every line ending as a line feed."""
+    try:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+    except OSError as error:
+        raise BadFile(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        # A wrong guess at a legacy code page would teach wrong letters without a sign.
+        raise BadFile(
+            f"{path}: the text is not UTF-8; save it as UTF-8 (in Excel, as 'CSV UTF-8')"
+        ) from None
+    return unicodedata.normalize("NFC", io.StringIO(text, newline=None).read())
+
+
+def read_lexicon(path: Path) -> list[str]:
+    """The distinct words of a file, which white space separates."""
+    words = list(dict.fromkeys(read_text(path).split()))
+    if not words:
+        raise BadFile(f"{path}: the lexicon is empty; put one word on each line")
+    return words
