@@ -1,0 +1,49 @@
+"""Array types, and the one way in which kernels are compiled."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Array = NDArray[Any]
+State = dict[str, Array]
+"""Part of a model as named arrays, ready for an `.npz` file."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Everything that lets loops vectorise, but not the assumption that no value is infinite.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def compiled(function: _Function) -> _Function:
+    """Compile with numba: cached on disk, and run without the GIL.
+
+    The cache does not notice a change to a callee in another file, so kernels call only kernels
+    of their own file.
+    """
+    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(_Function, jit(function))
+
+
+def nested(name: str, state: Mapping[str, Array]) -> State:
+    """`state` with its keys filed under `name`."""
+    return {f"{name}.{key}": value for key, value in state.items()}
+
+
+def part(name: str, state: Mapping[str, Array]) -> State:
+    """What `nested` filed under `name`."""
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+
+
+def enlarged(array: Array, shape: tuple[int, ...], fill: float = 0) -> Array:
+    """A copy of `array` in the leading corner of a larger one."""
+    larger = np.full(shape + array.shape[len(shape) :], fill, array.dtype)
+    larger[tuple(slice(size) for size in array.shape)] = array
+    return larger
