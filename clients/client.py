@@ -1,0 +1,189 @@
+"""The typed client."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from copista.clients.channel import Channel, Reply
+from copista.proto import limits, messages
+from copista.proto.errors import Refused
+from copista.proto.folder import Folder, StatePath
+from copista.proto.messages import DEFAULT_HAND, VERSION, Message, Unit
+from copista.proto.replies import (
+    Applied,
+    Chunk,
+    DaemonStatus,
+    Receipt,
+    Record,
+    SetAside,
+    Transcription,
+)
+
+FilePath = str | os.PathLike[str]
+Image = bytes | FilePath
+"""An image file's bytes, or its path."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Client:
+    """One hand of a running daemon. Use a client from one thread at a time.
+
+    A write returns once it is safe in the journal; `wait` returns once it is learned. A request
+    raises `Refused` if the daemon declines it, and `Unavailable` after `timeout` seconds with no
+    daemon. While there is one, it waits for as long as the work takes.
+    """
+
+    def __init__(
+        self, state: StatePath = None, hand: str = DEFAULT_HAND, *, timeout: float = 10.0
+    ) -> None:
+        self.folder = Folder(state)
+        self.hand = hand
+        self._channel = Channel(self.folder, timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def head(self, id: str | None = None) -> dict[str, Any]:
+        """The fields that every message has, as in `Teach(image, text, **client.head())`."""
+        return {"v": VERSION, "id": id or new_id(), "hand": self.hand}
+
+    def teach(
+        self,
+        image: Image,
+        text: str,
+        unit: Unit = "word",
+        *,
+        author: str | None = None,
+        id: str | None = None,
+    ) -> Receipt:
+        """Label an image."""
+        message = messages.Teach(_content(image), text, unit, author, **self.head(id))
+        return self._ask(message, Receipt)
+
+    def read(
+        self,
+        image: Image,
+        unit: Unit = "word",
+        *,
+        source: str | None = None,
+        meta: dict[str, Any] | None = None,
+        keep: bool = False,
+        lexicon: str | None = None,
+        closed: bool = False,
+        language: str | None = None,
+        after: int | None = None,
+        id: str | None = None,
+    ) -> Transcription:
+        """Transcribe an image, once the entry `after` is applied."""
+        options = (unit, source, meta, keep, lexicon, closed, language, after)
+        return self._ask(messages.Read(_content(image), *options, **self.head(id)), Transcription)
+
+    def teach_many(self, labels: Iterable[messages.Teach]) -> Iterator[Receipt | Refused]:
+        """Each label's outcome, in order. A refusal is yielded, so that the rest go on."""
+        return self._channel.exchange(labels, Receipt)
+
+    def read_many(self, reads: Iterable[messages.Read]) -> Iterator[Transcription | Refused]:
+        """Each read's outcome, in order. A refusal is yielded, so that the rest go on."""
+        return self._channel.exchange(reads, Transcription)
+
+    def correct(
+        self,
+        target: str,
+        text: str,
+        *,
+        author: str | None = None,
+        if_seq: int | None = None,
+        image: Image | None = None,
+        id: str | None = None,
+    ) -> Receipt:
+        """Label the image of the read `target`."""
+        content = None if image is None else _content(image)
+        message = messages.Correct(target, text, author, if_seq, content, **self.head(id))
+        return self._ask(message, Receipt)
+
+    def confirm(self, target: str, *, author: str | None = None) -> Receipt:
+        """Label the image of the read `target` with its present text."""
+        return self.correct(target, self.get(target).text, author=author)
+
+    def undo(self, target: str, *, id: str | None = None) -> Receipt:
+        """Take back the teach or correction `target`."""
+        return self._ask(messages.Undo(target, **self.head(id)), Receipt)
+
+    def get(self, target: str) -> Record:
+        """The image, text and labels of a read, teach or correction."""
+        return self._ask(messages.Get(target, **self.head()), Record)
+
+    def configure(self, **settings: Any) -> Receipt:
+        """Change the named settings, and keep the rest."""
+        return self._ask(messages.Configure(settings, **self.head()), Receipt)
+
+    def lexicon(self, name: str, words: Iterable[str]) -> Receipt:
+        """Set a list of words that a read can name."""
+        return self._ask(messages.Lexicon(name, list(words), **self.head()), Receipt)
+
+    def checkpoint(self, name: str | None = None) -> Receipt:
+        """Name the hand's present state. With no name, the receipt's `name` is the daemon's."""
+        return self._ask(messages.Checkpoint(name, **self.head()), Receipt)
+
+    def restore(self, name: str) -> Receipt:
+        """Put a checkpoint in force. Restoring the receipt's `previous` reverses that."""
+        return self._ask(messages.Restore(name, **self.head()), Receipt)
+
+    def download(self, name: str, file: FilePath) -> None:
+        """Write a checkpoint as a portable file, which appears only when it is whole."""
+        path = Path(file)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
+            with (draft := Path(scratch, "draft")).open("wb") as out:
+                size = None
+                while out.tell() != size:
+                    chunk = self._ask(messages.Download(name, out.tell(), **self.head()), Chunk)
+                    if size not in (None, chunk.size):
+                        raise Refused("conflict", f"checkpoint {name!r} changed; download it again")
+                    size = chunk.size
+                    out.write(chunk.data)
+                out.flush()
+                os.fsync(out.fileno())
+            draft.replace(path)
+
+    def upload(self, file: FilePath, name: str | None = None) -> str:
+        """Make a portable file one of the hand's checkpoints, and return its name to `restore`."""
+        name = name or f"file-{new_id()}"
+        size = Path(file).stat().st_size
+        with Path(file).open("rb") as source:
+            for offset in range(0, max(size, 1), limits.CHUNK_BYTES):
+                data = source.read(limits.CHUNK_BYTES)
+                self._ask(messages.Upload(name, data, size, offset, **self.head()), dict)
+        return name
+
+    def wait(self, seq: int | None = None, *, since: int | None = None) -> list[SetAside]:
+        """Wait until the entry `seq`, or every entry so far, is applied.
+
+        Returns the entries from `since` (by default `seq`) to `seq` that could not be learned.
+        """
+        return self._ask(messages.Wait(seq, since, **self.head()), Applied).set_aside
+
+    def status(self) -> DaemonStatus:
+        """Every hand of the daemon."""
+        return self._ask(messages.Status(**self.head()), DaemonStatus)
+
+    def _ask(self, message: Message, kind: type[Reply]) -> Reply:
+        (outcome,) = self._channel.exchange([message], kind)
+        if isinstance(outcome, Refused):
+            raise outcome
+        return outcome
+
+
+def _content(image: Image) -> bytes:
+    return image if isinstance(image, bytes) else Path(image).read_bytes()

@@ -1,0 +1,71 @@
+"""A daemon for the length of a command."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from copista.clients.client import Client
+from copista.proto.errors import Unavailable
+from copista.proto.folder import Folder, StatePath
+from copista.proto.messages import DEFAULT_HAND
+
+POLL_SECONDS = 0.02
+
+
+@contextmanager
+def connect(state: StatePath = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
+    """A client of the folder's daemon, which is started if none runs.
+
+    Commands share a daemon that was started in this way. It stops when the last one leaves, and
+    that one waits for it, so that the folder can then be moved or copied.
+    """
+    folder = Folder(state)
+    if not folder.path.is_dir():
+        folder.create()
+    share = folder.lock("users", shared=True, wait=True)
+    assert share
+    process = None
+    try:
+        while not folder.is_served():
+            process = _start(folder)
+        with Client(folder.path, hand) as client:
+            yield client
+    finally:
+        share.close()
+        while folder.is_locked("temporary") and not _has_users(folder):
+            time.sleep(POLL_SECONDS)
+        if process:
+            process.poll()
+
+
+def _has_users(folder: Folder) -> bool:
+    """A daemon that is stopping also holds the lock, but alone, where commands share it."""
+    if not folder.is_locked("users"):
+        return False
+    share = folder.lock("users", shared=True)
+    if share:
+        share.close()
+    return share is not None
+
+
+def _start(folder: Folder) -> subprocess.Popen[bytes]:
+    """Start a daemon, and return when one listens or this one has given way to another."""
+    log = folder.path / "daemon.log"
+    with log.open("ab") as output:
+        start = output.tell()
+        # In a session of its own, so that Ctrl-C on this command leaves it to the others.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "copista.daemon", "--temporary", str(folder.path)],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while process.poll() is None and not folder.is_served():
+        time.sleep(POLL_SECONDS)
+    if process.returncode:
+        reason = log.read_bytes()[start:].decode(errors="replace").strip()
+        raise Unavailable(reason or f"the daemon on {folder.path} ended as it started")
+    return process

@@ -1,0 +1,1 @@
+"""The wire protocol: messages, replies, errors, limits and socket addresses."""

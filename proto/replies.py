@@ -1,0 +1,103 @@
+"""What a successful reply holds, besides `v`, `id` and `ok`."""
+
+from msgspec import Struct
+
+from copista.proto.errors import Error
+from copista.proto.messages import Unit
+
+
+class Alternative(Struct, frozen=True):
+    text: str
+    confidence: float
+
+
+class Character(Struct, frozen=True):
+    text: str
+    confidence: float
+    box: tuple[int, int, int, int]
+
+
+class Transcription(Struct, frozen=True, kw_only=True):
+    id: str
+    """The read's id, which `correct` takes as its target."""
+    text: str
+    confidence: float
+    confirmed: bool = False
+    alternatives: list[Alternative]
+    characters: list[Character]
+    learned: int
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """A write is safe in the journal. The hand may not have learned it yet."""
+
+    id: str
+    seq: int
+    name: str | None = None
+    """The checkpoint that a `checkpoint` or an `upload` made."""
+    previous: str | None = None
+    """The checkpoint that reverses a `restore`."""
+
+
+class Label(Struct, frozen=True):
+    id: str
+    seq: int
+    text: str
+    unit: Unit
+    author: str | None
+    time: float
+    in_force: bool
+
+
+class Record(Struct, frozen=True):
+    """All that a hand holds about one image."""
+
+    image: bytes
+    text: str
+    confirmed: bool
+    labels: list[Label]
+
+
+class Chunk(Struct, frozen=True):
+    data: bytes
+    size: int
+
+
+class SetAside(Struct, frozen=True):
+    """An entry that is in the journal, but that the hand could not learn."""
+
+    id: str
+    seq: int
+    error: Error
+
+
+class Applied(Struct, frozen=True):
+    learned: int
+    set_aside: list[SetAside]
+
+
+class Accuracy(Struct, frozen=True):
+    word_accuracy: float | None
+    character_error_rate: float | None
+    character_accuracy: float | None
+    words: int
+    """How many words the window holds."""
+    characters: int
+    """How many lone characters the window holds."""
+
+
+class Rolling(Accuracy, frozen=True):
+    corrections: Accuracy
+
+
+class HandStatus(Struct, frozen=True):
+    labels: int
+    pending: int
+    learned: int
+    classes: int
+    support_vectors: int
+    rolling: Rolling
+
+
+class DaemonStatus(Struct, frozen=True):
+    hands: dict[str, HandStatus]
