@@ -1,0 +1,56 @@
+"""The `copista` command. A command imports its engine only when it runs, to start quickly."""
+
+import io
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from copista.clients.cli import checkpoints, demo, evaluate, labels, read, serve, status
+from copista.clients.cli.terminal import complain
+from copista.clients.files.text import BadFile
+from copista.proto.errors import Refused
+
+__all__ = ["main"]
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Start": [demo.demo, serve.serve],
+    "Transcribe": [labels.teach, read.read, labels.correct, labels.confirm, labels.undo],
+    "Measure": [status.watch, status.status, evaluate.evaluate],
+    "Keep": [checkpoints.checkpoint, checkpoints.restore],
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for group, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=group)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print("copista", version("copista"))
+        raise typer.Exit
+
+
+@app.callback()
+def _copista(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Copista learns a scribe's handwriting while you transcribe it."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
+    try:
+        app(prog_name="copista")
+    except (Refused, BadFile, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            complain(f"{error.filename}: {error.strerror}")
+        else:
+            complain(error)
+        sys.exit(1)

@@ -1,0 +1,74 @@
+"""The command that shows the whole loop with no data."""
+
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from copista.clients.cli.options import Hand
+from copista.clients.cli.terminal import err, out, printable
+from copista.clients.demo.letter import WORDS
+from copista.clients.launch import connect
+from copista.proto.errors import Refused
+
+ROUND_WORDS = 25
+BAR_WIDTH = 25
+
+INTRODUCTION = """\
+A synthetic scribe (a stroke font with an unsteady hand) writes a letter.
+Each word goes to a real daemon that starts out knowing nothing. It reads the
+word, is corrected or confirmed, and learns before the next one comes.
+"""
+YOUR_TURN = """
+The scribe was synthetic; a real hand takes more words. For your own images:
+
+  copista teach words/        word images, with a labels.tsv (image, text)
+  copista read new-words/     prints an id, a confidence and a text for each
+  copista correct ID TEXT     learned at once; `copista confirm ID` if it was right
+  copista watch               a live view, in another terminal"""
+
+
+def demo(
+    words: Annotated[
+        int, typer.Option(min=1, max=len(WORDS), help="How many words to write.")
+    ] = len(WORDS),
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the hand in this state folder; else none is kept."),
+    ] = None,
+    hand: Hand = "demo",
+) -> None:
+    """Watch a daemon learn a synthetic scribe's hand. Needs no data."""
+    from copista.clients.demo.loop import transcribe
+
+    with ExitStack() as stack:
+        folder = state or stack.enter_context(TemporaryDirectory(prefix="copista-"))
+        client = stack.enter_context(connect(folder, hand))
+        if (known := client.status().hands.get(hand)) and known.labels:
+            raise Refused("conflict", f"the hand {hand!r} has labels; name a new one with --hand")
+        out.print(INTRODUCTION)
+        out.print(f"{'words':>9}  {'read right':<{BAR_WIDTH + 5}}  last correction", style="bold")
+        written = WORDS[:words]
+        pairs = zip(written, transcribe(client, written), strict=True)
+        for done in range(0, words, ROUND_WORDS):
+            doing = "Transcribing" if done else "Starting; the first run compiles for a minute"
+            with err.status(doing):
+                batch = list(islice(pairs, ROUND_WORDS))
+            out.print(_round(done, batch), soft_wrap=True)
+    out.print(YOUR_TURN, soft_wrap=True)
+
+
+def _round(done: int, batch: list[tuple[str, str]]) -> Text:
+    """One line about a round of (word, reading) pairs."""
+    mistakes = [f"{reading or '(nothing)'} → {word}" for word, reading in batch if reading != word]
+    right = 1 - len(mistakes) / len(batch)
+    return Text.assemble(
+        f"{done + 1}-{done + len(batch)}".rjust(9),
+        (f"  {'█' * round(right * BAR_WIDTH):·<{BAR_WIDTH}}", "green"),
+        f" {right:4.0%}  ",
+        printable(mistakes[-1]) if mistakes else "",
+    )
