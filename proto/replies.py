@@ -63,6 +63,10 @@ class Chunk(Struct, frozen=True):
     size: int
 
 
+class Received(Struct, frozen=True):
+    received: int
+
+
 class SetAside(Struct, frozen=True):
     """An entry that is in the journal, but that the hand could not learn."""
 

@@ -1,0 +1,1 @@
+"""The daemon: a light front process, its journal, and a worker for each active hand."""

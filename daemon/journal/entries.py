@@ -1,0 +1,121 @@
+"""A write becomes an entry: its effect on the labels in force, and steps for the model."""
+
+import time
+from collections.abc import Callable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from msgspec.msgpack import decode, encode
+
+from copista.daemon.journal import ids, images, labels, states
+from copista.daemon.journal.steps import Step
+from copista.proto import messages
+from copista.proto.errors import Refused
+from copista.proto.replies import Receipt
+
+
+class Effect(NamedTuple):
+    steps: list[Step]
+    image: bytes | None = None
+    text: str | None = None
+    name: str | None = None
+    previous: str | None = None
+
+
+class Entry(NamedTuple):
+    receipt: Receipt
+    labels: int | None
+    """How many of the hand's labels are now in force, or None if the write was a repeat."""
+
+
+def first_receipt(db: Connection, write: messages.Write, content: bytes) -> Receipt | None:
+    if not ids.is_repeat(db, write, content):
+        return None
+    query = "SELECT receipt FROM entries WHERE hand = ? AND id = ?"
+    return decode(db.execute(query, (write.hand, write.id)).fetchone()[0], type=Receipt)
+
+
+def record(
+    db: Connection, write: messages.Write, act: Callable[[Connection, int], Effect] | None = None
+) -> Entry:
+    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
+    content = ids.fingerprint(write)
+    if receipt := first_receipt(db, write, content):
+        return Entry(receipt, None)
+    (seq,) = db.execute("SELECT 1 + ifnull(max(seq), 0) FROM entries").fetchone()
+    db.execute("INSERT OR IGNORE INTO hands (name) VALUES (?)", (write.hand,))
+    effect = act(db, seq) if act else _act(db, seq, write)
+    receipt = Receipt(write.id, seq, effect.name, effect.previous)
+    head = (seq, write.hand, write.id, write.type, time.time(), content)
+    db.execute(
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+        (*head, encode(receipt), encode(effect.steps), effect.image, effect.text),
+    )
+    (count,) = db.execute("SELECT labels FROM hands WHERE name = ?", (write.hand,)).fetchone()
+    return Entry(receipt, count)
+
+
+def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
+    match write:
+        case messages.Teach():
+            return _label(db, seq, write, images.identify(write.image), write.unit, None)
+        case messages.Correct():
+            return _correct(db, seq, write)
+        case messages.Undo():
+            return Effect(_undo(db, seq, write))
+        case messages.Configure():
+            return Effect(states.configure(db, write.hand, write.settings))
+        case messages.Lexicon():
+            return Effect(states.set_lexicon(db, write.hand, seq, write.name, write.words))
+        case messages.Checkpoint():
+            name = write.name or f"checkpoint-{seq}"
+            return Effect([states.checkpoint(db, write.hand, seq, name)], name=name)
+        case messages.Restore():
+            previous = f"before-restore-{seq}"
+            steps = states.restore(db, write.hand, seq, write.name, previous)
+            return Effect(steps, previous=previous)
+    raise TypeError(f"a {write.type} needs an `act`")
+
+
+def _label(
+    db: Connection,
+    seq: int,
+    write: messages.Teach | messages.Correct,
+    image: bytes,
+    unit: messages.Unit,
+    published: str | None,
+) -> Effect:
+    text = labels.clean(write.text)
+    images.store(db, image, write.image or images.load(db, image), keep=True)
+    label = labels.Label(write.id, image, text, unit, write.author, time.time())
+    correction = isinstance(write, messages.Correct)
+    return Effect(labels.add(db, write.hand, seq, label, correction, published), image, text)
+
+
+def _correct(db: Connection, seq: int, correct: messages.Correct) -> Effect:
+    query = "SELECT image, unit, published FROM reads WHERE hand = ? AND id = ?"
+    row = db.execute(query, (correct.hand, correct.target)).fetchone()
+    if row is None:
+        raise ids.unknown(correct, "read", correct.target)
+    image, unit, published = row
+    if correct.image is not None and images.identify(correct.image) != image:
+        raise Refused("conflict", f"`image` is not the one that was read as {correct.target!r}")
+    changed = labels.last_change(db, correct.hand, image)
+    if correct.if_seq is not None and changed > correct.if_seq:
+        raise Refused("conflict", f"the label changed at seq {changed}; `get` it and look again")
+    return _label(db, seq, correct, image, unit, published)
+
+
+def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:
+    where = (undo.hand, undo.target)
+    # A label that came in a checkpoint file may share its id with one made here, which goes first.
+    entry = db.execute(
+        "SELECT seq FROM entries WHERE hand = ? AND id = ? AND image NOT NULL", where
+    ).fetchone()
+    found = db.execute(
+        "SELECT key, seq FROM labels WHERE hand = ? AND id = ? ORDER BY rank DESC", where
+    ).fetchall()
+    if not entry and not found:
+        raise ids.unknown(undo, "teach or correction", undo.target)
+    keys = [key for key, made in found if not entry or made == entry[0]]
+    return labels.withdraw(db, undo.hand, seq, keys[0]) if keys else []

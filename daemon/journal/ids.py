@@ -1,0 +1,35 @@
+"""An id names one action in one hand."""
+
+import hashlib
+from sqlite3 import Connection
+
+import msgspec
+
+from copista.proto.errors import Refused
+from copista.proto.messages import Message, Read
+
+
+def fingerprint(message: Message) -> bytes:
+    if isinstance(message, Read):
+        # `after` says when to read, not what.
+        message = msgspec.structs.replace(message, after=None)
+    try:
+        return hashlib.sha256(msgspec.msgpack.encode(message, order="deterministic")).digest()
+    except TypeError:
+        raise Refused("invalid", "the keys of every map must be strings") from None
+
+
+def is_repeat(db: Connection, message: Message, content: bytes) -> bool:
+    """Whether the id was used before, which it may only be for the same fingerprint."""
+    row = db.execute(
+        "SELECT fingerprint FROM entries WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT fingerprint FROM reads WHERE hand = :hand AND id = :id",
+        {"hand": message.hand, "id": message.id},
+    ).fetchone()
+    if row and row[0] != content:
+        raise Refused("conflict", f"id {message.id!r} was used for something else; use a new one")
+    return row is not None
+
+
+def unknown(message: Message, kind: str, target: str) -> Refused:
+    return Refused("not_found", f"hand {message.hand!r} has no {kind} {target!r}")

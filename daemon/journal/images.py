@@ -1,0 +1,46 @@
+"""Stored images, known by the digest of their pixels."""
+
+from sqlite3 import Connection
+
+from copista.learner.errors import BadImage, ImageTooLarge
+from copista.learner.imaging.decoding import decode, digest
+from copista.proto import limits
+from copista.proto.errors import Refused
+
+EVICTABLE_BYTES = 1 << 30
+"""How much of the images that nobody has labelled or asked to keep is stored."""
+
+
+def identify(data: bytes) -> bytes:
+    """The digest of an image file, which must decode."""
+    try:
+        return digest(decode(data, limits.IMAGE_PIXELS))
+    except ImageTooLarge as error:
+        raise Refused("too_large", str(error)) from None
+    except BadImage as error:
+        raise Refused("invalid", str(error)) from None
+
+
+def store(db: Connection, image: bytes, data: bytes, *, keep: bool) -> None:
+    new = db.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (image, data)).rowcount
+    was_evictable = db.execute("DELETE FROM evictable WHERE image = ?", (image,)).rowcount
+    if keep or not (new or was_evictable):
+        return
+    db.execute(
+        "INSERT INTO evictable (image, size)"
+        " SELECT digest, length(data) FROM images WHERE digest = ?",
+        (image,),
+    )
+    while db.execute("SELECT size FROM evictable_total").fetchone()[0] > EVICTABLE_BYTES:
+        oldest = db.execute("SELECT image FROM evictable ORDER BY age LIMIT 1").fetchone()
+        db.execute("DELETE FROM evictable WHERE image = ?", oldest)
+        db.execute("DELETE FROM images WHERE digest = ?", oldest)
+
+
+def load(db: Connection, image: bytes) -> bytes:
+    row = db.execute("SELECT data FROM images WHERE digest = ?", (image,)).fetchone()
+    if row is None:
+        raise Refused(
+            "gone", "the image was evicted to make room; send it as the correction's `image`"
+        )
+    return bytes(row[0])

@@ -1,0 +1,123 @@
+"""Which label is in force for each image of a hand."""
+
+import unicodedata
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from copista.daemon.journal.steps import Forget, Learn, Step
+from copista.learner.text import normalise
+from copista.proto.errors import Refused
+from copista.proto.messages import Unit
+
+
+class Label(NamedTuple):
+    id: str
+    image: bytes
+    text: str
+    unit: Unit
+    author: str | None
+    time: float
+
+
+class Standing(NamedTuple):
+    """The label in force for an image."""
+
+    key: int
+    text: str
+    unit: Unit
+
+
+def clean(text: str) -> str:
+    """A label's text as it is stored."""
+    text = normalise(text)
+    if not text:
+        raise Refused("invalid", "`text` is empty; to take a label back, send `undo`")
+    for sign in text:
+        if unicodedata.category(sign) == "Cc":
+            raise Refused("invalid", f"`text` holds the control code U+{ord(sign):04X}; remove it")
+    return text
+
+
+def load(db: Connection, key: int) -> Label:
+    query = "SELECT id, image, text, unit, author, time FROM labels WHERE key = ?"
+    return Label(*db.execute(query, (key,)).fetchone())
+
+
+def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
+    """Store a label without putting it in force, and return its key."""
+    cursor = db.execute(
+        "INSERT INTO labels (hand, seq, id, image, text, unit, author, time)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (hand, seq, *label),
+    )
+    assert cursor.lastrowid
+    return cursor.lastrowid
+
+
+def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
+    row = db.execute(
+        "SELECT key, text, unit FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
+        " ORDER BY rank DESC LIMIT 1",
+        (hand, image),
+    ).fetchone()
+    return Standing(*row) if row else None
+
+
+def last_change(db: Connection, hand: str, image: bytes) -> int:
+    """The entry that last changed an image's label, or 0 if it never had one."""
+    query = "SELECT max(seq) FROM changes WHERE hand = ? AND image = ?"
+    return db.execute(query, (hand, image)).fetchone()[0] or 0
+
+
+def add(
+    db: Connection, hand: str, seq: int, label: Label, correction: bool, published: str | None
+) -> list[Step]:
+    """Put a label in force, above any that its image has."""
+    old = in_force(db, hand, label.image)
+    if old and (old.text, old.unit) == (label.text, label.unit):
+        return []
+    first = not last_change(db, hand, label.image)
+    key = insert(db, hand, seq, label)
+    db.execute(
+        "UPDATE labels SET rank = 1 + ifnull((SELECT max(rank) FROM labels WHERE hand = ?), 0)"
+        " WHERE key = ?",
+        (hand, key),
+    )
+    _note_change(db, hand, seq, label.image, gained=0 if old else 1)
+    learn = Learn(key, scored=first, correction=correction, published=published)
+    return [Forget([label.image]), learn] if old else [learn]
+
+
+def withdraw(db: Connection, hand: str, seq: int, key: int) -> list[Step]:
+    """Take a label back, which revives the one below it."""
+    image = load(db, key).image
+    old = in_force(db, hand, image)
+    db.execute("UPDATE labels SET rank = NULL WHERE key = ?", (key,))
+    new = in_force(db, hand, image)
+    if new == old:
+        return []
+    _note_change(db, hand, seq, image, gained=0 if new else -1)
+    return [Forget([image]), Learn(new.key)] if new else [Forget([image])]
+
+
+def ranked(db: Connection, hand: str) -> list[int]:
+    """The labels that are in force, or that an undo would revive, lowest rank first."""
+    query = "SELECT key FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank"
+    return [key for (key,) in db.execute(query, (hand,))]
+
+
+def rerank(db: Connection, hand: str, seq: int, keys: list[int]) -> None:
+    """Make `ranked` return `keys`."""
+    query = "SELECT image, key FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank"
+    old = dict(db.execute(query, (hand,)))
+    db.execute("UPDATE labels SET rank = NULL WHERE hand = ?", (hand,))
+    db.executemany("UPDATE labels SET rank = ? WHERE key = ?", enumerate(keys, 1))
+    new = dict(db.execute(query, (hand,)))
+    for image in old.keys() | new.keys():
+        if old.get(image) != new.get(image):
+            _note_change(db, hand, seq, image, gained=(image in new) - (image in old))
+
+
+def _note_change(db: Connection, hand: str, seq: int, image: bytes, gained: int) -> None:
+    db.execute("INSERT OR REPLACE INTO changes VALUES (?, ?, ?)", (hand, image, seq))
+    db.execute("UPDATE hands SET labels = labels + ? WHERE name = ?", (gained, hand))

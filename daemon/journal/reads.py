@@ -1,0 +1,62 @@
+"""Reads are stored, so that they can be corrected and looked up."""
+
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from copista.daemon.journal import ids, images, labels, states
+from copista.proto import replies
+from copista.proto.messages import Get, Read
+
+
+class Admission(NamedTuple):
+    label: str | None
+    """The text in force for the image."""
+    after: int
+    """The entry that the read must wait for."""
+
+
+def admit(db: Connection, read: Read) -> Admission:
+    content = ids.fingerprint(read)
+    repeat = ids.is_repeat(db, read, content)
+    after = read.after or 0
+    if read.lexicon:
+        if read.lexicon not in states.lexicons(db, read.hand):
+            raise ids.unknown(read, "lexicon", read.lexicon)
+        query = "SELECT lexicons_seq FROM hands WHERE name = ?"
+        after = max(after, db.execute(query, (read.hand,)).fetchone()[0])
+    image = images.identify(read.image)
+    images.store(db, image, read.image, keep=read.keep)
+    if not repeat:
+        row = (read.hand, read.id, content, image, read.unit)
+        db.execute("INSERT INTO reads VALUES (?, ?, ?, ?, ?, NULL)", row)
+    label = labels.in_force(db, read.hand, image)
+    return Admission(label.text if label else None, after)
+
+
+def note_published(db: Connection, read: Read, text: str) -> None:
+    query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
+    db.execute(query, (text, read.hand, read.id))
+
+
+def look_up(db: Connection, get: Get) -> replies.Record:
+    row = db.execute(
+        "SELECT image, published FROM reads WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT image, '' FROM entries WHERE hand = :hand AND id = :id AND image NOT NULL"
+        " UNION ALL SELECT image, '' FROM labels WHERE hand = :hand AND id = :id",
+        {"hand": get.hand, "id": get.target},
+    ).fetchone()
+    if row is None:
+        raise ids.unknown(get, "read or label", get.target)
+    image, published = row
+    label = labels.in_force(db, get.hand, image)
+    history = db.execute(
+        "SELECT id, seq, text, unit, author, time, key FROM labels WHERE hand = ? AND image = ?"
+        " ORDER BY key",
+        (get.hand, image),
+    )
+    return replies.Record(
+        image=images.load(db, image),
+        text=label.text if label else published or "",
+        confirmed=label is not None,
+        labels=[replies.Label(*row[:-1], bool(label and label.key == row[-1])) for row in history],
+    )

@@ -1,0 +1,115 @@
+"""A hand's settings and lexicons, and checkpoints of its whole state."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import Any
+
+import msgspec
+from msgspec.msgpack import decode, encode
+
+from copista.daemon.journal import labels
+from copista.daemon.journal.steps import Become, Manifest, Save, SetLexicon, Step
+from copista.learner.settings import Settings
+from copista.learner.text import normalise
+from copista.proto.errors import Refused
+
+PREVIOUS = "previous"
+"""Another name for the checkpoint that the latest restore made."""
+
+
+def settings(db: Connection, hand: str) -> dict[str, Any]:
+    row = db.execute("SELECT settings FROM hands WHERE name = ?", (hand,)).fetchone()
+    return decode(row[0], type=dict[str, Any])
+
+
+def check_settings(chosen: dict[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(chosen, Settings)
+    except msgspec.ValidationError as error:
+        known = ", ".join(Settings.__struct_fields__)
+        raise Refused("invalid", f"bad settings: {error!s:.200}; there are {known}") from None
+
+
+def configure(db: Connection, hand: str, changes: dict[str, Any]) -> list[Step]:
+    old = settings(db, hand)
+    new = old | changes
+    changed = check_settings(new) != check_settings(old)
+    db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(new), hand))
+    return [Become(_present(db, hand, model=None))] if changed else []
+
+
+def lexicons(db: Connection, hand: str) -> dict[str, int]:
+    row = db.execute("SELECT lexicons FROM hands WHERE name = ?", (hand,)).fetchone()
+    return decode(row[0], type=dict[str, int]) if row else {}
+
+
+def store_words(db: Connection, words: Iterable[str]) -> int:
+    """The key of a list of words. Equal lists share one row."""
+    packed = encode([word for word in map(normalise, words) if word])
+    digest = hashlib.sha256(packed).digest()
+    db.execute("INSERT OR IGNORE INTO lexicons (digest, words) VALUES (?, ?)", (digest, packed))
+    return int(db.execute("SELECT key FROM lexicons WHERE digest = ?", (digest,)).fetchone()[0])
+
+
+def load_words(db: Connection, key: int) -> list[str]:
+    (packed,) = db.execute("SELECT words FROM lexicons WHERE key = ?", (key,)).fetchone()
+    return decode(packed, type=list[str])
+
+
+def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]) -> list[Step]:
+    old, key = lexicons(db, hand), store_words(db, words)
+    if old.get(name) == key:
+        return []
+    _put_lexicons(db, hand, seq, old | {name: key})
+    return [SetLexicon(name, key)]
+
+
+def new_model_name() -> str:
+    return secrets.token_hex(16)
+
+
+def checkpoint(db: Connection, hand: str, seq: int, *names: str) -> Save:
+    model = new_model_name()
+    manifest = _present(db, hand, model)
+    for name in names:
+        name_checkpoint(db, hand, seq, name, manifest)
+    return Save(model)
+
+
+def name_checkpoint(db: Connection, hand: str, seq: int, name: str, manifest: Manifest) -> None:
+    db.execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", (hand, name, seq, encode(manifest)))
+
+
+def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest]:
+    """The entry that made a checkpoint, and what it holds."""
+    row = db.execute(
+        "SELECT seq, manifest FROM checkpoints WHERE hand = ? AND name = ? ORDER BY seq DESC",
+        (hand, name),
+    ).fetchone()
+    if row is None:
+        query = "SELECT name FROM checkpoints WHERE hand = ? GROUP BY name ORDER BY max(seq) DESC"
+        newest = ", ".join(known for (known,) in db.execute(query, (hand,)).fetchmany(10))
+        raise Refused(
+            "not_found", f"hand {hand!r} has no checkpoint {name!r}; it has {newest or 'none'}"
+        )
+    return row[0], decode(row[1], type=Manifest)
+
+
+def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> list[Step]:
+    _, manifest = find_checkpoint(db, hand, name)
+    save = checkpoint(db, hand, seq, previous, PREVIOUS)
+    db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(manifest.settings), hand))
+    _put_lexicons(db, hand, seq, manifest.lexicons)
+    labels.rerank(db, hand, seq, manifest.labels)
+    return [save, Become(manifest)]
+
+
+def _present(db: Connection, hand: str, model: str | None) -> Manifest:
+    return Manifest(settings(db, hand), lexicons(db, hand), labels.ranked(db, hand), model)
+
+
+def _put_lexicons(db: Connection, hand: str, seq: int, keys: dict[str, int]) -> None:
+    query = "UPDATE hands SET lexicons = ?, lexicons_seq = ? WHERE name = ?"
+    db.execute(query, (encode(keys), seq, hand))

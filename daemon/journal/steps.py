@@ -1,0 +1,44 @@
+"""What an entry asks of a hand's model. The journal decides; a worker only follows."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Manifest(Struct, frozen=True):
+    """A hand's whole state, as keys of rows that never change."""
+
+    settings: dict[str, Any]
+    lexicons: dict[str, int]
+    labels: list[int]
+    """Lowest rank first, so the last label of each image is the one in force."""
+    model: str | None = None
+    """The name of a saved model of this state, which may be missing or stale."""
+
+
+class Learn(Struct, tag=True):
+    label: int
+    scored: bool = False
+    correction: bool = False
+    published: str | None = None
+    """The reading that the label corrects, unless the correction overtook it."""
+
+
+class Forget(Struct, tag=True):
+    images: list[bytes]
+
+
+class SetLexicon(Struct, tag=True):
+    name: str
+    key: int
+
+
+class Save(Struct, tag=True):
+    model: str
+
+
+class Become(Struct, tag=True):
+    manifest: Manifest
+
+
+Step = Learn | Forget | SetLexicon | Save | Become

@@ -1,0 +1,141 @@
+"""A checkpoint as one file, which restores on any machine.
+
+It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST` and, if there is one, `model.npz`.
+"""
+
+import shutil
+import zipfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Annotated, Any
+
+import msgspec
+
+from copista.daemon import models
+from copista.daemon.journal import images, labels, states
+from copista.daemon.journal.entries import Effect
+from copista.daemon.journal.schema import read_journal
+from copista.daemon.journal.steps import Manifest
+from copista.proto import limits
+from copista.proto.errors import Refused
+from copista.proto.messages import Caption, Id, Name, Unit
+
+FORMAT = 1
+CONTENTS = "checkpoint.msgpack"
+MODEL = "model.npz"
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+class _Label(msgspec.Struct):
+    id: Id
+    image: bytes
+    text: Annotated[str, msgspec.Meta(max_length=3 * limits.TEXT_CHARACTERS)]  # NFC can triple it.
+    unit: Unit
+    author: Caption | None
+    time: Annotated[float, msgspec.Meta(ge=0)]
+
+
+class _Contents(_Format):
+    settings: dict[str, Any]
+    lexicons: dict[Name, list[str]]
+    labels: list[_Label]
+
+
+def pack(folder: Path, manifest: Manifest, path: Path) -> None:
+    """Write a checkpoint's file. The same checkpoint gives the same bytes."""
+    with (
+        closing(read_journal(folder)) as db,
+        models.whole_file(path) as file,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
+        held = [_Label(*labels.load(db, key)) for key in manifest.labels]
+        lexicons = {name: states.load_words(db, key) for name, key in manifest.lexicons.items()}
+        contents = _Contents(FORMAT, manifest.settings, lexicons, held)
+        archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
+        for image in dict.fromkeys(label.image for label in held):
+            archive.writestr(zipfile.ZipInfo(_member(image)), images.load(db, image))
+        if manifest.model and (model := models.named_model(folder, manifest.model)).exists():
+            with (
+                model.open("rb") as source,
+                archive.open(zipfile.ZipInfo(MODEL), "w", force_zip64=True) as copy,
+            ):
+                shutil.copyfileobj(source, copy)
+
+
+@dataclass
+class Arrival:
+    """A checkpoint file that has passed every check."""
+
+    path: Path
+    contents: _Contents
+    digests: dict[bytes, bytes]
+    """Each image's digest here, by its digest in the file: JPEG decoders can differ."""
+    model: str | None
+
+    def admit(self, hand: str, name: str, db: Connection, seq: int) -> Effect:
+        """Store it as a checkpoint, and put nothing in force."""
+        with zipfile.ZipFile(self.path) as archive:
+            for theirs, ours in self.digests.items():
+                images.store(db, ours, archive.read(_member(theirs)), keep=True)
+        keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
+        lexicons = {n: states.store_words(db, words) for n, words in self.contents.lexicons.items()}
+        manifest = Manifest(self.contents.settings, lexicons, keys, self.model)
+        states.name_checkpoint(db, hand, seq, name, manifest)
+        return Effect([], name=name)
+
+    def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
+        label = labels.Label(**msgspec.structs.asdict(theirs))
+        label = label._replace(image=self.digests[label.image], text=labels.clean(label.text))
+        known = db.execute(
+            "SELECT key FROM labels"
+            " WHERE (hand, id, image, text, unit, author, time) IS (?, ?, ?, ?, ?, ?, ?)",
+            (hand, *label),
+        ).fetchone()
+        return known[0] if known else labels.insert(db, hand, seq, label)
+
+
+def unpack(folder: Path, path: Path) -> Arrival:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            compressed = any(member.compress_type != zipfile.ZIP_STORED for member in members)
+            if compressed or sum(member.file_size for member in members) > path.stat().st_size:
+                raise zipfile.BadZipFile("it was compressed, which Copista never does")
+            contents = _contents(archive.read(CONTENTS))
+            digests = {
+                image: images.identify(archive.read(_member(image)))
+                for image in dict.fromkeys(label.image for label in contents.labels)
+            }
+            # The model knows its labels by their images' digests.
+            fits = all(theirs == ours for theirs, ours in digests.items())
+            model = _keep_model(folder, archive) if fits and MODEL in archive.namelist() else None
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
+        raise Refused(
+            "invalid", f"not a Copista checkpoint, or a damaged one ({error!s:.200}); copy it again"
+        ) from None
+    return Arrival(path, contents, digests, model)
+
+
+def _contents(packed: bytes) -> _Contents:
+    found = msgspec.msgpack.decode(packed, type=_Format).format
+    if found != FORMAT:
+        raise Refused("unsupported", f"the checkpoint has format {found}; upgrade Copista")
+    contents = msgspec.msgpack.decode(packed, type=_Contents)
+    states.check_settings(contents.settings)
+    return contents
+
+
+def _keep_model(folder: Path, archive: zipfile.ZipFile) -> str:
+    name = states.new_model_name()
+    with archive.open(MODEL) as source, models.whole_file(models.named_model(folder, name)) as copy:
+        shutil.copyfileobj(source, copy)
+    return name
+
+
+def _member(image: bytes) -> str:
+    return f"images/{image.hex()}"

@@ -1,0 +1,71 @@
+"""Accuracy over a hand's latest labels, each scored before it was learned."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Self
+
+import msgspec
+from rapidfuzz.distance import Levenshtein
+
+from copista.learner.text import graphemes
+from copista.proto.messages import Unit
+from copista.proto.replies import Accuracy, Rolling
+
+WINDOW = 200
+"""How many words, and how many lone characters, the figures cover."""
+
+
+class Score(msgspec.Struct, frozen=True, array_like=True):
+    unit: Unit
+    edits: int
+    length: int
+    correction: bool
+
+    @classmethod
+    def of(cls, unit: Unit, reading: str, label: str, *, correction: bool) -> Self:
+        truth = graphemes(label)
+        return cls(unit, Levenshtein.distance(graphemes(reading), truth), len(truth), correction)
+
+
+class _Window:
+    def __init__(self) -> None:
+        self._words: deque[Score] = deque(maxlen=WINDOW)
+        self._characters: deque[Score] = deque(maxlen=WINDOW)
+
+    def add(self, score: Score) -> None:
+        (self._characters if score.unit == "character" else self._words).append(score)
+
+    def accuracy(self) -> Accuracy:
+        words, characters = self._words, self._characters
+        return Accuracy(
+            word_accuracy=_share_right(words),
+            character_error_rate=_ratio(sum(s.edits for s in words), sum(s.length for s in words)),
+            character_accuracy=_share_right(characters),
+            words=len(words),
+            characters=len(characters),
+        )
+
+
+class Scoreboard:
+    def __init__(self, scores: Iterable[Score] = ()) -> None:
+        self._all = _Window()
+        self._corrections = _Window()
+        for score in scores:
+            self.add(score)
+
+    def add(self, score: Score) -> None:
+        self._all.add(score)
+        if score.correction:
+            self._corrections.add(score)
+
+    def rolling(self) -> Rolling:
+        overall = msgspec.structs.asdict(self._all.accuracy())
+        return Rolling(**overall, corrections=self._corrections.accuracy())
+
+
+def _share_right(scores: deque[Score]) -> float | None:
+    return _ratio(sum(not score.edits for score in scores), len(scores))
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

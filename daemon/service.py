@@ -1,0 +1,135 @@
+"""What each request does."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from copista.daemon import portable
+from copista.daemon.events import Events
+from copista.daemon.journal import entries, ids, outcomes, reads, states
+from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.schema import open_journal
+from copista.daemon.keeper import Keeper
+from copista.daemon.seats import Seats
+from copista.daemon.transfers import Transfers
+from copista.proto import messages, replies
+from copista.proto.errors import Refused
+
+
+class Service:
+    """Requests reach the journal in the order in which `answer` is called for them."""
+
+    def __init__(self, folder: Path, events: Events) -> None:
+        db = open_journal(folder)
+        histories = dict(outcomes.histories(db))
+        self._folder = folder
+        self._events = events
+        self._transfers = Transfers(folder)
+        self._transferring = asyncio.Lock()
+        self._seats = Seats()
+        self._journal = Committer(db)
+        self._hands = {name: self._keeper(name, history) for name, history in histories.items()}
+        self._last_seq = max((hand.last_seq for hand in self._hands.values()), default=0)
+        for hand in self._hands.values():
+            hand.wake()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(hand.close() for hand in self._hands.values()))
+        self._journal.close()
+
+    async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
+        if isinstance(request, messages.Teach | messages.Read) and request.unit == "line":
+            raise Refused("unsupported", "whole lines are not supported; send each word's image")
+        match request:
+            case messages.Status():
+                hands = {name: hand.status() for name, hand in self._hands.items() if hand.last_seq}
+                return replies.DaemonStatus(hands)
+            case messages.Read():
+                return await self._read(request)
+            case messages.Get():
+                return await self._journal.run(reads.look_up, request)
+            case messages.Wait():
+                return await self._wait(request)
+            case messages.Download():
+                return await self._download(request)
+            case messages.Upload():
+                return await self._upload(request)
+        entry = await self._journal.run(entries.record, request, durable=True)
+        hand = self._enter(request.hand, entry)
+        if streamed and entry.receipt.seq <= hand.reached:
+            # A publisher that repeats itself has missed the event, which is its only reply.
+            hand.announce(await self._journal.run(outcomes.recall, entry.receipt.seq))
+        return entry.receipt
+
+    def _keeper(self, name: str, history: outcomes.History) -> Keeper:
+        return Keeper(name, history, self._folder, self._journal, self._events, self._seats)
+
+    def _hand(self, name: str) -> Keeper:
+        if name not in self._hands:
+            self._hands[name] = self._keeper(name, outcomes.History())
+        return self._hands[name]
+
+    def _enter(self, name: str, entry: entries.Entry) -> Keeper:
+        hand = self._hand(name)
+        if entry.labels is not None:
+            self._last_seq = entry.receipt.seq
+            hand.append(entry.receipt.seq, entry.labels)
+        return hand
+
+    def _check_seq(self, seq: int | None) -> None:
+        if seq and seq > self._last_seq:
+            raise Refused("invalid", f"there is no seq {seq}; the journal ends at {self._last_seq}")
+
+    async def _read(self, read: messages.Read) -> replies.Transcription:
+        label, after = await self._journal.run(reads.admit, read)
+        self._check_seq(after)
+        result = await self._hand(read.hand).read(read, after)
+        if label is not None:
+            result = msgspec.structs.replace(
+                result,
+                text=label,
+                confidence=1.0,
+                confirmed=True,
+                alternatives=[replies.Alternative(label, 1.0)],
+                characters=result.characters if result.text == label else [],
+            )
+        await self._journal.run(reads.note_published, read, result.text)
+        fields = msgspec.structs.asdict(result)
+        self._events.publish(
+            "transcription", read.hand, source=read.source, meta=read.meta, **fields
+        )
+        return result
+
+    async def _wait(self, wait: messages.Wait) -> replies.Applied:
+        self._check_seq(wait.seq)
+        hand = self._hand(wait.hand)
+        last = hand.last_seq if wait.seq is None else wait.seq
+        await hand.wait(last)
+        first = last if wait.since is None else wait.since
+        set_aside = await self._journal.run(outcomes.set_aside, wait.hand, first, last)
+        return replies.Applied(hand.model.learned, set_aside)
+
+    async def _download(self, download: messages.Download) -> replies.Chunk:
+        found = await self._journal.run(states.find_checkpoint, download.hand, download.name)
+        await self._hand(download.hand).wait(found[0])
+        async with self._transferring:
+            return await asyncio.to_thread(self._transfers.send, download, *found)
+
+    async def _upload(self, upload: messages.Upload) -> msgspec.Struct:
+        async with self._transferring:
+            content = await asyncio.to_thread(ids.fingerprint, upload)
+            if receipt := await self._journal.run(entries.first_receipt, upload, content):
+                return receipt
+            path = await asyncio.to_thread(self._transfers.receive, upload)
+            if path is None:
+                return replies.Received(upload.offset + len(upload.data))
+            try:
+                arrival = await asyncio.to_thread(portable.unpack, self._folder, path)
+                admit = partial(arrival.admit, upload.hand, upload.name)
+                entry = await self._journal.run(entries.record, upload, admit, durable=True)
+                self._enter(upload.hand, entry)
+                return entry.receipt
+            finally:
+                path.unlink()

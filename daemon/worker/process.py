@@ -1,0 +1,79 @@
+"""A worker, as the front sees it."""
+
+import asyncio
+import multiprocessing
+import socket
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Self
+
+from copista.daemon.worker import link
+
+_forkserver = multiprocessing.get_context("forkserver")
+_forkserver.set_forkserver_preload(["copista.daemon.worker.preload"])
+_starting = threading.Lock()
+
+
+class Worker:
+    def __init__(
+        self, process: BaseProcess, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._process = process
+        self._reader = reader
+        self._writer = writer
+
+    @classmethod
+    async def start(cls, folder: Path, hand: str) -> Self:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = _forkserver.Process(target=_work, args=(theirs, folder, hand))
+            await _start(process)
+        return cls(process, *await asyncio.open_unix_connection(sock=ours))
+
+    def send(self, order: link.Order) -> None:
+        self._writer.write(link.frame(order))
+
+    async def reports(self) -> AsyncIterator[link.Report]:
+        """What the worker says, until it ends."""
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while True:
+                (length,) = link.LENGTH.unpack(await self._reader.readexactly(link.LENGTH.size))
+                yield link.reports.decode(await self._reader.readexactly(length))
+
+    def kill(self) -> None:
+        self._writer.close()
+        if self._process.is_alive():
+            self._process.kill()
+
+
+async def warm_up() -> None:
+    """Return once the forkserver has compiled the learner, so that workers start at once."""
+    await _start(_forkserver.Process())
+
+
+async def _start(process: BaseProcess) -> None:
+    """The first start blocks while numba compiles, in a thread that cannot hold up an exit."""
+    started: Future[None] = Future()
+    started.set_running_or_notify_cancel()
+
+    def start() -> None:
+        try:
+            with _starting:
+                process.start()
+        except (OSError, EOFError) as error:
+            started.set_exception(OSError(f"the learner cannot start ({error})"))
+        else:
+            started.set_result(None)
+
+    threading.Thread(target=start, daemon=True).start()
+    await asyncio.wrap_future(started)
+
+
+def _work(connection: socket.socket, folder: Path, hand: str) -> None:
+    from copista.daemon.worker.main import work  # Here, so that the front never loads numba.
+
+    work(connection, folder, hand)
