@@ -25,7 +25,7 @@ def compiled(function: _Function) -> _Function:
     """Compile with numba: cached on disk, and run without the GIL.
 
     The cache does not notice a change to a callee in another file, so kernels call only kernels
-    of their own file.
+    of their own file. The one exception is named in `language/counts.py`.
     """
     jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
     return cast(_Function, jit(function))

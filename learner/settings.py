@@ -10,6 +10,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
     engine: Literal["svm"] = "svm"
     preset: Literal["default"] = "default"
+    language: str | None = None
+    """A code such as `en`, whose general word frequencies every read uses."""
     C: Annotated[float, msgspec.Meta(ge=1e-3, le=1e6)] = 10.0
     """The SVM's cost of a margin error."""
     support_vectors: Annotated[int, msgspec.Meta(ge=1_000, le=100_000)] = 8_000

@@ -179,7 +179,7 @@ class Machine:
         s = self.solver
         if slots > len(s.classes):
             size = (slots + slots // 4 + BATCH,)
-            self.solver = s = s._replace(
+            self.solver = s._replace(
                 vectors=enlarged(s.vectors, size),
                 classes=enlarged(s.classes, size, FREE),
                 owners=enlarged(s.owners, size),
@@ -188,7 +188,7 @@ class Machine:
             self._clear_cache()
         if classes > len(s.count):
             square = (classes, classes)
-            self.solver = s._replace(
+            self.solver = self.solver._replace(
                 start=enlarged(s.start, square),
                 count=enlarged(s.count, square),
                 room=enlarged(s.room, square),

@@ -1,0 +1,44 @@
+"""What a hand asks of the method behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from copista.learner.arrays import Bytes, State
+from copista.learner.language.vocabulary import Lexicon
+from copista.learner.results import Transcription, Unit
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """The words that a read should prefer or, if `closed`, keep to."""
+
+    lexicon: Lexicon | None = None
+    language: str | None = None
+    closed: bool = False
+
+
+class Engine(Protocol):
+    """One thread may change an engine while any number read from it."""
+
+    units: tuple[Unit, ...]
+    """What it can learn and read."""
+    progress: int
+
+    @property
+    def classes(self) -> int: ...
+
+    @property
+    def support_vectors(self) -> int: ...
+
+    def learn(self, number: int, grey: Bytes, text: str, unit: Unit) -> Transcription:
+        """Learn label `number`, and return how the image read beforehand."""
+
+    def forget(self, numbers: Sequence[int]) -> None: ...
+
+    def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None:
+        """Take up a saved state, in an engine that has learned nothing."""

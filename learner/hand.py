@@ -1,0 +1,171 @@
+"""One scribe's handwriting, as learned so far."""
+
+import os
+import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import numpy as np
+
+from copista.learner.arrays import nested, part
+from copista.learner.engine import Engine, Expectation
+from copista.learner.errors import BadModel, Misfit, Unsupported
+from copista.learner.imaging.decoding import Picture, pixels
+from copista.learner.language.vocabulary import Lexicon, general_counts
+from copista.learner.reading.reader import Reader
+from copista.learner.results import Lesson, Transcription, Unit
+from copista.learner.settings import Settings
+from copista.learner.text import graphemes, normalise
+from copista.learner.version import learner_version
+
+File = str | os.PathLike[str] | BinaryIO
+
+_VERSION = learner_version()  # Taken now, since an upgrade may replace the files under a daemon.
+
+
+class _Record(msgspec.Struct):
+    """What a hand saves beside its engine's arrays."""
+
+    settings: Settings
+    taught: int
+    labels: dict[str, int]
+    lexicons: dict[str, list[str]]
+
+
+class Hand:
+    """Learns labelled images one at a time, and reads others.
+
+    Its state depends only on the calls that changed it and on their order. One thread may learn,
+    forget and save while any number of others read.
+
+    >>> from copista.clients.demo.scribe import Scribe
+    >>> scribe, hand = Scribe(), Hand()
+    >>> for text in ["river", "stone", "river", "stone"]:
+    ...     lesson = hand.learn(scribe.write(text), text)
+    >>> hand.read(scribe.write("stone"), closed=True).text
+    'stone'
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        if self.settings.language:
+            general_counts(self.settings.language)
+        self._engine: Engine = Reader(self.settings)
+        self._taught = 0
+        self._labels: dict[str, int] = {}
+        self._lexicons: dict[str, Lexicon] = {}
+
+    @property
+    def classes(self) -> int:
+        return self._engine.classes
+
+    @property
+    def support_vectors(self) -> int:
+        return self._engine.support_vectors
+
+    @property
+    def progress(self) -> int:
+        """A count that keeps rising during long work, for a watchdog."""
+        return self._engine.progress
+
+    def learn(
+        self, image: Picture, text: str, unit: Unit = "word", *, label: str | None = None
+    ) -> Lesson:
+        """Learn that `image` shows `text`. A `label` that is in use is replaced.
+
+        Raises `Misfit`, and changes nothing, if the image cannot show that text.
+        """
+        self._check(unit)
+        text = normalise(text)
+        if not text:
+            raise Misfit("the label is empty; give the text that the image shows")
+        if unit == "character" and len(graphemes(text)) > 1:
+            raise Misfit(f"{text!r} is more than one character; teach it as a word")
+        label = label or f"#{self._taught}"
+        before = self._engine.learn(self._taught, pixels(image), text, unit)
+        self.forget(label)
+        self._labels[label] = self._taught
+        self._taught += 1
+        return Lesson(label, before)
+
+    def forget(self, *labels: str) -> None:
+        """Take labels back. Unknown ones are ignored, and many at once are quicker."""
+        if numbers := [self._labels.pop(label) for label in labels if label in self._labels]:
+            self._engine.forget(numbers)
+
+    def set_lexicon(self, name: str, words: Iterable[str]) -> None:
+        self._lexicons[name] = Lexicon(words)
+
+    def read(
+        self,
+        image: Picture,
+        unit: Unit = "word",
+        *,
+        lexicon: str | None = None,
+        closed: bool = False,
+        language: str | None = None,
+    ) -> Transcription:
+        """Transcribe an image, preferring the words of a `lexicon` and of a `language`.
+
+        If `closed`, only the lexicon's words are allowed, or with no lexicon the hand's own.
+        """
+        self._check(unit)
+        if language:
+            general_counts(language)
+        words = None if lexicon is None else self._lexicons[lexicon]
+        expectation = Expectation(words, language or self.settings.language, closed)
+        return self._engine.read(pixels(image), unit, expectation)
+
+    def save(self, file: File) -> None:
+        """Write an `.npz` file, from which `load` continues exactly."""
+        lexicons = {name: lexicon.words for name, lexicon in self._lexicons.items()}
+        record = _Record(self.settings, self._taught, self._labels, lexicons)
+        arrays = nested("engine", self._engine.state())
+        arrays["version"] = np.array(_VERSION)
+        arrays["hand"] = np.frombuffer(msgspec.msgpack.encode(record), np.uint8)
+        with ExitStack() as stack:
+            if isinstance(file, str | os.PathLike):  # Given a path, NumPy would add a suffix.
+                file = stack.enter_context(Path(file).open("wb"))
+            np.savez(file, allow_pickle=False, **arrays)
+
+    @classmethod
+    def load(cls, file: File) -> Self:
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            version = str(arrays["version"])
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+        ) as error:
+            raise BadModel(f"the saved model is damaged ({error})") from error
+        if version != _VERSION:
+            raise BadModel("another version of Copista saved this model; teach its labels again")
+        record = msgspec.msgpack.decode(arrays["hand"].tobytes(), type=_Record)
+        hand = cls(record.settings)
+        hand._taught, hand._labels = record.taught, record.labels
+        hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}
+        hand._engine.restore(part("engine", arrays))
+        return hand
+
+    def _check(self, unit: Unit) -> None:
+        if unit not in self._engine.units:
+            units = " or ".join(self._engine.units)
+            raise Unsupported(f"the {self.settings.engine} engine takes a {units}, not a {unit}")
+
+
+def warm_up() -> None:
+    """Compile every kernel, or load it from the cache, by teaching a throwaway hand."""
+    grey = np.full((24, 48), 255, np.uint8)
+    grey[6:18, 8:40:8] = grey[6:18, 9:40:8] = grey[12, 8:34] = 0
+    hand = Hand()
+    hand.learn(grey, "mum")
+    hand.forget(hand.learn(grey, "in").label)
+    hand.read(grey, "character")

@@ -1,0 +1,149 @@
+"""Grey pixels to ink: 0 for paper and 255 for this image's darkest strokes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from copista.learner.arrays import Bytes, Ints, compiled
+
+LEAST_CONTRAST = 0.1
+"""Marks that darken the paper by less than this share are not writing."""
+NOISE_MARGIN = 4.0
+"""Ink must stand this many deviations of the paper's grain above the paper."""
+FAINTEST = 0.08
+"""What is fainter than this share of the darkest ink counts as paper."""
+PAPER_WINDOW = 5
+"""The side, in stroke widths, of the square that must hold some paper."""
+FINEST_STROKE = 4
+"""Pixels across a stroke that are worth keeping. Finer scans are averaged down."""
+
+
+@dataclass(frozen=True)
+class Ink:
+    """The inked part of an image, whose pixel (x, y) starts at `origin + step × (x, y)` in it."""
+
+    pixels: Bytes
+    origin: tuple[int, int] = (0, 0)
+    step: int = 1
+
+
+def find_ink(grey: Bytes) -> Ink | None:
+    """The ink of an image, or `None` if it is blank."""
+    grey = np.require(grey, requirements="CW")
+    stroke = stroke_width(grey)
+    ink = _scaled(darkness(grey, PAPER_WINDOW * max(stroke, 3)))
+    rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
+    if not len(rows):
+        return None
+    ink = ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    step = max(1, stroke // FINEST_STROKE)
+    return Ink(shrunk(ink, step), (int(columns[0]), int(rows[0])), step)
+
+
+def darkness(grey: Bytes, window: int) -> Bytes:
+    """How much darker each pixel is than the paper around it, from 0 to 255.
+
+    The paper is the image closed by a square of side `window`. That removes whatever is narrower,
+    and follows shadows, stains and the edge of a mount exactly.
+    """
+    reach = window // 2
+    paper = np.pad(grey, 2 * reach)
+    _close(paper.reshape(-1), 2 * reach + 1, paper.shape[1])
+    return _ratio(grey, paper)
+
+
+@compiled
+def shrunk(pixels: Bytes, step: int) -> Bytes:
+    """The mean of each block of `step` × `step` pixels, with zeros past the edge."""
+    height, width = pixels.shape
+    sums = np.zeros((-(-height // step), -(-width // step)), np.uint32)
+    for y in range(height):
+        row = sums[y // step]
+        for block in range(len(row)):
+            for x in range(block * step, min(block * step + step, width)):
+                row[block] += pixels[y, x]
+    return (sums // (step * step)).astype(np.uint8)
+
+
+@compiled
+def stroke_width(grey: Bytes) -> int:
+    """The median length of the dark runs along rows and columns."""
+    paper = _quantile(_histogram(grey), 0.7)
+    threshold = (int(grey.min()) + paper) // 2
+    runs = np.zeros(256, np.int64)
+    down = np.zeros(grey.shape[1], np.int64)
+    for row in grey:
+        across = 0
+        for x in range(len(row)):
+            if row[x] < threshold:
+                across += 1
+                down[x] += 1
+            elif across or down[x]:
+                runs[min(across, 255)] += 1
+                runs[min(down[x], 255)] += 1
+                across = down[x] = 0
+    runs[0] = 0
+    return _quantile(runs, 0.5)
+
+
+@compiled
+def _histogram(pixels: Bytes) -> Ints:
+    counts = np.zeros(256, np.int64)
+    for value in pixels.ravel():
+        counts[value] += 1
+    return counts
+
+
+@compiled
+def _quantile(histogram: Ints, share: float) -> int:
+    return int(np.searchsorted(np.cumsum(histogram), share * histogram.sum()))
+
+
+@compiled
+def _close(flat: Bytes, side: int, width: int) -> None:
+    """Close a flattened, padded image in place, leaving it in the top left corner.
+
+    Each sweep doubles the run that a pixel covers, so the cost grows as log(side).
+    """
+    for dilate in (True, False):
+        for stride in (1, width):
+            covered = 1
+            while covered < side:
+                shift = min(covered, side - covered)
+                ahead = flat[shift * stride :].copy()
+                for k in range(len(ahead)):
+                    flat[k] = max(flat[k], ahead[k]) if dilate else min(flat[k], ahead[k])
+                covered += shift
+
+
+@compiled
+def _ratio(grey: Bytes, paper: Bytes) -> Bytes:
+    dark = np.empty(grey.shape, np.uint8)
+    for y in range(len(grey)):
+        row, level, out = grey[y], paper[y], dark[y]
+        for x in range(len(row)):
+            # Black borders and gutters are not paper, so their grain must not count as ink.
+            white = max(np.float32(level[x]), np.float32(64))
+            out[x] = np.uint8(np.float32(255) * (np.float32(level[x]) - np.float32(row[x])) / white)
+    return dark
+
+
+@compiled
+def _scaled(dark: Bytes) -> Bytes:
+    """Stretch darkness between the paper's grain and the typical dark stroke."""
+    counts = _histogram(dark)
+    darkest = int(dark.max())
+    strokes = counts.copy()
+    strokes[: darkest // 2] = 0
+    full = _quantile(strokes, 0.8)
+    paper = _quantile(counts, 0.3)
+    grain = paper - _quantile(counts, 0.1)
+    if full - paper < max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain):
+        return np.zeros(dark.shape, np.uint8)
+    floor = paper + max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
+    levels = np.clip((np.arange(256) - floor) * 255 / (full - floor), 0, 255).astype(np.uint8)
+    ink = np.empty(dark.shape, np.uint8)
+    for y in range(len(dark)):
+        for x in range(dark.shape[1]):
+            ink[y, x] = levels[dark[y, x]]
+    return ink

@@ -1,0 +1,246 @@
+"""Beam search through a lattice of scored characters, under a language model.
+
+A word's probability is a mixture of three kinds of part:
+
+- a character n-gram model, which can spell anything;
+- word lists as written;
+- word lists without case or outer punctuation, which the character model then supplies. These
+  include the words that have followed the previous word.
+
+A hypothesis carries each part's mass for all the words that its prefix could become, so the lists
+guide the search from the first letter on.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
+from copista.learner.language.counts import (
+    END,
+    EXACT,
+    FOLDED,
+    LETTERS,
+    NO_CONTEXT,
+    ORDER,
+    START,
+    TAIL,
+    chance,
+    count,
+    extend,
+)
+from copista.learner.language.symbols import BLANK, HYPHEN, LETTER
+
+BROKEN_WORD = 0.02
+"""The chance that a listed word is broken by a hyphen after any one of its letters."""
+PAIR_SHARE, PAIR_EVIDENCE = 0.5, 4.0
+"""The most weight that word pairs get, and the uses of the first word that earn half of it."""
+SKIP = -1
+"""The class of an arc that spells nothing."""
+
+HYPOTHESIS = np.dtype(
+    [
+        ("total", np.float64),
+        ("settled", np.float64),  # All of the total but the language score of the open word.
+        ("spelled", np.float64),  # The word's probability under the character model.
+        ("written", np.float64),  # Its mass in the lists as written.
+        ("listed", np.float64),  # Its mass in the folded lists.
+        ("dress", np.float64),  # The probability of its case and outer punctuation.
+        ("exact", np.uint64),
+        ("folded", np.uint64),
+        ("previous", np.uint64),  # The context that the word before gives.
+        ("history", np.int64, (ORDER - 1,)),
+        ("tail", np.int64, (ORDER - 1,)),
+        ("parent", np.int64),
+        ("arc", np.int64),
+    ],
+    align=True,
+)
+
+
+class Prior(NamedTuple):
+    """A language model, as compiled code takes it."""
+
+    tables: tuple[Array, ...]
+    """Counts: first the hand's own, which also hold the character model."""
+    spelled: float
+    """The character model's share of the mixture."""
+    written: Doubles
+    """For each table, the share of one count of a word as written."""
+    listed: Doubles
+    """The same for folded words."""
+    closed: int
+    """The table outside which no word is allowed, or -1."""
+    symbols: Ints
+    """From `symbol_table`, a row for each class."""
+    weight: float
+    """Of the log probability, against the scores of the ink."""
+
+
+@compiled
+def _open_word(h: Array, previous: np.uint64, prior: Prior) -> None:
+    h["spelled"], h["dress"] = prior.spelled, 1.0
+    h["written"] = h["listed"] = 1.0
+    h["exact"], h["folded"], h["previous"] = EXACT, FOLDED, previous
+    for k in range(ORDER - 1):
+        h["history"][k] = h["tail"][k] = START
+
+
+@compiled
+def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
+    """The mass of a folded prefix."""
+    mass = 0.0
+    for t in range(len(prior.tables)):
+        if prior.listed[t] > 0:
+            mass += prior.listed[t] * count(prior.tables[t], folded, NO_CONTEXT)
+    uses = count(prior.tables[0], FOLDED, previous) if previous != NO_CONTEXT else 0.0
+    if uses > 0:
+        share = PAIR_SHARE * uses / (uses + PAIR_EVIDENCE)
+        mass += share * count(prior.tables[0], folded, previous) / uses
+    return mass
+
+
+@compiled
+def _spell(h: Array, symbol: int, prior: Prior) -> float:
+    """Extend the character model and the words as written; the former's probability."""
+    h["exact"] = extend(h["exact"], symbol)
+    if h["written"] > 0:
+        mass = 0.0
+        for t in range(len(prior.tables)):
+            if prior.written[t] > 0:
+                mass += prior.written[t] * count(prior.tables[t], h["exact"], NO_CONTEXT)
+        h["written"] = mass
+    probability = chance(prior.tables[0], LETTERS, h["history"], symbol, 1 / len(prior.symbols))
+    h["spelled"] *= probability
+    return probability
+
+
+@compiled
+def _push(history: Ints, symbol: int) -> None:
+    for k in range(len(history) - 1, 0, -1):
+        history[k] = history[k - 1]
+    history[0] = symbol
+
+
+@compiled
+def _punctuate(h: Array, symbol: int, broken: bool, prior: Prior) -> None:
+    """Extend the folded lists by a mark, or the word's end, after its letters."""
+    probability = chance(prior.tables[0], TAIL, h["tail"], symbol, 1 / len(prior.symbols))
+    if h["tail"][0] == START and h["listed"] > 0:
+        ended = _listed(prior, extend(h["folded"], END), h["previous"])
+        h["listed"] = ended + (BROKEN_WORD * h["listed"] / probability if broken else 0.0)
+    h["dress"] *= probability
+    _push(h["tail"], symbol)
+
+
+@compiled
+def _advance(h: Array, c: int, prior: Prior) -> None:
+    """Add a character of class c to the open word."""
+    symbols = prior.symbols
+    probability = _spell(h, symbols[c, 0], prior)
+    if symbols[c, 2] == LETTER:
+        h["folded"] = extend(h["folded"], symbols[c, 1])
+        if h["listed"] > 0:
+            ended = h["tail"][0] != START
+            h["listed"] = 0.0 if ended else _listed(prior, h["folded"], h["previous"])
+        cases, other = probability, symbols[c, 3]
+        while other != c and h["listed"] > 0:
+            floor = 1 / len(symbols)
+            cases += chance(prior.tables[0], LETTERS, h["history"], symbols[other, 0], floor)
+            other = symbols[other, 3]
+        h["dress"] *= probability / cases
+    elif h["folded"] == FOLDED:
+        h["dress"] *= probability
+    else:
+        _punctuate(h, symbols[c, 0], symbols[c, 2] == HYPHEN, prior)
+    _push(h["history"], symbols[c, 0])
+
+
+@compiled
+def _total(h: Array, prior: Prior) -> float:
+    if prior.closed >= 0 and count(prior.tables[prior.closed], h["exact"], NO_CONTEXT) <= 0:
+        return -np.inf
+    mass = h["spelled"] + h["written"] + h["listed"] * h["dress"]
+    return float(h["settled"] + prior.weight * np.log(min(max(mass, 1e-300), 1.0)))
+
+
+@compiled
+def _close_word(h: Array, prior: Prior) -> None:
+    if h["exact"] != EXACT:
+        _spell(h, END, prior)
+        _punctuate(h, END, False, prior)
+        h["total"] = h["settled"] = _total(h, prior)
+        _open_word(h, h["folded"] << np.uint64(1), prior)
+    else:
+        h["total"] = h["settled"]
+
+
+@compiled
+def _offer(beam: Array, size: int, h: Array) -> int:
+    """Put a hypothesis into a beam, kept best first, unless its like is better; the new size."""
+    at = size if size < len(beam) else size - 1
+    for k in range(size):
+        if beam[k]["exact"] == h["exact"] and beam[k]["previous"] == h["previous"]:
+            at = k
+    if at < size and beam[at]["total"] >= h["total"]:
+        return size
+    size = max(size, at + 1)
+    while at and beam[at - 1]["total"] < h["total"]:
+        beam[at] = beam[at - 1]
+        at -= 1
+    beam[at] = h
+    return size
+
+
+@compiled
+def search(
+    arcs: Ints, scores: Floats, prior: Prior, line: bool, width: int, margin: float
+) -> tuple[Doubles, Ints]:
+    """The best readings' scores (n,) and arcs (n, nodes), padded with -1, best first.
+
+    `arcs` (m, 3) holds a first node, a last node and a class, in order of last node. In a `line`, a
+    space ends a word. Each node keeps at most `width` hypotheses, within `margin` of its best.
+    """
+    origin, nodes = arcs[:, 0].min(), arcs[-1, 1] - arcs[:, 0].min() + 1
+    beams, sizes = np.zeros((nodes + 1, width), HYPOTHESIS), np.zeros(nodes + 1, np.int64)
+    scratch = np.zeros(1, HYPOTHESIS)
+    h = scratch[0]
+    _open_word(h, NO_CONTEXT, prior)
+    h["parent"] = -1
+    sizes[0] = _offer(beams[0], 0, h)
+    for arc in range(len(arcs)):
+        u, v, c = arcs[arc, 0] - origin, arcs[arc, 1] - origin, arcs[arc, 2]
+        beam = beams[v]
+        for rank in range(sizes[u]):
+            bar = beam[0]["total"] - margin if sizes[v] else -np.inf
+            if sizes[v] == width:
+                bar = max(bar, beam[width - 1]["total"])
+            if beams[u, rank]["total"] + scores[arc] <= bar:  # A longer prefix is never likelier.
+                break
+            scratch[0] = beams[u, rank]
+            h["parent"], h["arc"] = u * width + rank, arc
+            h["settled"] += scores[arc]
+            if c == SKIP:
+                h["total"] += scores[arc]
+            elif line and prior.symbols[c, 2] == BLANK:
+                _close_word(h, prior)
+            else:
+                _advance(h, c, prior)
+                h["total"] = _total(h, prior)
+            if h["total"] > bar:
+                sizes[v] = _offer(beam, sizes[v], h)
+    for rank in range(sizes[nodes - 1]):
+        scratch[0] = beams[nodes - 1, rank]
+        _close_word(h, prior)
+        h["exact"] = rank  # Finished readings are all unlike.
+        if h["total"] > -np.inf:
+            sizes[nodes] = _offer(beams[nodes], sizes[nodes], h)
+    totals, paths = np.empty(sizes[nodes]), np.full((sizes[nodes], nodes), -1)
+    for rank in range(sizes[nodes]):
+        step, at = beams[nodes, rank], nodes
+        totals[rank] = step["total"]
+        while step["parent"] >= 0:
+            at -= 1
+            paths[rank, at] = step["arc"]
+            step = beams[step["parent"] // width, step["parent"] % width]
+    return totals, paths

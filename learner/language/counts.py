@@ -1,0 +1,156 @@
+"""Counts of symbol sequences, in a hash table that compiled code can read.
+
+A sequence is known only by a 64-bit hash that grows one symbol at a time, so a table of prefixes
+is a trie with no nodes, and counts can be taken back as easily as they were added.
+
+`beam.py` compiles these kernels into its own: touch that file after changing one here.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from copista.learner.arrays import Array, Doubles, Ints, compiled
+
+ROW = np.dtype([("key", np.uint64), ("count", np.float32), ("kinds", np.float32)])
+"""`kinds` is how many different symbols have followed an n-gram's context. Key 0 is empty."""
+START, END = 1, 2
+"""The symbols before and after a word."""
+EXACT, FOLDED, LETTERS, TAIL = (np.uint64(seed) for seed in (11, 22, 33, 44))
+"""Where hashes start for: words as written; words without case or outer punctuation; character
+n-grams; and n-grams of the punctuation that follows a word."""
+NO_CONTEXT = np.uint64(0)
+ORDER = 5
+DISCOUNT = 0.8
+
+
+class Counts:
+    def __init__(self) -> None:
+        self.rows = np.zeros(16, ROW)
+        self._used = 0
+
+    def add_words(
+        self, words: Sequence[Sequence[int]], weights: Sequence[float], seed: np.uint64
+    ) -> None:
+        """Count every prefix of each word."""
+        self.add_pairs([NO_CONTEXT] * len(words), words, weights, seed)
+
+    def add_pairs(
+        self,
+        contexts: Sequence[np.uint64],
+        words: Sequence[Sequence[int]],
+        weights: Sequence[float],
+        seed: np.uint64,
+    ) -> None:
+        """The same, apart for each context: the hash of the word before."""
+        symbols = np.array([symbol for word in words for symbol in (*word, END)], np.int64)
+        self._reserve(len(symbols) + len(words))
+        self._used += _add_prefixes(
+            self.rows, symbols, np.array(contexts, np.uint64), np.array(weights, float), seed
+        )
+
+    def add_ngrams(self, word: Sequence[int], weight: int, seed: np.uint64) -> None:
+        self._reserve(2 * ORDER * (len(word) + 1))
+        symbols = np.array([*[START] * (ORDER - 1), *word, END], np.int64)
+        self._used += _add_ngrams(self.rows, symbols, weight, seed)
+
+    def _reserve(self, more: int) -> None:
+        if 1.5 * (self._used + more) > len(self.rows):
+            live = self.rows[self.rows["count"] != 0]
+            self.rows = np.zeros(1 << (2 * (len(live) + more)).bit_length(), ROW)
+            self._used = len(live)
+            _fill(self.rows, live)
+
+
+@compiled
+def extend(key: np.uint64, symbol: int | np.uint64) -> np.uint64:
+    """The hash of a sequence with one more symbol."""
+    mixed = (key + np.uint64(symbol)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.uint64((mixed ^ (mixed >> np.uint64(32))) | np.uint64(1))
+
+
+@compiled
+def whole(symbols: Ints, seed: np.uint64) -> np.uint64:
+    """The hash of a word."""
+    for symbol in symbols:
+        seed = extend(seed, symbol)
+    return seed
+
+
+@compiled
+def _find(rows: Array, key: np.uint64) -> np.uint64:
+    """The row of a key, or the empty one where it would go."""
+    mask = np.uint64(len(rows) - 1)
+    at = (key >> np.uint64(1)) & mask
+    while rows[at]["key"] != key and rows[at]["key"] != 0:
+        at = (at + np.uint64(1)) & mask
+    return at
+
+
+@compiled
+def count(rows: Array, prefix: np.uint64, context: np.uint64) -> float:
+    """The weight of the words that start with a prefix, after a context."""
+    return float(rows[_find(rows, prefix ^ context)]["count"])
+
+
+@compiled
+def chance(rows: Array, seed: np.uint64, history: Ints, symbol: int, floor: float) -> float:
+    """P(symbol | history), the latest symbol first, by interpolated absolute discounting."""
+    probability, key = floor, seed
+    for depth in range(ORDER):
+        context = rows[_find(rows, key)]
+        if context["count"] <= 0:
+            break
+        seen = rows[_find(rows, extend(key ^ seed, symbol))]["count"]
+        probability *= DISCOUNT * context["kinds"]
+        probability = (probability + max(seen - DISCOUNT, 0)) / context["count"]
+        if depth < len(history):
+            key = extend(key, history[depth])
+    return probability
+
+
+@compiled
+def _add(rows: Array, key: np.uint64, weight: float) -> int:
+    """Add to a key's count; 1 if that took a new row."""
+    row = rows[_find(rows, key)]
+    new = row["key"] == 0
+    row["key"] = key
+    row["count"] += weight
+    return int(new)
+
+
+@compiled
+def _add_prefixes(
+    rows: Array, symbols: Ints, contexts: Array, weights: Doubles, seed: np.uint64
+) -> int:
+    used, word, key = 0, 0, seed
+    for symbol in symbols:
+        if key == seed:
+            used += _add(rows, key ^ contexts[word], weights[word])
+        key = extend(key, symbol)
+        used += _add(rows, key ^ contexts[word], weights[word])
+        if symbol == END:
+            word, key = word + 1, seed
+    return used
+
+
+@compiled
+def _add_ngrams(rows: Array, symbols: Ints, weight: int, seed: np.uint64) -> int:
+    used = 0
+    for at in range(ORDER - 1, len(symbols)):
+        key = seed
+        for depth in range(ORDER):
+            ngram = extend(key ^ seed, symbols[at])
+            before = rows[_find(rows, ngram)]["count"]
+            used += _add(rows, ngram, weight) + _add(rows, key, weight)
+            rows[_find(rows, key)]["kinds"] += int(before + weight > 0) - int(before > 0)
+            if depth < ORDER - 1:
+                key = extend(key, symbols[at - depth - 1])
+    return used
+
+
+@compiled
+def _fill(rows: Array, live: Array) -> None:
+    for k in range(len(live)):
+        rows[_find(rows, live[k]["key"])] = live[k]

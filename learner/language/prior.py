@@ -1,0 +1,45 @@
+"""Mixing a hand's vocabulary, a lexicon and a language into one language model."""
+
+import numpy as np
+
+from copista.learner.engine import Expectation
+from copista.learner.language.beam import Prior
+from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, count
+from copista.learner.language.symbols import symbol_table
+from copista.learner.language.vocabulary import Vocabulary, general_counts
+
+WEIGHT = 0.3
+"""Of the language model's log probability, against the scores of the ink."""
+SPELLED, LEXICON, LANGUAGE = 1.0, 8.0, 4.0
+"""The odds by which a word new to the hand comes from the character model or from each list."""
+
+_NOTHING = Counts()
+
+
+def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) -> Prior:
+    """The language model over classes that stand for `characters`."""
+    lexicon, language = expectation.lexicon, expectation.language
+    tables = (
+        own.counts,
+        lexicon.counts if lexicon else _NOTHING,
+        general_counts(language) if language else _NOTHING,
+    )
+    odds = np.array([SPELLED, LEXICON * bool(lexicon), LANGUAGE * bool(language)])
+    shares = own.novelty * odds / odds.sum()
+    spelled, shares[0] = shares[0], 1 - own.novelty
+    as_written = shares * (0.5, 0.5, 0.0)
+    totals = np.array(
+        [
+            [count(table.rows, seed, NO_CONTEXT) or np.inf for table in tables]
+            for seed in (EXACT, FOLDED)
+        ]
+    )
+    return Prior(
+        tables=tuple(table.rows for table in tables),
+        spelled=float(spelled),
+        written=as_written / totals[0],
+        listed=(shares - as_written) / totals[1],
+        closed=int(bool(lexicon)) if expectation.closed else -1,
+        symbols=symbol_table(characters),
+        weight=WEIGHT,
+    )

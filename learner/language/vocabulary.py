@@ -1,0 +1,91 @@
+"""The words that a hand expects: its own, a lexicon's, and a language's."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from copista.learner.errors import Unsupported
+from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, whole
+from copista.learner.language.symbols import Spelling
+from copista.learner.text import graphemes, normalise
+
+REPEATS = 2
+"""Uses of one word that the character model counts. Its job is the words not yet seen."""
+COMMONEST = 60_000
+"""How many of a language's words are used."""
+
+
+class Vocabulary:
+    """Counts of the words, word pairs and character n-grams of some running text."""
+
+    def __init__(self) -> None:
+        self.counts = Counts()
+        self.words: Counter[str] = Counter()
+        self.tokens = 0
+
+    @property
+    def novelty(self) -> float:
+        """The chance that the next word is a new one (Witten and Bell)."""
+        return (len(self.words) + 1) / (len(self.words) + self.tokens + 1)
+
+    def add(self, text: str, weight: int = 1) -> None:
+        """Count normalised text, or take it back with a weight of -1."""
+        words = text.split()
+        spellings = [Spelling.of(graphemes(word)) for word in words]
+        for word, spelling in zip(words, spellings, strict=True):
+            if max(self.words[word], self.words[word] + weight) <= REPEATS:
+                self.counts.add_ngrams(spelling.exact, weight, LETTERS)
+            self.counts.add_ngrams(spelling.tail, weight, TAIL)
+            self.words[word] += weight
+            if not self.words[word]:
+                del self.words[word]
+        self.tokens += weight * len(words)
+        _add_spellings(self.counts, spellings, weight)
+        pairs = list(pairwise(spelling.folded for spelling in spellings))
+        # Hashes are odd and keys must stay so, hence the shift, which `beam.py` also makes.
+        contexts = [
+            np.uint64(whole(np.array(a, np.int64), FOLDED)) << np.uint64(1) for a, _ in pairs
+        ]
+        self.counts.add_pairs(contexts, [b for _, b in pairs], [weight] * len(pairs), FOLDED)
+
+
+class Lexicon:
+    """A user's list of words, all equally likely."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = sorted({normalise(word) for word in words} - {""})
+        split = [graphemes(word) for word in self.words]
+        self.characters = {character for word in split for character in word}
+        self.counts = Counts()
+        _add_spellings(self.counts, [Spelling.of(word) for word in split], 1)
+
+
+@lru_cache(maxsize=4)
+def general_counts(language: str) -> Counts:
+    """The frequencies of a modern language's commonest words."""
+    try:
+        import wordfreq
+    except ImportError:
+        raise Unsupported("word frequencies need Copista's extra `languages`; install it") from None
+    known = wordfreq.available_languages()
+    code = language.lower().replace("_", "-").split("-")[0]
+    if code not in known:
+        raise Unsupported(
+            f"there are no word frequencies for {language!r}; use one of {', '.join(sorted(known))}"
+            ", or give a text or lexicon in that language"
+        )
+    frequencies = wordfreq.get_frequency_dict(code)
+    words = [word for word in wordfreq.top_n_list(code, COMMONEST) if word.isalpha()]
+    counts = Counts()
+    spellings = [Spelling.of(word).folded for word in words]
+    counts.add_words(spellings, [frequencies[word] for word in words], FOLDED)
+    return counts
+
+
+def _add_spellings(counts: Counts, spellings: list[Spelling], weight: int) -> None:
+    weights = [weight] * len(spellings)
+    counts.add_words([spelling.exact for spelling in spellings], weights, EXACT)
+    counts.add_words([spelling.folded for spelling in spellings], weights, FOLDED)

@@ -1,0 +1,82 @@
+"""The scored characters that a strip may hold, and the readings that run through them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from copista.learner.arrays import Doubles, Floats, Ints
+from copista.learner.language import beam
+from copista.learner.language.beam import SKIP, Prior
+from copista.learner.reading.graph import REJECT, SPACE_CLASS, edge_scores, regrets
+
+MARGIN = 7.0
+"""An arc is dropped if the best path through it falls this far short of the best of all."""
+BEAM, BEAM_MARGIN = 16, 6.0
+"""Hypotheses kept at each node, and how far below the node's best they may be."""
+CLOSED_BREADTH = 4
+"""A closed vocabulary may need any path, so its search is this many times wider."""
+INNER_SPACE = -2.0
+"""What a space inside a word image costs."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    total: float
+    """The score of the ink and the language together."""
+    arcs: Ints
+    """Indices into the lattice, one for each character."""
+
+
+@dataclass(frozen=True)
+class Lattice:
+    characters: tuple[str, ...]
+    arcs: Ints
+    """A first node, a last node and a class, shape (n, 3), in order of last node."""
+    scores: Floats
+    log_probabilities: Floats
+
+    @classmethod
+    def of(
+        cls, characters: tuple[str, ...], edges: Ints, log_probabilities: Floats, breadth: float
+    ) -> Self:
+        scores = edge_scores(log_probabilities, edges)
+        scores[:, REJECT] = -np.inf
+        best = scores.max(axis=1)
+        slack = MARGIN * breadth - regrets(edges, best)
+        rows, classes = np.nonzero(scores > (best - slack)[:, None])
+        order = np.lexsort((-scores[rows, classes], edges[rows, 1]))
+        rows, classes = rows[order], classes[order]
+        arcs = np.column_stack((edges[rows], classes))
+        return cls(characters, arcs, scores[rows, classes], log_probabilities[rows, classes])
+
+    def readings(self, prior: Prior, line: bool) -> list[Reading]:
+        """The best readings, best first, as a line or as one word."""
+        arcs, scores = self.arcs, self.scores
+        if not len(arcs):
+            return []
+        if not line:
+            arcs, spaces = arcs.copy(), arcs[:, 2] == SPACE_CLASS
+            outer = (arcs[:, 0] == arcs[:, 0].min()) | (arcs[:, 1] == arcs[-1, 1])
+            arcs[spaces & outer, 2] = SKIP
+            scores = scores + np.float32(INNER_SPACE) * (spaces & ~outer)
+        breadth = CLOSED_BREADTH if prior.closed >= 0 else 1
+        totals, paths = beam.search(
+            arcs, scores, prior, line, BEAM * breadth, BEAM_MARGIN * breadth
+        )
+        return self._spelled(totals, paths)
+
+    def _spelled(self, totals: Doubles, paths: Ints) -> list[Reading]:
+        readings: dict[str, Reading] = {}
+        for total, path in zip(totals.tolist(), paths, strict=True):
+            path = path[path >= 0]
+            classes = self.arcs[path, 2]
+            letters = classes != SPACE_CLASS
+            if letters.any() and not letters.all():  # One space between words, and none outside.
+                path = path[letters | np.append(False, letters[:-1])]
+                path = path[: -1 if classes[-1] == SPACE_CLASS else None]
+            text = "".join([self.characters[c] for c in self.arcs[path, 2].tolist()])
+            if letters.any():
+                readings.setdefault(text, Reading(text, total, path))
+        return list(readings.values())

@@ -1,0 +1,162 @@
+"""The default engine: an online SVM over a graph of candidate characters."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+import msgspec
+import numpy as np
+
+from copista.learner.arrays import Bytes, State, nested, part
+from copista.learner.engine import Expectation
+from copista.learner.errors import Misfit
+from copista.learner.imaging.ink import Ink, find_ink
+from copista.learner.imaging.strip import straighten
+from copista.learner.language.vocabulary import Vocabulary
+from copista.learner.reading.confidence import Calibration
+from copista.learner.reading.decoder import Decoded, Decoder
+from copista.learner.reading.model import Model
+from copista.learner.results import Transcription, Unit
+from copista.learner.settings import Settings
+from copista.learner.text import SPACE
+from copista.learner.training.plausibility import check_fit
+from copista.learner.training.refit import refit
+from copista.learner.training.sample import Sample
+from copista.learner.training.schedule import Schedule, worth_fitting
+from copista.learner.training.update import Update
+from copista.learner.turns import Turns
+
+MOST_CLASSES = 500
+"""Pairs of classes, and so time and memory, grow with the square of this."""
+REMINDERS = 3
+"""Samples that are taught again when forgetting leaves a character of theirs with no examples."""
+
+
+class Reader:
+    units: tuple[Unit, ...] = ("character", "word")
+
+    def __init__(self, settings: Settings) -> None:
+        self.progress = 0
+        self._settings = settings
+        self._samples: dict[int, Sample] = {}
+        self._written: Counter[str] = Counter()
+        self._vocabulary = Vocabulary()
+        self._calibration = Calibration()
+        self._schedule = Schedule()
+        self._model: Model | None = None
+        self._turns = Turns()
+
+    @property
+    def classes(self) -> int:
+        return len(self._written) - (SPACE in self._written)
+
+    @property
+    def support_vectors(self) -> int:
+        return self._model.machine.support_vectors if self._model else 0
+
+    def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
+        ink = find_ink(grey)
+        with self._turns.reading():
+            return self._decode(ink, unit, expectation).transcription
+
+    def learn(self, number: int, grey: Bytes, text: str, unit: Unit) -> Transcription:
+        ink = find_ink(grey)
+        if ink is None:
+            raise Misfit(f"the image is blank, so it cannot show {text!r}")
+        sample = Sample.of(number, ink, text, unit)
+        if len(self._written.keys() | set(sample.characters)) > MOST_CLASSES:
+            raise Misfit(f"a hand can learn {MOST_CLASSES} different characters, and no more")
+        check_fit(sample, self._model if self._schedule.trusted else None)
+        before = self._decode(ink, unit, Expectation(language=self._settings.language))
+        schedule = self._schedule.after(added=[sample])
+        model, update = self._model, None
+        if model is None or schedule.due:
+            model, schedule = self._refit([*self._samples.values(), sample], schedule)
+        else:
+            update = Update.prepare(model, sample, self._neighbours(sample))
+        with self._turns.writing():
+            self._model, self._schedule = model, schedule
+            self._count(sample)
+            if model and update:
+                update.apply(model)
+            if before.evidence is not None:
+                right = before.transcription.text == text
+                self._calibration.observe([(before.evidence, right)], number)
+        self._tick()
+        return before.transcription
+
+    def forget(self, numbers: Sequence[int]) -> None:
+        gone = {number: self._samples[number] for number in numbers}
+        schedule = self._schedule.after(forgotten=list(gone.values()))
+        model = self._model
+        if schedule.spoiled:
+            kept = [sample for sample in self._samples.values() if sample.number not in gone]
+            model, schedule = self._refit(kept, schedule)
+        with self._turns.writing():
+            self._model, self._schedule = model, schedule
+            for sample in gone.values():
+                self._discount(sample)
+            self._calibration.forget(np.array(numbers))
+            if model:
+                model.machine.forget(np.array(numbers))
+                self._remind(model)
+        self._tick()
+
+    def state(self) -> State:
+        record = msgspec.msgpack.encode((list(self._samples.values()), self._schedule))
+        return {
+            "samples": np.frombuffer(record, np.uint8),
+            **nested("calibration", self._calibration.state()),
+            **nested("model", self._model.state() if self._model else {}),
+        }
+
+    def restore(self, state: State) -> None:
+        record = state["samples"].tobytes()
+        samples, self._schedule = msgspec.msgpack.decode(record, type=tuple[list[Sample], Schedule])
+        for sample in samples:
+            self._count(sample)
+        self._calibration = Calibration.restore(part("calibration", state))
+        self._model = Model.restore(part("model", state)) if samples else None
+
+    def _decode(self, ink: Ink | None, unit: Unit, expectation: Expectation) -> Decoded:
+        if ink is None or self._model is None:
+            return Decoded(Transcription())
+        decoder = Decoder(self._model, self._calibration, self._vocabulary, expectation)
+        strip = straighten(ink, self._model.geometry)
+        return decoder.character(strip) if unit == "character" else decoder.word(strip)
+
+    def _refit(self, samples: list[Sample], schedule: Schedule) -> tuple[Model | None, Schedule]:
+        if not samples:
+            return None, Schedule()
+        previous = self._model if schedule.warm else None
+        model = refit(worth_fitting(samples), previous, self._settings, self._tick)
+        return model, Schedule.fitted_to(samples)
+
+    def _remind(self, model: Model) -> None:
+        """The SVM keeps few examples of an easy character, and all of those may be forgotten."""
+        known = {model.characters[c] for c in model.machine.classes}
+        for character in sorted(self._written.keys() - known):
+            showing = (s for s in reversed(self._samples.values()) if character in s.characters)
+            for sample in islice(showing, REMINDERS):
+                Update.prepare(model, sample, self._neighbours(sample)).apply(model)
+
+    def _neighbours(self, sample: Sample) -> list[Sample]:
+        """Two lone characters from among the latest samples, to set another between."""
+        latest = islice(reversed(self._samples.values()), 50 * (sample.unit == "character"))
+        lone = [other for other in latest if other.unit == "character" and other != sample]
+        return [lone[k] for k in np.random.default_rng(sample.number).permutation(len(lone))[:2]]
+
+    def _count(self, sample: Sample) -> None:
+        self._samples[sample.number] = sample
+        self._written.update(sample.characters)
+        if sample.unit != "character":
+            self._vocabulary.add(sample.text)
+
+    def _discount(self, sample: Sample) -> None:
+        del self._samples[sample.number]
+        self._written -= Counter(sample.characters)
+        if sample.unit != "character":
+            self._vocabulary.add(sample.text, -1)
+
+    def _tick(self) -> None:
+        self.progress += 1

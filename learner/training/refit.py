@@ -1,0 +1,174 @@
+"""Fitting a whole model to a hand's samples: geometry, cuts, network and SVM."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from copista.learner.features.network import BATCH, HIDDEN, Network, Trainer
+from copista.learner.imaging.geometry import measure
+from copista.learner.language.symbols import symbol_table
+from copista.learner.reading.graph import SPACE_CLASS
+from copista.learner.reading.model import GAMMA, Model, unit
+from copista.learner.settings import Settings
+from copista.learner.svm.machine import Machine
+from copista.learner.text import SPACE
+from copista.learner.training.cold_start import find_cuts
+from copista.learner.training.cutting import cut, mine, specimen_of
+from copista.learner.training.sample import Sample
+from copista.learner.training.specimen import Examples, Specimen, joined
+
+MEASURED = 300
+"""Samples that are enough to measure a hand's geometry."""
+COLD_CHARACTERS = 3_000
+"""Characters from which a cold start fits its discriminant."""
+MOST_EPOCHS, EPOCH_BUDGET = 40, 1_800
+"""The network sees n characters EPOCH_BUDGET / √n times, but no more than MOST_EPOCHS."""
+STAGES = (0.3, 0.7)
+"""Shares of the training. The cuts are found again after each."""
+RATE = 3e-3
+SHUFFLED = 8_192
+"""Examples that are held and shuffled at a time."""
+COPIES = 3
+"""Made-up words that each lone character appears in."""
+LONGEST_MADE_UP = 6
+JOINED = 0.3
+"""The chance that a word is followed by another in a made-up line."""
+SVM_EXAMPLES = 4_000
+"""The SVM sees distorted copies of a small hand's characters until it has had this many."""
+SVM_DISTORTION = 1.0
+FINISHING_STEPS = 30
+
+
+def refit(
+    samples: Sequence[Sample], previous: Model | None, settings: Settings, tick: Callable[[], None]
+) -> Model:
+    """A new model of `samples`. It starts from the network of `previous`, if that is given."""
+    rng = np.random.default_rng(samples[-1].number)
+    lengths = [len(sample.characters) for sample in samples]
+    chosen = samples[:: -(-len(samples) // MEASURED)]
+    geometry = measure([s.ink for s in chosen], [len(s.characters) for s in chosen])
+    written = {character for sample in samples for character in sample.characters}
+    characters = ("", SPACE, *sorted(written - {SPACE}))
+    machine = Machine(HIDDEN[-1], settings.C, GAMMA, settings.support_vectors)
+    model = Model(geometry, characters, Network.random(len(characters), rng), machine)
+    specimens = []
+    for sample in samples:
+        specimens.append(specimen_of(sample, geometry, characters))
+        tick()
+    lone = [s for s, sample in zip(specimens, samples, strict=True) if sample.unit == "character"]
+    words = [s for s, sample in zip(specimens, samples, strict=True) if sample.unit != "character"]
+    fitting = _Fitting(model, words, lone, rng, tick)
+    if previous:
+        _inherit(model, previous)
+        fitting.recut()
+    else:
+        fitting.cut_cold()
+    epochs = min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths)))
+    fitting.train_network(epochs)
+    fitting.train_machine(-(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
+    return model
+
+
+def _inherit(model: Model, previous: Model) -> None:
+    """Copy a network, matching its outputs by character."""
+    *hidden, output = previous.network.layers
+    model.network.layers[:-1] = [layer.copy() for layer in hidden]
+    new = model.network.layers[-1]
+    new[:] = output.mean(axis=1, keepdims=True)
+    for c, character in enumerate(previous.characters[: previous.network.classes]):
+        if character in model.characters:
+            new[:, model.characters.index(character)] = output[:, c]
+
+
+@dataclass
+class _Fitting:
+    model: Model
+    words: list[Specimen]
+    """Words and lines, whose cuts must be found."""
+    lone: list[Specimen]
+    rng: np.random.Generator
+    tick: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self.made_up = self._make_up()
+
+    def cut_cold(self) -> None:
+        if not self.words:
+            return
+        words, known = self._some(self.words), self._some(self.made_up)
+        kinds = symbol_table(self.model.characters)[:, 2]
+        discriminant = find_cuts(words, known, kinds, self.rng, self.tick)
+        for word in self.words if len(words) < len(self.words) else ():
+            discriminant.cut(word)
+            self.tick()
+
+    def recut(self) -> None:
+        self.made_up = self._make_up()
+        for specimens, revise in ((self.words, cut), (self.made_up, mine)):
+            for specimen in specimens:
+                revise(specimen, self.model)
+                self.tick()
+
+    def train_network(self, epochs: float) -> None:
+        trainer = Trainer(self.model.network, self.rng)
+        size = sum(len(s.classes) for s in self.words + self.lone)
+        seen, total = 0, epochs * size
+        for goal in np.cumsum(STAGES) * total:
+            batches = self._batches(min(SHUFFLED, int(total)))
+            while seen < goal:
+                features, classes, _ = next(batches)
+                seen += np.count_nonzero(classes)
+                progress = min(seen / total, 1.0)
+                trainer.step(features, classes, RATE * min(20 * progress, 1.02 - progress))
+                self.tick()
+            self.recut()
+
+    def train_machine(self, passes: int) -> None:
+        for turn in range(passes):
+            for specimen in self._epoch():
+                features, classes, owners = specimen.examples(self.rng, SVM_DISTORTION * (turn > 0))
+                self.model.machine.learn(unit(self.model.network.embed(features)), classes, owners)
+                self.tick()
+        self.model.machine.finish(FINISHING_STEPS)
+
+    def _batches(self, held: int) -> Iterator[Examples]:
+        pool: list[Examples] = []
+        size = 0
+        while True:
+            for specimen in self._epoch():
+                pool.append(specimen.examples(self.rng, 1.0))
+                size += len(pool[-1].classes)
+                if size >= held:
+                    mixed = Examples(*map(np.concatenate, zip(*pool, strict=True)))
+                    for rows in np.array_split(self.rng.permutation(size), -(-size // BATCH)):
+                        yield Examples(*(array[rows] for array in mixed))
+                    pool, size = [], 0
+
+    def _epoch(self) -> Iterator[Specimen]:
+        """Each word once and a share of the made-up ones, some joined into lines to show spaces."""
+        share = self.rng.permutation(len(self.made_up))[: -(-len(self.made_up) // COPIES)]
+        specimens = self.words + [self.made_up[k] for k in share]
+        line: list[Specimen] = []
+        for k in self.rng.permutation(len(specimens)):
+            if SPACE_CLASS in specimens[k].classes:
+                yield specimens[k]
+                continue
+            line.append(specimens[k])
+            if self.rng.random() > JOINED:
+                yield joined(line, self.rng, spaced=True) if line[1:] else line[0]
+                line = []
+        if line:
+            yield joined(line, self.rng, spaced=True)
+
+    def _make_up(self) -> list[Specimen]:
+        """Lone characters joined at random, which shows what lies between two characters."""
+        order = [self.lone[k] for _ in range(COPIES) for k in self.rng.permutation(len(self.lone))]
+        ends = np.cumsum(self.rng.integers(1, LONGEST_MADE_UP + 1, len(order)))
+        runs = [order[a:b] for a, b in zip(np.append(0, ends), ends, strict=False)]
+        return [joined(run, self.rng, spaced=False) for run in runs if run]
+
+    def _some(self, specimens: list[Specimen]) -> list[Specimen]:
+        shuffled = [specimens[k] for k in self.rng.permutation(len(specimens))]
+        reached = np.cumsum([len(specimen.classes) for specimen in shuffled])
+        return shuffled[: np.searchsorted(reached, COLD_CHARACTERS) + 1]

@@ -1,0 +1,117 @@
+"""Strips whose cuts are known, and the examples that are drawn from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from copista.learner.arrays import Bytes, Doubles, Floats, Ints, compiled
+from copista.learner.features.gradients import describe
+from copista.learner.imaging.strip import FRAME, HEIGHT, WIDEST_GAP, resample
+from copista.learner.reading.graph import REJECT, SPACE_CLASS, edges_of, rejects
+
+RANDOM_REJECTS = 0.7
+HARD_REJECTS = 1.3
+"""Rejects drawn for each character: from all, and from those that the model likes."""
+
+STRETCH, WOBBLE = 0.1, 0.12
+"""Deviations of a distorted copy's log width: overall, and from character to character."""
+TALLNESS, LEAN, SWAY, WEIGHT = 0.1, 0.12, 1.2, 0.3
+"""Deviations of its log height, its slant, its centre line in pixels, and its ink's log gamma."""
+KNOT = 16
+"""Columns between the points at which wobble and sway are drawn."""
+
+
+class Examples(NamedTuple):
+    features: Floats
+    classes: Ints
+    owners: Ints
+
+
+@dataclass
+class Specimen:
+    pixels: Bytes
+    cuts: Ints
+    """Each character's first and last node, shape (n, 2)."""
+    classes: Ints
+    owners: Ints
+    """The label that each character came from."""
+    hard: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    """Edges that are no character, but that the model takes for one."""
+
+    @property
+    def frames(self) -> int:
+        return self.pixels.shape[1] // FRAME
+
+    def examples(self, rng: np.random.Generator, distortion: float = 0.0) -> Examples:
+        """Its characters and some rejects, from a copy distorted by so many usual amounts."""
+        edges, length = edges_of(self.frames), len(self.cuts)
+        drawn = edges[rng.integers(len(edges), size=int(1.3 * RANDOM_REJECTS * length + 1))]
+        hard = self.hard[rng.permutation(len(self.hard))[: round(HARD_REJECTS * length)]]
+        spans = np.concatenate((self.cuts, drawn[rejects(drawn, self.cuts)], hard))
+        classes = np.full(len(spans), REJECT)
+        classes[:length] = self.classes
+        owners = self.owners[np.searchsorted(self.cuts[:-1, 1], spans.sum(axis=1) / 2)]
+        pixels, columns = self.pixels, spans * FRAME
+        if distortion:
+            pixels, columns = _distorted(pixels, columns, rng, distortion)
+        return Examples(describe(pixels, columns), classes, owners)
+
+
+def joined(parts: Sequence[Specimen], rng: np.random.Generator, spaced: bool) -> Specimen:
+    """A made-up word from characters or, if `spaced`, a made-up line from words."""
+    pieces: list[Specimen] = []
+    for part in parts:
+        if spaced and pieces:
+            frames = int(rng.integers(1, WIDEST_GAP // FRAME + 1))
+            gap = np.zeros((HEIGHT, frames * FRAME), np.uint8)
+            space = Specimen(gap, np.array([[0, frames]]), np.array([SPACE_CLASS]), part.owners[:1])
+            pieces.append(space)
+        pieces.append(part)
+    starts = np.cumsum([0] + [piece.frames for piece in pieces])
+    return Specimen(
+        np.hstack([piece.pixels for piece in pieces]),
+        np.vstack([piece.cuts + start for piece, start in zip(pieces, starts, strict=False)]),
+        np.concatenate([piece.classes for piece in pieces]),
+        np.concatenate([piece.owners for piece in pieces]),
+        np.vstack([piece.hard + start for piece, start in zip(pieces, starts, strict=False)]),
+    )
+
+
+def _distorted(
+    pixels: Bytes, spans: Ints, rng: np.random.Generator, amount: float
+) -> tuple[Bytes, Ints]:
+    """The strip as the scribe might have written it another time, and where its spans went."""
+    overall = amount * rng.standard_normal(4) * (STRETCH, TALLNESS, LEAN, WEIGHT)
+    knots = amount * rng.standard_normal((2, pixels.shape[1] // KNOT + 2))
+    jitter = rng.integers(-1, 2, spans.shape)
+    columns, centres, moved = _warp(pixels.shape[1], overall[0], knots, spans + jitter, spans)
+    slant = overall[2]
+    copy = resample(pixels, columns + slant * HEIGHT / 2, centres, slant, 1.0, np.exp(overall[1]))
+    return _levels(np.exp(overall[3]))[copy], moved
+
+
+@compiled
+def _levels(gamma: float) -> Bytes:
+    return (255 * (np.arange(256) / 255) ** gamma).astype(np.uint8)
+
+
+@compiled
+def _warp(
+    width: int, stretch: float, knots: Doubles, shaken: Ints, spans: Ints
+) -> tuple[Doubles, Doubles, Ints]:
+    """The source column and centre for each column of a copy, and the `shaken` spans in it."""
+    places, middles = np.arange(knots.shape[1]) * float(KNOT), np.arange(width) + 0.5
+    widths = np.exp(stretch + WOBBLE * np.interp(middles, places, knots[0]))
+    reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
+    count = max(2, round(reached[-1]))
+    reached *= count / reached[-1]
+    columns = np.interp(np.arange(count) + 0.5, reached, np.arange(width + 1.0))
+    moved = np.empty_like(spans)
+    for e in range(len(spans)):
+        left = 0 if spans[e, 0] == 0 else round(reached[shaken[e, 0]])
+        right = count if spans[e, 1] == width else round(reached[shaken[e, 1]])
+        moved[e, 0] = min(left, count - 1)
+        moved[e, 1] = max(right, moved[e, 0] + 1)
+    return columns, HEIGHT / 2 + SWAY * np.interp(columns, places, knots[1]), moved

@@ -1,0 +1,60 @@
+"""Teaching a fitted model one more sample, with no refit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from copista.learner.arrays import Floats, Ints
+from copista.learner.reading.model import Model, unit
+from copista.learner.training.cutting import cut, mine, specimen_of
+from copista.learner.training.sample import Sample
+from copista.learner.training.specimen import Specimen, joined
+
+DISTORTIONS = (0.0, 1.0)
+"""The copies of a sample that the SVM sees."""
+
+
+@dataclass(frozen=True)
+class Update:
+    """A sample's examples. Preparing them leaves the model alone, so reads can go on meanwhile."""
+
+    characters: tuple[str, ...]
+    vectors: Floats
+    classes: Ints
+    owners: Ints
+
+    @classmethod
+    def prepare(cls, model: Model, sample: Sample, neighbours: Sequence[Sample] = ()) -> Self:
+        """A lone character is set between its `neighbours`, which supply its rejects."""
+        rng = np.random.default_rng(sample.number)
+        new = [c for c in dict.fromkeys(sample.characters) if c not in model.characters]
+        model = replace(model, characters=(*model.characters, *new))
+        features, classes, owners = [], [], []
+        specimen = _specimen(model, sample, neighbours, rng)
+        for distortion in DISTORTIONS:
+            examples = specimen.examples(rng, distortion)
+            own = examples.owners == sample.number
+            features.append(examples.features[own])
+            classes.append(examples.classes[own])
+            owners.append(examples.owners[own])
+        vectors = unit(model.network.embed(np.vstack(features)))
+        return cls(model.characters, vectors, np.concatenate(classes), np.concatenate(owners))
+
+    def apply(self, model: Model) -> None:
+        model.characters = self.characters
+        model.machine.learn(self.vectors, self.classes, self.owners)
+
+
+def _specimen(
+    model: Model, sample: Sample, neighbours: Sequence[Sample], rng: np.random.Generator
+) -> Specimen:
+    if sample.unit != "character":
+        specimen = specimen_of(sample, model.geometry, model.characters)
+        cut(specimen, model)
+        return specimen
+    parts = [*neighbours[:1], sample, *neighbours[1:]]
+    word = joined([specimen_of(s, model.geometry, model.characters) for s in parts], rng, False)
+    mine(word, model)
+    return word
