@@ -27,7 +27,7 @@ class Channel:
         self._folder = folder
         self._timeout = timeout
         address = folder.address("control")
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket = zmq.SyncContext.instance().socket(zmq.DEALER)
         self._socket.linger = 0
         self._socket.sndhwm = 0  # WINDOW bounds it, and a send must not block with no daemon.
         self._monitor = self._socket.get_monitor_socket(

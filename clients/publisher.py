@@ -17,7 +17,7 @@ class Publisher:
         self._folder = Folder(state)
         address = self._folder.address("stream")
         # Unlike PUB, XPUB can tell when the daemon listens, and can wait when it is behind.
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.XPUB)
+        self._socket = zmq.SyncContext.instance().socket(zmq.XPUB)
         self._socket.setsockopt(zmq.XPUB_NODROP, 1)
         self._socket.linger = int(timeout * 1000)
         self._socket.connect(address)

@@ -21,7 +21,7 @@ class Subscriber:
         self._folder = Folder(state)
         address = self._folder.address("events")
         self._topics = tuple(topic.encode() for topic in topics or [""])
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
+        self._socket = zmq.SyncContext.instance().socket(zmq.SUB)
         self._socket.linger = 0
         self._socket.connect(address)
         # Subscriptions travel in order, so a heartbeat shows that all of them have arrived.

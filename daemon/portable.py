@@ -1,6 +1,6 @@
 """A checkpoint as one file, which restores on any machine.
 
-It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST` and, if there is one, `model.npz`.
+It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST` and, usually, `model.npz`.
 """
 
 import shutil

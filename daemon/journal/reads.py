@@ -41,7 +41,7 @@ def note_published(db: Connection, read: Read, text: str) -> None:
 def look_up(db: Connection, get: Get) -> replies.Record:
     row = db.execute(
         "SELECT image, published FROM reads WHERE hand = :hand AND id = :id"
-        " UNION ALL SELECT image, '' FROM entries WHERE hand = :hand AND id = :id AND image NOT NULL"
+        " UNION ALL SELECT image, '' FROM entries WHERE hand = :hand AND id = :id AND text NOT NULL"
         " UNION ALL SELECT image, '' FROM labels WHERE hand = :hand AND id = :id",
         {"hand": get.hand, "id": get.target},
     ).fetchone()
@@ -50,13 +50,16 @@ def look_up(db: Connection, get: Get) -> replies.Record:
     image, published = row
     label = labels.in_force(db, get.hand, image)
     history = db.execute(
-        "SELECT id, seq, text, unit, author, time, key FROM labels WHERE hand = ? AND image = ?"
-        " ORDER BY key",
-        (get.hand, image),
+        "SELECT id, seq, text, unit, author, time, key IS ? FROM labels"
+        " WHERE hand = ? AND image = ? ORDER BY key",
+        (label and label.key, get.hand, image),
     )
     return replies.Record(
         image=images.load(db, image),
         text=label.text if label else published or "",
         confirmed=label is not None,
-        labels=[replies.Label(*row[:-1], bool(label and label.key == row[-1])) for row in history],
+        labels=[
+            replies.Label(id, seq, text, unit, author, time, bool(in_force))
+            for id, seq, text, unit, author, time, in_force in history
+        ],
     )

@@ -1,0 +1,116 @@
+import zipfile
+
+import msgpack
+import pytest
+
+from copista.clients.client import Client
+from copista.proto import limits
+from copista.proto.errors import Refused
+
+
+def state(client, draw):
+    client.wait()
+    status = client.status().hands[client.hand]
+    reading = client.read(draw("word", 30))
+    return status.labels, status.classes, status.support_vectors, reading.alternatives
+
+
+def rewrite(path, member, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (members | {member: change(members[member])}).items():
+            archive.writestr(name, data)
+
+
+@pytest.fixture
+def file(client, draw, tmp_path):
+    client.configure(C=3.0)
+    client.lexicon("mine", ["ward"])
+    client.teach(draw("word"), "ward")
+    for word in ("hand", "word"):
+        client.teach(draw(word), word, id=word, author="Ana")
+    client.download(client.checkpoint().name, tmp_path / "hand.copista")
+    return tmp_path / "hand.copista"
+
+
+@pytest.fixture
+def other(daemon, hand):
+    with Client(daemon.state, f"{hand}-other") as connected:
+        yield connected
+
+
+def test_a_restore_puts_exactly_the_checkpoint_in_force_and_can_be_reversed(client, draw):
+    client.teach(draw("word"), "word")
+    client.checkpoint("early")
+    early = state(client, draw)
+    client.teach(draw("hand"), "hand")
+    client.lexicon("late", ["hand"])
+    late = state(client, draw)
+    previous = client.restore("early").previous
+    assert state(client, draw) == early != late
+    assert not client.read(draw("hand")).confirmed
+    with pytest.raises(Refused, match="no lexicon"):
+        client.read(draw("hand"), lexicon="late")
+    client.restore("early")
+    client.restore(previous)
+    assert state(client, draw) == late
+    assert client.read(draw("hand"), lexicon="late").confirmed
+    client.restore("previous")
+    assert state(client, draw) == early
+
+
+def test_a_file_restores_labels_lexicons_and_model_in_another_daemon(
+    client, file, start_daemon, draw, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(limits, "CHUNK_BYTES", file.stat().st_size // 3)
+    with Client(start_daemon(tmp_path / "elsewhere").state) as far:
+        far.restore(far.upload(file))
+        assert state(far, draw) == state(client, draw)
+        assert far.read(draw("word", 5), lexicon="mine", closed=True).text == "ward"
+        assert far.get("hand").labels[0].author == "Ana"
+        far.undo("word")
+        assert far.read(draw("word")).text == "ward"
+
+
+def test_a_file_with_a_stale_model_restores_from_its_labels(client, other, file, draw):
+    rewrite(file, "model.npz", lambda _: b"from another version")
+    other.restore(other.upload(file))
+    assert state(other, draw)[:2] == state(client, draw)[:2]
+    assert other.read(draw("word", 5), lexicon="mine", closed=True).text == "ward"
+
+
+def test_a_file_restored_where_it_was_made_adds_no_labels(client, file):
+    client.restore(client.upload(file))
+    assert len(client.get("hand").labels) == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"ward", b"wart", 1)],
+)
+def test_a_damaged_file_is_refused(other, file, damage):
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(Refused, match="damaged"):
+        other.upload(file)
+    assert other.hand not in other.status().hands
+
+
+def test_a_file_of_a_newer_format_is_refused(other, file):
+    rewrite(file, "checkpoint.msgpack", lambda _: msgpack.packb({"format": 2}))
+    with pytest.raises(Refused, match="upgrade"):
+        other.upload(file)
+
+
+def test_chunks_must_come_in_order(refusal):
+    assert refusal("upload", name="file", data=b"late", size=100, offset=50) == "conflict"
+
+
+def test_new_settings_give_the_hand_that_would_have_had_them_from_the_start(client, other, draw):
+    other.configure(C=0.01)
+    for each in (client, other):
+        for word in ("hand", "word"):
+            each.teach(draw(word), word)
+    assert state(client, draw) != state(other, draw)
+    client.configure(C=0.01)
+    assert state(client, draw) == state(other, draw)

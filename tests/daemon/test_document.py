@@ -1,0 +1,91 @@
+"""docs/protocol.md says what the daemon does."""
+
+import re
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import get_args
+
+import msgpack
+import msgspec
+import zmq
+
+from copista.daemon.journal.images import EVICTABLE_BYTES
+from copista.daemon.seats import WORKERS
+from copista.proto import limits
+from copista.proto.errors import Code
+from copista.proto.messages import Request
+
+DOCUMENT = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
+HEAD = {"v", "id", "hand"}
+
+
+def table(heading):
+    """For the name in each row's first cell, the names in each of its other cells."""
+    rows = DOCUMENT[DOCUMENT.index(heading) :].split("\n\n")[0].splitlines()[2:]
+    cells = [[re.findall(r"`(\w+)`", cell) for cell in row.split("|")[1:-1]] for row in rows]
+    return {name: [set(cell) for cell in rest] for (name,), *rest in cells}
+
+
+def test_the_documented_messages_and_codes_are_all_that_there_are():
+    declared = {}
+    for kind in get_args(Request):
+        fields = [field for field in msgspec.structs.fields(kind) if field.name not in HEAD]
+        groups = [{f.name for f in fields if f.required == needed} for needed in (True, False)]
+        declared[kind.__name__.lower()] = groups
+    assert {name: cells[:2] for name, cells in table("| type | fields").items()} == declared
+    assert set(table("| code |")) == set(get_args(Code))
+
+
+def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
+    values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
+    for kind, (required, _, held) in table("| type | fields").items():
+        values["target"] = "teach" if kind == "undo" else "read"
+        names = required | {"name"} if kind == "checkpoint" else required
+        reply = ask(kind, id=kind, **{name: values[name] for name in names})
+        assert set(reply) == {"v", "id", "ok"} | held, reply
+        if kind == "download":
+            values |= {"data": reply["data"], "size": reply["size"]}
+    assert set(reply["hands"][hand]) == set(table("| field | meaning |\n| --- | --- |\n| `labels`"))
+
+
+def test_each_documented_event_has_its_documented_fields(daemon, connect, stream, pack, draw, hand):
+    events = connect(zmq.SUB, daemon.folder.address("events"))
+    events.subscribe("")
+    events.recv_multipart()
+    for kind, fields in [("teach", {"text": "on"}), ("read", {}), ("teach", {})]:
+        stream.send_multipart([b"", pack(kind, image=draw("on"), **fields)])
+    documented, seen = table("| event |"), {}
+    while seen.keys() != documented.keys():
+        topic, body = events.recv_multipart()
+        event = msgpack.unpackb(body)
+        assert topic.decode() == f"{event['type']}/{event['hand']}/"
+        if event["hand"] in (hand, ""):
+            seen[event["type"]] = set(event) - {"v", "type", "hand", "n", "epoch"}
+    assert seen == {kind: held for kind, (_, held) in documented.items()}
+
+
+def test_the_documented_limits_are_the_real_ones():
+    section = DOCUMENT[DOCUMENT.index("## Limits") :].replace(",", "")
+    scales = {"": 1, " MiB": 1 << 20, " GiB": 1 << 30}
+    assert [int(n) * scales[unit] for n, unit in re.findall(r"(\d+)( .iB)?", section)] == [
+        *(limits.MESSAGE_BYTES, limits.FRAME_BYTES, limits.IMAGE_PIXELS, limits.TEXT_CHARACTERS),
+        *(limits.LEXICON_WORDS, limits.META_BYTES, limits.META_DEPTH, limits.CHECKPOINT_BYTES),
+        *(EVICTABLE_BYTES, WORKERS),
+    ]
+
+
+def test_the_example_subscriber_hears_what_the_example_publisher_taught(daemon, draw, tmp_path):
+    publisher, subscriber = re.findall(r"```python\n(.*?)```", DOCUMENT, re.DOTALL)
+    (image := tmp_path / "word.png").write_bytes(draw("quill"))
+    command = [sys.executable, "-c", subscriber, daemon.state]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as listener:
+        try:
+            assert listener.stdout.readline().startswith("heartbeat//")
+            command = [sys.executable, "-c", publisher, daemon.state, image, "quill"]
+            subprocess.run(command, check=True, timeout=60)
+            lines = islice(listener.stdout, 180)  # Heartbeats make these a limit in seconds.
+            assert any(re.fullmatch(r"learned/default/ \d+ 'quill'\n", line) for line in lines)
+        finally:
+            listener.kill()

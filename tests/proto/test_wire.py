@@ -1,0 +1,56 @@
+import msgpack
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from copista.proto import limits, wire
+from copista.proto.errors import Refused
+
+READ = {"v": 1, "type": "read", "id": "r", "image": b"pixels"}
+
+
+def nested(depth):
+    return {"in": nested(depth - 1)} if depth else 0
+
+
+def test_the_hand_and_the_unit_have_defaults():
+    read = wire.parse(msgpack.packb(READ))
+    assert (read.hand, read.unit) == ("default", "word")
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        *(({"hand": name}, "invalid") for name in ["", "a/b", "..", "a\n", "a" * 65, 7]),
+        ({"v": 2}, "unsupported"),
+        ({"v": "1"}, "invalid"),
+        ({"type": "shout"}, "invalid"),
+        ({"x" * 10_000: 1}, "invalid"),
+        ({"image": "/a/path.png"}, "invalid"),
+        ({"after": -1}, "invalid"),
+        ({"meta": {"a": [{1: 2}]}}, "invalid"),
+        ({"meta": nested(limits.META_DEPTH + 1)}, "too_large"),
+        ({"meta": {"a": "b" * limits.META_BYTES}}, "too_large"),
+        ({"type": "teach", "text": "a" * (limits.TEXT_CHARACTERS + 1)}, "too_large"),
+        ({"image": bytes(limits.MESSAGE_BYTES)}, "too_large"),
+    ],
+)
+def test_a_bad_message_is_refused_briefly_under_its_own_id(change, code):
+    frame = msgpack.packb(READ | change)
+    with pytest.raises(Refused) as refusal:
+        wire.parse(frame)
+    assert refusal.value.code == code and len(refusal.value.message) < 400
+    assert wire.sender(frame) == ("r", "default")
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.integers(0, 50), st.integers(0, 4), st.binary(max_size=6))
+def test_a_mangled_frame_is_either_refused_or_a_whole_message(start, length, noise):
+    frame = msgpack.packb(READ | {"meta": {"page": [1, 2]}})
+    frame = frame[:start] + noise + frame[start + length :]
+    try:
+        message = wire.parse(frame)
+    except Refused as refusal:
+        assert msgpack.unpackb(wire.reply(wire.sender(frame)[0], refusal))["ok"] is False
+    else:
+        assert wire.sender(frame) == (message.id, message.hand)
