@@ -82,11 +82,31 @@ class Writer:
                 case steps.Save():
                     self._write(models.named_model(self._folder, step.model))
                 case steps.Become(manifest):
-                    saved = manifest.model and models.named_model(self._folder, manifest.model)
-                    self.hand = (_load(saved) if saved else None) or _rebuild(db, manifest)
+                    outcome.error = self._become(db, manifest)
         self.learned = outcome.seq
         self._unsaved += 1
         self._report(link.Applied(self._model(), outcome))
+
+    def _become(self, db: Connection, manifest: steps.Manifest) -> Error | None:
+        """Replace the model. The old one answers reads until the new one is whole."""
+        if manifest.model and (hand := _load(models.named_model(self._folder, manifest.model))):
+            self.hand = hand
+            return None
+        settings, error = states.check_settings(manifest.settings), None
+        try:
+            hand = Hand(settings)
+        except Unsupported as unsupported:
+            # Only the learner knows which languages it has here. The labels must count regardless.
+            hand, error = (
+                Hand(msgspec.structs.replace(settings, language=None)),
+                explain(unsupported),
+            )
+        for name, key in manifest.lexicons.items():
+            hand.set_lexicon(name, states.load_words(db, key))
+        for key in {labels.load(db, key).image: key for key in manifest.labels}.values():
+            _learn(db, hand, steps.Learn(key))
+        self.hand = hand
+        return error
 
     def _automatic_path(self, db: Connection, seq: int) -> Path | None:
         """The name holds the entry's fingerprint, so that another journal's model is not taken."""
@@ -154,15 +174,6 @@ def _learn(db: Connection, hand: Hand, step: steps.Learn) -> tuple[Score | None,
 def _load(path: Path) -> Hand | None:
     try:
         return Hand.load(path)
-    except (BadModel, OSError) as error:
+    except (BadModel, Unsupported, OSError) as error:
         log.warning("Cannot use %s (%s); learning again from the journal", path, error)
         return None
-
-
-def _rebuild(db: Connection, manifest: steps.Manifest) -> Hand:
-    hand = Hand(states.check_settings(manifest.settings))
-    for name, key in manifest.lexicons.items():
-        hand.set_lexicon(name, states.load_words(db, key))
-    for key in {labels.load(db, key).image: key for key in manifest.labels}.values():
-        _learn(db, hand, steps.Learn(key))
-    return hand

@@ -114,3 +114,11 @@ def test_new_settings_give_the_hand_that_would_have_had_them_from_the_start(clie
     assert state(client, draw) != state(other, draw)
     client.configure(C=0.01)
     assert state(client, draw) == state(other, draw)
+
+
+def test_a_language_that_is_not_installed_is_reported_and_the_hand_goes_on(client, draw):
+    client.teach(draw("word"), "word")
+    before = state(client, draw)
+    (entry,) = client.wait(client.configure(language="klingon").seq)
+    assert entry.error.code == "unsupported"
+    assert state(client, draw) == before
