@@ -1,0 +1,1 @@
+"""Copista's measured figures. Run `python -m benchmarks --help`."""
