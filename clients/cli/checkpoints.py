@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli.labels import applied
+from copista.clients.cli.labels import applied, has_labels
 from copista.clients.cli.options import Hand, State, checked_name
 from copista.clients.cli.terminal import err, note, print_row
 from copista.clients.files.text import BadFile
@@ -30,6 +30,8 @@ def checkpoint(
     if out and not out.parent.is_dir():
         raise BadFile(f"{out}: there is no folder {out.parent}; make it first")
     with connect(state, hand) as client, err.status("Saving"):
+        if not has_labels(client):
+            note(f"The hand {hand!r} has no labels to save; --hand names another.")
         name = applied(client, client.checkpoint(name)).name
         assert name
         if out:

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Hand
 from copista.clients.cli.terminal import err, out, printable
 from copista.clients.demo.letter import WORDS
@@ -48,7 +49,7 @@ def demo(
     with ExitStack() as stack:
         folder = state or stack.enter_context(TemporaryDirectory(prefix="copista-"))
         client = stack.enter_context(connect(folder, hand))
-        if (known := client.status().hands.get(hand)) and known.labels:
+        if has_labels(client):
             raise Refused("conflict", f"the hand {hand!r} has labels; name a new one with --hand")
         out.print(INTRODUCTION)
         out.print(f"{'words':>9}  {'read right':<{BAR_WIDTH + 5}}  last correction", style="bold")

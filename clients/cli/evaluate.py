@@ -37,7 +37,8 @@ def evaluate(
 ) -> None:
     """Teach a fresh hand, and print its error rates on other images. Changes no saved hand."""
     from copista.learner import errors
-    from copista.learner import hand as learner
+    from copista.learner.hand import Hand as Model
+    from copista.learner.hand import warm_up
     from copista.learner.settings import Settings
 
     try:
@@ -52,8 +53,8 @@ def evaluate(
         raise BadFile("nothing to evaluate; --train and --test each need a labelled image")
 
     note("Starting the learner; the first time, compiling it takes up to a minute.")
-    learner.warm_up()
-    model, scores = learner.Hand(settings), Scores()
+    warm_up()
+    model, scores = Model(settings), Scores()
     if words:
         model.set_lexicon(LEXICON, words)
 

@@ -91,6 +91,11 @@ def applied(client: Client, receipt: Receipt) -> Receipt:
     return receipt
 
 
+def has_labels(client: Client) -> bool:
+    hand = client.status().hands.get(client.hand)
+    return hand is not None and hand.labels > 0
+
+
 def _send(
     client: Client, samples: list[Sample], author: str | None, failures: Failures
 ) -> Iterator[tuple[Sample, Receipt]]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from copista.clients.cli.labels import applied
+from copista.clients.cli.labels import applied, has_labels
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, State
 from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
 from copista.clients.client import Client
@@ -37,8 +37,7 @@ def read(
     words = read_lexicon(lexicon) if lexicon else None
     images = failures.sift(find_images(paths))
     with connect(state, hand) as client:
-        known = client.status().hands.get(hand)
-        if not (known and known.labels):
+        if not has_labels(client):
             note(f"The hand {hand!r} has no labels yet; give it some with `teach` or `correct`.")
         name = _set_lexicon(client, words) if words else None
         options: dict[str, Any] = {"lexicon": name, "closed": closed, "language": language}

@@ -26,6 +26,7 @@ def serve(
     from copista.daemon import server
 
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
+    note("Starting; the first time, compiling the learner takes up to a minute.")
     server.serve(
         folder.path, subscribe=subscribe or [], ready=lambda: note(f"Serving {folder.path}")
     )
