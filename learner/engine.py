@@ -31,8 +31,10 @@ class Engine(Protocol):
     @property
     def support_vectors(self) -> int: ...
 
-    def learn(self, number: int, grey: Bytes, text: str, unit: Unit) -> Transcription:
-        """Learn label `number`, and return how the image read beforehand."""
+    def learn(
+        self, number: int, grey: Bytes, text: str, unit: Unit, replaces: Sequence[int]
+    ) -> Transcription:
+        """Learn label `number` in place of others, and return how the image read beforehand."""
 
     def forget(self, numbers: Sequence[int]) -> None: ...
 

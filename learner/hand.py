@@ -85,8 +85,8 @@ class Hand:
         if unit == "character" and len(graphemes(text)) > 1:
             raise Misfit(f"{text!r} is more than one character; teach it as a word")
         label = label or f"#{self._taught}"
-        before = self._engine.learn(self._taught, pixels(image), text, unit)
-        self.forget(label)
+        replaces = [self._labels[label]] if label in self._labels else []
+        before = self._engine.learn(self._taught, pixels(image), text, unit, replaces)
         self._labels[label] = self._taught
         self._taught += 1
         return Lesson(label, before)

@@ -84,8 +84,7 @@ def add(
         (hand, key),
     )
     _note_change(db, hand, seq, label.image, gained=0 if old else 1)
-    learn = Learn(key, scored=first, correction=correction, published=published)
-    return [Forget([label.image]), learn] if old else [learn]
+    return [Learn(key, scored=first, correction=correction, published=published)]
 
 
 def withdraw(db: Connection, hand: str, seq: int, key: int) -> list[Step]:
@@ -97,7 +96,7 @@ def withdraw(db: Connection, hand: str, seq: int, key: int) -> list[Step]:
     if new == old:
         return []
     _note_change(db, hand, seq, image, gained=0 if new else -1)
-    return [Forget([image]), Learn(new.key)] if new else [Forget([image])]
+    return [Learn(new.key)] if new else [Forget([image])]
 
 
 def ranked(db: Connection, hand: str) -> list[int]:

@@ -17,6 +17,8 @@ class Manifest(Struct, frozen=True):
 
 
 class Learn(Struct, tag=True):
+    """Learn a label in place of any that its image had."""
+
     label: int
     scored: bool = False
     correction: bool = False

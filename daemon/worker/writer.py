@@ -164,6 +164,7 @@ def _learn(db: Connection, hand: Hand, step: steps.Learn) -> tuple[Score | None,
     except MemoryError:
         raise  # This says nothing about the label, which a new worker will try again.
     except Exception as error:  # One bad label must not block all those behind it.
+        hand.forget(label.image.hex())
         return None, explain(error)
     if not step.scored:
         return None, None

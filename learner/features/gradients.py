@@ -15,8 +15,8 @@ COLUMNS = 4
 """Equal columns across the edge itself."""
 CONTEXT = (4, 13)
 """How far, in pixels, each column of context reaches from the edge."""
-CONTEXT_WEIGHT = 0.6
-OWN_CENTRE = 0.5
+CONTEXT_WEIGHT = 0.25
+OWN_CENTRE = 1.0
 """How far an edge's centre moves from the strip's centre line to its own ink's."""
 
 ALL_COLUMNS = COLUMNS + 2 * len(CONTEXT)

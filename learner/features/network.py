@@ -15,7 +15,7 @@ from copista.learner.features.gradients import DIMENSIONS
 
 HIDDEN = (256, 128)
 BATCH = 128
-DROPOUT = (0.1, 0.2, 0.1)
+DROPOUT = (0.2, 0.3, 0.1)
 """The share of each layer's inputs that training leaves out."""
 WEIGHT_DECAY = 0.05
 SMOOTHING = 0.02
@@ -25,7 +25,7 @@ MOMENTUM, VARIANCE_MEMORY = 0.9, 0.99
 
 @dataclass
 class Network:
-    """Rectified layers and a softmax. A layer is (inputs + 1, outputs); its last row is the bias."""
+    """Rectified layers and a softmax. A layer is (inputs + 1, outputs), with the bias last."""
 
     layers: list[Floats]
 
@@ -37,7 +37,7 @@ class Network:
 
     @property
     def classes(self) -> int:
-        return self.layers[-1].shape[1]
+        return len(self.layers[-1][0])
 
     def embed(self, features: Floats) -> Floats:
         """The last hidden layer (n, HIDDEN[-1])."""

@@ -72,4 +72,4 @@ def _eight_bits(values: NDArray[np.float32]) -> Grey:
     """Scanners put 8 to 16 bits in a deep file, so white is the least full scale that fits."""
     brightest = float(values.max())
     white = next((top for top in (1, 255, 1023, 4095, 65535) if brightest <= top), brightest)
-    return np.rint(values.clip(0) * (255 / white)).astype(np.uint8)
+    return np.asarray(np.rint(values.clip(0) * (255 / white)), np.uint8)

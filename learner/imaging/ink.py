@@ -12,6 +12,8 @@ NOISE_MARGIN = 4.0
 """Ink must stand this many deviations of the paper's grain above the paper."""
 FAINTEST = 0.08
 """What is fainter than this share of the darkest ink counts as paper."""
+GAMMA = 0.6
+"""Below one, it lifts hairlines towards full strokes."""
 PAPER_WINDOW = 5
 """The side, in stroke widths, of the square that must hold some paper."""
 FINEST_STROKE = 4
@@ -29,7 +31,7 @@ class Ink:
 
 def find_ink(grey: Bytes) -> Ink | None:
     """The ink of an image, or `None` if it is blank."""
-    grey = np.require(grey, requirements="CW")
+    grey = np.require(grey, requirements=["C", "W"])
     stroke = stroke_width(grey)
     ink = _scaled(darkness(grey, PAPER_WINDOW * max(stroke, 3)))
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
@@ -141,7 +143,8 @@ def _scaled(dark: Bytes) -> Bytes:
     if full - paper < max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain):
         return np.zeros(dark.shape, np.uint8)
     floor = paper + max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
-    levels = np.clip((np.arange(256) - floor) * 255 / (full - floor), 0, 255).astype(np.uint8)
+    share = np.clip((np.arange(256) - floor) / (full - floor), 0, 1)
+    levels = (255 * share**GAMMA).astype(np.uint8)
     ink = np.empty(dark.shape, np.uint8)
     for y in range(len(dark)):
         for x in range(dark.shape[1]):

@@ -14,7 +14,7 @@ FRAME = 3
 """Columns of a frame. Characters start and end on frames."""
 CHARACTER_WIDTH = 18
 """Columns of a mean character."""
-SPREAD = 6.0
+SPREAD = 4.5
 """Rows by which a strip's ink typically lies from its centre line."""
 WIDEST_GAP = 15
 """Columns that are left of any longer gap, so that all spaces look alike."""
@@ -50,7 +50,7 @@ class Strip:
 
     @property
     def frames(self) -> int:
-        return self.pixels.shape[1] // FRAME
+        return len(self.columns) // FRAME
 
     def box(self, first: int, last: int) -> Box:
         """The box, in the image, of the ink between two frame boundaries."""
@@ -104,7 +104,9 @@ def centre_line(mass: Doubles, moment: Doubles, spread: float) -> Doubles:
     """The y of the writing in each slanted column."""
     mean = moment.sum() / max(mass.sum(), 1e-9)
     deviation = LEVELLING * spread
-    return (_smoothed(moment, deviation) + 1e-3 * mean) / (_smoothed(mass, deviation) + 1e-3)
+    centres = _smoothed(moment, deviation) + 1e-3 * float(mean)
+    centres /= _smoothed(mass, deviation) + 1e-3
+    return centres
 
 
 @compiled

@@ -11,7 +11,7 @@ A hypothesis carries each part's mass for all the words that its prefix could be
 guide the search from the first letter on.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,8 @@ PAIR_SHARE, PAIR_EVIDENCE = 0.5, 4.0
 SKIP = -1
 """The class of an arc that spells nothing."""
 
+Hypothesis = Any
+"""One record of this type, which has no static one."""
 HYPOTHESIS = np.dtype(
     [
         ("total", np.float64),
@@ -78,7 +80,7 @@ class Prior(NamedTuple):
 
 
 @compiled
-def _open_word(h: Array, previous: np.uint64, prior: Prior) -> None:
+def _open_word(h: Hypothesis, previous: np.uint64, prior: Prior) -> None:
     h["spelled"], h["dress"] = prior.spelled, 1.0
     h["written"] = h["listed"] = 1.0
     h["exact"], h["folded"], h["previous"] = EXACT, FOLDED, previous
@@ -101,7 +103,7 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
 
 
 @compiled
-def _spell(h: Array, symbol: int, prior: Prior) -> float:
+def _spell(h: Hypothesis, symbol: int, prior: Prior) -> float:
     """Extend the character model and the words as written; the former's probability."""
     h["exact"] = extend(h["exact"], symbol)
     if h["written"] > 0:
@@ -123,7 +125,7 @@ def _push(history: Ints, symbol: int) -> None:
 
 
 @compiled
-def _punctuate(h: Array, symbol: int, broken: bool, prior: Prior) -> None:
+def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     """Extend the folded lists by a mark, or the word's end, after its letters."""
     probability = chance(prior.tables[0], TAIL, h["tail"], symbol, 1 / len(prior.symbols))
     if h["tail"][0] == START and h["listed"] > 0:
@@ -134,7 +136,7 @@ def _punctuate(h: Array, symbol: int, broken: bool, prior: Prior) -> None:
 
 
 @compiled
-def _advance(h: Array, c: int, prior: Prior) -> None:
+def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
     """Add a character of class c to the open word."""
     symbols = prior.symbols
     probability = _spell(h, symbols[c, 0], prior)
@@ -157,7 +159,7 @@ def _advance(h: Array, c: int, prior: Prior) -> None:
 
 
 @compiled
-def _total(h: Array, prior: Prior) -> float:
+def _total(h: Hypothesis, prior: Prior) -> float:
     if prior.closed >= 0 and count(prior.tables[prior.closed], h["exact"], NO_CONTEXT) <= 0:
         return -np.inf
     mass = h["spelled"] + h["written"] + h["listed"] * h["dress"]
@@ -165,7 +167,7 @@ def _total(h: Array, prior: Prior) -> float:
 
 
 @compiled
-def _close_word(h: Array, prior: Prior) -> None:
+def _close_word(h: Hypothesis, prior: Prior) -> None:
     if h["exact"] != EXACT:
         _spell(h, END, prior)
         _punctuate(h, END, False, prior)
@@ -176,7 +178,7 @@ def _close_word(h: Array, prior: Prior) -> None:
 
 
 @compiled
-def _offer(beam: Array, size: int, h: Array) -> int:
+def _offer(beam: Array, size: int, h: Hypothesis) -> int:
     """Put a hypothesis into a beam, kept best first, unless its like is better; the new size."""
     at = size if size < len(beam) else size - 1
     for k in range(size):

@@ -16,7 +16,7 @@ ROW = np.dtype([("key", np.uint64), ("count", np.float32), ("kinds", np.float32)
 """`kinds` is how many different symbols have followed an n-gram's context. Key 0 is empty."""
 START, END = 1, 2
 """The symbols before and after a word."""
-EXACT, FOLDED, LETTERS, TAIL = (np.uint64(seed) for seed in (11, 22, 33, 44))
+EXACT, FOLDED, LETTERS, TAIL = (np.uint64(k << 56 | 1) for k in (1, 2, 3, 4))
 """Where hashes start for: words as written; words without case or outer punctuation; character
 n-grams; and n-grams of the punctuation that follows a word."""
 NO_CONTEXT = np.uint64(0)
@@ -102,7 +102,7 @@ def chance(rows: Array, seed: np.uint64, history: Ints, symbol: int, floor: floa
         context = rows[_find(rows, key)]
         if context["count"] <= 0:
             break
-        seen = rows[_find(rows, extend(key ^ seed, symbol))]["count"]
+        seen = rows[_find(rows, extend(~key, symbol))]["count"]
         probability *= DISCOUNT * context["kinds"]
         probability = (probability + max(seen - DISCOUNT, 0)) / context["count"]
         if depth < len(history):
@@ -141,7 +141,7 @@ def _add_ngrams(rows: Array, symbols: Ints, weight: int, seed: np.uint64) -> int
     for at in range(ORDER - 1, len(symbols)):
         key = seed
         for depth in range(ORDER):
-            ngram = extend(key ^ seed, symbols[at])
+            ngram = extend(~key, symbols[at])
             before = rows[_find(rows, ngram)]["count"]
             used += _add(rows, ngram, weight) + _add(rows, key, weight)
             rows[_find(rows, key)]["kinds"] += int(before + weight > 0) - int(before > 0)

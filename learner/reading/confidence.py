@@ -18,12 +18,16 @@ WINDOW = 600
 HALF_LIFE = 150
 """Scored words after which one counts half, since the hand has improved since."""
 
+Case = tuple[Doubles, bool]
+"""A reading's evidence, and whether it was right."""
+
 
 def shares(readings: Sequence[Reading]) -> Doubles:
     """Each reading's share of the probability of them all."""
     totals = np.array([reading.total for reading in readings])
     odds: Doubles = np.exp((totals - totals[0]) / TEMPERATURE)
-    return odds / odds.sum()
+    odds /= odds.sum()
+    return odds
 
 
 def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
@@ -46,7 +50,7 @@ class Calibration:
     def confidence(self, evidence: Doubles) -> float:
         return float(1 / (1 + np.exp(-evidence @ self._weights)))
 
-    def observe(self, cases: Sequence[tuple[Doubles, bool]], owner: int) -> None:
+    def observe(self, cases: Sequence[Case], owner: int) -> None:
         rows = [np.append(evidence, (right, owner)) for evidence, right in cases]
         self._fit(np.vstack([self._cases, *rows])[-WINDOW:])
 

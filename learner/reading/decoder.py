@@ -12,7 +12,7 @@ from copista.learner.features.gradients import describe
 from copista.learner.imaging.strip import Strip
 from copista.learner.language.prior import mix
 from copista.learner.language.vocabulary import Vocabulary
-from copista.learner.reading.confidence import Calibration, evidence, shares
+from copista.learner.reading.confidence import Calibration, Case, evidence, shares
 from copista.learner.reading.graph import SPACE_CLASS
 from copista.learner.reading.lattice import CLOSED_BREADTH, Lattice, Reading
 from copista.learner.reading.model import Model
@@ -28,6 +28,9 @@ class Decoded:
     transcription: Transcription
     evidence: Doubles | None = None
     """What its confidence was computed from."""
+
+    def cases(self, truth: str) -> list[Case]:
+        return [] if self.evidence is None else [(self.evidence, self.transcription.text == truth)]
 
 
 @dataclass(frozen=True)

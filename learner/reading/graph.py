@@ -12,8 +12,9 @@ LONGEST = 17
 REJECT = 0
 """The class of an edge that is no one character."""
 SPACE_CLASS = 1
-OVERLAP = 0.6
-"""An edge that overlaps no true cut by this much (intersection over union) is a reject."""
+OVERLAP, NEAR = 0.6, 1
+"""An edge is a reject unless it overlaps a true cut by this share of their union, and ends within
+this many frames of it on both sides."""
 BONUS = 0.2
 """Added to each edge's score, so that a path gains nothing by having few edges."""
 
@@ -90,7 +91,8 @@ def rejects(edges: Ints, cuts: Ints) -> Ints:
         c = np.searchsorted(cuts[:, 1], first, side="right")
         while c < len(cuts) and cuts[c, 0] < last:
             shared = min(last, cuts[c, 1]) - max(first, cuts[c, 0])
-            if shared >= OVERLAP * (max(last, cuts[c, 1]) - min(first, cuts[c, 0])):
+            near = max(abs(first - cuts[c, 0]), abs(last - cuts[c, 1])) <= NEAR
+            if near and shared >= OVERLAP * (max(last, cuts[c, 1]) - min(first, cuts[c, 0])):
                 wrong[e] = False
             c += 1
     return np.flatnonzero(wrong)

@@ -13,7 +13,7 @@ from copista.learner.errors import Misfit
 from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.imaging.strip import straighten
 from copista.learner.language.vocabulary import Vocabulary
-from copista.learner.reading.confidence import Calibration
+from copista.learner.reading.confidence import Calibration, Case
 from copista.learner.reading.decoder import Decoded, Decoder
 from copista.learner.reading.model import Model
 from copista.learner.results import Transcription, Unit
@@ -59,7 +59,9 @@ class Reader:
         with self._turns.reading():
             return self._decode(ink, unit, expectation).transcription
 
-    def learn(self, number: int, grey: Bytes, text: str, unit: Unit) -> Transcription:
+    def learn(
+        self, number: int, grey: Bytes, text: str, unit: Unit, replaces: Sequence[int]
+    ) -> Transcription:
         ink = find_ink(grey)
         if ink is None:
             raise Misfit(f"the image is blank, so it cannot show {text!r}")
@@ -68,38 +70,38 @@ class Reader:
             raise Misfit(f"a hand can learn {MOST_CLASSES} different characters, and no more")
         check_fit(sample, self._model if self._schedule.trusted else None)
         before = self._decode(ink, unit, Expectation(language=self._settings.language))
-        schedule = self._schedule.after(added=[sample])
-        model, update = self._model, None
-        if model is None or schedule.due:
-            model, schedule = self._refit([*self._samples.values(), sample], schedule)
-        else:
-            update = Update.prepare(model, sample, self._neighbours(sample))
-        with self._turns.writing():
-            self._model, self._schedule = model, schedule
-            self._count(sample)
-            if model and update:
-                update.apply(model)
-            if before.evidence is not None:
-                right = before.transcription.text == text
-                self._calibration.observe([(before.evidence, right)], number)
-        self._tick()
+        self._change([sample], replaces, [] if replaces else before.cases(text))
         return before.transcription
 
     def forget(self, numbers: Sequence[int]) -> None:
-        gone = {number: self._samples[number] for number in numbers}
-        schedule = self._schedule.after(forgotten=list(gone.values()))
-        model = self._model
-        if schedule.spoiled:
+        self._change([], numbers, [])
+
+    def _change(self, added: list[Sample], forgotten: Sequence[int], cases: list[Case]) -> None:
+        """Do the slow work aside while reads go on, then make the whole change in one turn."""
+        gone = {number: self._samples[number] for number in forgotten}
+        schedule = self._schedule.after(added, list(gone.values()))
+        model, updates = self._model, []
+        if model is None or schedule.due:
             kept = [sample for sample in self._samples.values() if sample.number not in gone]
-            model, schedule = self._refit(kept, schedule)
+            model, schedule = self._refit(kept + added, schedule)
+        else:
+            updates = [Update.prepare(model, sample, self._neighbours(sample)) for sample in added]
         with self._turns.writing():
             self._model, self._schedule = model, schedule
             for sample in gone.values():
                 self._discount(sample)
-            self._calibration.forget(np.array(numbers))
+            for sample in added:
+                self._count(sample)
+                self._calibration.observe(cases, sample.number)
             if model:
-                model.machine.forget(np.array(numbers))
+                if gone:
+                    model.machine.forget(np.array(forgotten))
+                    self._calibration.forget(np.array(forgotten))
+                for update in updates:
+                    update.apply(model)
                 self._remind(model)
+            else:
+                self._calibration = Calibration()
         self._tick()
 
     def state(self) -> State:

@@ -35,7 +35,7 @@ class Solver(NamedTuple):
     owners: Ints  # (slots,) the label that each example came from
     uses: Ints  # (slots,) how many pairs hold the example
     start: Ints  # (classes, classes) a pair's first entry
-    count: Ints  # (classes, classes) its entries in use
+    size: Ints  # (classes, classes) its entries in use
     room: Ints  # (classes, classes) its entries reserved
     bias: Doubles  # (classes, classes)
     member: Ints  # (entries,) a slot of the pool
@@ -77,7 +77,7 @@ def _row(s: Solver, slot: int, members: Ints) -> Floats:
 
 @compiled
 def _entries(s: Solver, a: int, b: int) -> tuple[Ints, Doubles, Doubles]:
-    first, last = s.start[a, b], s.start[a, b] + s.count[a, b]
+    first, last = s.start[a, b], s.start[a, b] + s.size[a, b]
     return s.member[first:last], s.alpha[first:last], s.gradient[first:last]
 
 
@@ -126,7 +126,7 @@ def _search(s: Solver, a: int, b: int, i: int, j: int) -> bool:
 
 @compiled
 def _append(s: Solver, a: int, b: int, slot: int, gradient: float) -> None:
-    first, count = s.start[a, b], s.count[a, b]
+    first, count = s.start[a, b], s.size[a, b]
     if count + 1 > s.room[a, b]:
         moved = s.end[0]
         for e in range(count):
@@ -138,7 +138,7 @@ def _append(s: Solver, a: int, b: int, slot: int, gradient: float) -> None:
         s.end[0] += s.room[a, b]
     s.member[first + count], s.alpha[first + count] = slot, 0.0
     s.gradient[first + count] = gradient
-    s.count[a, b] += 1
+    s.size[a, b] += 1
     s.uses[slot] += 1
 
 
@@ -147,7 +147,7 @@ def _drop(s: Solver, a: int, b: int, entry: int) -> None:
     members, alpha, gradient = _entries(s, a, b)
     slot = members[entry]
     members[entry], alpha[entry], gradient[entry] = members[-1], alpha[-1], gradient[-1]
-    s.count[a, b] -= 1
+    s.size[a, b] -= 1
     s.uses[slot] -= 1
     if s.uses[slot] == 0:
         s.classes[slot] = FREE
@@ -199,8 +199,8 @@ def _reprocess(s: Solver, a: int, b: int, steps: int) -> None:
 @compiled
 def _nearest(s: Solver, row: Floats) -> Ints:
     """Each class's nearest slots by a kernel row, shape (classes, NEIGHBOURS), padded with -1."""
-    nearest = np.full((len(s.count), NEIGHBOURS), -1)
-    closeness = np.full((len(s.count), NEIGHBOURS), np.float32(-1))
+    nearest = np.full((len(s.size), NEIGHBOURS), -1)
+    closeness = np.full((len(s.size), NEIGHBOURS), np.float32(-1))
     classes = s.classes
     for slot in range(len(row)):
         c, rank = classes[slot], NEIGHBOURS - 1
@@ -236,9 +236,9 @@ def _decisions(s: Solver, c: int, row: Floats, out: Doubles) -> None:
     member, alpha = s.member, s.alpha
     for other in range(len(out)):
         a, b = min(c, other), max(c, other)
-        if a != b and s.count[a, b] > 1:
+        if a != b and s.size[a, b] > 1:
             value = s.bias[a, b]
-            for e in range(s.start[a, b], s.start[a, b] + s.count[a, b]):
+            for e in range(s.start[a, b], s.start[a, b] + s.size[a, b]):
                 value += alpha[e] * row[member[e]]
             out[other] = value if c == a else -value
 
@@ -255,14 +255,14 @@ def learn(
     """
     for t in range(first, len(x)):
         c = y[t]
-        most = 2 * (s.count[c].sum() + s.count[:, c].sum() + 2 * SPARE * len(s.count))
+        most = 2 * (s.size[c].sum() + s.size[:, c].sum() + 2 * SPARE * len(s.size))
         if s.end[0] + most > len(s.member):
             return t
         _decisions(s, c, rows[t], before[t])
-        seeded = np.diag(s.count) > 0
+        seeded = np.diag(s.size) > 0
         seeded[c] = False
         unsolved = seeded & (np.isnan(before[t]) | (before[t] < 1 - TOLERANCE))
-        wanted = s.count[c, c] < (SEEDS if seeded.any() else LONE_SEEDS)
+        wanted = s.size[c, c] < (SEEDS if seeded.any() else LONE_SEEDS)
         if not (wanted or unsolved.any()):
             continue
         nearest = _nearest(s, rows[t])
@@ -273,9 +273,9 @@ def learn(
         if wanted and _find(_entries(s, c, c)[0], slot) < 0:
             _append(s, c, c, slot, 0.0)
         for other in np.flatnonzero(unsolved):
-            a, b = min(c, other), max(c, other)
+            a, b = int(min(c, other)), int(max(c, other))
             _process(s, a, b, slot)
-            for near in nearest[other, : NEIGHBOURS if s.count[a, b] < YOUNG_PAIR else 1]:
+            for near in nearest[other, : NEIGHBOURS if s.size[a, b] < YOUNG_PAIR else 1]:
                 if near >= 0:
                     _process(s, a, b, near)
             _reprocess(s, a, b, REPROCESS_STEPS)
@@ -288,8 +288,8 @@ def learn(
 @compiled
 def finish(s: Solver, steps: int) -> None:
     """The finishing step: Reprocess each pair until it is τ-optimal, or for at most `steps`."""
-    for a in range(len(s.count)):
-        for b in range(a + 1, len(s.count)):
+    for a in range(len(s.size)):
+        for b in range(a + 1, len(s.size)):
             _reprocess(s, a, b, steps)
 
 
@@ -313,23 +313,23 @@ def _cancel(s: Solver, a: int, b: int, entry: int) -> None:
 @compiled
 def remove(s: Solver, doomed: Array, steps: int) -> None:
     """Take the slots marked in `doomed` (slots,) out of every pair, and Reprocess those pairs."""
-    for c in range(len(s.count)):
+    for c in range(len(s.size)):
         seeds = _entries(s, c, c)[0]
         for e in range(len(seeds) - 1, -1, -1):
             if doomed[seeds[e]]:
                 _drop(s, c, c, e)
     for slot in range(len(doomed)):  # A class that lost its seeds lives on in its other examples.
         c = s.classes[slot]
-        if c != FREE and not doomed[slot] and s.count[c, c] == 0:
+        if c != FREE and not doomed[slot] and s.size[c, c] == 0:
             _append(s, c, c, slot, 0.0)
-    for a in range(len(s.count)):
-        for b in range(a + 1, len(s.count)):
-            members, count = _entries(s, a, b)[0], s.count[a, b]
-            ended = s.count[a, a] == 0 or s.count[b, b] == 0
+    for a in range(len(s.size)):
+        for b in range(a + 1, len(s.size)):
+            members, count = _entries(s, a, b)[0], s.size[a, b]
+            ended = s.size[a, a] == 0 or s.size[b, b] == 0
             for e in range(count - 1, -1, -1):
                 if ended or doomed[members[e]]:
                     if not ended:
                         _cancel(s, a, b, e)
                     _drop(s, a, b, e)
-            if s.count[a, b] < count:
+            if s.size[a, b] < count:
                 _reprocess(s, a, b, steps)

@@ -20,7 +20,7 @@ FINISHING_STEPS = 1_000_000
 EVICTION = 0.02
 """The share of the budget that is freed whenever it is full."""
 
-_SAVED = ("vectors", "classes", "owners", "uses", "start", "count", "room", "bias")
+_SAVED = ("vectors", "classes", "owners", "uses", "start", "size", "room", "bias")
 _ENTRIES = ("member", "alpha", "gradient")
 
 
@@ -42,7 +42,7 @@ class Machine:
             owners=slots,
             uses=slots,
             start=pairs,
-            count=pairs,
+            size=pairs,
             room=pairs,
             bias=np.zeros((0, 0)),
             member=slots,
@@ -59,7 +59,7 @@ class Machine:
     @property
     def classes(self) -> Ints:
         """The classes that have examples, in rising order."""
-        return np.flatnonzero(self.solver.count.diagonal())
+        return np.flatnonzero(self.solver.size.diagonal())
 
     @property
     def support_vectors(self) -> int:
@@ -96,7 +96,7 @@ class Machine:
         kernel = decisions.rbf(pool, self._norms, x, decisions.squared_norms(x), s.gamma)
         offset = self.sigmoids.offset + slope * s.bias
         return decisions.pair_logits(
-            kernel, classes, s.start, s.count, s.member, s.alpha, slope, offset
+            kernel, classes, s.start, s.size, s.member, s.alpha, slope, offset
         )
 
     def probabilities(self, x: Floats) -> Doubles:
@@ -137,7 +137,7 @@ class Machine:
         s = self.solver
         norms = enlarged(self._norms, (slots,))
         rows = decisions.rbf(x, decisions.squared_norms(x), s.vectors[:slots], norms, s.gamma)
-        before = np.full((len(x), len(s.count)), np.nan)
+        before = np.full((len(x), len(s.size)), np.nan)
         done = 0
         while (done := lasvm.learn(self.solver, x, y, owners, rows, before, done)) < len(x):
             self._repack()
@@ -145,11 +145,17 @@ class Machine:
         return before
 
     def _evict(self, excess: int) -> None:
-        """Remove the examples with the least weight in the decisions, seeds last."""
+        """Remove examples that stay misclassified, then those of least weight, but no seeds.
+
+        Going by weight alone would fill the budget with noise, whose weight is the greatest.
+        """
         s = self.solver
-        entries = _runs(s.start.ravel(), s.count.ravel())
-        weight = np.bincount(s.member[entries], np.abs(s.alpha[entries]), len(s.classes))
-        weight[s.member[_runs(s.start.diagonal(), s.count.diagonal())]] = np.inf
+        entries = _runs(s.start.ravel(), s.size.ravel())
+        members, alpha = s.member[entries], s.alpha[entries]
+        weight = np.bincount(members, np.abs(alpha), len(s.classes))
+        slack = np.sign(alpha) * (s.gradient[entries] - np.repeat(s.bias.ravel(), s.size.ravel()))
+        weight[members[slack > 1]] = -slack[slack > 1]
+        weight[s.member[_runs(s.start.diagonal(), s.size.diagonal())]] = np.inf
         weight[s.classes == FREE] = np.inf
         doomed = np.zeros(len(weight), bool)
         doomed[np.argsort(weight, kind="stable")[:excess]] = True
@@ -166,7 +172,7 @@ class Machine:
         # A pair that lost all of one side starts again from a seed of each class.
         alive = np.ix_(self.classes, self.classes)
         supported = np.cumsum(np.append(0, s.alpha[: s.end[0]] != 0))
-        weight = (supported[s.start + s.count] - supported[s.start])[alive]
+        weight = (supported[s.start + s.size] - supported[s.start])[alive]
         bare = self.classes[np.unique(np.nonzero(np.triu(weight == 0, 1)))]
         seeds = s.member[s.start[bare, bare]]
         self.learn(s.vectors[seeds], bare, s.owners[seeds], calibrate=False)
@@ -186,11 +192,11 @@ class Machine:
                 uses=enlarged(s.uses, size),
             )
             self._clear_cache()
-        if classes > len(s.count):
+        if classes > len(s.size):
             square = (classes, classes)
             self.solver = self.solver._replace(
                 start=enlarged(s.start, square),
-                count=enlarged(s.count, square),
+                size=enlarged(s.size, square),
                 room=enlarged(s.room, square),
                 bias=enlarged(s.bias, square),
             )
@@ -205,15 +211,15 @@ class Machine:
     def _repack(self) -> None:
         """Lay the pairs end to end in fresh arrays, with room for any one example."""
         s = self.solver
-        count = s.count.ravel()
+        count = s.size.ravel()
         room = np.where(count > 0, count + count // 2 + lasvm.SPARE, 0)
         start, end = np.cumsum(room) - room, int(room.sum())
-        size = 4 * end + 8 * lasvm.SPARE * len(s.count)
+        size = 4 * end + 8 * lasvm.SPARE * len(s.size)
         source, target = _runs(s.start.ravel(), count), _runs(start, count)
         entries = {name: np.zeros(size, getattr(s, name).dtype) for name in _ENTRIES}
         for name, array in entries.items():
             array[target] = getattr(s, name)[source]
-        s.start[:], s.room[:] = start.reshape(s.count.shape), room.reshape(s.count.shape)
+        s.start[:], s.room[:] = start.reshape(s.size.shape), room.reshape(s.size.shape)
         self.solver = s._replace(end=np.array([end]), **entries)  # type: ignore[arg-type]
 
 

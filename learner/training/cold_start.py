@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, Floats, Ints
+from copista.learner.arrays import Array, Bytes, Doubles, Floats, Ints
 from copista.learner.features.gradients import DIMENSIONS, describe
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME
 from copista.learner.language.symbols import LETTER
@@ -62,7 +62,7 @@ class Discriminant:
         _cut(word, self.widths, TEMPER * ratios)
 
 
-def _cut(word: Specimen, widths: Doubles, evidence: Floats | float) -> None:
+def _cut(word: Specimen, widths: Doubles, evidence: Array | float) -> None:
     edges = edges_of(word.frames)
     path = align(edges, prior_scores(word.pixels, edges, widths) + evidence, word.classes)
     if len(path):
@@ -73,7 +73,7 @@ def prior_scores(pixels: Bytes, edges: Ints, widths: Doubles) -> Floats:
     """Scores (edges, classes) from what needs no learning: widths, and that a space is blank."""
     by_length = -0.5 * ((_LOG_LENGTHS[:, None] - np.log(widths)) / WIDTH_DEVIATION) ** 2
     by_length[:, SPACE_CLASS] /= 4
-    scores = by_length.astype(np.float32)[edges[:, 1] - edges[:, 0] - 1]
+    scores: Floats = by_length.astype(np.float32)[edges[:, 1] - edges[:, 0] - 1]
     ink = np.append(0, np.cumsum(pixels.sum(axis=0, dtype=float)))[::FRAME]
     scores[:, SPACE_CLASS] -= SPACE_INK * np.diff(ink[edges])[:, 0] / (ink[-1] / len(ink) + 1)
     return scores
@@ -96,7 +96,8 @@ def cut_widths(specimens: Sequence[Specimen], guess: Doubles) -> Doubles:
     classes = np.concatenate([s.classes for s in specimens])
     lengths = np.concatenate([s.cuts[:, 1] - s.cuts[:, 0] for s in specimens])
     sums = np.bincount(classes, np.log(lengths), len(guess)) + 2 * np.log(guess)
-    return np.exp(sums / (np.bincount(classes, minlength=len(guess)) + 2))
+    widths: Doubles = np.exp(sums / (np.bincount(classes, minlength=len(guess)) + 2))
+    return widths
 
 
 def find_cuts(

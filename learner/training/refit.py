@@ -22,7 +22,7 @@ MEASURED = 300
 """Samples that are enough to measure a hand's geometry."""
 COLD_CHARACTERS = 3_000
 """Characters from which a cold start fits its discriminant."""
-MOST_EPOCHS, EPOCH_BUDGET = 40, 1_800
+MOST_EPOCHS, EPOCH_BUDGET = 60, 2_400
 """The network sees n characters EPOCH_BUDGET / √n times, but no more than MOST_EPOCHS."""
 STAGES = (0.3, 0.7)
 """Shares of the training. The cuts are found again after each."""
@@ -64,8 +64,7 @@ def refit(
         fitting.recut()
     else:
         fitting.cut_cold()
-    epochs = min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths)))
-    fitting.train_network(epochs)
+    fitting.train_network(min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths))))
     fitting.train_machine(-(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
     return model
 
@@ -115,10 +114,10 @@ class _Fitting:
         size = sum(len(s.classes) for s in self.words + self.lone)
         seen, total = 0, epochs * size
         for goal in np.cumsum(STAGES) * total:
-            batches = self._batches(min(SHUFFLED, int(total)))
+            batches = self._batches(min(SHUFFLED, int(total / 8)))
             while seen < goal:
                 features, classes, _ = next(batches)
-                seen += np.count_nonzero(classes)
+                seen += int(np.count_nonzero(classes))
                 progress = min(seen / total, 1.0)
                 trainer.step(features, classes, RATE * min(20 * progress, 1.02 - progress))
                 self.tick()
@@ -142,7 +141,9 @@ class _Fitting:
                 if size >= held:
                     mixed = Examples(*map(np.concatenate, zip(*pool, strict=True)))
                     for rows in np.array_split(self.rng.permutation(size), -(-size // BATCH)):
-                        yield Examples(*(array[rows] for array in mixed))
+                        yield Examples(
+                            mixed.features[rows], mixed.classes[rows], mixed.owners[rows]
+                        )
                     pool, size = [], 0
 
     def _epoch(self) -> Iterator[Specimen]:

@@ -42,7 +42,7 @@ class Specimen:
 
     @property
     def frames(self) -> int:
-        return self.pixels.shape[1] // FRAME
+        return len(self.pixels[0]) // FRAME
 
     def examples(self, rng: np.random.Generator, distortion: float = 0.0) -> Examples:
         """Its characters and some rejects, from a copy distorted by so many usual amounts."""

@@ -21,7 +21,7 @@ def test_a_closed_lexicon_allows_no_other_word(copista, written, tmp_path):
     copista("teach", written("train", WORDS * 3))
     (tmp_path / "lexicon.txt").write_text("\r\nwile\r\n\r\nslat\r\n")
     done = copista("read", written("new", ["wine"]), "--lexicon=lexicon.txt", "--closed", "--json")
-    assert readings(done)[0]["text"] in ("wile", "slat")
+    assert readings(done)[0]["text"] == "wile"
 
 
 def test_a_correction_holds_until_it_is_undone(copista, written):

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from copista.learner.engine import Expectation
+from copista.learner.language.counts import END, LETTERS, START, chance
+from copista.learner.language.prior import mix
+from copista.learner.language.symbols import symbol
+from copista.learner.language.vocabulary import Lexicon, Vocabulary
+from copista.learner.reading.lattice import Lattice
+
+CHARACTERS = ("", " ", *"abcdehmnortuCT,.")
+
+
+def vocabulary_of(*texts):
+    vocabulary = Vocabulary()
+    for text in texts:
+        vocabulary.add(text)
+    return vocabulary
+
+
+def best(slots, vocabulary, line=False, **expected):
+    """Read ink in which each slot is equally like each of its letters, or a dict of chances."""
+    logs = np.full((len(slots), len(CHARACTERS)), -9, np.float32)
+    for k, slot in enumerate(slots):
+        for letter in slot:
+            share = slot[letter] if isinstance(slot, dict) else 1 / len(slot)
+            logs[k, CHARACTERS.index(letter)] = np.log(share)
+    edges = 6 * np.column_stack((np.arange(len(slots)), np.arange(len(slots)) + 1))
+    prior = mix(CHARACTERS, vocabulary, Expectation(**expected))
+    return Lattice.of(CHARACTERS, edges, logs, 4).readings(prior, line)[0].text
+
+
+@pytest.mark.parametrize("history", ["", "t", "the", "mute"])
+def test_the_character_model_sums_to_one(history):
+    rows = vocabulary_of("the", "them", "then the cat").counts.rows
+    past = np.array(([symbol(c).exact for c in history[::-1]] + [START] * 4)[:4])
+    symbols = [END, *(symbol(c).exact for c in "themncau")]
+    assert sum(chance(rows, LETTERS, past, s, 1 / 9) for s in symbols) == pytest.approx(1)
+
+
+def test_taking_a_text_back_leaves_no_trace_in_the_counts():
+    kept, undone = vocabulary_of("the cat", "the"), vocabulary_of("the cat", "the mat, too", "the")
+    undone.add("the mat, too", -1)
+    live = [np.sort(v.counts.rows[v.counts.rows["count"] != 0]) for v in (kept, undone)]
+    assert live[0].tolist() == live[1].tolist()
+    assert (kept.words, kept.tokens) == (undone.words, undone.tokens)
+
+
+def test_own_words_settle_doubtful_ink_in_any_case_and_punctuation():
+    vocabulary = vocabulary_of("come", "The", "men,", "can")
+    assert best(["c", "ao", "m", "ec"], vocabulary) == "come"
+    assert best(["C", "ao", "m", "ec", ","], vocabulary) == "Come,"
+
+
+def test_clear_ink_wins_over_a_known_word():
+    assert best([{"c": 0.99}, {"u": 0.99}, "m", "e"], vocabulary_of(*["come"] * 5)) == "cume"
+
+
+def test_a_lexicon_is_preferred_and_a_closed_one_is_kept_to():
+    vocabulary, lexicon = vocabulary_of("the", "Cat"), Lexicon(["moon", "", "moan"])
+    assert best(["m", "ou", "ou", "nu"], vocabulary, lexicon=lexicon) == "moon"
+    assert best("moot", vocabulary, lexicon=lexicon) == "moot"
+    assert best("moot", vocabulary, lexicon=lexicon, closed=True) == "moon"
+
+
+def test_the_word_before_settles_a_doubt_on_a_line():
+    vocabulary = vocabulary_of(*["a man", "the men"] * 4)
+    assert best([*"a m", "ae", "n"], vocabulary, line=True) == "a man"
+    assert best([*"the m", "ae", "n"], vocabulary, line=True) == "the men"
