@@ -34,8 +34,10 @@ class Daemon:
 
 
 @contextmanager
-def serving() -> Iterator[Daemon]:
-    with TemporaryDirectory(prefix="copista-") as state:
+def serving(folder: Path | None = None) -> Iterator[Daemon]:
+    """A daemon on `folder`, or on a new one that goes with it."""
+    with TemporaryDirectory(prefix="copista-") as fresh:
+        state = str(folder or fresh)
         command = [sys.executable, "-m", "copista.clients.cli", "serve", "--state", state]
         with subprocess.Popen(command) as process:
             try:

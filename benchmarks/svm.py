@@ -1,6 +1,5 @@
 """`OnlineSVM` after one pass, against scikit-learn's `SVC` on the same features and one core."""
 
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figure import Figure
+from benchmarks.peer import seconds
 from copista import OnlineSVM
 
 C = 10.0
@@ -46,9 +46,9 @@ def _compare(
     points: float,
 ) -> Iterator[Figure]:
     ours, peer = OnlineSVM(C, gamma), SVC(C=C, gamma=gamma)
-    learning = _seconds(lambda: ours.learn_array(x, y)) / _seconds(lambda: peer.fit(x, y))
+    learning = seconds(lambda: ours.learn_array(x, y)) / seconds(lambda: peer.fit(x, y))
     mine, theirs = (100 * np.mean(p(test_x) == test_y) for p in (ours.predict_array, peer.predict))
-    faster = _seconds(lambda: peer.predict(test_x)) / _seconds(lambda: ours.predict_array(test_x))
+    faster = seconds(lambda: peer.predict(test_x)) / seconds(lambda: ours.predict_array(test_x))
     yield Figure(
         f"{name}: accuracy of one pass",
         f"{mine:.2f}%; `SVC` {theirs:.2f}%",
@@ -58,9 +58,3 @@ def _compare(
     if name == "USPS":
         yield Figure("USPS: time to learn", f"{learning:.2f} × `SVC.fit`", "≤ 1", learning <= 1)
         yield Figure("USPS: prediction speed", f"{faster:.1f} × `SVC.predict`", "≥ 5", faster >= 5)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start

@@ -10,7 +10,7 @@ from copista.learner.imaging.strip import SOLID, Geometry, centre_line, inked_sp
 
 SLANTS = np.linspace(-1.7, 1.7, 35)
 """The shears that are tried: ±60°."""
-LONE_SPREAD = 1.6
+LONE_SPREAD = 1.7
 """Words spread this much further from their centre line than lone characters from their own."""
 
 

@@ -8,7 +8,7 @@ from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, c
 from copista.learner.language.symbols import symbol_table
 from copista.learner.language.vocabulary import Vocabulary, general_counts
 
-WEIGHT = 0.3
+WEIGHT = 0.4
 """Of the language model's log probability, against the scores of the ink."""
 SPELLED, LEXICON, LANGUAGE = 1.0, 8.0, 4.0
 """The odds by which a word new to the hand comes from the character model or from each list."""

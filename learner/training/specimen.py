@@ -1,7 +1,7 @@
 """Strips whose cuts are known, and the examples that are drawn from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,10 @@ TALLNESS, LEAN, SWAY, WEIGHT = 0.1, 0.12, 1.2, 0.3
 """Deviations of its log height, its slant, its centre line in pixels, and its ink's log gamma."""
 KNOT = 16
 """Columns between the points at which wobble and sway are drawn."""
+DROP, REACH = 2.5, 9
+"""The deviation and the limit, in pixels, of a lone character's height in a made-up word."""
+SEAM, LINK = 2, 1.0
+"""Columns at a character's side in which strokes meet, and the weight of their meeting."""
 
 
 class Examples(NamedTuple):
@@ -68,7 +72,7 @@ def joined(parts: Sequence[Specimen], rng: np.random.Generator, spaced: bool) ->
             gap = np.zeros((HEIGHT, frames * FRAME), np.uint8)
             space = Specimen(gap, np.array([[0, frames]]), np.array([SPACE_CLASS]), part.owners[:1])
             pieces.append(space)
-        pieces.append(part)
+        pieces.append(part if spaced else _linked(part, pieces[-1] if pieces else None, rng))
     starts = np.cumsum([0] + [piece.frames for piece in pieces])
     return Specimen(
         np.hstack([piece.pixels for piece in pieces]),
@@ -77,6 +81,24 @@ def joined(parts: Sequence[Specimen], rng: np.random.Generator, spaced: bool) ->
         np.concatenate([piece.owners for piece in pieces]),
         np.vstack([piece.hard + start for piece, start in zip(pieces, starts, strict=False)]),
     )
+
+
+def _linked(character: Specimen, before: Specimen | None, rng: np.random.Generator) -> Specimen:
+    """A lone character at a height where its stroke continues that of the one before.
+
+    Broken strokes would tell the network where the cuts are, which real words do not.
+    """
+    drops = np.arange(-REACH, REACH + 1)
+    merit = -0.5 * ((drops - rng.normal(0, DROP)) / REACH) ** 2
+    if before is not None:
+        leaving = before.pixels[:, -SEAM:].max(axis=1) / 255
+        entering = character.pixels[:, :SEAM].max(axis=1) / 255
+        overlap = np.correlate(np.pad(leaving, REACH), entering)
+        merit += LINK * overlap / (overlap.max() + 1)
+    top = REACH - drops[merit.argmax()]
+    pixels = np.pad(character.pixels, ((REACH, REACH), (0, 0)))[top : top + HEIGHT]
+    pixels[:, 0], pixels[:, -1] = pixels[:, :SEAM].max(axis=1), pixels[:, -SEAM:].max(axis=1)
+    return replace(character, pixels=pixels)
 
 
 def _distorted(

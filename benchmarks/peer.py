@@ -1,0 +1,43 @@
+"""Timing against Tesseract, with both sides on one core."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import NamedTemporaryFile
+
+from copista.clients.files.samples import Sample
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Confine this thread, and every thread and process that it starts, to one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def tesseract(words: list[Sample]) -> None:
+    """One process reads every word, so that it loads its model once."""
+    if not shutil.which("tesseract"):
+        raise SystemExit("this benchmark needs Tesseract: apt-get install tesseract-ocr")
+    with NamedTemporaryFile("w", suffix=".txt") as listing:
+        listing.writelines(f"{word.path}\n" for word in words)
+        listing.flush()
+        subprocess.run(
+            ["tesseract", listing.name, "stdout", "--psm", "8"],
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+            capture_output=True,
+            check=True,
+        )
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
