@@ -13,6 +13,8 @@ Name = Annotated[str, Meta(pattern=r"\A[\w-]{1,64}\Z")]
 Id = Annotated[str, Meta(min_length=1, max_length=1024)]
 Caption = Annotated[str, Meta(max_length=4096)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Time = Annotated[float, Meta(ge=0)]
+"""Seconds since 1970."""
 
 
 class Message(
@@ -58,8 +60,28 @@ class Undo(Message):
     target: Id
 
 
+class Retract(Message):
+    author: Caption | None = None
+    since: Time | None = None
+
+
 class Get(Message):
     target: Id
+
+
+class Labels(Message):
+    author: Caption | None = None
+    since: Time | None = None
+    images: bool = False
+    after: Count = 0
+
+
+class Transcriptions(Message):
+    after: Count = 0
+
+
+class Settings(Message):
+    pass
 
 
 class Configure(Message):
@@ -91,6 +113,23 @@ class Upload(Message):
     offset: Count = 0
 
 
+class Copy(Message):
+    to: Name
+
+
+class Rename(Message):
+    to: Name
+
+
+class Remove(Message):
+    labels: Count = 0
+
+
+class Backup(Message):
+    name: Name
+    offset: Count = 0
+
+
 class Wait(Message):
     seq: Count | None = None
     since: Count | None = None
@@ -100,7 +139,12 @@ class Status(Message):
     pass
 
 
-Write = Teach | Correct | Undo | Configure | Lexicon | Checkpoint | Restore | Upload
+Write = (
+    Teach | Correct | Undo | Retract | Configure | Lexicon | Checkpoint | Restore | Upload | Copy
+)
 """The messages that become entries in the journal."""
+Departure = Rename | Remove
+"""The messages after which a hand's name is free."""
 Streamed = Teach | Read | Correct
-Request = Write | Read | Get | Download | Wait | Status
+Query = Get | Labels | Transcriptions | Settings | Wait | Status
+Request = Write | Departure | Read | Query | Download | Backup

@@ -1,5 +1,7 @@
 """What a successful reply holds, besides `v`, `id` and `ok`."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from copista.proto.errors import Error
@@ -37,6 +39,8 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     """The checkpoint that a `checkpoint` or an `upload` made."""
     previous: str | None = None
     """The checkpoint that reverses a `restore`."""
+    undone: int | None = None
+    """How many labels a `retract` took back."""
 
 
 class Label(Struct, frozen=True):
@@ -47,6 +51,26 @@ class Label(Struct, frozen=True):
     author: str | None
     time: float
     in_force: bool
+    set_aside: Error | None = None
+    """Why the hand could not learn it."""
+    image: bytes | None = None
+
+
+class LabelPage(Struct, frozen=True):
+    labels: list[Label]
+    next: int | None
+    """The `after` of the next page, if there is one."""
+
+
+class TranscriptionPage(Struct, frozen=True):
+    transcriptions: list[dict[str, Any]]
+    next: int | None
+    complete: bool
+    """False if some that were asked for may have been dropped for their age."""
+
+
+class HandSettings(Struct, frozen=True):
+    settings: dict[str, Any]
 
 
 class Record(Struct, frozen=True):
