@@ -134,7 +134,7 @@ def _from_row(row: Row, folder: Path, by_name: Callable[[Path], dict[str, Path]]
         # The sheet may come from Windows or macOS, where these spellings all name the same file.
         for part in Path(row.image.replace("\\", "/")).parts:
             path = path / part if (path / part).exists() else by_name(path)[folded(part)]
-    except (KeyError, OSError, BadFile):
+    except (KeyError, OSError, ValueError):
         raise BadFile(f"{row.place}: there is no image {row.image!r} in {folder}") from None
     return _sample(path, row.text, row.place)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from copista.learner.arrays import Bytes, Ints, compiled
+from copista.learner.results import Box
 
 LEAST_CONTRAST = 0.1
 """Marks that darken the paper by less than this share are not writing."""
@@ -22,10 +23,10 @@ FINEST_STROKE = 4
 
 @dataclass(frozen=True)
 class Ink:
-    """The inked part of an image, whose pixel (x, y) starts at `origin + step × (x, y)` in it."""
+    """The inked part of an image, which fills `box` there and is shrunk `step` times."""
 
     pixels: Bytes
-    origin: tuple[int, int] = (0, 0)
+    box: Box = (0, 0, 0, 0)
     step: int = 1
 
 
@@ -37,9 +38,9 @@ def find_ink(grey: Bytes) -> Ink | None:
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
     if not len(rows):
         return None
-    ink = ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
     step = max(1, stroke // FINEST_STROKE)
-    return Ink(shrunk(ink, step), (int(columns[0]), int(rows[0])), step)
+    return Ink(shrunk(ink[y0:y1, x0:x1].copy(), step), (x0, y0, x1, y1), step)
 
 
 def darkness(grey: Bytes, window: int) -> Bytes:
@@ -69,20 +70,22 @@ def shrunk(pixels: Bytes, step: int) -> Bytes:
 
 @compiled
 def stroke_width(grey: Bytes) -> int:
-    """The median length of the dark runs along rows and columns."""
-    paper = _quantile(_histogram(grey), 0.7)
-    threshold = (int(grey.min()) + paper) // 2
+    """The median length of the dark runs that have paper at both ends, along rows and columns."""
+    darkest = int(grey.min())
+    counts = _histogram(grey)
+    counts[: darkest + int(255 * LEAST_CONTRAST)] = 0  # A black mount is not the paper.
+    threshold = (darkest + _quantile(counts, 0.7)) // 2
     runs = np.zeros(256, np.int64)
     down = np.zeros(grey.shape[1], np.int64)
-    for row in grey:
+    for y, row in enumerate(grey):
         across = 0
         for x in range(len(row)):
             if row[x] < threshold:
                 across += 1
                 down[x] += 1
             elif across or down[x]:
-                runs[min(across, 255)] += 1
-                runs[min(down[x], 255)] += 1
+                runs[min(across, 255)] += across < x
+                runs[min(down[x], 255)] += down[x] < y
                 across = down[x] = 0
     runs[0] = 0
     return _quantile(runs, 0.5)

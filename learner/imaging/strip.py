@@ -12,6 +12,8 @@ HEIGHT = 56
 """Rows of a strip. The writing's centre line runs along the middle."""
 FRAME = 3
 """Columns of a frame. Characters start and end on frames."""
+MOST_FRAMES = 3_000
+"""Room for 500 characters. Wider writing is squeezed, which bounds the memory of any read."""
 CHARACTER_WIDTH = 18
 """Columns of a mean character."""
 SPREAD = 4.5
@@ -54,10 +56,10 @@ class Strip:
 
     def box(self, first: int, last: int) -> Box:
         """The box, in the image, of the ink between two frame boundaries."""
-        left, right = self.columns[first * FRAME], self.columns[last * FRAME]
-        x0, y0, x1, y1 = _bounds(self.ink.pixels, self.slant, left, right)
-        (x, y), step = self.ink.origin, self.ink.step
-        return x + x0 * step, y + y0 * step, x + x1 * step, y + y1 * step
+        start, end = self.columns[first * FRAME], self.columns[last * FRAME]
+        x0, y0, x1, y1 = _bounds(self.ink.pixels, self.slant, start, end)
+        (x, y, right, bottom), step = self.ink.box, self.ink.step
+        return x + x0 * step, y + y0 * step, min(x + x1 * step, right), min(y + y1 * step, bottom)
 
 
 def straighten(ink: Ink, geometry: Geometry) -> Strip:
@@ -130,7 +132,7 @@ def _course(pixels: Bytes, slant: float, pitch: float, spread: float) -> tuple[D
             widths[k - gap : k] = min(1.0, WIDEST_GAP * pitch / gap)
             gap = 0
     reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
-    count = FRAME * max(1, round(reached[-1] / pitch / FRAME))
+    count = FRAME * min(max(1, round(reached[-1] / pitch / FRAME)), MOST_FRAMES)
     places = np.arange(first, last + 1.0)
     columns = np.interp(np.linspace(0, reached[-1], count + 1), reached, places)
     centres = centre_line(mass, moment, spread)

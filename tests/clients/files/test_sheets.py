@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from copista.clients.files.samples import find_samples
 from copista.clients.files.sheets import read_sheet
 from copista.clients.files.text import BadFile
 
@@ -68,3 +69,21 @@ def test_a_bare_comma_in_a_label_is_reported_with_its_line(tmp_path):
 def test_an_ambiguous_sheet_is_refused_with_its_cause(tmp_path, sheet, encoding, cause):
     with pytest.raises(BadFile, match=cause):
         rows(tmp_path, sheet, encoding)
+
+
+@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from([b"image", b"text", b"a.png", b'"', b",", b";", b"\t", b"\r", b"\n", b" "])
+        | st.binary(max_size=3),
+        max_size=30,
+    ),
+    st.sampled_from([b"", b"image,text\n", b"\xef\xbb\xbfText\tImage\r\n"]),
+)
+def test_any_bytes_give_samples_or_messages_that_name_the_sheet(tmp_path_factory, pieces, header):
+    folder = tmp_path_factory.getbasetemp() / "fuzzed"
+    folder.mkdir(exist_ok=True)
+    (folder / "a.png").touch()
+    (folder / "labels.csv").write_bytes(header + b"".join(pieces))
+    for found in find_samples([folder]):
+        assert str(folder) in str(found) if isinstance(found, BadFile) else found.text.strip()
