@@ -7,25 +7,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from copista.clients.client import Client
+from copista.clients.place import Place, Remote
 from copista.proto.errors import Unavailable
-from copista.proto.folder import Folder, StatePath
+from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND
 
 POLL_SECONDS = 0.02
 
 
 @contextmanager
-def connect(state: StatePath = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
+def connect(state: Place = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
     """A client of the folder's daemon, which is started if none runs.
 
     Commands share a daemon that was started in this way. It stops when the last one leaves, and
     that one waits for it, so that the folder can then be moved or copied.
     """
+    if isinstance(state, Remote):
+        with Client(state, hand) as client:
+            yield client
+        return
     folder = Folder(state)
     if not folder.path.is_dir():
         folder.create()
-    share = folder.lock("users", shared=True, wait=True)
-    assert share
+    share = folder.hold("users", shared=True)
     process = None
     try:
         while not folder.is_served():

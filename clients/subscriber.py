@@ -7,9 +7,8 @@ from typing import Any, Self
 import msgspec
 import zmq
 
+from copista.clients.place import Place, locate, open_socket, turned_away, unanswered
 from copista.proto import wire
-from copista.proto.errors import Unavailable
-from copista.proto.folder import Folder, StatePath
 
 Event = dict[str, Any]
 
@@ -17,19 +16,24 @@ Event = dict[str, Any]
 class Subscriber:
     """The events whose topics start with any of `topics`, or all events, from now on."""
 
-    def __init__(self, state: StatePath = None, *topics: str, timeout: float = 10.0) -> None:
-        self._folder = Folder(state)
-        address = self._folder.address("events")
-        self._topics = tuple(topic.encode() for topic in topics or [""])
-        self._socket = zmq.SyncContext.instance().socket(zmq.SUB)
-        self._socket.linger = 0
+    def __init__(self, state: Place = None, *topics: str, timeout: float = 10.0) -> None:
+        self._place = locate(state)
+        address = self._place.address("events")
+        self._socket = open_socket(self._place, zmq.SUB)
+        self._refusals = self._socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+        self._poller = zmq.Poller()
+        self._poller.register(self._socket, zmq.POLLIN)
+        self._poller.register(self._refusals, zmq.POLLIN)
         self._socket.connect(address)
         # Subscriptions travel in order, so a heartbeat shows that all of them have arrived.
-        for topic in (*self._topics, wire.HEARTBEAT.encode()):
+        for topic in (*(topics or [""]), wire.HEARTBEAT):
             self._socket.subscribe(topic)
-        if not self._socket.poll(int(timeout * 1000)):
+        try:
+            if not self._wait(timeout):
+                raise unanswered(self._place)
+        except BaseException:
             self.close()
-            raise Unavailable(f"no daemon publishes events on {self._folder.path}")
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -42,15 +46,22 @@ class Subscriber:
             yield event
 
     def close(self) -> None:
-        self._socket.close()
+        if not self._socket.closed:
+            self._socket.disable_monitor()
+            self._refusals.close(0)
+            self._socket.close()
 
-    def receive(self, timeout: float | None = None) -> Event | None:
-        """The next event, or None after `timeout` seconds with none. Heartbeats are left out."""
+    def receive(self, timeout: float | None = None, *, heartbeats: bool = False) -> Event | None:
+        """The next event, or None after `timeout` seconds with none."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        while self._socket.poll(
-            None if deadline is None else max(0, int((deadline - time.monotonic()) * 1000))
-        ):
+        while self._wait(None if deadline is None else deadline - time.monotonic()):
             topic, body = self._socket.recv_multipart()
-            if topic != wire.HEARTBEAT.encode():
+            if heartbeats or topic != wire.HEARTBEAT.encode():
                 return msgspec.msgpack.decode(body, type=Event)
         return None
+
+    def _wait(self, seconds: float | None) -> bool:
+        ready = dict(self._poller.poll(None if seconds is None else max(0, int(seconds * 1000))))
+        if ready and self._socket not in ready:
+            raise turned_away(self._place)
+        return bool(ready)

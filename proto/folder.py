@@ -12,9 +12,9 @@ from copista.proto.errors import Unavailable
 
 StatePath = str | os.PathLike[str] | None
 Socket = Literal["control", "stream", "events"]
-Lock = Literal["daemon", "temporary", "users"]
+Lock = Literal["daemon", "temporary", "users", "keys"]
 """Every daemon holds `daemon`. One that a command started also holds `temporary`, and lives while
-any command shares `users`."""
+any command shares `users`. Whoever changes a key holds `keys`."""
 
 SOCKET_PATH_BYTES = 103  # macOS's limit; Linux allows 107.
 
@@ -28,6 +28,9 @@ class Folder:
         home = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state")
         chosen = state or os.environ.get("COPISTA_STATE") or home / "copista"
         self.path = Path(chosen).expanduser().absolute()
+
+    def __str__(self) -> str:
+        return str(self.path)
 
     def create(self) -> None:
         """Make the folder, and close it to everyone but its owner."""
@@ -58,6 +61,12 @@ class Folder:
         except BlockingIOError:
             file.close()
             return None
+        return file
+
+    def hold(self, name: Lock, *, shared: bool = False) -> BinaryIO:
+        """A file that holds the lock until it is closed, once the lock is free."""
+        file = self.lock(name, shared=shared, wait=True)
+        assert file
         return file
 
     def is_locked(self, name: Lock) -> bool:

@@ -1,11 +1,15 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
+from copista.clients.place import locate
 from copista.proto.messages import Name
 
 
@@ -43,3 +47,32 @@ Language = Annotated[
     str | None,
     typer.Option(metavar="CODE", help="Add a language's general word frequencies, as in: es."),
 ]
+Endpoint = Annotated[
+    str | None,
+    typer.Option(metavar="tcp://HOST:PORT", help="Use the daemon there, in place of --state."),
+]
+Key = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The key for --endpoint, from `copista keys`.")
+]
+
+
+def remote(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with --endpoint and --key too, which reach it as a `Remote` in `state`."""
+
+    @functools.wraps(command)
+    def reaching(*, endpoint: str | None, key: Path | None, **options: Any) -> None:
+        if endpoint is not None or key is not None:
+            options["state"] = locate(options["state"], endpoint, key)
+        command(**options)
+
+    added = {"endpoint": Endpoint, "key": Key}
+    signature = inspect.signature(command)
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in added.items()
+    ]
+    vars(reaching)["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), *parameters]
+    )
+    reaching.__annotations__ = command.__annotations__ | added
+    return reaching
