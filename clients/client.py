@@ -3,23 +3,28 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from copista.clients.channel import Channel, Reply
-from copista.proto import limits, messages
+from copista.clients.place import Place, Remote, locate
+from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
-from copista.proto.folder import Folder, StatePath
+from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND, VERSION, Message, Unit
 from copista.proto.replies import (
     Applied,
     Chunk,
     DaemonStatus,
+    HandSettings,
+    Label,
+    LabelPage,
     Receipt,
     Record,
     SetAside,
     Transcription,
+    TranscriptionPage,
 )
 
 FilePath = str | os.PathLike[str]
@@ -36,15 +41,29 @@ class Client:
 
     A write returns once it is safe in the journal; `wait` returns once it is learned. A request
     raises `Refused` if the daemon declines it, and `Unavailable` after `timeout` seconds with no
-    daemon. While there is one, it waits for as long as the work takes.
+    daemon. While there is one, it waits for as long as the work takes. A daemon that listens on
+    TCP is reached with `endpoint` and the file `key`, in place of `state`.
     """
 
     def __init__(
-        self, state: StatePath = None, hand: str = DEFAULT_HAND, *, timeout: float = 10.0
+        self,
+        state: Place = None,
+        hand: str = DEFAULT_HAND,
+        *,
+        endpoint: str | None = None,
+        key: FilePath | None = None,
+        timeout: float = 10.0,
     ) -> None:
-        self.folder = Folder(state)
+        self.place = locate(state, endpoint, key)
         self.hand = hand
-        self._channel = Channel(self.folder, timeout)
+        self._channel = Channel(self.place, timeout)
+
+    @property
+    def folder(self) -> Folder:
+        """The state folder of a daemon on this machine."""
+        if isinstance(self.place, Remote):
+            raise ValueError(f"{self.place} is reached by its endpoint, so it has no folder here")
+        return self.place
 
     def __enter__(self) -> Self:
         return self
@@ -121,11 +140,47 @@ class Client:
         """Take back the teach or correction `target`."""
         return self._ask(messages.Undo(target, **self.head(id)), Receipt)
 
+    def retract(self, *, author: str | None = None, since: float | None = None) -> Receipt:
+        """Take back every label by `author`, or given since a time, or both."""
+        return self._ask(messages.Retract(author, since, **self.head()), Receipt)
+
+    def labels(
+        self, *, author: str | None = None, since: float | None = None, images: bool = False
+    ) -> Iterator[Label]:
+        """The labels in force, oldest first; with `images`, each has its image as a grey PNG."""
+        after: int | None = 0
+        while after is not None:
+            page = self._ask(
+                messages.Labels(author, since, images, after, **self.head()), LabelPage
+            )
+            yield from page.labels
+            after = page.next
+
+    def transcriptions(self, after: int = 0) -> Iterator[dict[str, Any]]:
+        """The `transcription` events since the one whose `serial` is `after`.
+
+        If older ones were dropped, it raises `Refused` after yielding all that are still held.
+        """
+        start: int | None = after
+        complete = True
+        while start is not None:
+            page = self._ask(messages.Transcriptions(start, **self.head()), TranscriptionPage)
+            yield from page.transcriptions
+            start, complete = page.next, complete and page.complete
+        if not complete:
+            raise Refused(
+                "gone", f"only the last {limits.TRANSCRIPTIONS:,} transcriptions are held"
+            )
+
     def get(self, target: str) -> Record:
         """The image, text and labels of a read, teach or correction."""
         return self._ask(messages.Get(target, **self.head()), Record)
 
-    def configure(self, **settings: Any) -> Receipt:
+    def settings(self) -> dict[str, Any]:
+        """All of the hand's settings."""
+        return self._ask(messages.Settings(**self.head()), HandSettings).settings
+
+    def configure(self, /, **settings: Any) -> Receipt:
         """Change the named settings, and keep the rest."""
         return self._ask(messages.Configure(settings, **self.head()), Receipt)
 
@@ -143,19 +198,29 @@ class Client:
 
     def download(self, name: str, file: FilePath) -> None:
         """Write a checkpoint as a portable file, which appears only when it is whole."""
-        path = Path(file)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
-            with (draft := Path(scratch, "draft")).open("wb") as out:
-                size = None
-                while out.tell() != size:
-                    chunk = self._ask(messages.Download(name, out.tell(), **self.head()), Chunk)
-                    if size not in (None, chunk.size):
-                        raise Refused("conflict", f"checkpoint {name!r} changed; download it again")
-                    size = chunk.size
-                    out.write(chunk.data)
-                out.flush()
-                os.fsync(out.fileno())
-            draft.replace(path)
+        self._fetch(Path(file), lambda offset: messages.Download(name, offset, **self.head()))
+
+    def backup(self, folder: FilePath) -> None:
+        """Copy the whole journal, as at one moment, into a folder that can then be served."""
+        path, name = Path(folder, wire.JOURNAL_FILE), new_id()
+        if path.exists():
+            raise FileExistsError(f"{folder} has a journal already; name a new folder")
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._fetch(path, lambda offset: messages.Backup(name, offset, **self.head()), mode=0o600)
+
+    def copy(self, to: str) -> Receipt:
+        """Start the hand `to` from this one's labels, settings, lexicons and model."""
+        return self._ask(messages.Copy(to, **self.head()), Receipt)
+
+    def rename(self, to: str) -> Receipt:
+        """Give the hand another name, which this client then uses."""
+        receipt = self._ask(messages.Rename(to, **self.head()), Receipt)
+        self.hand = to
+        return receipt
+
+    def remove(self, *, labels: int) -> Receipt:
+        """Delete the hand for good, provided that it has exactly this many labels in force."""
+        return self._ask(messages.Remove(labels, **self.head()), Receipt)
 
     def upload(self, file: FilePath, name: str | None = None) -> str:
         """Make a portable file one of the hand's checkpoints, and return its name to `restore`."""
@@ -177,6 +242,21 @@ class Client:
     def status(self) -> DaemonStatus:
         """Every hand of the daemon."""
         return self._ask(messages.Status(**self.head()), DaemonStatus)
+
+    def _fetch(self, path: Path, request: Callable[[int], Message], mode: int = 0o666) -> None:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
+            (draft := Path(scratch, "draft")).touch(mode)
+            with draft.open("wb") as out:
+                size = None
+                while out.tell() != size:
+                    chunk = self._ask(request(out.tell()), Chunk)
+                    if size not in (None, chunk.size):
+                        raise Refused("conflict", "it changed on its way; fetch it again")
+                    size = chunk.size
+                    out.write(chunk.data)
+                out.flush()
+                os.fsync(out.fileno())
+            draft.replace(path)
 
     def _ask(self, message: Message, kind: type[Reply]) -> Reply:
         (outcome,) = self._channel.exchange([message], kind)

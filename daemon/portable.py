@@ -16,10 +16,10 @@ import msgspec
 from copista.daemon import models
 from copista.daemon.journal import images, labels, states
 from copista.daemon.journal.entries import Effect
-from copista.daemon.journal.schema import read_journal
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
 from copista.proto import limits
-from copista.proto.errors import Refused
+from copista.proto.errors import Error, Refused
 from copista.proto.messages import Caption, Id, Name, Unit
 
 FORMAT = 1
@@ -38,6 +38,7 @@ class _Label(msgspec.Struct):
     unit: Unit
     author: Caption | None
     time: Annotated[float, msgspec.Meta(ge=0)]
+    error: Error | None = None
 
 
 class _Contents(_Format):
@@ -53,7 +54,7 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
         models.whole_file(path) as file,
         zipfile.ZipFile(file, "w") as archive,
     ):
-        held = [_Label(*labels.load(db, key)) for key in manifest.labels]
+        held = [_portable(labels.load(db, key)) for key in manifest.labels]
         lexicons = {name: states.load_words(db, key) for name, key in manifest.lexicons.items()}
         contents = _Contents(FORMAT, manifest.settings, lexicons, held)
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
@@ -83,17 +84,20 @@ class Arrival:
             for theirs, ours in self.digests.items():
                 images.store(db, ours, archive.read(_member(theirs)), keep=True)
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
-        lexicons = {n: states.store_words(db, words) for n, words in self.contents.lexicons.items()}
+        lexicons = {
+            n: states.store_words(db, hand, words) for n, words in self.contents.lexicons.items()
+        }
         manifest = Manifest(self.contents.settings, lexicons, keys, self.model)
         states.name_checkpoint(db, hand, seq, name, manifest)
         return Effect([], name=name)
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
-        label = labels.Label(**msgspec.structs.asdict(theirs))
+        error = msgspec.msgpack.encode(theirs.error) if theirs.error else None
+        label = labels.Label(**msgspec.structs.asdict(theirs) | {"error": error})
         label = label._replace(image=self.digests[label.image], text=labels.clean(label.text))
         known = db.execute(
             "SELECT key FROM labels"
-            " WHERE (hand, id, image, text, unit, author, time) IS (?, ?, ?, ?, ?, ?, ?)",
+            " WHERE (hand, id, image, text, unit, author, time, error) IS (?, ?, ?, ?, ?, ?, ?, ?)",
             (hand, *label),
         ).fetchone()
         return known[0] if known else labels.insert(db, hand, seq, label)
@@ -119,6 +123,10 @@ def unpack(folder: Path, path: Path) -> Arrival:
             "invalid", f"not a Copista checkpoint, or a damaged one ({error!s:.200}); copy it again"
         ) from None
     return Arrival(path, contents, digests, model)
+
+
+def _portable(label: labels.Label) -> _Label:
+    return _Label(*label[:-1], label.shown(0, in_force=True).set_aside)
 
 
 def _contents(packed: bytes) -> _Contents:

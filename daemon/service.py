@@ -7,45 +7,77 @@ from pathlib import Path
 import msgspec
 
 from copista.daemon import portable
+from copista.daemon.config import Config
 from copista.daemon.events import Events
-from copista.daemon.journal import entries, ids, outcomes, reads, states
+from copista.daemon.hands import Hands
+from copista.daemon.journal import (
+    entries,
+    hands,
+    ids,
+    listing,
+    outcomes,
+    reads,
+    states,
+    transcriptions,
+)
 from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.schema import open_journal
+from copista.daemon.journal.opening import open_journal
 from copista.daemon.keeper import Keeper
 from copista.daemon.seats import Seats
 from copista.daemon.transfers import Transfers
-from copista.proto import messages, replies
+from copista.proto import messages, replies, wire
 from copista.proto.errors import Refused
 
 
 class Service:
     """Requests reach the journal in the order in which `answer` is called for them."""
 
-    def __init__(self, folder: Path, events: Events) -> None:
+    def __init__(self, folder: Path, events: Events, config: Config) -> None:
         db = open_journal(folder)
         histories = dict(outcomes.histories(db))
+        self._last_seq = hands.last_seq(db)
+        self._policy = hands.Policy(
+            config.create_hands, config.max_hands, config.defaults, config.unlabelled_bytes
+        )
         self._folder = folder
         self._events = events
         self._transfers = Transfers(folder)
         self._transferring = asyncio.Lock()
         self._seats = Seats()
         self._journal = Committer(db)
-        self._hands = {name: self._keeper(name, history) for name, history in histories.items()}
-        self._last_seq = max((hand.last_seq for hand in self._hands.values()), default=0)
-        for hand in self._hands.values():
-            hand.wake()
+        self._hands = Hands(folder, self._journal, histories, self._keeper)
+
+    def stalled_seconds(self) -> float:
+        """The longest that any hand's learner has gone without progress."""
+        return max((hand.stalled_seconds for hand in self._hands.keepers.values()), default=0.0)
 
     async def close(self) -> None:
-        await asyncio.gather(*(hand.close() for hand in self._hands.values()))
+        await self._hands.close()
         self._journal.close()
 
     async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
         if isinstance(request, messages.Teach | messages.Read) and request.unit == "line":
             raise Refused("unsupported", "whole lines are not supported; send each word's image")
+        if isinstance(request, messages.Status):
+            keepers = self._hands.keepers.values()
+            return replies.DaemonStatus({k.name: k.status() for k in keepers if k.last_seq})
+        self._hands.check_settled(request.hand)
         match request:
-            case messages.Status():
-                hands = {name: hand.status() for name, hand in self._hands.items() if hand.last_seq}
-                return replies.DaemonStatus(hands)
+            case messages.Labels():
+                return await asyncio.to_thread(listing.page, self._folder, request)
+            case messages.Transcriptions():
+                return await self._journal.run(transcriptions.page, request)
+            case messages.Settings():
+                return await self._journal.run(hands.settings, request.hand)
+            case messages.Copy():
+                return await self._copy(request)
+            case messages.Rename() | messages.Remove():
+                receipt = await self._hands.depart(request)
+                self._last_seq = max(self._last_seq, receipt.seq)
+                return receipt
+            case messages.Backup():
+                async with self._transferring:
+                    return await asyncio.to_thread(self._transfers.send_backup, request)
             case messages.Read():
                 return await self._read(request)
             case messages.Get():
@@ -56,7 +88,7 @@ class Service:
                 return await self._download(request)
             case messages.Upload():
                 return await self._upload(request)
-        entry = await self._journal.run(entries.record, request, durable=True)
+        entry = await self._journal.run(entries.record, request, self._policy, durable=True)
         hand = self._enter(request.hand, entry)
         if streamed and entry.receipt.seq <= hand.reached:
             # A publisher that repeats itself has missed the event, which is its only reply.
@@ -66,13 +98,8 @@ class Service:
     def _keeper(self, name: str, history: outcomes.History) -> Keeper:
         return Keeper(name, history, self._folder, self._journal, self._events, self._seats)
 
-    def _hand(self, name: str) -> Keeper:
-        if name not in self._hands:
-            self._hands[name] = self._keeper(name, outcomes.History())
-        return self._hands[name]
-
     def _enter(self, name: str, entry: entries.Entry) -> Keeper:
-        hand = self._hand(name)
+        hand = self._hands[name]
         if entry.labels is not None:
             self._last_seq = entry.receipt.seq
             hand.append(entry.receipt.seq, entry.labels)
@@ -83,9 +110,9 @@ class Service:
             raise Refused("invalid", f"there is no seq {seq}; the journal ends at {self._last_seq}")
 
     async def _read(self, read: messages.Read) -> replies.Transcription:
-        label, after = await self._journal.run(reads.admit, read)
+        label, after = await self._journal.run(reads.admit, read, self._policy)
         self._check_seq(after)
-        result = await self._hand(read.hand).read(read, after)
+        result = await self._hands[read.hand].read(read, after)
         if label is not None:
             result = msgspec.structs.replace(
                 result,
@@ -95,16 +122,24 @@ class Service:
                 alternatives=[replies.Alternative(label, 1.0)],
                 characters=result.characters if result.text == label else [],
             )
-        await self._journal.run(reads.note_published, read, result.text)
-        fields = msgspec.structs.asdict(result)
-        self._events.publish(
-            "transcription", read.hand, source=read.source, meta=read.meta, **fields
-        )
+        event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
+        serial = await self._journal.run(transcriptions.note, read, event)
+        self._events.publish("transcription", read.hand, serial=serial, **event)
         return result
+
+    async def _copy(self, copy: messages.Copy) -> replies.Receipt:
+        first = await self._journal.run(entries.begin_copy, copy, self._policy, durable=True)
+        await self._enter(copy.hand, first).wait(first.receipt.seq)
+        self._hands.check_settled(copy.hand, copy.to)
+        entry = await self._journal.run(
+            entries.finish_copy, copy, self._policy, first.receipt.seq, durable=True
+        )
+        self._enter(copy.to, entry)
+        return entry.receipt
 
     async def _wait(self, wait: messages.Wait) -> replies.Applied:
         self._check_seq(wait.seq)
-        hand = self._hand(wait.hand)
+        hand = self._hands[wait.hand]
         last = hand.last_seq if wait.seq is None else wait.seq
         await hand.wait(last)
         first = last if wait.since is None else wait.since
@@ -113,14 +148,14 @@ class Service:
 
     async def _download(self, download: messages.Download) -> replies.Chunk:
         found = await self._journal.run(states.find_checkpoint, download.hand, download.name)
-        await self._hand(download.hand).wait(found[0])
+        await self._hands[download.hand].wait(found[0])
         async with self._transferring:
             return await asyncio.to_thread(self._transfers.send, download, *found)
 
     async def _upload(self, upload: messages.Upload) -> msgspec.Struct:
         async with self._transferring:
             content = await asyncio.to_thread(ids.fingerprint, upload)
-            if receipt := await self._journal.run(entries.first_receipt, upload, content):
+            if receipt := await self._journal.run(ids.first_receipt, upload, content):
                 return receipt
             path = await asyncio.to_thread(self._transfers.receive, upload)
             if path is None:
@@ -128,7 +163,10 @@ class Service:
             try:
                 arrival = await asyncio.to_thread(portable.unpack, self._folder, path)
                 admit = partial(arrival.admit, upload.hand, upload.name)
-                entry = await self._journal.run(entries.record, upload, admit, durable=True)
+                self._hands.check_settled(upload.hand)
+                entry = await self._journal.run(
+                    entries.record, upload, self._policy, admit, durable=True
+                )
                 self._enter(upload.hand, entry)
                 return entry.receipt
             finally:

@@ -1,14 +1,21 @@
-"""Checkpoint files on their way in or out, in chunks. These calls block."""
+"""Checkpoints and backups on their way in or out, in chunks. These calls block."""
 
 import shutil
+import sqlite3
+import time
+from contextlib import closing
 from pathlib import Path
 
 from copista.daemon import models, portable
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import Download, Upload
+from copista.proto.messages import Backup, Download, Upload
 from copista.proto.replies import Chunk
+
+ABANDONED_SECONDS = 3_600
+"""A transfer that nobody has touched for this long is dropped when another starts."""
 
 
 class Transfers:
@@ -21,14 +28,25 @@ class Transfers:
     def send(self, download: Download, seq: int, manifest: Manifest) -> Chunk:
         path = self._spool / f"out-{seq}"
         if not path.exists():
+            self._drop_abandoned()
             portable.pack(self._folder, manifest, path)
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            file.seek(min(download.offset, size))
-            data = file.read(limits.CHUNK_BYTES)
-        if download.offset + len(data) >= size:
-            path.unlink()
-        return Chunk(data, size)
+        return _chunk(path, download.offset)
+
+    def send_backup(self, backup: Backup) -> Chunk:
+        path = self._spool / f"backup-{models.file_name(backup.name)}"
+        if backup.offset == 0:
+            self._drop_abandoned()
+            path.unlink(missing_ok=True)
+            try:
+                _copy_journal(self._folder, path)
+            except sqlite3.Error as error:
+                path.unlink(missing_ok=True)
+                raise Refused(
+                    "storage", f"cannot copy the journal ({error}); check the disk"
+                ) from None
+        elif not path.exists():
+            raise Refused("conflict", "that backup is no longer held; start again from offset 0")
+        return _chunk(path, backup.offset)
 
     def receive(self, upload: Upload) -> Path | None:
         """Take a chunk. Returns the file once it is whole, for the caller to delete."""
@@ -38,9 +56,35 @@ class Transfers:
         if end > upload.size:
             raise Refused("invalid", "`data` runs past `size`")
         path = self._spool / f"in-{models.file_name(upload.hand, upload.name)}"
+        self._drop_abandoned()
         if upload.offset > (path.stat().st_size if path.exists() else 0):
             raise Refused("conflict", "an earlier chunk is missing; upload again from offset 0")
         with path.open("ab") as file:
             file.truncate(upload.offset)
             file.write(upload.data)
         return path if end == upload.size else None
+
+    def _drop_abandoned(self) -> None:
+        for path in self._spool.iterdir():
+            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                path.unlink()
+
+
+def _copy_journal(folder: Path, path: Path) -> None:
+    """Copy the journal as it is at one moment, while writes go on."""
+    with closing(read_journal(folder)) as db, closing(sqlite3.connect(path)) as copy:
+        db.backup(copy)
+        with copy:  # No model goes with it.
+            copy.execute("UPDATE hands SET saved = 0, classes = 0, support_vectors = 0")
+
+
+def _chunk(path: Path, offset: int) -> Chunk:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(min(offset, size))
+        data = file.read(limits.CHUNK_BYTES)
+    if offset + len(data) >= size:
+        path.unlink()
+    else:
+        path.touch()
+    return Chunk(data, size)

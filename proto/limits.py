@@ -3,17 +3,18 @@
 MESSAGE_BYTES = 32 << 20
 FRAME_BYTES = 4 * MESSAGE_BYTES
 """Past this ZeroMQ drops the connection, so the sender cannot be told why."""
+FIELD_BYTES = 64 << 10
+"""For all of a message but its `image`, `data` or `words`."""
 IMAGE_PIXELS = 25_000_000
 TEXT_CHARACTERS = 1_000
 META_BYTES = 4_096
 META_DEPTH = 16
 LEXICON_WORDS = 1_000_000
 CHUNK_BYTES = 4 << 20
-"""How much of a file or a list one reply holds."""
+"""How much of a file one reply holds."""
+PAGE_BYTES = 256 << 10
+"""A page of a list ends with the item that takes it past this."""
 CHECKPOINT_BYTES = 16 << 30
-HANDS = 1_000
-UNLABELLED_BYTES = 1 << 30
-"""How much of the images that nobody has labelled or asked to keep is stored."""
 READS = 1_000_000
 """How many of the latest reads can be corrected, besides those sent with `keep`."""
 TRANSCRIPTIONS = 100_000

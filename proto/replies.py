@@ -125,6 +125,7 @@ class HandStatus(Struct, frozen=True):
     classes: int
     support_vectors: int
     rolling: Rolling
+    warnings: list[str] = []
 
 
 class DaemonStatus(Struct, frozen=True):

@@ -10,7 +10,10 @@ from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND, VERSION, Id, Lexicon, Name, Read, Request
 
 HEARTBEAT = "heartbeat//"
+JOURNAL_FILE = "journal.sqlite"
+"""A folder that holds a backup under this name is a state folder."""
 
+_ARRAY_32 = b"\xdd"  # How msgpack starts a list of over 65,535 items; their count follows.
 _UNDECODABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)
 _requests: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 encode = msgspec.msgpack.encode
@@ -22,10 +25,17 @@ class _Head(msgspec.Struct):
     hand: msgspec.Raw = msgspec.Raw()
 
 
+class _Bulk(msgspec.Struct):
+    image: msgspec.Raw = msgspec.Raw()
+    data: msgspec.Raw = msgspec.Raw()
+    words: msgspec.Raw = msgspec.Raw()
+
+
 def parse(frame: bytes) -> Request:
     """The message in a frame. Raises `Refused` for anything else."""
     check_size(frame)
     try:
+        _check_bulk(frame)
         message = _requests.decode(frame)
     except _UNDECODABLE as error:
         if _salvage(frame, "v", int) not in (None, VERSION):
@@ -35,7 +45,6 @@ def parse(frame: bytes) -> Request:
         raise Refused("invalid", f"not a valid message: {reason}") from None
     _check_limit("`text`", len(getattr(message, "text", "")), limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Lexicon):
-        _check_limit("`words`", len(message.words), limits.LEXICON_WORDS, "words")
         longest = max(map(len, message.words), default=0)
         _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Read) and message.meta:
@@ -73,6 +82,18 @@ def _salvage(frame: bytes, field: str, kind: Any) -> Any:
         )
     except _UNDECODABLE:
         return None
+
+
+def _check_bulk(frame: bytes) -> None:
+    """Refuse before decoding, because one byte of msgpack can become an object of 64."""
+    if len(frame) <= limits.FIELD_BYTES:
+        return
+    bulk = msgspec.msgpack.decode(frame, type=_Bulk)
+    rest = len(frame) - len(bulk.image) - len(bulk.data) - len(bulk.words)
+    _check_limit("the message, without its image or words,", rest, limits.FIELD_BYTES, "bytes")
+    head = bytes(memoryview(bulk.words)[:5])
+    if head.startswith(_ARRAY_32):
+        _check_limit("`words`", int.from_bytes(head[1:]), limits.LEXICON_WORDS, "words")
 
 
 def _check_meta(meta: dict[str, Any]) -> None:

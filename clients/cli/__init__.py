@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli import checkpoints, demo, evaluate, labels, read, serve, status
+from copista.clients.cli import (
+    checkpoints,
+    demo,
+    evaluate,
+    export,
+    hands,
+    keys,
+    labels,
+    read,
+    serve,
+    status,
+)
+from copista.clients.cli.options import remote
 from copista.clients.cli.terminal import complain
 from copista.clients.files.text import BadFile
 from copista.proto.errors import Refused
@@ -19,13 +31,18 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Start": [demo.demo, serve.serve],
     "Transcribe": [labels.teach, read.read, labels.correct, labels.confirm, labels.undo],
     "Measure": [status.watch, status.status, evaluate.evaluate],
-    "Keep": [checkpoints.checkpoint, checkpoints.restore],
+    "Keep": [checkpoints.checkpoint, checkpoints.restore, export.export, export.backup],
+    "Manage": [labels.labels, hands.configure],
 }
+IN_PROCESS = (demo.demo, serve.serve, evaluate.evaluate)
+"""The commands that run an engine themselves, and so take no --endpoint."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=group)(command)
+        app.command(rich_help_panel=group)(command if command in IN_PROCESS else remote(command))
+app.add_typer(hands.app, name="hands", rich_help_panel="Manage")
+app.add_typer(keys.app, name="keys", rich_help_panel="Manage")
 
 
 def _show_version(asked: bool) -> None:

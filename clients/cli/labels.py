@@ -2,22 +2,33 @@
 
 from collections import deque
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Author, Characters, Hand, State
-from copista.clients.cli.terminal import Failures, counted, note, print_row, progress
+from copista.clients.cli.options import Author, Characters, Hand, Json, State
+from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row, progress
 from copista.clients.client import Client
 from copista.clients.files.samples import Sample, find_samples
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
+from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND, Teach
 from copista.proto.replies import Receipt
 
 ReadId = Annotated[str, typer.Argument(metavar="ID", help="The id that `read` printed.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="The labels that this author gave.")]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME",
+        help="The labels given since then, as in 2027-03-01 or 2027-03-01T14:30; "
+        "local time unless it has an offset.",
+    ),
+]
 
 
 def teach(
@@ -70,18 +81,60 @@ def confirm(
         print_row(applied(client, client.confirm(target, author=author)).id)
 
 
-def undo(
-    target: Annotated[
-        str,
-        typer.Argument(metavar="ID", help="The id that `teach`, `correct` or `confirm` printed."),
-    ],
+def labels(
+    author: By = None,
+    since: Since = None,
+    json: Json = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
-    """Take back a label. The image's earlier label, if it had one, is in force again."""
+    """List the labels in force, oldest first. Prints each one's id, time, author, unit and text."""
+    start = _seconds(since)
     with connect(state, hand) as client:
-        applied(client, client.undo(target))
-    note(f"The label {target} is undone.")
+        client.wait()  # Only then is it known which labels are set aside.
+        for label in client.labels(author=author, since=start):
+            if json:
+                print_json({k: v for k, v in wire.fields(label).items() if k != "image"})
+                continue
+            time = datetime.fromtimestamp(label.time).astimezone().isoformat()
+            remark = [f"set aside: {label.set_aside.message}"] if label.set_aside else []
+            print_row(label.id, time, label.author or "", label.unit, label.text, *remark)
+
+
+def undo(
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="The id that `teach`, `correct` or `labels` printed."),
+    ] = None,
+    author: By = None,
+    since: Since = None,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Take back one label, or many. An image's earlier label, if it had one, is in force again."""
+    if (target is None) == (author is None and since is None):
+        raise typer.BadParameter("give either a label's ID, or --author, --since or both")
+    start = _seconds(since)
+    with connect(state, hand) as client:
+        if target is not None:
+            applied(client, client.undo(target))
+            note(f"The label {target} is undone.")
+            return
+        if next(client.labels(), None) is None:
+            raise Refused("not_found", f"the hand {hand!r} has no labels; --hand names another")
+        # One slip in a date can take back months of work.
+        saved = client.checkpoint().name
+        undone = applied(client, client.retract(author=author, since=start)).undone
+    if not undone:
+        raise Refused("not_found", "no label matches; `copista labels` shows authors and times")
+    note(f"Undid {counted(undone, 'label')}. To reverse this, restore {saved!r}.")
+
+
+def _seconds(time: str | None) -> float | None:
+    try:
+        return None if time is None else max(0.0, datetime.fromisoformat(time).timestamp())
+    except (ValueError, OverflowError):
+        raise typer.BadParameter("write a time as 2027-03-01 or 2027-03-01T14:30") from None
 
 
 def applied(client: Client, receipt: Receipt) -> Receipt:
@@ -102,7 +155,7 @@ def _send(
     """Put every label in the journal, which is much quicker than learning it."""
     loaded: deque[Sample] = deque()
 
-    def labels() -> Iterator[Teach]:
+    def teaches() -> Iterator[Teach]:
         for sample in progress(samples, "Sending"):
             try:
                 image = sample.load()
@@ -112,7 +165,7 @@ def _send(
                 loaded.append(sample)
                 yield Teach(image, sample.text, sample.unit, author, **client.head())
 
-    for outcome in client.teach_many(labels()):
+    for outcome in client.teach_many(teaches()):
         sample = loaded.popleft()
         if isinstance(outcome, Refused):
             failures.add(f"{sample.path}: {outcome}")

@@ -31,14 +31,17 @@ def status(json: Json = False, state: State = None, hand: OneHand = None) -> Non
         raise Refused("not_found", f"there is no hand {hand!r}; `copista status` lists them")
     elif reply.hands:
         out.print(_hands_table(reply, hand))
+        for name, each in sorted(reply.hands.items()):
+            for warning in each.warnings if hand in (None, name) else ():
+                note(f"{name}: {warning}")
     else:
-        print_row(f"No hands in {client.folder.path} yet; start one with `copista teach`.")
+        print_row(f"No hands in {client.place} yet; start one with `copista teach`.")
 
 
 def watch(json: Json = False, state: State = None, hand: OneHand = None) -> None:
     """Follow transcriptions, labels and accuracy as they happen, until Ctrl-C."""
     with connect(state) as client, Subscriber(state) as subscriber:
-        note(f"Watching {client.folder.path}; Ctrl-C stops.")
+        note(f"Watching {client.place}; Ctrl-C stops.")
         events = (event for event in subscriber if hand in (None, event["hand"]))
         if json:
             for event in events:
@@ -99,6 +102,8 @@ def _describe(event: Event) -> tuple[str, str, str, str]:
             gist = event["error"]["message"]
         case "metrics":
             gist = f"{percent(event['rolling']['word_accuracy'])} of recent words right"
+        case "drift":
+            gist = f"accuracy fell from {percent(event['before'])} to {percent(event['after'])}"
         case _:
             gist = ""
     return event["hand"], event["type"], event.get("id") or "", gist.strip()

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from msgspec.msgpack import decode, encode
+from msgspec.msgpack import encode
+from msgspec.structs import replace
 
-from copista.daemon.journal import ids, images, labels, states
+from copista.daemon.journal import hands, ids, images, labels, states
 from copista.daemon.journal.steps import Step
 from copista.proto import messages
 from copista.proto.errors import Refused
@@ -20,6 +21,7 @@ class Effect(NamedTuple):
     text: str | None = None
     name: str | None = None
     previous: str | None = None
+    undone: int | None = None
 
 
 class Entry(NamedTuple):
@@ -28,31 +30,51 @@ class Entry(NamedTuple):
     """How many of the hand's labels are now in force, or None if the write was a repeat."""
 
 
-def first_receipt(db: Connection, write: messages.Write, content: bytes) -> Receipt | None:
-    if not ids.is_repeat(db, write, content):
-        return None
-    query = "SELECT receipt FROM entries WHERE hand = ? AND id = ?"
-    return decode(db.execute(query, (write.hand, write.id)).fetchone()[0], type=Receipt)
-
-
 def record(
-    db: Connection, write: messages.Write, act: Callable[[Connection, int], Effect] | None = None
+    db: Connection,
+    write: messages.Write,
+    policy: hands.Policy,
+    act: Callable[[Connection, int], Effect] | None = None,
 ) -> Entry:
     """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
     content = ids.fingerprint(write)
-    if receipt := first_receipt(db, write, content):
+    if receipt := ids.first_receipt(db, write, content):
         return Entry(receipt, None)
-    (seq,) = db.execute("SELECT 1 + ifnull(max(seq), 0) FROM entries").fetchone()
-    db.execute("INSERT OR IGNORE INTO hands (name) VALUES (?)", (write.hand,))
+    seq = hands.next_seq(db)
+    creation = hands.create(db, write, policy)
     effect = act(db, seq) if act else _act(db, seq, write)
-    receipt = Receipt(write.id, seq, effect.name, effect.previous)
+    receipt = Receipt(write.id, seq, effect.name, effect.previous, effect.undone)
     head = (seq, write.hand, write.id, write.type, time.time(), content)
     db.execute(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-        (*head, encode(receipt), encode(effect.steps), effect.image, effect.text),
+        (*head, encode(receipt), encode(creation + effect.steps), effect.image, effect.text),
     )
-    (count,) = db.execute("SELECT labels FROM hands WHERE name = ?", (write.hand,)).fetchone()
-    return Entry(receipt, count)
+    return Entry(receipt, labels.count(db, write.hand))
+
+
+def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Entry:
+    """The first of a copy's two entries has the old hand save its model."""
+
+    def save(db: Connection, seq: int) -> Effect:
+        name = states.copy_name(seq)
+        return Effect([states.checkpoint(db, copy.hand, seq, name)], name=name)
+
+    if not ids.is_repeat(db, copy, ids.fingerprint(copy)):
+        hands.check_copy(db, copy, policy)
+    return record(db, copy, policy, save)
+
+
+def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first: int) -> Entry:
+    """The second starts the new hand from the checkpoint that the entry `first` made."""
+
+    def fill(db: Connection, seq: int) -> Effect:
+        _, manifest = states.find_checkpoint(db, copy.hand, states.copy_name(first))
+        return Effect(hands.fill_copy(db, copy.to, seq, manifest))
+
+    arrival = replace(copy, hand=copy.to)
+    if not ids.is_repeat(db, arrival, ids.fingerprint(arrival)):
+        hands.check_copy(db, copy, policy)
+    return record(db, arrival, policy, fill)
 
 
 def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
@@ -63,6 +85,9 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             return _correct(db, seq, write)
         case messages.Undo():
             return Effect(_undo(db, seq, write))
+        case messages.Retract():
+            keys = labels.chosen(db, write)
+            return Effect(labels.withdraw(db, write.hand, seq, keys), undone=len(keys))
         case messages.Configure():
             return Effect(states.configure(db, write.hand, write.settings))
         case messages.Lexicon():
@@ -118,4 +143,4 @@ def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:
     if not entry and not found:
         raise ids.unknown(undo, "teach or correction", undo.target)
     keys = [key for key, made in found if not entry or made == entry[0]]
-    return labels.withdraw(db, undo.hand, seq, keys[0]) if keys else []
+    return labels.withdraw(db, undo.hand, seq, keys[:1])

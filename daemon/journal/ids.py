@@ -7,6 +7,7 @@ import msgspec
 
 from copista.proto.errors import Refused
 from copista.proto.messages import Message, Read
+from copista.proto.replies import Receipt
 
 
 def fingerprint(message: Message) -> bytes:
@@ -23,12 +24,24 @@ def is_repeat(db: Connection, message: Message, content: bytes) -> bool:
     """Whether the id was used before, which it may only be for the same fingerprint."""
     row = db.execute(
         "SELECT fingerprint FROM entries WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT fingerprint FROM departures WHERE hand = :hand AND id = :id"
         " UNION ALL SELECT fingerprint FROM reads WHERE hand = :hand AND id = :id",
         {"hand": message.hand, "id": message.id},
     ).fetchone()
     if row and row[0] != content:
         raise Refused("conflict", f"id {message.id!r} was used for something else; use a new one")
     return row is not None
+
+
+def first_receipt(db: Connection, write: Message, content: bytes) -> Receipt | None:
+    if not is_repeat(db, write, content):
+        return None
+    (packed,) = db.execute(
+        "SELECT receipt FROM entries WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT receipt FROM departures WHERE hand = :hand AND id = :id",
+        {"hand": write.hand, "id": write.id},
+    ).fetchone()
+    return msgspec.msgpack.decode(packed, type=Receipt)
 
 
 def unknown(message: Message, kind: str, target: str) -> Refused:

@@ -7,9 +7,6 @@ from copista.learner.imaging.decoding import decode, digest
 from copista.proto import limits
 from copista.proto.errors import Refused
 
-EVICTABLE_BYTES = 1 << 30
-"""How much of the images that nobody has labelled or asked to keep is stored."""
-
 
 def identify(data: bytes) -> bytes:
     """The digest of an image file, which must decode."""
@@ -31,10 +28,25 @@ def store(db: Connection, image: bytes, data: bytes, *, keep: bool) -> None:
         " SELECT digest, length(data) FROM images WHERE digest = ?",
         (image,),
     )
-    while db.execute("SELECT size FROM evictable_total").fetchone()[0] > EVICTABLE_BYTES:
+
+
+def evict(db: Connection, room: int) -> None:
+    """Drop the oldest images that nobody has labelled or asked to keep, down to `room` bytes."""
+    while db.execute("SELECT size FROM evictable_total").fetchone()[0] > room:
         oldest = db.execute("SELECT image FROM evictable ORDER BY age LIMIT 1").fetchone()
         db.execute("DELETE FROM evictable WHERE image = ?", oldest)
         db.execute("DELETE FROM images WHERE digest = ?", oldest)
+
+
+def sweep(db: Connection) -> None:
+    """Once a hand is removed, drop or make evictable the images that only it held on to."""
+    held = "SELECT image FROM labels UNION SELECT image FROM reads"
+    db.execute(f"DELETE FROM evictable WHERE image NOT IN ({held})")
+    db.execute(f"DELETE FROM images WHERE digest NOT IN ({held})")
+    db.execute(
+        "INSERT OR IGNORE INTO evictable (image, size)"
+        f" SELECT digest, length(data) FROM images WHERE digest NOT IN ({held} WHERE keep)"
+    )
 
 
 def load(db: Connection, image: bytes) -> bytes:

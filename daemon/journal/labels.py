@@ -4,10 +4,18 @@ import unicodedata
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from msgspec.msgpack import decode
+
 from copista.daemon.journal.steps import Forget, Learn, Step
 from copista.learner.text import normalise
-from copista.proto.errors import Refused
-from copista.proto.messages import Unit
+from copista.proto import replies, wire
+from copista.proto.errors import Error, Refused
+from copista.proto.messages import Retract, Unit
+
+CHOSEN = (
+    "hand = :hand AND (:author IS NULL OR author = :author) AND (:since IS NULL OR time >= :since)"
+)
+"""The labels that a message's `hand`, `author` and `since` pick out."""
 
 
 class Label(NamedTuple):
@@ -17,6 +25,14 @@ class Label(NamedTuple):
     unit: Unit
     author: str | None
     time: float
+    error: bytes | None = None
+    """Why it was set aside, as a packed `Error`."""
+
+    def shown(self, seq: int, *, in_force: bool, image: bytes | None = None) -> replies.Label:
+        error = decode(self.error, type=Error) if self.error else None
+        return replies.Label(
+            self.id, seq, self.text, self.unit, self.author, self.time, in_force, error, image
+        )
 
 
 class Standing(NamedTuple):
@@ -39,15 +55,15 @@ def clean(text: str) -> str:
 
 
 def load(db: Connection, key: int) -> Label:
-    query = "SELECT id, image, text, unit, author, time FROM labels WHERE key = ?"
+    query = "SELECT id, image, text, unit, author, time, error FROM labels WHERE key = ?"
     return Label(*db.execute(query, (key,)).fetchone())
 
 
 def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
     """Store a label without putting it in force, and return its key."""
     cursor = db.execute(
-        "INSERT INTO labels (hand, seq, id, image, text, unit, author, time)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO labels (hand, seq, id, image, text, unit, author, time, error)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (hand, seq, *label),
     )
     assert cursor.lastrowid
@@ -63,6 +79,11 @@ def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
     return Standing(*row) if row else None
 
 
+def count(db: Connection, hand: str) -> int:
+    """How many labels are in force."""
+    return int(db.execute("SELECT labels FROM hands WHERE name = ?", (hand,)).fetchone()[0])
+
+
 def last_change(db: Connection, hand: str, image: bytes) -> int:
     """The entry that last changed an image's label, or 0 if it never had one."""
     query = "SELECT max(seq) FROM changes WHERE hand = ? AND image = ?"
@@ -75,7 +96,8 @@ def add(
     """Put a label in force, above any that its image has."""
     old = in_force(db, hand, label.image)
     if old and (old.text, old.unit) == (label.text, label.unit):
-        return []
+        # Trying again tells this sender, too, that the label is not learned.
+        return [Learn(old.key)] if load(db, old.key).error else []
     first = not last_change(db, hand, label.image)
     key = insert(db, hand, seq, label)
     db.execute(
@@ -87,16 +109,25 @@ def add(
     return [Learn(key, scored=first, correction=correction, published=published)]
 
 
-def withdraw(db: Connection, hand: str, seq: int, key: int) -> list[Step]:
-    """Take a label back, which revives the one below it."""
-    image = load(db, key).image
-    old = in_force(db, hand, image)
-    db.execute("UPDATE labels SET rank = NULL WHERE key = ?", (key,))
-    new = in_force(db, hand, image)
-    if new == old:
-        return []
-    _note_change(db, hand, seq, image, gained=0 if new else -1)
-    return [Learn(new.key)] if new else [Forget([image])]
+def chosen(db: Connection, retract: Retract) -> list[int]:
+    """The labels to take back. Replaced ones count, or a later undo would revive them."""
+    if retract.author is None and retract.since is None:
+        raise Refused("invalid", "give `author`, `since` or both")
+    query = f"SELECT key FROM labels WHERE {CHOSEN} AND rank NOT NULL ORDER BY rank"
+    return [key for (key,) in db.execute(query, wire.fields(retract))]
+
+
+def withdraw(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]:
+    """Take labels back, which revives those below them."""
+    touched = dict.fromkeys(load(db, key).image for key in keys)
+    old = {image: in_force(db, hand, image) for image in touched}
+    db.executemany("UPDATE labels SET rank = NULL WHERE key = ?", zip(keys))
+    changed = {image: new for image in old if (new := in_force(db, hand, image)) != old[image]}
+    for image, new in changed.items():
+        _note_change(db, hand, seq, image, gained=0 if new else -1)
+    bare = [image for image, new in changed.items() if not new]
+    revived = [Learn(new.key) for new in changed.values() if new]
+    return [Forget(bare), *revived] if bare else [*revived]
 
 
 def ranked(db: Connection, hand: str) -> list[int]:

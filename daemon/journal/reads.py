@@ -3,8 +3,8 @@
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from copista.daemon.journal import ids, images, labels, states
-from copista.proto import replies
+from copista.daemon.journal import hands, ids, images, labels, states
+from copista.proto import limits, replies
 from copista.proto.messages import Get, Read
 
 
@@ -15,7 +15,8 @@ class Admission(NamedTuple):
     """The entry that the read must wait for."""
 
 
-def admit(db: Connection, read: Read) -> Admission:
+def admit(db: Connection, read: Read, policy: hands.Policy) -> Admission:
+    hands.check_use(db, read, policy)
     content = ids.fingerprint(read)
     repeat = ids.is_repeat(db, read, content)
     after = read.after or 0
@@ -26,16 +27,13 @@ def admit(db: Connection, read: Read) -> Admission:
         after = max(after, db.execute(query, (read.hand,)).fetchone()[0])
     image = images.identify(read.image)
     images.store(db, image, read.image, keep=read.keep)
+    images.evict(db, policy.unlabelled_bytes)
     if not repeat:
-        row = (read.hand, read.id, content, image, read.unit)
-        db.execute("INSERT INTO reads VALUES (?, ?, ?, ?, ?, NULL)", row)
+        row = (read.hand, read.id, content, image, read.unit, read.keep)
+        age = db.execute("INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row).lastrowid
+        db.execute("DELETE FROM reads WHERE NOT keep AND age <= ? - ?", (age, limits.READS))
     label = labels.in_force(db, read.hand, image)
     return Admission(label.text if label else None, after)
-
-
-def note_published(db: Connection, read: Read, text: str) -> None:
-    query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
-    db.execute(query, (text, read.hand, read.id))
 
 
 def look_up(db: Connection, get: Get) -> replies.Record:
@@ -49,17 +47,14 @@ def look_up(db: Connection, get: Get) -> replies.Record:
         raise ids.unknown(get, "read or label", get.target)
     image, published = row
     label = labels.in_force(db, get.hand, image)
-    history = db.execute(
-        "SELECT id, seq, text, unit, author, time, key IS ? FROM labels"
-        " WHERE hand = ? AND image = ? ORDER BY key",
-        (label and label.key, get.hand, image),
-    )
+    query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? ORDER BY key"
+    history = db.execute(query, (get.hand, image))
     return replies.Record(
         image=images.load(db, image),
         text=label.text if label else published or "",
         confirmed=label is not None,
         labels=[
-            replies.Label(id, seq, text, unit, author, time, bool(in_force))
-            for id, seq, text, unit, author, time, in_force in history
+            labels.load(db, key).shown(seq, in_force=label is not None and key == label.key)
+            for key, seq in history
         ],
     )

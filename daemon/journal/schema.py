@@ -1,14 +1,13 @@
 """The journal's tables."""
 
-import sqlite3
-from pathlib import Path
-
-from copista.proto.errors import Unavailable
+from copista.proto.wire import JOURNAL_FILE
 
 FORMAT = 1
-FILE = "journal.sqlite"
+FILE = JOURNAL_FILE
 
-_TABLES = """
+TABLES = """
+CREATE TABLE journal (seq INTEGER NOT NULL);  -- One row: the last seq that was given out.
+INSERT INTO journal VALUES (0);
 CREATE TABLE hands (
     name TEXT PRIMARY KEY,
     settings BLOB NOT NULL DEFAULT x'80',    -- a map of those that were set
@@ -36,6 +35,9 @@ CREATE TABLE entries (
     UNIQUE (hand, id)
 );
 CREATE INDEX entries_in_order ON entries (hand, seq);
+CREATE TABLE departures (  -- Renamings and removals, so that a repeat of one does nothing.
+    hand TEXT, id TEXT, fingerprint BLOB NOT NULL, receipt BLOB NOT NULL, PRIMARY KEY (hand, id)
+);
 CREATE TABLE labels (
     key INTEGER PRIMARY KEY,
     hand TEXT NOT NULL,
@@ -46,24 +48,50 @@ CREATE TABLE labels (
     unit TEXT NOT NULL,
     author TEXT,
     time REAL NOT NULL,
+    error BLOB,  -- Why the label was set aside.
     rank INTEGER  -- An image's highest is in force. NULL once undone, or left out by a restore.
 );
 CREATE INDEX labels_by_image ON labels (hand, image, rank);
 CREATE INDEX labels_by_rank ON labels (hand, rank);
 CREATE INDEX labels_by_id ON labels (hand, id);
+CREATE TRIGGER label_tried AFTER UPDATE OF error ON entries
+    WHEN new.image NOT NULL AND new.steps != x'90'  -- The entry had a label to learn.
+    BEGIN UPDATE labels SET error = new.error WHERE key = (
+        SELECT max(key) FROM labels
+        WHERE hand = new.hand AND image = new.image AND text = new.text AND seq <= new.seq
+    ); END;
+CREATE TABLE faults (  -- Work that broke the learner, which is skipped ever after.
+    hand TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    label INTEGER NOT NULL,  -- A labels.key, or 0 for the whole step.
+    error BLOB NOT NULL
+);
+CREATE TRIGGER label_faulted AFTER INSERT ON faults
+    BEGIN UPDATE labels SET error = new.error WHERE key = new.label; END;
 CREATE TABLE changes (  -- The entry that last changed each image's label.
     hand TEXT, image BLOB, seq INTEGER NOT NULL, PRIMARY KEY (hand, image)
 ) WITHOUT ROWID;
 CREATE TABLE reads (
+    age INTEGER PRIMARY KEY,
     hand TEXT NOT NULL,
     id TEXT NOT NULL,
     fingerprint BLOB NOT NULL,
     image BLOB NOT NULL,
     unit TEXT NOT NULL,
+    keep INTEGER NOT NULL,
     published TEXT,
     UNIQUE (hand, id)
 );
-CREATE TABLE lexicons (key INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, words BLOB NOT NULL);
+CREATE INDEX reads_to_drop ON reads (age) WHERE NOT keep;
+CREATE TABLE transcriptions (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, hand TEXT NOT NULL, event BLOB NOT NULL
+);
+CREATE INDEX transcriptions_in_order ON transcriptions (hand, serial);
+CREATE TABLE lexicons (
+    key INTEGER PRIMARY KEY, hand TEXT NOT NULL, digest BLOB NOT NULL, words BLOB NOT NULL,
+    UNIQUE (hand, digest)
+);
 CREATE TABLE checkpoints (  -- A name means its newest row.
     hand TEXT NOT NULL, name TEXT NOT NULL, seq INTEGER NOT NULL, manifest BLOB NOT NULL,
     UNIQUE (hand, name, seq)
@@ -77,25 +105,3 @@ CREATE TRIGGER evictable_added AFTER INSERT ON evictable
 CREATE TRIGGER evictable_removed AFTER DELETE ON evictable
     BEGIN UPDATE evictable_total SET size = size - old.size; END;
 """
-
-
-def open_journal(folder: Path) -> sqlite3.Connection:
-    """The one connection that writes. It creates the journal if there is none."""
-    path = folder / FILE
-    try:
-        db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        (found,) = db.execute("PRAGMA user_version").fetchone()
-        if found not in (0, FORMAT):
-            db.close()
-            raise Unavailable(f"{path} has format {found}, not {FORMAT}; upgrade Copista")
-        db.execute("PRAGMA journal_mode = WAL")
-        db.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync stops at the drive's cache.
-        if not found:
-            db.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT}; COMMIT;")
-    except sqlite3.Error as error:
-        raise Unavailable(f"cannot open the journal {path}: {error}") from error
-    return db
-
-
-def read_journal(folder: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{(folder / FILE).as_uri()}?mode=ro", uri=True, isolation_level=None)

@@ -24,6 +24,11 @@ def settings(db: Connection, hand: str) -> dict[str, Any]:
     return decode(row[0], type=dict[str, Any])
 
 
+def all_settings(db: Connection, hand: str) -> dict[str, Any]:
+    """Those that were set, and the learner's defaults for the rest."""
+    return msgspec.structs.asdict(check_settings(settings(db, hand)))
+
+
 def check_settings(chosen: dict[str, Any]) -> Settings:
     try:
         return msgspec.convert(chosen, Settings)
@@ -45,12 +50,13 @@ def lexicons(db: Connection, hand: str) -> dict[str, int]:
     return decode(row[0], type=dict[str, int]) if row else {}
 
 
-def store_words(db: Connection, words: Iterable[str]) -> int:
-    """The key of a list of words. Equal lists share one row."""
+def store_words(db: Connection, hand: str, words: Iterable[str]) -> int:
+    """The key of a list of words. A hand's equal lists share one row."""
     packed = encode([word for word in map(normalise, words) if word])
     digest = hashlib.sha256(packed).digest()
-    db.execute("INSERT OR IGNORE INTO lexicons (digest, words) VALUES (?, ?)", (digest, packed))
-    return int(db.execute("SELECT key FROM lexicons WHERE digest = ?", (digest,)).fetchone()[0])
+    db.execute("INSERT OR IGNORE INTO lexicons VALUES (NULL, ?, ?, ?)", (hand, digest, packed))
+    query = "SELECT key FROM lexicons WHERE hand = ? AND digest = ?"
+    return int(db.execute(query, (hand, digest)).fetchone()[0])
 
 
 def load_words(db: Connection, key: int) -> list[str]:
@@ -59,7 +65,7 @@ def load_words(db: Connection, key: int) -> list[str]:
 
 
 def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]) -> list[Step]:
-    old, key = lexicons(db, hand), store_words(db, words)
+    old, key = lexicons(db, hand), store_words(db, hand, words)
     if old.get(name) == key:
         return []
     _put_lexicons(db, hand, seq, old | {name: key})
@@ -68,6 +74,11 @@ def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]
 
 def new_model_name() -> str:
     return secrets.token_hex(16)
+
+
+def copy_name(seq: int) -> str:
+    """The name of the checkpoint that a copy leaves in each of its two hands."""
+    return f"copy-{seq}"
 
 
 def checkpoint(db: Connection, hand: str, seq: int, *names: str) -> Save:
@@ -100,10 +111,14 @@ def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest
 def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> list[Step]:
     _, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
+    put_in_force(db, hand, seq, manifest)
+    return [save, Become(manifest)]
+
+
+def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> None:
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(manifest.settings), hand))
     _put_lexicons(db, hand, seq, manifest.lexicons)
     labels.rerank(db, hand, seq, manifest.labels)
-    return [save, Become(manifest)]
 
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:

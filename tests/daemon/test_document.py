@@ -11,7 +11,7 @@ import msgpack
 import msgspec
 import zmq
 
-from copista.daemon.journal.images import EVICTABLE_BYTES
+from copista.daemon.config import Config
 from copista.daemon.seats import WORKERS
 from copista.proto import limits
 from copista.proto.errors import Code
@@ -42,8 +42,14 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
     for kind, (required, _, held) in table("| type | fields").items():
         values["target"] = "teach" if kind == "undo" else "read"
-        names = required | {"name"} if kind == "checkpoint" else required
-        reply = ask(kind, id=kind, **{name: values[name] for name in names})
+        values |= {"to": f"{hand}-{kind}"}
+        extra = {
+            "checkpoint": {"name": "mine"},
+            "retract": {"author": "nobody"},
+            "rename": {"hand": f"{hand}-copy"},
+            "remove": {"hand": f"{hand}-rename", "labels": 1},
+        }.get(kind, {})
+        reply = ask(kind, id=kind, **{name: values[name] for name in required}, **extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply
         if kind == "download":
             values |= {"data": reply["data"], "size": reply["size"]}
@@ -57,6 +63,7 @@ def test_each_documented_event_has_its_documented_fields(daemon, connect, stream
     for kind, fields in [("teach", {"text": "on"}), ("read", {}), ("teach", {})]:
         stream.send_multipart([b"", pack(kind, image=draw("on"), **fields)])
     documented, seen = table("| event |"), {}
+    del documented["drift"]  # It takes a change of scribe.
     while seen.keys() != documented.keys():
         topic, body = events.recv_multipart()
         event = msgpack.unpackb(body)
@@ -70,9 +77,11 @@ def test_the_documented_limits_are_the_real_ones():
     section = DOCUMENT[DOCUMENT.index("## Limits") :].replace(",", "")
     scales = {"": 1, " MiB": 1 << 20, " GiB": 1 << 30}
     assert [int(n) * scales[unit] for n, unit in re.findall(r"(\d+)( .iB)?", section)] == [
-        *(limits.MESSAGE_BYTES, limits.FRAME_BYTES, limits.IMAGE_PIXELS, limits.TEXT_CHARACTERS),
+        *(limits.MESSAGE_BYTES, limits.FRAME_BYTES, limits.FIELD_BYTES),
+        *(limits.IMAGE_PIXELS, limits.TEXT_CHARACTERS),
         *(limits.LEXICON_WORDS, limits.META_BYTES, limits.META_DEPTH, limits.CHECKPOINT_BYTES),
-        *(EVICTABLE_BYTES, WORKERS),
+        *(limits.READS, limits.TRANSCRIPTIONS),
+        *(Config().unlabelled_megabytes, Config().max_hands, WORKERS),
     ]
 
 

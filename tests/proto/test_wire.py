@@ -1,9 +1,11 @@
+from typing import get_args
+
 import msgpack
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from copista.proto import limits, wire
+from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
 
 READ = {"v": 1, "type": "read", "id": "r", "image": b"pixels"}
@@ -54,3 +56,35 @@ def test_a_mangled_frame_is_either_refused_or_a_whole_message(start, length, noi
         assert msgpack.unpackb(wire.reply(wire.sender(frame)[0], refusal))["ok"] is False
     else:
         assert wire.sender(frame) == (message.id, message.hand)
+
+
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**64 - 1)
+    | st.floats()
+    | st.text(max_size=4)
+    | st.binary(max_size=4)
+    | st.just(msgpack.ExtType(5, b"x"))
+    | st.just(msgpack.Timestamp(2**62)),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=3)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@given(st.sampled_from(get_args(messages.Request)), st.data())
+def test_any_value_in_any_field_is_either_refused_or_survives_encoding(kind, data):
+    good = {"image": b"i", "data": b"d", "size": 1, "words": [], "settings": {}}
+    good |= dict.fromkeys(["id", "text", "target", "name", "to"], "a") | {"v": 1}
+    fields = {name: good[name] for name in kind.__struct_fields__ if name in good}
+    fields[data.draw(st.sampled_from(kind.__struct_fields__))] = data.draw(VALUES)
+    try:
+        message = wire.parse(msgpack.packb(fields | {"type": kind.__name__.lower()}))
+    except Refused as refusal:
+        assert refusal.code in ("invalid", "unsupported")
+    else:
+        assert type(message) is kind
+        assert wire.encode(wire.parse(wire.encode(message))) == wire.encode(message)

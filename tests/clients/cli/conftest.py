@@ -19,6 +19,7 @@ def run(tmp_path):
             [*COPISTA, *map(str, arguments)],
             cwd=tmp_path,
             env=environment,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             timeout=300,

@@ -1,0 +1,120 @@
+"""The commands that list hands, move them and change their settings."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from copista.clients.cli.labels import applied
+from copista.clients.cli.options import Hand, Json, State, checked_name, remote
+from copista.clients.cli.terminal import counted, err, note, print_json, print_row, printable
+from copista.clients.launch import connect
+from copista.proto.messages import DEFAULT_HAND
+
+Old = Annotated[str, typer.Argument(metavar="NAME", callback=checked_name, help="The hand.")]
+New = Annotated[str, typer.Argument(metavar="NEW", callback=checked_name, help="An unused name.")]
+
+app = typer.Typer(help="List, copy, rename and remove hands.")
+
+
+@app.callback(invoke_without_command=True)
+@remote
+def _hands(context: typer.Context, json: Json = False, state: State = None) -> None:
+    if context.invoked_subcommand is None:
+        _list(json, state)
+    elif any(value not in (None, False) for value in context.params.values()):
+        # Ignoring --state here would act on another folder's hand.
+        raise typer.BadParameter(f"put the options after `{context.invoked_subcommand}`")
+
+
+@app.command("list")
+@remote
+def list_hands(json: Json = False, state: State = None) -> None:
+    """Print each hand's name and number of labels."""
+    _list(json, state)
+
+
+def _list(json: bool, state: State) -> None:
+    with connect(state) as client:
+        hands = client.status().hands
+    for name, hand in sorted(hands.items()):
+        if json:
+            print_json({"hand": name, "labels": hand.labels})
+        else:
+            print_row(name, hand.labels)
+
+
+@app.command()
+@remote
+def copy(name: Old, new: New, state: State = None) -> None:
+    """Start a new hand from another's labels, settings, lexicons and model."""
+    with connect(state, name) as client, err.status("Copying"):
+        receipt = client.copy(new)
+        client.hand = new
+        applied(client, receipt)
+    note(f"The hand {new!r} is a copy of {name!r}.")
+
+
+@app.command()
+@remote
+def rename(name: Old, new: New, state: State = None) -> None:
+    """Give a hand another name. It keeps its ids and checkpoints."""
+    with connect(state, name) as client:
+        client.rename(new)
+    note(f"The hand {name!r} is now {new!r}.")
+
+
+@app.command()
+@remote
+def remove(
+    name: Old,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    state: State = None,
+) -> None:
+    """Delete a hand for good, with its labels, images and checkpoints."""
+    with connect(state, name) as client:
+        hand = client.status().hands.get(name)
+        if hand and not yes:
+            loss = f"{name!r}, its {counted(hand.labels, 'label')} and its checkpoints for good"
+            if not sys.stdin.isatty():
+                raise typer.BadParameter(
+                    printable(f"this deletes {loss}; add --yes if you mean it")
+                )
+            typer.confirm(printable(f"Delete {loss}?"), abort=True, err=True)
+        client.remove(labels=hand.labels if hand else 0)
+    note(f"The hand {name!r} is removed.")
+
+
+def configure(
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="As in: language=es C=5 language=null."),
+    ] = None,
+    create: Annotated[bool, typer.Option("--create", help="Create the hand if it is new.")] = False,
+    json: Json = False,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Change a hand's settings, which rebuilds it from its labels. Prints all its settings."""
+    chosen = dict(map(_setting, changes or []))
+    with connect(state, hand) as client:
+        if chosen or create:
+            with err.status("Rebuilding"):
+                applied(client, client.configure(**chosen))
+        settings = client.settings()
+    if json:
+        print_json(settings)
+    else:
+        for key, value in settings.items():
+            print_row(key, "null" if value is None else value)
+
+
+def _setting(change: str) -> tuple[str, Any]:
+    key, equals, value = change.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"write {change!r} as KEY=VALUE")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value

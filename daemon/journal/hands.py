@@ -1,0 +1,165 @@
+"""How hands come and go."""
+
+from collections.abc import Mapping
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from msgspec.msgpack import decode, encode
+
+from copista.daemon.journal import ids, images, labels, states
+from copista.daemon.journal.steps import Become, Manifest, Step
+from copista.proto import messages
+from copista.proto.errors import Refused
+from copista.proto.replies import HandSettings, Receipt
+
+_OWNED = (
+    "entries",
+    "labels",
+    "changes",
+    "reads",
+    "transcriptions",
+    "lexicons",
+    "checkpoints",
+    "faults",
+)
+"""The tables in which each row belongs to one hand."""
+
+
+class Policy(NamedTuple):
+    """What the daemon's owner allows."""
+
+    by_first_use: bool
+    most: int
+    settings: Mapping[str, Any]
+    """Those of a new hand."""
+    unlabelled_bytes: int
+
+
+def next_seq(db: Connection) -> int:
+    """Counted apart from the entries, so that a removed hand's numbers are never used again."""
+    db.execute("UPDATE journal SET seq = seq + 1")
+    return last_seq(db)
+
+
+def last_seq(db: Connection) -> int:
+    return int(db.execute("SELECT seq FROM journal").fetchone()[0])
+
+
+def exists(db: Connection, hand: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM hands WHERE name = ?", (hand,)).fetchone())
+
+
+def require(db: Connection, hand: str) -> None:
+    if not exists(db, hand):
+        raise Refused("not_found", f"there is no hand {hand!r}; `copista hands` lists them")
+
+
+def settings(db: Connection, hand: str) -> HandSettings:
+    require(db, hand)
+    return HandSettings(states.all_settings(db, hand))
+
+
+def check_use(db: Connection, message: messages.Message, policy: Policy) -> None:
+    """Refuse a message whose hand does not exist, and that may not create it."""
+    if exists(db, message.hand):
+        return
+    if not policy.by_first_use and not isinstance(message, messages.Configure | messages.Copy):
+        raise Refused(
+            "not_found",
+            f"there is no hand {message.hand!r}, and this daemon creates none by first use; "
+            "check the name, or create it with `copista configure --create`",
+        )
+    _check_room(db, policy)
+
+
+def create(db: Connection, write: messages.Write, policy: Policy) -> list[Step]:
+    """Make a write's hand if it is new. Its settings go in the journal, to outlast the policy."""
+    if exists(db, write.hand):
+        return []
+    check_use(db, write, policy)
+    db.execute("INSERT INTO hands (name) VALUES (?)", (write.hand,))
+    return states.configure(db, write.hand, dict(policy.settings))
+
+
+def check_copy(db: Connection, copy: messages.Copy, policy: Policy) -> None:
+    require(db, copy.hand)
+    _check_free(db, copy.to)
+    _check_room(db, policy)
+
+
+def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Step]:
+    """Give a new hand rows of its own for another's state, and that state's saved model."""
+    keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
+    lexicons = {
+        name: states.store_words(db, hand, states.load_words(db, key))
+        for name, key in source.lexicons.items()
+    }
+    manifest = Manifest(source.settings, lexicons, keys, source.model)
+    states.name_checkpoint(db, hand, seq, states.copy_name(seq), manifest)
+    states.put_in_force(db, hand, seq, manifest)
+    return [Become(manifest)]
+
+
+def check_departure(db: Connection, departure: messages.Departure) -> Receipt | None:
+    """Raise unless it can be done. A repeat gets its first receipt, whoever has the name now."""
+    if receipt := ids.first_receipt(db, departure, ids.fingerprint(departure)):
+        return receipt
+    require(db, departure.hand)
+    if isinstance(departure, messages.Rename):
+        _check_free(db, departure.to)
+    elif (held := labels.count(db, departure.hand)) != departure.labels:
+        raise Refused(
+            "conflict",
+            f"hand {departure.hand!r} has {held:,} labels, not {departure.labels:,}; "
+            "to remove them for good, give their number as `labels`",
+        )
+    return None
+
+
+def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[str]]:
+    """Rename or remove a hand. Also returns the saved models that nothing names any more."""
+    if receipt := check_departure(db, departure):
+        return receipt, set()
+    unused: set[str] = set()
+    if isinstance(departure, messages.Rename):
+        names = (departure.to, departure.hand)
+        db.execute("UPDATE hands SET name = ? WHERE name = ?", names)
+        _delete(db, departure.to, "reads", "transcriptions")  # A name is read before it is a hand.
+        for table in _OWNED:
+            db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
+    else:
+        unused = _remove(db, departure.hand)
+    receipt = Receipt(departure.id, next_seq(db))
+    row = (departure.hand, departure.id, ids.fingerprint(departure), encode(receipt))
+    db.execute("INSERT INTO departures VALUES (?, ?, ?, ?)", row)
+    return receipt, unused
+
+
+def _remove(db: Connection, hand: str) -> set[str]:
+    models = _models(db)
+    db.execute("DELETE FROM hands WHERE name = ?", (hand,))
+    _delete(db, hand, *_OWNED)
+    images.sweep(db)
+    return models - _models(db)
+
+
+def _delete(db: Connection, hand: str, *tables: str) -> None:
+    for table in tables:
+        db.execute(f"DELETE FROM {table} WHERE hand = ?", (hand,))
+
+
+def _models(db: Connection) -> set[str]:
+    rows = db.execute("SELECT manifest FROM checkpoints")
+    return {model for (packed,) in rows if (model := decode(packed, type=Manifest).model)}
+
+
+def _check_free(db: Connection, hand: str) -> None:
+    if exists(db, hand):
+        raise Refused("conflict", f"there is a hand {hand!r} already; choose another name")
+
+
+def _check_room(db: Connection, policy: Policy) -> None:
+    if db.execute("SELECT count(*) FROM hands").fetchone()[0] >= policy.most:
+        raise Refused(
+            "too_large", f"the daemon has its limit of {policy.most:,} hands; remove one first"
+        )
