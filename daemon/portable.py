@@ -93,7 +93,7 @@ class Arrival:
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
         error = msgspec.msgpack.encode(theirs.error) if theirs.error else None
-        label = labels.Label(**msgspec.structs.asdict(theirs) | {"error": error})
+        label = labels.Label(**msgspec.structs.asdict(theirs))._replace(error=error)
         label = label._replace(image=self.digests[label.image], text=labels.clean(label.text))
         known = db.execute(
             "SELECT key FROM labels"

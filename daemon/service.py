@@ -43,13 +43,13 @@ class Service:
         self._events = events
         self._transfers = Transfers(folder)
         self._transferring = asyncio.Lock()
-        self._seats = Seats()
+        self._seats = Seats(config)
         self._journal = Committer(db)
         self._hands = Hands(folder, self._journal, histories, self._keeper)
 
-    def stalled_seconds(self) -> float:
-        """The longest that any hand's learner has gone without progress."""
-        return max((hand.stalled_seconds for hand in self._hands.keepers.values()), default=0.0)
+    def is_stuck(self) -> bool:
+        """Whether a learner makes no progress, although its keeper has tried to replace it."""
+        return any(hand.is_stuck for hand in self._hands.keepers.values())
 
     async def close(self) -> None:
         await self._hands.close()

@@ -32,7 +32,8 @@ def test_a_renamed_hand_keeps_its_ids_and_checkpoints(ask, refusal, draw, hand):
     ask("teach", id="t", image=draw("on"), text="on")
     ask("checkpoint", name="one")
     assert refusal("rename", to=hand) == "conflict"
-    assert ask("rename", to=(new := f"{hand}-new"))["ok"]
+    new = f"{hand}-new"
+    assert ask("rename", to=new)["ok"]
     assert refusal("labels") == "not_found"
     assert ask("undo", hand=new, target="t")["ok"]
     seq = ask("restore", hand=new, name="one")["seq"]
