@@ -1,29 +1,32 @@
 """One hand, as the front sees it: how far it has learned, and its worker while it has one."""
 
 import asyncio
-import itertools
 import logging
 import time
 from array import array
 from bisect import bisect_right
+from collections import deque
+from contextlib import nullcontext
 from pathlib import Path
 
 from copista.daemon.events import Events
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.rolling import Scoreboard
-from copista.daemon.seats import Seats
+from copista.daemon.seats import TURN_SECONDS, Seats
 from copista.daemon.worker import link
-from copista.daemon.worker.process import Worker
+from copista.daemon.worker.shift import Shift
+from copista.daemon.worker.suspects import ATTEMPTS, Suspects
+from copista.daemon.worker.watch import PULSE_SECONDS
 from copista.proto import wire
-from copista.proto.errors import Refused
+from copista.proto.errors import Error, Refused
 from copista.proto.messages import Read
 from copista.proto.replies import HandStatus, Transcription
 
-ATTEMPTS = 3
-"""After this many workers in a row die with nothing new learned, waiting requests are refused."""
-STOP_SECONDS = 10.0
-"""How long a worker has to finish its entry and save."""
+STOP_SECONDS = 3.0
+"""How long a worker has to finish its entry and save. What it leaves undone is replayed."""
+WARNINGS = 10
+"""How many of a hand's latest warnings its status shows."""
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +54,13 @@ class Keeper:
         self._events = events
         self._seats = seats
         self._task: asyncio.Task[None] | None = None
-        self._worker: Worker | None = None
+        self._shift = Shift(seats.hang_seconds)
         self._readers = 0
-        self._tickets = itertools.count()
-        self._reads: dict[int, asyncio.Future[link.Transcribed]] = {}
+        self._retrying = asyncio.Lock()
+        self._suspects = Suspects()
+        self._warnings: deque[str] = deque(maxlen=WARNINGS)
+        self._unnoted: list[link.Outcome] = []
         self._change = asyncio.Event()
-        self._deaths = 0
         self._closing = False
 
     @property
@@ -65,7 +69,20 @@ class Keeper:
 
     @property
     def is_idle(self) -> bool:
-        return self._worker is not None and not self._has_work
+        return self._shift.is_open and not self._has_work
+
+    @property
+    def has_had_turn(self) -> bool:
+        """Never during a replay or a long entry, which would have to begin again or be awaited."""
+        shift, turn_began = self._shift, time.monotonic() - TURN_SECONDS
+        in_long_entry = shift.place is not None and shift.place_since < turn_began
+        replaying = self.model.learned < self.reached
+        return shift.is_open and shift.opened < turn_began and not (in_long_entry or replaying)
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether a stall outlasts the attempt to replace the worker. A rebuild is no stall."""
+        return self._shift.watch.stalled_seconds > 2 * (self._seats.hang_seconds + PULSE_SECONDS)
 
     @property
     def _has_work(self) -> bool:
@@ -79,6 +96,7 @@ class Keeper:
             classes=self.model.classes,
             support_vectors=self.model.support_vectors,
             rolling=self._scoreboard.rolling(),
+            warnings=list(self._warnings),
         )
 
     def append(self, seq: int, labels: int) -> None:
@@ -86,20 +104,19 @@ class Keeper:
         self._seqs.append(seq)
         self._labels = labels
         self.wake()
-        if self._worker:
-            self._worker.send(link.Follow(seq))
+        self._shift.send(link.Follow(seq))
 
     def wake(self) -> None:
         self.last_used = time.monotonic()
         if self._task is None and self._has_work and not self._closing:
-            self._deaths = 0
+            self._suspects.clear()
             self._task = asyncio.create_task(self._run())
 
     async def wait(self, seq: int, *, for_worker: bool = False) -> None:
         """Return once this hand's entries up to `seq` are applied."""
         goal = self._seqs[bisect_right(self._seqs, seq) - 1]
         self.wake()
-        while self.model.learned < goal or (for_worker and not self._worker):
+        while self.model.learned < goal or (for_worker and not self._shift.is_open):
             if self._task is None:
                 raise Refused("busy", f"hand {self.name!r} keeps failing; see the daemon's log")
             await self._change.wait()
@@ -107,13 +124,7 @@ class Keeper:
     async def read(self, read: Read, after: int) -> Transcription:
         self._readers += 1
         try:
-            # A model that is being replayed would read worse than the hand has already done.
-            await self.wait(max(after, self.reached), for_worker=True)
-            assert self._worker
-            ticket = next(self._tickets)
-            self._reads[ticket] = asyncio.get_running_loop().create_future()
-            self._worker.send(link.Transcribe(ticket, read))
-            report = await self._reads[ticket]
+            report = await self._transcribe(read, after)
         finally:
             self._readers -= 1
             self._seats.make_room()
@@ -131,64 +142,88 @@ class Keeper:
 
     def retire(self) -> None:
         """Have the worker save its model and leave memory."""
-        if self._worker:
-            self._worker.send(link.Stop())
-            self._worker = None
+        self._shift.stop()
 
     async def close(self) -> None:
         self._closing = True
         if task := self._task:
-            if self._worker:
+            if self._shift.is_open:
                 self.retire()
                 await asyncio.wait([task], timeout=STOP_SECONDS)
             task.cancel()
             await asyncio.wait([task])
 
+    async def _transcribe(self, read: Read, after: int) -> link.Transcribed:
+        for attempt in range(ATTEMPTS):
+            # Reads that were lost go again one by one, so that only the guilty one fails again.
+            async with self._retrying if attempt else nullcontext():
+                # A model that is being replayed would read worse than the hand has already done.
+                await self.wait(max(after, self.reached), for_worker=True)
+                while self.model.learned < self._suspects.seq:
+                    await self.wait(self._suspects.seq, for_worker=True)
+                if report := await self._shift.read(read):
+                    return report
+        self._warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
+        raise Refused("unsupported", "this image makes the learner crash or hang; please report it")
+
     async def _run(self) -> None:
         try:
-            while self._has_work and self._deaths < ATTEMPTS and not self._closing:
+            while self._has_work and not self._closing:
                 async with self._seats.take(self):
-                    if not await self._attend():
-                        self._deaths += 1
-                        log.warning("The worker of hand %r ended unasked", self.name)
-        except OSError as error:
-            log.error("Hand %r has no worker: %s", self.name, error)
+                    patience = self._seats.hang_seconds
+                    self._shift = Shift(patience)
+                    charge = link.Charge(self._folder, self.name, self.reached, patience)
+                    await self._shift.run(charge, self._hear)
+                if not self._shift.finished:
+                    await self._inquire(self._shift)
+        except (OSError, Refused) as error:
+            self._warn(f"the hand has no worker ({error}); the next request will try again")
         finally:
             self._task = None
             self._notify()
 
-    async def _attend(self) -> bool:
-        """Listen to one worker for as long as it lives. Returns whether it was asked to end."""
-        worker = await Worker.start(self._folder, self.name)
-        loaded = False
-        try:
-            async for report in worker.reports():
-                match report:
-                    case link.Transcribed():
-                        self._answer(report.ticket, report)
-                    case link.Saved():
-                        self._journal.run(outcomes.note_saved, self.name, report.model)
-                    case link.Loaded():
-                        loaded, self._worker = True, worker
-                        worker.send(link.Follow(self.last_seq))
-                        self._advance(report.model)
-                    case link.Applied():
-                        self._advance(report.model)
-                        self._settle(report.outcome)
-            return loaded and self._worker is None
-        finally:
-            self._worker = None
-            worker.kill()
-            lost = Refused("busy", "the hand's worker ended during this read; send it again")
-            for ticket in list(self._reads):
-                self._answer(ticket, link.Transcribed(ticket, error=lost.error))
+    async def _inquire(self, shift: Shift) -> None:
+        """A worker has ended unasked. Set aside what it was at, if that is surely the cause."""
+        verb = "hung" if shift.hung else "crashed"
+        log.warning("The worker of hand %r %s", self.name, "failed" if shift.raised else verb)
+        if shift.opened and not shift.place and (shift.lost_reads or not self._has_work):
+            return  # No entry was under way, and each read counts its own attempts.
+        if not (self._suspects.strike(shift.place) or (shift.raised and shift.place)):
+            return
+        if not shift.place:
+            raise OSError(f"{ATTEMPTS} in a row have failed; see the daemon's log")
+        self._suspects.clear()
+        error = shift.raised or Error("unsupported", f"the learner {verb} on this {ATTEMPTS} times")
+        outcome = await self._journal.run(
+            outcomes.note_fault, self.name, shift.place, error, durable=True
+        )
+        self._warn(f"{outcome.action} {outcome.id!r} has work set aside: {error.message}")
+        if outcome.seq <= self.reached:
+            self.announce(outcome)  # A replay would not.
 
-    def _answer(self, ticket: int, report: link.Transcribed) -> None:
-        if not (future := self._reads.pop(ticket)).cancelled():
-            future.set_result(report)
+    def _hear(self, report: link.Report) -> None:
+        match report:
+            case link.Warned():
+                self._warn(report.text)
+            case link.Saved():
+                self._note()
+                saving = self._journal.run(outcomes.note_saved, self.name, report.model)
+                saving.add_done_callback(asyncio.Future.exception)  # Failing costs only a replay.
+            case link.Loaded():
+                self._shift.send(link.Follow(self.last_seq))
+                self._advance(report.model)
+            case link.Applied():
+                self._advance(report.model)
+                self._settle(report.outcome)
+
+    def _warn(self, text: str) -> None:
+        log.warning("Hand %r: %s", self.name, text)
+        if text not in self._warnings:
+            self._warnings.append(text)
 
     def _advance(self, model: link.Model) -> None:
         self.model = model
+        self.last_used = time.monotonic()
         self._notify()
         self._seats.make_room()
 
@@ -196,12 +231,22 @@ class Keeper:
         if outcome.seq <= self.reached:
             return
         self.reached = outcome.seq
-        self._deaths = 0
-        self._journal.run(outcomes.note_outcome, self.name, outcome)
+        self._suspects.clear()
+        self._note(outcome)
         if outcome.score:
             self._scoreboard.add(outcome.score)
         self.announce(outcome)
         self._events.publish("metrics", self.name, **wire.fields(self.status()))
+        if outcome.drift:
+            self._events.publish("drift", self.name, seq=outcome.seq, **wire.fields(outcome.drift))
+
+    def _note(self, *new: link.Outcome) -> None:
+        """Journal outcomes, with any that a full disk refused before."""
+        batch, self._unnoted = [*self._unnoted, *new], []
+        noting = self._journal.run(outcomes.note_outcomes, self.name, batch)
+        noting.add_done_callback(
+            lambda done: self._unnoted.extend(batch if done.exception() else ())
+        )
 
     def _notify(self) -> None:
         self._change.set()

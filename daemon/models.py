@@ -1,5 +1,6 @@
 """Where saved models live. Each is a cache, which the journal can rebuild."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ def named_model(folder: Path, model: str) -> Path:
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Write a file that is either all there or absent, even after a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in path.parent.glob(f"{glob.escape(path.name)}.*.draft*"):
+        abandoned.unlink(missing_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
     try:
         with draft.open("w+b") as file:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.msgpack import decode, encode
 
 from copista.daemon.rolling import Score
-from copista.daemon.worker.link import Model, Outcome
+from copista.daemon.worker.link import Model, Outcome, Place
 from copista.proto.errors import Error
 from copista.proto.replies import SetAside
 
@@ -31,10 +31,32 @@ def histories(db: Connection) -> Iterator[tuple[str, History]]:
         yield name, History(labels, reached, Model(*saved), tuple(seq for seq, _ in rows), scores)
 
 
-def note_outcome(db: Connection, hand: str, outcome: Outcome) -> None:
-    score, error = (part and encode(part) for part in (outcome.score, outcome.error))
-    db.execute("UPDATE entries SET score = ?, error = ? WHERE seq = ?", (score, error, outcome.seq))
-    db.execute("UPDATE hands SET reached = ? WHERE name = ?", (outcome.seq, hand))
+def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
+    query = "SELECT score FROM entries WHERE hand = ? AND seq <= ? AND score NOT NULL ORDER BY seq"
+    return (decode(score, type=Score) for (score,) in db.execute(query, (hand, last)))
+
+
+def note_outcomes(db: Connection, hand: str, outcomes: list[Outcome]) -> None:
+    for outcome in outcomes:
+        score, error = (part and encode(part) for part in (outcome.score, outcome.error))
+        db.execute(
+            "UPDATE entries SET score = ?, error = ifnull(?, error) WHERE seq = ?",
+            (score, error, outcome.seq),
+        )
+        db.execute("UPDATE hands SET reached = max(reached, ?) WHERE name = ?", (outcome.seq, hand))
+
+
+def note_fault(db: Connection, hand: str, place: Place, error: Error) -> Outcome:
+    """Set aside work that breaks the learner, so that every replay skips it."""
+    row = (hand, place.seq, place.step, place.label, encode(error))
+    db.execute("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", row)
+    db.execute("UPDATE entries SET error = ? WHERE seq = ?", (encode(error), place.seq))
+    return recall(db, place.seq)
+
+
+def faults(db: Connection, hand: str) -> list[tuple[Place, Error]]:
+    rows = db.execute("SELECT seq, step, label, error FROM faults WHERE hand = ?", (hand,))
+    return [(Place(*place), decode(error, type=Error)) for *place, error in rows]
 
 
 def note_saved(db: Connection, hand: str, model: Model) -> None:

@@ -1,1 +1,1 @@
-"""The processes that hold models. The front may import only `link` and `process` from here."""
+"""The processes that hold models. The front imports none of the modules that learn."""

@@ -1,16 +1,27 @@
 """What the front and a worker say to each other: msgpack, each message after its length."""
 
 import struct
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from copista.daemon.rolling import Score
 from copista.proto.errors import Error
-from copista.proto.messages import Read
+from copista.proto.messages import Read, Unit
 from copista.proto.replies import Transcription
 
 LENGTH = struct.Struct("!I")
+
+
+class Charge(Struct, frozen=True):
+    """What a worker is started with."""
+
+    folder: Path
+    hand: str
+    reached: int
+    """The last entry whose outcome the front has had."""
+    hang_seconds: float
 
 
 class Follow(Struct, tag=True):
@@ -34,6 +45,26 @@ class Model(Struct, frozen=True):
     support_vectors: int = 0
 
 
+class Place(Struct, frozen=True):
+    """A piece of the learner's work, small enough to set aside."""
+
+    seq: int
+    step: int
+    label: int = 0
+    """The key of the label being learned, or 0 for the rest of the step."""
+
+    def covers(self, other: "Place") -> bool:
+        """A label that is set aside stays so in later rebuilds, but earlier entries stand."""
+        return self.label == other.label and self.seq <= other.seq if self.label else self == other
+
+
+class Drift(Struct, frozen=True):
+    unit: Unit
+    corrections: bool
+    before: float
+    after: float
+
+
 class Outcome(Struct):
     seq: int
     id: str
@@ -41,6 +72,7 @@ class Outcome(Struct):
     text: str | None
     score: Score | None = None
     error: Error | None = None
+    drift: Drift | None = None
 
 
 class Loaded(Struct, tag=True):
@@ -62,8 +94,30 @@ class Transcribed(Struct, tag=True):
     error: Error | None = None
 
 
+class Begun(Struct, tag=True):
+    place: Place | None
+
+
+class Pulse(Struct, tag=True):
+    """Neither learning nor any read is stuck."""
+
+
+class Warned(Struct, tag=True):
+    text: str
+
+
+class Raised(Struct, tag=True):
+    """The learner raised, and the worker ends with its half-changed model."""
+
+    error: Error
+
+
+class Finished(Struct, tag=True):
+    """The worker ends as it was asked to."""
+
+
 Order = Follow | Transcribe | Stop
-Report = Loaded | Applied | Saved | Transcribed
+Report = Loaded | Applied | Saved | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)
 reports: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)

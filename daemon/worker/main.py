@@ -4,12 +4,13 @@ import logging
 import os
 import signal
 import socket
+import sqlite3
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
-from copista.daemon.worker import link
+from copista.daemon.worker import link, watch
 from copista.daemon.worker.writer import Writer, explain
 from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Character, Transcription
@@ -17,7 +18,7 @@ from copista.proto.replies import Alternative, Character, Transcription
 log = logging.getLogger(__name__)
 
 
-def work(connection: socket.socket, folder: Path, hand: str) -> None:
+def work(connection: socket.socket, charge: link.Charge) -> None:
     # Ctrl-C and systemd signal every process. The front then stops its workers in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -29,21 +30,42 @@ def work(connection: socket.socket, folder: Path, hand: str) -> None:
 
     def learn() -> None:
         try:
-            writer.run()
-        except Exception:
-            log.exception("The worker of hand %r failed", hand)
+            writer.run(charge.folder, charge.reached)
+            readers.shutdown()
+            report(link.Finished())
+        except MemoryError:  # It may pass, so it counts as a crash, which is tried again.
+            log.exception("The worker of hand %r ran out of memory", charge.hand)
+        except (sqlite3.Error, OSError):
+            log.exception("The worker of hand %r cannot use the state folder", charge.hand)
+            report(link.Begun(None))  # No label is to blame.
+        except Exception as error:
+            report(link.Raised(explain(error)))
         finally:
             os._exit(0)
 
     def read(order: link.Transcribe) -> None:
+        reading[order.ticket] = time.monotonic()
         try:
             report(link.Transcribed(order.ticket, _transcribe(writer, order.read)))
         except Exception as error:  # One bad image must not end the other reads.
             report(link.Transcribed(order.ticket, error=explain(error)))
+        finally:
+            del reading[order.ticket]
 
-    writer = Writer(folder, hand, report)
-    threading.Thread(target=learn, name="writer").start()
+    def pulse() -> None:
+        before = None
+        while True:
+            time.sleep(watch.PULSE_SECONDS)
+            now, overdue = writer.progress, time.monotonic() - charge.hang_seconds
+            if (now is None or now != before) and all(t > overdue for t in reading.copy().values()):
+                report(link.Pulse())
+            before = now
+
+    writer = Writer(charge.hand, report)
     readers = ThreadPoolExecutor(_usable_cores(), "reader")
+    reading: dict[int, float] = {}  # When each read under way began.
+    threading.Thread(target=learn, name="writer").start()
+    threading.Thread(target=pulse, name="pulse").start()
     orders = connection.makefile("rb")
     try:
         while head := orders.read(link.LENGTH.size):

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
-from pathlib import Path
 from typing import Self
 
 from copista.daemon.worker import link
@@ -27,10 +26,10 @@ class Worker:
         self._writer = writer
 
     @classmethod
-    async def start(cls, folder: Path, hand: str) -> Self:
+    async def start(cls, charge: link.Charge) -> Self:
         ours, theirs = socket.socketpair()
         with theirs:
-            process = _forkserver.Process(target=_work, args=(theirs, folder, hand))
+            process = _forkserver.Process(target=_work, args=(theirs, charge))
             await _start(process)
         return cls(process, *await asyncio.open_unix_connection(sock=ours))
 
@@ -45,7 +44,7 @@ class Worker:
                 yield link.reports.decode(await self._reader.readexactly(length))
 
     def kill(self) -> None:
-        self._writer.close()
+        self._writer.transport.abort()  # Closing would wait for a stuck worker to read.
         if self._process.is_alive():
             self._process.kill()
 
@@ -73,7 +72,7 @@ async def _start(process: BaseProcess) -> None:
     await asyncio.wrap_future(started)
 
 
-def _work(connection: socket.socket, folder: Path, hand: str) -> None:
+def _work(connection: socket.socket, charge: link.Charge) -> None:
     from copista.daemon.worker.main import work  # Here, so that the front never loads numba.
 
-    work(connection, folder, hand)
+    work(connection, charge)

@@ -4,39 +4,44 @@ import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from sqlite3 import Connection
 
 import msgspec
 
-from copista.daemon import models
-from copista.daemon.journal import images, labels, states, steps
-from copista.daemon.journal.schema import read_journal
+from copista.daemon.journal import images, labels, outcomes, states, steps
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.rolling import Score
 from copista.daemon.worker import link
-from copista.learner.errors import BadImage, BadModel, Misfit, Unsupported
+from copista.daemon.worker.checkpoints import Checkpoints
+from copista.daemon.worker.drift import Detector
+from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.proto.errors import Error
 
 SAVE_ENTRIES = 500
 """A restart replays at most this many entries."""
 SAVE_IDLE_SECONDS = 30.0
-AUTOMATIC_CHECKPOINTS = 2
 
 log = logging.getLogger(__name__)
 
 
 class Writer:
-    def __init__(self, folder: Path, name: str, report: Callable[[link.Report], None]) -> None:
-        self.hand = Hand()
+    def __init__(self, name: str, report: Callable[[link.Report], None]) -> None:
+        self.hand = self._changing = Hand()
         self.learned = 0
-        self._folder = folder
         self._name = name
         self._report = report
-        self._automatic = models.automatic_checkpoints(folder, name)
+        self._drift = Detector()
+        self._place = link.Place(0, 0)
         self._unsaved = 0
         self._goal = 0
+        self._resting = False
         self._stopping = False
         self._news = threading.Event()
+
+    @property
+    def progress(self) -> object:
+        """Something that keeps changing while work goes on, or None if there is no work."""
+        return None if self._resting else (self._place, self._changing.progress)
 
     def follow(self, seq: int) -> None:
         self._goal = seq
@@ -46,103 +51,116 @@ class Writer:
         self._stopping = True
         self._news.set()
 
-    def run(self) -> None:
-        db = read_journal(self._folder)
-        self._resume(db)
+    def run(self, folder: Path, reached: int) -> None:
+        """After an error the model may be half changed, so it must be neither saved nor used."""
+        self._db = read_journal(folder)
+        self._faults = outcomes.faults(self._db, self._name)
+        self._checkpoints = Checkpoints(
+            self._db, folder, self._name, lambda text: self._report(link.Warned(text))
+        )
+        self.hand, self.learned = self._checkpoints.resume(reached)
+        for score in outcomes.scores(self._db, self._name, self.learned):
+            self._drift.add(score)
         self._report(link.Loaded(self._model()))
         while not self._stopping:
             if self.learned < self._goal:
-                self._apply_next(db)
+                self._apply_next()
                 if self._unsaved >= SAVE_ENTRIES:
-                    self._save(db)
-            elif self._news.wait(SAVE_IDLE_SECONDS):
-                self._news.clear()
-            else:
-                self._save(db)
-        self._save(db)
+                    self._save()
+            elif not self._rest():
+                self._save()
+        self._save()
+
+    def _rest(self) -> bool:
+        self._resting = True
+        if news := self._news.wait(SAVE_IDLE_SECONDS):
+            self._news.clear()
+        self._resting = False
+        return news
 
     def _model(self) -> link.Model:
         return link.Model(self.learned, self.hand.classes, self.hand.support_vectors)
 
-    def _apply_next(self, db: Connection) -> None:
-        *entry, packed = db.execute(
+    def _save(self) -> None:
+        if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
+            self._report(link.Saved(self._model()))
+        self._unsaved = 0
+
+    def _apply_next(self) -> None:
+        *entry, packed = self._db.execute(
             "SELECT seq, id, action, text, steps FROM entries WHERE hand = ? AND seq > ?"
             " ORDER BY seq LIMIT 1",
             (self._name, self.learned),
         ).fetchone()
         outcome = link.Outcome(*entry)
-        for step in msgspec.msgpack.decode(packed, type=list[steps.Step]):
-            match step:
-                case steps.Learn():
-                    outcome.score, outcome.error = _learn(db, self.hand, step)
-                case steps.Forget():
-                    self.hand.forget(*(image.hex() for image in step.images))
-                case steps.SetLexicon():
-                    self.hand.set_lexicon(step.name, states.load_words(db, step.key))
-                case steps.Save():
-                    self._write(models.named_model(self._folder, step.model))
-                case steps.Become(manifest):
-                    outcome.error = self._become(db, manifest)
+        for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[steps.Step])):
+            self._changing = self.hand
+            error = self._begin(link.Place(outcome.seq, number)) or self._take(step, outcome)
+            outcome.error = outcome.error or error
         self.learned = outcome.seq
         self._unsaved += 1
         self._report(link.Applied(self._model(), outcome))
 
-    def _become(self, db: Connection, manifest: steps.Manifest) -> Error | None:
+    def _begin(self, place: link.Place) -> Error | None:
+        """Say what to blame if the worker now ends. Returns why to skip it, if it is set aside."""
+        self._place = place
+        self._report(link.Begun(place))
+        return next((error for fault, error in self._faults if fault.covers(place)), None)
+
+    def _take(self, step: steps.Step, outcome: link.Outcome) -> Error | None:
+        match step:
+            case steps.Learn():
+                result = self._learn(step)
+                if not isinstance(result, Score):
+                    return result
+                outcome.score, outcome.drift = result, self._drift.add(result)
+            case steps.Forget():
+                self.hand.forget(*(image.hex() for image in step.images))
+            case steps.SetLexicon():
+                self.hand.set_lexicon(step.name, states.load_words(self._db, step.key))
+            case steps.Save():
+                self._checkpoints.save_named(self.hand, step.model)
+            case steps.Become(manifest):
+                return self._become(manifest)
+        return None
+
+    def _become(self, manifest: steps.Manifest) -> Error | None:
         """Replace the model. The old one answers reads until the new one is whole."""
-        if manifest.model and (hand := _load(models.named_model(self._folder, manifest.model))):
-            self.hand = hand
+        if manifest.model and (hand := self._checkpoints.load_named(manifest.model)):
+            self.hand = self._changing = hand
             return None
         settings, error = states.check_settings(manifest.settings), None
         try:
-            hand = Hand(settings)
+            self._changing = Hand(settings)
         except Unsupported as unsupported:
             # Only the learner knows which languages it has here. The labels must count regardless.
-            hand, error = (
-                Hand(msgspec.structs.replace(settings, language=None)),
-                explain(unsupported),
-            )
+            self._changing = Hand(msgspec.structs.replace(settings, language=None))
+            error = explain(unsupported)
         for name, key in manifest.lexicons.items():
-            hand.set_lexicon(name, states.load_words(db, key))
-        for key in {labels.load(db, key).image: key for key in manifest.labels}.values():
-            _learn(db, hand, steps.Learn(key))
-        self.hand = hand
+            self._changing.set_lexicon(name, states.load_words(self._db, key))
+        for key in {labels.load(self._db, key).image: key for key in manifest.labels}.values():
+            self._learn(steps.Learn(key))
+        self.hand = self._changing
         return error
 
-    def _automatic_path(self, db: Connection, seq: int) -> Path | None:
-        """The name holds the entry's fingerprint, so that another journal's model is not taken."""
-        query = "SELECT fingerprint FROM entries WHERE hand = ? AND seq = ?"
-        row = db.execute(query, (self._name, seq)).fetchone()
-        return self._automatic / f"{seq:012}-{row[0].hex()[:16]}.npz" if row else None
-
-    def _automatic_checkpoints(self, db: Connection) -> list[tuple[int, Path]]:
-        """Newest first."""
-        found = [(int(p.name[:12]), p) for p in self._automatic.glob(f"{'[0-9]' * 12}-*.npz")]
-        return sorted((c for c in found if c[1] == self._automatic_path(db, c[0])), reverse=True)
-
-    def _resume(self, db: Connection) -> None:
-        for seq, path in self._automatic_checkpoints(db):
-            if hand := _load(path):
-                self.hand, self.learned = hand, seq
-                return
-            path.unlink(missing_ok=True)
-
-    def _save(self, db: Connection) -> None:
-        path = self._unsaved and self._automatic_path(db, self.learned)
-        self._unsaved = 0
-        if path and self._write(path):
-            self._report(link.Saved(self._model()))
-            kept = [path for _, path in self._automatic_checkpoints(db)[:AUTOMATIC_CHECKPOINTS]]
-            for old in set(self._automatic.iterdir()).difference(kept):
-                old.unlink(missing_ok=True)
-
-    def _write(self, path: Path) -> bool:
-        try:
-            with models.whole_file(path) as file:
-                self.hand.save(file)
-        except OSError as error:
-            log.warning("Cannot save %s (%s); the journal still holds every label", path, error)
-            return False
-        return True
+    def _learn(self, step: steps.Learn) -> Score | Error | None:
+        label = labels.load(self._db, step.label)
+        image = images.load(self._db, label.image)
+        name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
+        whole_step = link.Place(self._place.seq, self._place.step)
+        if not (error := self._begin(msgspec.structs.replace(whole_step, label=step.label))):
+            try:
+                lesson = self._changing.learn(image, label.text, label.unit, label=name)
+            except (Misfit, BadImage, Unsupported) as refusal:
+                error = explain(refusal)
+        if error:
+            self._begin(whole_step)
+            self._changing.forget(name)  # The image's older label is no longer in force.
+            return error
+        if not step.scored:
+            return None
+        reading = lesson.before.text if step.published is None else step.published
+        return Score.of(label.unit, reading, label.text, correction=step.correction)
 
 
 def explain(error: Exception) -> Error:
@@ -153,28 +171,3 @@ def explain(error: Exception) -> Error:
         return Error("unsupported", str(error))
     log.error("The learner failed", exc_info=error)
     return Error("unsupported", f"the learner failed on this ({error!r}); see the daemon's log")
-
-
-def _learn(db: Connection, hand: Hand, step: steps.Learn) -> tuple[Score | None, Error | None]:
-    label = labels.load(db, step.label)
-    image = images.load(db, label.image)
-    try:
-        # An image has one label at a time, so its digest names the label on any machine.
-        lesson = hand.learn(image, label.text, label.unit, label=label.image.hex())
-    except MemoryError:
-        raise  # This says nothing about the label, which a new worker will try again.
-    except Exception as error:  # One bad label must not block all those behind it.
-        hand.forget(label.image.hex())
-        return None, explain(error)
-    if not step.scored:
-        return None, None
-    reading = lesson.before.text if step.published is None else step.published
-    return Score.of(label.unit, reading, label.text, correction=step.correction), None
-
-
-def _load(path: Path) -> Hand | None:
-    try:
-        return Hand.load(path)
-    except (BadModel, Unsupported, OSError) as error:
-        log.warning("Cannot use %s (%s); learning again from the journal", path, error)
-        return None

@@ -1,0 +1,76 @@
+"""Saving and loading a hand's models. No failure here loses a label."""
+
+from collections.abc import Callable
+from pathlib import Path
+from sqlite3 import Connection
+
+from copista.daemon import models
+from copista.learner.hand import Hand
+
+AUTOMATIC_CHECKPOINTS = 2
+
+
+class Checkpoints:
+    def __init__(
+        self, db: Connection, folder: Path, name: str, warn: Callable[[str], None]
+    ) -> None:
+        self._db = db
+        self._folder = folder
+        self._name = name
+        self._warn = warn
+        self._automatic = models.automatic_checkpoints(folder, name)
+
+    def resume(self, reached: int) -> tuple[Hand, int]:
+        """The newest sound model, and its last entry.
+
+        One from beyond `reached` is passed over, since the outcomes in between are still owed.
+        """
+        for seq, path in self._newest_first():
+            if seq <= reached:
+                if hand := self._load(path, "an older checkpoint or the journal"):
+                    return hand, seq
+                path.unlink(missing_ok=True)
+        return Hand(), 0
+
+    def save_automatic(self, hand: Hand, seq: int) -> bool:
+        path = self._automatic_path(seq)
+        if not (path and self._save(hand, path)):
+            return False
+        kept = [path for _, path in self._newest_first()[:AUTOMATIC_CHECKPOINTS]]
+        for old in set(self._automatic.iterdir()).difference(kept):
+            old.unlink(missing_ok=True)
+        return True
+
+    def save_named(self, hand: Hand, model: str) -> None:
+        self._save(hand, models.named_model(self._folder, model))
+
+    def load_named(self, model: str) -> Hand | None:
+        return self._load(models.named_model(self._folder, model), "its labels")
+
+    def _automatic_path(self, seq: int) -> Path | None:
+        """The name holds the entry's fingerprint, so that another journal's model is not taken."""
+        query = "SELECT fingerprint FROM entries WHERE hand = ? AND seq = ?"
+        row = self._db.execute(query, (self._name, seq)).fetchone()
+        return self._automatic / f"{seq:012}-{row[0].hex()[:16]}.npz" if row else None
+
+    def _newest_first(self) -> list[tuple[int, Path]]:
+        found = [(int(p.name[:12]), p) for p in self._automatic.glob(f"{'[0-9]' * 12}-*.npz")]
+        return sorted((c for c in found if c[1] == self._automatic_path(c[0])), reverse=True)
+
+    def _save(self, hand: Hand, path: Path) -> bool:
+        try:
+            with models.whole_file(path) as file:
+                hand.save(file)
+        except OSError as error:
+            self._warn(f"cannot save a checkpoint ({error}); the journal still holds every label")
+            return False
+        return True
+
+    def _load(self, path: Path, fallback: str) -> Hand | None:
+        try:
+            return Hand.load(path)
+        except MemoryError:
+            raise  # This says nothing about the file.
+        except Exception as error:  # Damage can surface as nearly any error.
+            self._warn(f"cannot use checkpoint {path.name} ({error}); falling back to {fallback}")
+            return None

@@ -1,0 +1,109 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from copista.clients.client import Client
+from copista.daemon.seats import WORKERS
+from copista.proto.errors import Refused
+
+HANG_SECONDS = 2
+
+
+@pytest.fixture
+def daemon(start_daemon, traps, tmp_path):
+    return start_daemon(tmp_path / "state", config=f"hang_seconds = {HANG_SECONDS}")
+
+
+def test_labels_that_break_the_learner_are_set_aside_for_good(
+    daemon, client, start_daemon, draw, answers, hand
+):
+    for word in ["word", "raise", "crash", "hang", "hard"]:
+        client.teach(draw(word), word, id=word)
+    aside = client.wait(since=1)
+    assert [entry.id for entry in aside] == ["raise", "crash", "hang"]
+    for entry, cause in zip(aside, ["ZeroDivisionError", "crashed", "hung"], strict=True):
+        assert cause in entry.error.message
+    assert len(client.status().hands[hand].warnings) == 3
+    with Client(daemon.state, "clean") as clean:
+        for word in ["word", "hard"]:
+            clean.teach(draw(word), word)
+        expected = answers(clean)
+    assert answers(client) == expected
+
+    daemon.kill()
+    start_daemon(daemon.state)
+    assert answers(client) == expected
+    client.configure(C=5.0)
+    assert client.wait(since=1) == aside
+    assert client.status().hands[hand].warnings == []  # Neither replay nor rebuild tried them.
+
+
+def test_a_read_that_breaks_the_learner_is_refused_and_harms_no_other(daemon, client, draw, hand):
+    def read(image):
+        with Client(daemon.state, hand) as reader:
+            try:
+                return reader.read(image, closed=True).text
+            except Refused as refusal:
+                return refusal.code
+
+    client.teach(draw("on"), "on")
+    client.wait()
+    with ThreadPoolExecutor(4) as pool:
+        texts = pool.map(read, [draw("on", 1) + end for end in (b"crash", b"", b"raise", b"")])
+        client.teach(draw("on", 2), "on")
+        assert list(texts) == ["unsupported", "on", "unsupported", "on"]
+    assert read(draw("on", 1) + b"hang") == "unsupported"
+    assert client.wait(since=1) == []
+
+
+def test_killing_a_worker_sets_no_label_aside(daemon, client, traps, workers, draw):
+    traps.arm("learn")
+    client.teach(draw("on"), "on")
+    traps.await_worker("learn")
+    for worker in workers(daemon):
+        worker.kill()
+    assert client.wait() == []
+    assert client.read(draw("on", 1), closed=True).text == "on"
+
+
+def test_the_old_model_answers_during_a_long_rebuild(daemon, client, traps, workers, draw, hand):
+    taught = client.teach(draw("on"), "on")
+    client.wait()
+    before = workers(daemon)
+    traps.arm("learn")
+    configured = client.configure(C=5.0)
+    traps.await_worker("learn")
+    longer_than_a_hang = time.monotonic() + HANG_SECONDS + 3
+    while time.monotonic() < longer_than_a_hang:
+        reading = client.read(draw("on", 1), closed=True)
+        assert (reading.text, reading.learned) == ("on", taught.seq)
+    traps.release("learn")
+    assert client.read(draw("on", 1), after=configured.seq).learned == configured.seq
+    assert set(workers(daemon)) <= set(before)
+
+
+def test_an_idle_hand_leaves_memory_and_comes_back(
+    start_daemon, workers, until, draw, answers, tmp_path
+):
+    daemon = start_daemon(tmp_path / "state", config="idle_seconds = 0.5")
+    with Client(daemon.state) as client:
+        client.teach(draw("word"), "word")
+        before = answers(client)
+        until(lambda: not workers(daemon))
+        assert answers(client) == before
+
+
+def test_a_hand_gets_a_seat_while_all_the_others_are_still_busy(
+    start_daemon, traps, draw, tmp_path
+):
+    daemon = start_daemon(tmp_path / "state")
+    for number in range(WORKERS):
+        with Client(daemon.state, f"bulk-{number}") as bulk:
+            for variant in range(100):
+                bulk.teach(draw("slow", variant), "slow")
+    with Client(daemon.state) as client:
+        client.teach(draw("on"), "on")
+        assert client.wait() == []
+        hands = client.status().hands
+    assert all(hands[f"bulk-{number}"].pending for number in range(WORKERS))
