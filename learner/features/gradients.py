@@ -64,6 +64,12 @@ def _integral(pixels: Bytes) -> Floats:
                 corner = (1 if dx > 0 else 3) if dy > 0 else (7 if dx > 0 else 5)
                 sums[x + 1, y + 1, axis] = abs(abs(dx) - abs(dy))
                 sums[x + 1, y + 1, corner] = diagonal * min(abs(dx), abs(dy))
+    flat = sums.reshape(-1)
+    for stride in (BINS, (height + 1) * BINS):  # Blurred, so that neighbouring cells overlap.
+        before = flat.copy()
+        inner, same, after = flat[stride:-stride], before[stride:], before[2 * stride :]
+        for k in range(len(inner)):
+            inner[k] = (before[k] + same[k] + after[k]) * np.float32(1 / 3)
     columns = sums.reshape(width + 1, -1)
     for x in range(1, width + 1):
         column, previous = columns[x], columns[x - 1]

@@ -18,7 +18,7 @@ from copista.learner.language.symbols import LETTER
 from copista.learner.reading.graph import LONGEST, SPACE_CLASS, align, edges_of
 from copista.learner.training.specimen import Specimen
 
-ROUNDS = 8
+ROUNDS = 6
 SHRINKAGE = 0.3
 """How far the covariance is drawn towards a sphere."""
 TEMPER = 0.12

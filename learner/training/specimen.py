@@ -19,6 +19,8 @@ STRETCH, WOBBLE = 0.1, 0.12
 """Deviations of a distorted copy's log width: overall, and from character to character."""
 TALLNESS, LEAN, SWAY, WEIGHT = 0.1, 0.12, 1.2, 0.3
 """Deviations of its log height, its slant, its centre line in pixels, and its ink's log gamma."""
+FADE = 0.5
+"""The most of the ink's range that a copy may lose."""
 KNOT = 16
 """Columns between the points at which wobble and sway are drawn."""
 DROP, REACH = 2.5, 9
@@ -111,12 +113,15 @@ def _distorted(
     columns, centres, moved = _warp(pixels.shape[1], overall[0], knots, spans + jitter, spans)
     slant = overall[2]
     copy = resample(pixels, columns + slant * HEIGHT / 2, centres, slant, 1.0, np.exp(overall[1]))
-    return _levels(np.exp(overall[3]))[copy], moved
+    faded = amount * FADE * rng.random() ** 3
+    return _levels(np.exp(overall[3]), faded).take(copy), moved
 
 
 @compiled
-def _levels(gamma: float) -> Bytes:
-    return (255 * (np.arange(256) / 255) ** gamma).astype(np.uint8)
+def _levels(gamma: float, faded: float) -> Bytes:
+    """New ink for old. What is below `faded` vanishes, as hairlines do in a one-bit scan."""
+    share = np.clip((np.arange(256) / 255 - faded) / (1 - 1.3 * faded), 0, 1)
+    return (255 * share**gamma).astype(np.uint8)
 
 
 @compiled
