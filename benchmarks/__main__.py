@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-GROUPS = ("words", "characters", "svm")
+GROUPS = ("words", "characters", "svm", "load")
 """Each is a module with `run(corpora: Path) -> Iterator[Figure]`."""
 
 

@@ -44,19 +44,19 @@ class Config(Table, frozen=True):
     create_hands: bool = True
     """Whether a hand is created by its first use."""
     max_hands: Positive = 1_000
-    unlabelled_megabytes: Annotated[float, Meta(gt=0, le=1e9)] = 1_000
+    unlabelled_megabytes: Annotated[float, Meta(gt=0, le=1e9)] = 1_024
     """How much the images that were read but have no label may weigh, in all."""
     idle_seconds: Seconds = 600
     """A hand that has had no work for this long leaves memory."""
-    hang_seconds: Seconds = 600
-    """A learner that spends this long on one entry is taken to hang."""
+    hang_seconds: Annotated[float, Meta(ge=3, le=1e9)] = 120
+    """A learner that makes no progress for this long is taken to hang."""
     tcp: Tcp | None = None
     subscribe: tuple[Subscription, ...] = ()
     prometheus: Prometheus | None = None
 
     @property
     def unlabelled_bytes(self) -> int:
-        return int(self.unlabelled_megabytes * 1e6)
+        return int(self.unlabelled_megabytes * 2**20)
 
 
 def load(folder: Path, file: Path | None = None) -> Config:

@@ -1,15 +1,15 @@
-"""The socket loop. It takes frames in and sends frames out, and never computes."""
+"""Requests and their replies. This loop takes frames in and sends them out, and never computes."""
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 import zmq
 import zmq.asyncio
 
-from copista.daemon.events import Events
+from copista.daemon import rights
+from copista.daemon.gate import Gate
 from copista.daemon.service import Service
 from copista.proto import messages, wire
 from copista.proto.errors import Refused
@@ -18,75 +18,41 @@ CONTROL_BYTES = 256 << 20
 """How much the control requests under way may weigh, before more get `busy`."""
 REQUEST_BYTES = 8 << 10
 """What a request under way weighs, besides its frame."""
-STREAM_MESSAGES = 64
-"""How many of a stream's messages may be under way. The rest wait in ZeroMQ's queue."""
+LARGE_REPLY_BYTES = 16 << 10
+UNREAD_BYTES = 64 << 20
+"""How much of large replies one peer may leave unread, before its next one becomes `busy`."""
+ALL_UNREAD_BYTES = 512 << 20
 
 log = logging.getLogger(__name__)
 
 
+class Unread(NamedTuple):
+    peer: bytes
+    size: int
+    tracker: zmq.MessageTracker
+
+
 class Front:
-    def __init__(self, service: Service, events: Events) -> None:
+    def __init__(self, service: Service) -> None:
         self._service = service
-        self._events = events
-        self._tasks: set[asyncio.Task[None]] = set()
         self._weight = 0
+        self._unread: list[Unread] = []
 
-    async def answer_control(self, socket: zmq.asyncio.Socket) -> None:
-        while True:
-            self._spawn(self._reply(socket, await socket.recv_multipart()))
-            await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
+    async def answer_control(self, socket: zmq.asyncio.Socket, gate: Gate | None = None) -> None:
+        """Answer the owner, or the keys that `gate` admits.
 
-    async def follow_stream(self, socket: zmq.asyncio.Socket) -> None:
-        room = asyncio.Semaphore(STREAM_MESSAGES)
-        while True:
-            await room.acquire()
-            task = self._spawn(self._take(await socket.recv_multipart()))
-            task.add_done_callback(lambda _: room.release())
+        Cancelling this drops the requests under way. None has been answered, so its sender will
+        repeat it.
+        """
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                frames = await socket.recv_multipart(copy=False)
+                key = str(frames[-1].get("User-Id")) if gate else ""  # type: ignore[arg-type]
+                tasks.create_task(self._reply(socket, [f.bytes for f in frames], gate, key))
+                del frames
+                await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
 
-    async def close(self) -> None:
-        """Drop the requests under way. None has been answered, so its sender will repeat it."""
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
-
-    async def _reply(self, socket: zmq.asyncio.Socket, frames: list[bytes]) -> None:
-        # REQ ends its envelope with an empty frame. A DEALER may send no envelope at all.
-        start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
-        envelope, body = frames[:start], frames[start:]
-        weight = REQUEST_BYTES + sum(map(len, frames))
-        self._weight += weight
-        try:
-            if len(body) != 1:
-                raise Refused("invalid", "send one frame, holding a msgpack map")
-            request = wire.parse(body[0])
-            if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
-                raise Refused("busy", "too many requests are under way; send it again shortly")
-            reply = wire.reply(request.id, await self._answer(request, streamed=False))
-        except Refused as refusal:
-            reply = wire.reply(wire.sender(body[-1])[0], refusal)
-        finally:
-            self._weight -= weight
-        await socket.send_multipart([*envelope, reply], zmq.DONTWAIT)
-
-    async def _take(self, frames: list[bytes]) -> None:
-        try:
-            if len(frames) != 2:
-                raise Refused("invalid", "send two frames: any topic, then a msgpack map")
-            request = wire.parse(frames[1])
-            if not isinstance(request, messages.Streamed):
-                raise Refused("invalid", f"the stream takes no `{request.type}`; use control.sock")
-            await self._answer(request, streamed=True)
-        except Refused as refusal:
-            id, hand = wire.sender(frames[-1])
-            self._events.publish("rejected", hand, id=id, error=refusal.error)
-
-    async def _answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
+    async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
         try:
             return await self._service.answer(request, streamed=streamed)
         except Refused:
@@ -96,3 +62,42 @@ class Front:
         except Exception as error:  # Whatever went wrong, the sender is owed an answer.
             log.exception("A %s failed", request.type)
             raise Refused("unsupported", f"the daemon failed ({error!r}); see its log") from None
+
+    async def _reply(
+        self, socket: zmq.asyncio.Socket, frames: list[bytes], gate: Gate | None, key: str
+    ) -> None:
+        # REQ ends its envelope with an empty frame. A DEALER may send no envelope at all.
+        start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
+        envelope, body = frames[:start], frames[start:]
+        weight = REQUEST_BYTES + sum(map(len, frames))
+        self._weight += weight
+        try:
+            held = gate.right(key) if gate else "administer"
+            if len(body) != 1:
+                raise Refused("invalid", "send one frame, holding a msgpack map")
+            request = wire.parse(body[0])
+            rights.check(request, held)
+            if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
+                raise Refused("busy", "too many requests are under way; send it again shortly")
+            outcome = await self.answer(request, streamed=False)
+            if gate:
+                gate.right(key)  # It may have been revoked in the meantime.
+            reply = self._track(envelope[0], wire.reply(request.id, outcome))
+        except Refused as refusal:
+            reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))
+        finally:
+            self._weight -= weight
+        await socket.send_multipart([*envelope, reply], zmq.DONTWAIT, copy=False)
+
+    def _track(self, peer: bytes, reply: bytes) -> zmq.Frame:
+        """Weigh the large replies that ZeroMQ holds, since it only counts them."""
+        if len(reply) < LARGE_REPLY_BYTES:
+            return zmq.Frame(reply)
+        self._unread = [each for each in self._unread if not each.tracker.done]
+        own = sum(each.size for each in self._unread if each.peer == peer)
+        if own > UNREAD_BYTES or sum(each.size for each in self._unread) > ALL_UNREAD_BYTES:
+            raise Refused("busy", "too many replies are unread; read them, and send it again")
+        frame = zmq.Frame(reply, track=True, copy=False)
+        assert frame.tracker
+        self._unread.append(Unread(peer, len(reply), frame.tracker))
+        return frame

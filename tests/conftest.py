@@ -16,8 +16,11 @@ from copista.proto.folder import Folder
 class Daemon:
     """A daemon's process, which answers by the time that this is made."""
 
-    def __init__(self, state, *endpoints):
+    def __init__(self, state, *endpoints, config=None):
         self.state = state
+        if config is not None:
+            state.mkdir(exist_ok=True)
+            (state / "copista.toml").write_text(config)
         self.folder = Folder(state)
         options = [f"--subscribe={endpoint}" for endpoint in endpoints]
         self.process = subprocess.Popen([sys.executable, "-m", "copista.daemon", state, *options])
@@ -42,12 +45,18 @@ def daemon(tmp_path_factory):
     assert shared.stop() == 0
 
 
+@pytest.fixture(scope="session")
+def daemon_type():
+    """For a module that shares a daemon of its own."""
+    return Daemon
+
+
 @pytest.fixture
 def start_daemon():
     started = []
 
-    def start(state, *endpoints):
-        started.append(Daemon(state, *endpoints))
+    def start(state, *endpoints, config=None):
+        started.append(Daemon(state, *endpoints, config=config))
         return started[-1]
 
     yield start

@@ -1,6 +1,7 @@
 """The command that runs the daemon."""
 
 import logging
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,10 @@ from copista.proto.messages import DEFAULT_HAND
 
 
 def serve(
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="TOML settings; by default copista.toml in the folder."),
+    ] = None,
     subscribe: Annotated[
         list[str] | None,
         typer.Option(
@@ -27,6 +32,4 @@ def serve(
 
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     note("Starting; the first time, compiling the learner takes up to a minute.")
-    server.serve(
-        folder.path, subscribe=subscribe or [], ready=lambda: note(f"Serving {folder.path}")
-    )
+    server.serve(folder.path, subscribe or [], lambda: note(f"Serving {folder.path}"), config)
