@@ -1,15 +1,14 @@
 """Requests and their replies. This loop takes frames in and sends them out, and never computes."""
 
 import asyncio
-import logging
 from typing import NamedTuple
 
-import msgspec
 import zmq
 import zmq.asyncio
 
 from copista.daemon import rights
 from copista.daemon.gate import Gate
+from copista.daemon.refusing import refusing
 from copista.daemon.service import Service
 from copista.proto import messages, wire
 from copista.proto.errors import Refused
@@ -22,8 +21,6 @@ LARGE_REPLY_BYTES = 16 << 10
 UNREAD_BYTES = 64 << 20
 """How much of large replies one peer may leave unread, before its next one becomes `busy`."""
 ALL_UNREAD_BYTES = 512 << 20
-
-log = logging.getLogger(__name__)
 
 
 class Unread(NamedTuple):
@@ -47,21 +44,10 @@ class Front:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 frames = await socket.recv_multipart(copy=False)
-                key = str(frames[-1].get("User-Id")) if gate else ""  # type: ignore[arg-type]
+                key = str(frames[-1].get("User-Id")) if gate else ""
                 tasks.create_task(self._reply(socket, [f.bytes for f in frames], gate, key))
                 del frames
                 await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
-
-    async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
-        try:
-            return await self._service.answer(request, streamed=streamed)
-        except Refused:
-            raise
-        except OSError as error:
-            raise Refused("storage", f"the state folder failed ({error}); check the disk") from None
-        except Exception as error:  # Whatever went wrong, the sender is owed an answer.
-            log.exception("A %s failed", request.type)
-            raise Refused("unsupported", f"the daemon failed ({error!r}); see its log") from None
 
     async def _reply(
         self, socket: zmq.asyncio.Socket, frames: list[bytes], gate: Gate | None, key: str
@@ -72,17 +58,18 @@ class Front:
         weight = REQUEST_BYTES + sum(map(len, frames))
         self._weight += weight
         try:
-            held = gate.right(key) if gate else "administer"
-            if len(body) != 1:
-                raise Refused("invalid", "send one frame, holding a msgpack map")
-            request = wire.parse(body[0])
-            rights.check(request, held)
-            if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
-                raise Refused("busy", "too many requests are under way; send it again shortly")
-            outcome = await self.answer(request, streamed=False)
-            if gate:
-                gate.right(key)  # It may have been revoked in the meantime.
-            reply = self._track(envelope[0], wire.reply(request.id, outcome))
+            with refusing():
+                held = gate.right(key) if gate else "administer"
+                if len(body) != 1:
+                    raise Refused("invalid", "send one frame, holding a msgpack map")
+                request = wire.parse(body[0])
+                rights.check(request, held)
+                if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
+                    raise Refused("busy", "too many requests are under way; send it again shortly")
+                outcome = await self._service.answer(request, streamed=False)
+                if gate:
+                    gate.right(key)  # It may have been revoked in the meantime.
+                reply = self._track(envelope[0], wire.reply(request.id, outcome))
         except Refused as refusal:
             reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))
         finally:

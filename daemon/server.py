@@ -117,7 +117,7 @@ async def _run(
         service = Service(folder.path, events, config)
         cleanup.push_async_callback(service.close)
         front = Front(service)
-        stream = Stream(partial(front.answer, streamed=True), events)
+        stream = Stream(partial(service.answer, streamed=True), events)
         if config.prometheus:
             from copista.daemon.prometheus import Figures, exporting  # Slow to import.
 

@@ -7,6 +7,7 @@ import zmq
 import zmq.asyncio
 
 from copista.daemon.events import Events
+from copista.daemon.refusing import refusing
 from copista.proto import messages, wire
 from copista.proto.errors import Refused
 
@@ -56,12 +57,15 @@ class Stream:
 
     async def _take(self, frames: list[bytes]) -> None:
         try:
-            if len(frames) != 2:
-                raise Refused("invalid", "send two frames: any topic, then a msgpack map")
-            request = wire.parse(frames[1])
-            if not isinstance(request, messages.Streamed):
-                raise Refused("invalid", f"the stream takes no `{request.type}`; use control.sock")
-            await self._answer(request)
+            with refusing():
+                if len(frames) != 2:
+                    raise Refused("invalid", "send two frames: any topic, then a msgpack map")
+                request = wire.parse(frames[1])
+                if not isinstance(request, messages.Streamed):
+                    raise Refused(
+                        "invalid", f"the stream takes no `{request.type}`; use control.sock"
+                    )
+                await self._answer(request)
         except Refused as refusal:
             self._reject(frames, refusal)
         finally:

@@ -1,0 +1,23 @@
+"""Whatever goes wrong with a message, its sender is owed an answer, and the daemon goes on."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from copista.proto.errors import Refused
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Turn any failure into a refusal."""
+    try:
+        yield
+    except Refused:
+        raise
+    except OSError as error:
+        raise Refused("storage", f"the state folder failed ({error}); check the disk") from None
+    except Exception as error:
+        log.exception("A message failed")
+        raise Refused("unsupported", f"the daemon failed ({error!r}); see its log") from None
