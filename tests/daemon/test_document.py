@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from itertools import islice
 from pathlib import Path
 from typing import get_args
@@ -47,7 +48,7 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
             "checkpoint": {"name": "mine"},
             "retract": {"author": "nobody"},
             "rename": {"hand": f"{hand}-copy"},
-            "remove": {"hand": f"{hand}-rename", "labels": 1},
+            "remove": {"hand": f"{hand}-rename"},
         }.get(kind, {})
         reply = ask(kind, id=kind, **{name: values[name] for name in required}, **extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply
@@ -64,7 +65,8 @@ def test_each_documented_event_has_its_documented_fields(daemon, connect, stream
         stream.send_multipart([b"", pack(kind, image=draw("on"), **fields)])
     documented, seen = table("| event |"), {}
     del documented["drift"]  # It takes a change of scribe.
-    while seen.keys() != documented.keys():
+    deadline = time.monotonic() + 120  # Heartbeats would keep the loop going for ever.
+    while seen.keys() != documented.keys() and time.monotonic() < deadline:
         topic, body = events.recv_multipart()
         event = msgpack.unpackb(body)
         assert topic.decode() == f"{event['type']}/{event['hand']}/"
@@ -81,7 +83,7 @@ def test_the_documented_limits_are_the_real_ones():
         *(limits.IMAGE_PIXELS, limits.TEXT_CHARACTERS),
         *(limits.LEXICON_WORDS, limits.META_BYTES, limits.META_DEPTH, limits.CHECKPOINT_BYTES),
         *(limits.READS, limits.TRANSCRIPTIONS),
-        *(Config().unlabelled_megabytes, Config().max_hands, WORKERS),
+        *(Config().unlabelled_bytes, Config().max_hands, WORKERS),
     ]
 
 
