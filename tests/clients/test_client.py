@@ -76,5 +76,5 @@ def test_a_command_leaves_a_running_daemon_running(daemon):
 
 def test_a_command_reports_why_its_daemon_cannot_start(tmp_path):
     (tmp_path / "journal.sqlite").write_text("not a database")
-    with pytest.raises(Unavailable, match="journal .* is damaged"), connect(tmp_path):
+    with pytest.raises(Unavailable, match="is damaged"), connect(tmp_path):
         pass

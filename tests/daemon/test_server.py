@@ -72,7 +72,9 @@ def test_a_stop_saves_the_model_and_a_damaged_one_is_rebuilt(start_daemon, draw,
         model.write_bytes(model.read_bytes()[:100])
         start_daemon(first.state)
         assert client.status().hands["default"] == before[1]
-        assert snapshot(client, draw) == before
+        reading, status = snapshot(client, draw)
+        assert "damaged" in status.warnings.pop()
+        assert (reading, status) == before
 
 
 def test_a_hand_outlives_its_worker(daemon, client, draw):
