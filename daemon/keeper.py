@@ -117,8 +117,10 @@ class Keeper:
         goal = self._seqs[bisect_right(self._seqs, seq) - 1]
         self.wake()
         while self.model.learned < goal or (for_worker and not self._shift.is_open):
+            if self._task is None and self._closing:
+                raise Refused("busy", f"hand {self.name!r} is closing; send it again shortly")
             if self._task is None:
-                raise Refused("busy", f"hand {self.name!r} keeps failing; see the daemon's log")
+                raise Refused("unsupported", f"hand {self.name!r} keeps failing; see its `status`")
             await self._change.wait()
 
     async def read(self, read: Read, after: int) -> Transcription:

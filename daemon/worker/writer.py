@@ -141,7 +141,8 @@ class Writer:
         for key in {labels.load(self._db, key).image: key for key in manifest.labels}.values():
             self._learn(steps.Learn(key))
         self.hand = self._changing
-        return error
+        broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
+        return error or next(broke, None)
 
     def _learn(self, step: steps.Learn) -> Score | Error | None:
         label = labels.load(self._db, step.label)

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from copista.clients.client import Client
+from copista.clients.subscriber import Subscriber
 from copista.daemon.seats import WORKERS
 from copista.proto.errors import Refused
 
-HANG_SECONDS = 2
+HANG_SECONDS = 3
 
 
 @pytest.fixture
@@ -81,6 +82,15 @@ def test_the_old_model_answers_during_a_long_rebuild(daemon, client, traps, work
     traps.release("learn")
     assert client.read(draw("on", 1), after=configured.seq).learned == configured.seq
     assert set(workers(daemon)) <= set(before)
+
+
+def test_a_fall_in_accuracy_is_published_as_drift(daemon, client, draw, hand):
+    with Subscriber(daemon.state, f"drift/{hand}/") as events:
+        for variant in range(128):
+            client.teach(draw("on", variant), "foreseen" if variant < 64 else "unforeseen")
+        drift = events.receive(60)
+    assert drift["seq"] > 64
+    assert drift["after"] < drift["before"]
 
 
 def test_an_idle_hand_leaves_memory_and_comes_back(

@@ -10,6 +10,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 
 def trap(point, meanwhile=object):
@@ -42,6 +43,8 @@ def sabotage():
         if text == "slow":
             time.sleep(0.7)
             raise module.Misfit("this label only takes time")
+        if text.endswith("foreseen"):  # Hits and misses, without the cost of learning.
+            return SimpleNamespace(before=SimpleNamespace(text=text * (text == "foreseen")))
         trap("learn", lambda: tick(self._engine))
         lesson = learn(self, image, text, *rest, **named)
         misbehave(text.encode())  # By now the model has changed.
