@@ -60,7 +60,7 @@ class Hands:
             if receipt := await self._journal.run(hands.check_departure, departure):
                 return receipt
             try:
-                await asyncio.gather(*(_dismiss(self[name]) for name in names))
+                await asyncio.gather(*(self[name].close() for name in names))
                 receipt, unused = await self._journal.run(hands.depart, departure, durable=True)
                 await asyncio.to_thread(_move_models, self._folder, old, new, unused)
                 return receipt
@@ -81,15 +81,8 @@ class Hands:
         empty = [each for each in self.keepers.values() if not each.last_seq]
         if len(empty) >= EMPTY_KEEPERS:
             oldest = self.keepers.pop(min(empty, key=lambda each: each.last_used).name)
-            self._closing.add(task := asyncio.create_task(_dismiss(oldest)))
+            self._closing.add(task := asyncio.create_task(oldest.close()))
             task.add_done_callback(self._closing.discard)
-
-
-async def _dismiss(keeper: Keeper) -> None:
-    """Close a keeper, but not amid its worker's start, which the forkserver would not survive."""
-    with suppress(Refused):  # It has no worker, and wants none.
-        await keeper.wait(0, for_worker=True)
-    await keeper.close()
 
 
 def _histories(db: Connection) -> dict[str, outcomes.History]:

@@ -6,7 +6,7 @@ import socket
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from multiprocessing.process import BaseProcess
 from typing import Self
 
@@ -28,9 +28,12 @@ class Worker:
     @classmethod
     async def start(cls, charge: link.Charge) -> Self:
         ours, theirs = socket.socketpair()
-        with theirs:
-            process = _forkserver.Process(target=_work, args=(theirs, charge))
-            await _start(process)
+        process = _forkserver.Process(target=_work, args=(theirs, charge))
+        try:
+            await _start(process, theirs)
+        except BaseException:
+            ours.close()  # A worker that starts after all finds no front, and ends.
+            raise
         return cls(process, *await asyncio.open_unix_connection(sock=ours))
 
     def send(self, order: link.Order) -> None:
@@ -54,14 +57,17 @@ async def warm_up() -> None:
     await _start(_forkserver.Process())
 
 
-async def _start(process: BaseProcess) -> None:
-    """The first start blocks while numba compiles, in a thread that cannot hold up an exit."""
+async def _start(process: BaseProcess, passed: socket.socket | None = None) -> None:
+    """The first start blocks while numba compiles, in a thread that cannot hold up an exit.
+
+    That thread closes the `passed` socket: closed any sooner, it would bring down the forkserver.
+    """
     started: Future[None] = Future()
     started.set_running_or_notify_cancel()
 
     def start() -> None:
         try:
-            with _starting:
+            with _starting, passed or nullcontext():
                 process.start()
         except (OSError, EOFError) as error:
             started.set_exception(OSError(f"the learner cannot start ({error})"))

@@ -9,11 +9,11 @@ BINS = 8
 """Directions around the full circle. A gradient is shared between the nearest two."""
 BLUR = 0.8
 """The deviation, in pixels, of the blur before gradients are taken."""
-ROWS = (-28.0, -16.0, -9.0, -4.0, 0.0, 4.0, 9.0, 16.0, 28.0)
+ROWS = (-28.0, -12.0, -5.0, 0.0, 5.0, 12.0, 28.0)
 """Where the grid's rows part, in pixels from the edge's centre."""
-COLUMNS = 4
+COLUMNS = 5
 """Equal columns across the edge itself."""
-CONTEXT = (4, 13)
+CONTEXT = (6,)
 """How far, in pixels, each column of context reaches from the edge."""
 CONTEXT_WEIGHT = 0.25
 OWN_CENTRE = 1.0
@@ -65,7 +65,12 @@ def _integral(pixels: Bytes) -> Floats:
                 sums[x + 1, y + 1, axis] = abs(abs(dx) - abs(dy))
                 sums[x + 1, y + 1, corner] = diagonal * min(abs(dx), abs(dy))
     flat = sums.reshape(-1)
-    for stride in (BINS, (height + 1) * BINS):  # Blurred, so that neighbouring cells overlap.
+    for stride in (
+        BINS,
+        BINS,
+        (height + 1) * BINS,
+        (height + 1) * BINS,
+    ):  # Blurred, so that neighbouring cells overlap.
         before = flat.copy()
         inner, same, after = flat[stride:-stride], before[stride:], before[2 * stride :]
         for k in range(len(inner)):

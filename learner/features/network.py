@@ -1,6 +1,6 @@
 """A small network over gradient features. It has two jobs, and neither is to decide.
 
-Its last hidden layer is the space in which the SVM works, and its outputs are a cheap first pass
+Its last hidden layer gives the SVM learned features, and its outputs are a cheap first pass
 that tells which edges are worth the SVM's time.
 """
 
@@ -17,7 +17,7 @@ HIDDEN = (256, 128)
 BATCH = 128
 DROPOUT = (0.2, 0.3, 0.1)
 """The share of each layer's inputs that training leaves out."""
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.3
 SMOOTHING = 0.02
 """The share of each target that is spread over all classes."""
 MOMENTUM, VARIANCE_MEMORY = 0.9, 0.99

@@ -77,6 +77,8 @@ class Prior(NamedTuple):
     """From `symbol_table`, a row for each class."""
     weight: float
     """Of the log probability, against the scores of the ink."""
+    bonus: float
+    """For each character: makes up for some of what spelling a new word costs."""
 
 
 @compiled

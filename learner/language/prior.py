@@ -42,4 +42,5 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
         closed=int(bool(lexicon)) if expectation.closed else -1,
         symbols=symbol_table(characters),
         weight=WEIGHT,
+        bonus=float(WEIGHT * own.novelty * np.log(len(characters)) / 2),
     )

@@ -42,7 +42,7 @@ class Decoder:
 
     def character(self, strip: Strip) -> Decoded:
         features = describe(strip.pixels, np.array([[0, strip.pixels.shape[1]]]))
-        logs = self.model.decide(self.model.network.embed(features))[0, SPACE_CLASS + 1 :]
+        logs = self.model.decide(self.model.locate(features))[0, SPACE_CLASS + 1 :]
         if not np.isfinite(logs).any():
             return Decoded(Transcription())
         chances = np.exp(logs - np.logaddexp.reduce(logs))

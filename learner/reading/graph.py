@@ -15,7 +15,7 @@ SPACE_CLASS = 1
 OVERLAP, NEAR = 0.6, 1
 """An edge is a reject unless it overlaps a true cut by this share of their union, and ends within
 this many frames of it on both sides."""
-BONUS = 1.2
+BONUS = 1.0
 """Added to each edge's score, so that a path gains nothing by having few edges."""
 
 

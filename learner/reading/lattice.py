@@ -53,7 +53,7 @@ class Lattice:
 
     def readings(self, prior: Prior, line: bool) -> list[Reading]:
         """The best readings, best first, as a line or as one word."""
-        arcs, scores = self.arcs, self.scores
+        arcs, scores = self.arcs, self.scores + np.float32(prior.bonus)
         if not len(arcs):
             return []
         if not line:

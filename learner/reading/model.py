@@ -8,12 +8,13 @@ import numpy as np
 from copista.learner.arrays import Bytes, Floats, Ints, State, nested, part
 from copista.learner.features.gradients import describe
 from copista.learner.features.network import Network
+from copista.learner.features.space import Space
 from copista.learner.imaging.strip import FRAME, Geometry
 from copista.learner.reading.graph import REJECT, edge_scores, edges_of, regrets
 from copista.learner.svm.machine import Machine
 
 GAMMA = 1.0
-"""Of the SVM's kernel, over embeddings of unit length."""
+"""Of the SVM's kernel."""
 EDGES_A_FRAME = 1.5
 """How many edges the first pass hands to the SVM, for each frame of a strip."""
 SPARE_EDGES = 8
@@ -26,12 +27,8 @@ class Model:
     characters: tuple[str, ...]
     """What each class stands for. The reject class is the empty string."""
     network: Network
+    space: Space
     machine: Machine
-
-    def first_pass(self, pixels: Bytes, edges: Ints) -> tuple[Floats, Floats]:
-        """The edges' embeddings, and the network's log probabilities (edges, classes)."""
-        embedded = self.network.embed(describe(pixels, edges * FRAME))
-        return embedded, self.network.log_probabilities(embedded)
 
     def score(self, pixels: Bytes, breadth: float = 1.0) -> tuple[Ints, Floats]:
         """A strip's promising edges, and the SVM's log probabilities (edges, classes) for them.
@@ -40,16 +37,22 @@ class Model:
         """
         frames = pixels.shape[1] // FRAME
         edges = edges_of(frames)
-        embedded, guesses = self.first_pass(pixels, edges)
+        features = describe(pixels, edges * FRAME)
+        embedded = self.network.embed(features)
+        guesses = self.network.log_probabilities(embedded)
         promise = edge_scores(guesses[:, REJECT + 1 :].max(axis=1, keepdims=True), edges)[:, 0]
         kept = _most_promising(edges, promise, breadth * (EDGES_A_FRAME * frames + SPARE_EDGES))
-        return edges[kept], self.decide(embedded[kept])
+        return edges[kept], self.decide(self.space.locate(features[kept], embedded[kept]))
 
-    def decide(self, embedded: Floats) -> Floats:
+    def locate(self, features: Floats) -> Floats:
+        """Gradient features as the SVM takes them."""
+        return self.space.locate(features, self.network.embed(features))
+
+    def decide(self, vectors: Floats) -> Floats:
         """The SVM's log probabilities (n, classes); minus infinity for a class that is gone."""
         classes = self.machine.classes
-        scores = np.full((len(embedded), len(self.characters)), -np.inf, np.float32)
-        scores[:, classes] = np.log(self.machine.scores(unit(embedded), classes))
+        scores = np.full((len(vectors), len(self.characters)), -np.inf, np.float32)
+        scores[:, classes] = np.log(self.machine.scores(vectors, classes))
         return scores
 
     def state(self) -> State:
@@ -58,6 +61,7 @@ class Model:
             "geometry": np.array([g.slant, g.width, g.spread]),
             "characters": np.array(self.characters),
             **nested("network", self.network.state()),
+            **nested("space", self.space.state()),
             **nested("machine", self.machine.state()),
         }
 
@@ -67,14 +71,9 @@ class Model:
             Geometry(*state["geometry"].tolist()),
             tuple(state["characters"].tolist()),
             Network.restore(part("network", state)),
+            Space(**part("space", state)),
             Machine.restore(part("machine", state)),
         )
-
-
-def unit(embedded: Floats) -> Floats:
-    """Embeddings as the SVM takes them."""
-    scaled: Floats = embedded / np.sqrt(np.einsum("ij,ij->i", embedded, embedded) + 1e-9)[:, None]
-    return scaled
 
 
 def _most_promising(edges: Ints, scores: Floats, most: float) -> Ints:

@@ -1,10 +1,12 @@
-"""Cutting a labelled strip into its characters with a model's first pass."""
+"""Cutting a labelled strip into its characters with the network."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from copista.learner.arrays import Floats, Ints, enlarged
+from copista.learner.features.gradients import describe
+from copista.learner.features.network import Network
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME, Geometry, straighten
 from copista.learner.reading.graph import (
     LONGEST,
@@ -15,7 +17,6 @@ from copista.learner.reading.graph import (
     regrets,
     rejects,
 )
-from copista.learner.reading.model import Model
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Specimen
 
@@ -45,11 +46,12 @@ def specimen_of(sample: Sample, geometry: Geometry, characters: tuple[str, ...])
     return Specimen(strip.pixels, cuts, classes, np.full(len(classes), sample.number))
 
 
-def cut(specimen: Specimen, model: Model) -> None:
+def cut(specimen: Specimen, network: Network) -> None:
     """Align a specimen's characters to its strip, and note its hard rejects."""
     edges = edges_of(specimen.frames)
-    guesses = model.first_pass(specimen.pixels, edges)[1]
-    scores = edge_scores(enlarged(guesses, (len(edges), len(model.characters)), UNKNOWN), edges)
+    guesses = _guesses(specimen, edges, network)
+    classes = max(network.classes, int(specimen.classes.max()) + 1)
+    scores = edge_scores(enlarged(guesses, (len(edges), classes), UNKNOWN), edges)
     widths = np.log((edges[:, 1:] - edges[:, :1]) * (FRAME / CHARACTER_WIDTH), dtype=np.float32)
     path = align(edges, scores - EVEN_WIDTHS * widths**2, specimen.classes)
     if len(path):
@@ -57,10 +59,14 @@ def cut(specimen: Specimen, model: Model) -> None:
     _note_hard_rejects(specimen, edges, guesses)
 
 
-def mine(specimen: Specimen, model: Model) -> None:
+def mine(specimen: Specimen, network: Network) -> None:
     """Note the hard rejects of a specimen whose cuts are certain."""
     edges = edges_of(specimen.frames)
-    _note_hard_rejects(specimen, edges, model.first_pass(specimen.pixels, edges)[1])
+    _note_hard_rejects(specimen, edges, _guesses(specimen, edges, network))
+
+
+def _guesses(specimen: Specimen, edges: Ints, network: Network) -> Floats:
+    return network.log_probabilities(network.embed(describe(specimen.pixels, edges * FRAME)))
 
 
 def _note_hard_rejects(specimen: Specimen, edges: Ints, guesses: Floats) -> None:

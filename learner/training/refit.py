@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copista.learner.features.network import BATCH, HIDDEN, Network, Trainer
+from copista.learner.arrays import Ints
+from copista.learner.features.network import BATCH, Network, Trainer
+from copista.learner.features.space import LEARNED, PLAIN, Space
 from copista.learner.imaging.geometry import measure
 from copista.learner.language.symbols import symbol_table
 from copista.learner.reading.graph import SPACE_CLASS
-from copista.learner.reading.model import GAMMA, Model, unit
+from copista.learner.reading.model import GAMMA, Model
 from copista.learner.settings import Settings
 from copista.learner.svm.machine import Machine
 from copista.learner.text import SPACE
@@ -50,39 +52,38 @@ def refit(
     geometry = measure([s.ink for s in chosen], [len(s.characters) for s in chosen])
     written = {character for sample in samples for character in sample.characters}
     characters = ("", SPACE, *sorted(written - {SPACE}))
-    machine = Machine(HIDDEN[-1], settings.C, GAMMA, settings.support_vectors)
-    model = Model(geometry, characters, Network.random(len(characters), rng), machine)
     specimens = []
     for sample in samples:
         specimens.append(specimen_of(sample, geometry, characters))
         tick()
     lone = [s for s, sample in zip(specimens, samples, strict=True) if sample.unit == "character"]
     words = [s for s, sample in zip(specimens, samples, strict=True) if sample.unit != "character"]
-    fitting = _Fitting(model, words, lone, rng, tick)
+    network = _inherited(previous, characters) if previous else Network.random(len(characters), rng)
+    fitting = _Fitting(network, words, lone, rng, tick)
     if previous:
-        _inherit(model, previous)
         fitting.recut()
     else:
-        fitting.cut_cold()
+        fitting.cut_cold(symbol_table(characters)[:, 2])
     fitting.train_network(min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths))))
-    fitting.train_machine(-(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
+    machine = Machine(LEARNED + PLAIN, settings.C, GAMMA, settings.support_vectors)
+    model = Model(geometry, characters, network, fitting.space(), machine)
+    fitting.train_machine(model, -(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
     return model
 
 
-def _inherit(model: Model, previous: Model) -> None:
-    """Copy a network, matching its outputs by character."""
-    *hidden, output = previous.network.layers
-    model.network.layers[:-1] = [layer.copy() for layer in hidden]
-    new = model.network.layers[-1]
-    new[:] = output.mean(axis=1, keepdims=True)
+def _inherited(previous: Model, characters: tuple[str, ...]) -> Network:
+    """A copy of a model's network, with its outputs matched by character."""
+    *hidden, old = previous.network.layers
+    output = np.repeat(old.mean(axis=1, keepdims=True), len(characters), axis=1)
     for c, character in enumerate(previous.characters[: previous.network.classes]):
-        if character in model.characters:
-            new[:, model.characters.index(character)] = output[:, c]
+        if character in characters:
+            output[:, characters.index(character)] = old[:, c]
+    return Network([*(layer.copy() for layer in hidden), output])
 
 
 @dataclass
 class _Fitting:
-    model: Model
+    network: Network
     words: list[Specimen]
     """Words and lines, whose cuts must be found."""
     lone: list[Specimen]
@@ -92,11 +93,10 @@ class _Fitting:
     def __post_init__(self) -> None:
         self.made_up = self._make_up()
 
-    def cut_cold(self) -> None:
+    def cut_cold(self, kinds: Ints) -> None:
         if not self.words:
             return
         words, known = self._some(self.words), self._some(self.made_up)
-        kinds = symbol_table(self.model.characters)[:, 2]
         discriminant = find_cuts(words, known, kinds, self.rng, self.tick)
         for word in self.words if len(words) < len(self.words) else ():
             discriminant.cut(word)
@@ -106,11 +106,11 @@ class _Fitting:
         self.made_up = self._make_up()
         for specimens, revise in ((self.words, cut), (self.made_up, mine)):
             for specimen in specimens:
-                revise(specimen, self.model)
+                revise(specimen, self.network)
                 self.tick()
 
     def train_network(self, epochs: float) -> None:
-        trainer = Trainer(self.model.network, self.rng)
+        trainer = Trainer(self.network, self.rng)
         size = sum(len(s.classes) for s in self.words + self.lone)
         seen, total = 0, epochs * size
         for goal in np.cumsum(STAGES) * total:
@@ -123,13 +123,18 @@ class _Fitting:
                 self.tick()
             self.recut()
 
-    def train_machine(self, passes: int) -> None:
+    def space(self) -> Space:
+        specimens = self._some(list(self._epoch())) * 2
+        features = np.vstack([s.examples(self.rng, 1.0).features for s in specimens])
+        return Space.fit(features, self.network.embed(features))
+
+    def train_machine(self, model: Model, passes: int) -> None:
         for turn in range(passes):
             for specimen in self._epoch():
                 features, classes, owners = specimen.examples(self.rng, SVM_DISTORTION * (turn > 0))
-                self.model.machine.learn(unit(self.model.network.embed(features)), classes, owners)
+                model.machine.learn(model.locate(features), classes, owners)
                 self.tick()
-        self.model.machine.finish(FINISHING_STEPS)
+        model.machine.finish(FINISHING_STEPS)
 
     def _batches(self, held: int) -> Iterator[Examples]:
         pool: list[Examples] = []

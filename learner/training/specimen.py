@@ -6,23 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.features.gradients import describe
-from copista.learner.imaging.strip import FRAME, HEIGHT, WIDEST_GAP, resample
+from copista.learner.imaging.strip import FRAME, HEIGHT, WIDEST_GAP
 from copista.learner.reading.graph import REJECT, SPACE_CLASS, edges_of, rejects
+from copista.learner.training.distortion import distorted
 
 RANDOM_REJECTS = 0.7
 HARD_REJECTS = 1.3
 """Rejects drawn for each character: from all, and from those that the model likes."""
 
-STRETCH, WOBBLE = 0.1, 0.12
-"""Deviations of a distorted copy's log width: overall, and from character to character."""
-TALLNESS, LEAN, SWAY, WEIGHT = 0.1, 0.12, 1.2, 0.3
-"""Deviations of its log height, its slant, its centre line in pixels, and its ink's log gamma."""
-FADE = 0.5
-"""The most of the ink's range that a copy may lose."""
-KNOT = 16
-"""Columns between the points at which wobble and sway are drawn."""
 DROP, REACH = 2.5, 9
 """The deviation and the limit, in pixels, of a lone character's height in a made-up word."""
 SEAM, LINK = 2, 1.0
@@ -61,7 +54,7 @@ class Specimen:
         owners = self.owners[np.searchsorted(self.cuts[:-1, 1], spans.sum(axis=1) / 2)]
         pixels, columns = self.pixels, spans * FRAME
         if distortion:
-            pixels, columns = _distorted(pixels, columns, rng, distortion)
+            pixels, columns = distorted(pixels, columns, rng, distortion)
         return Examples(describe(pixels, columns), classes, owners)
 
 
@@ -101,44 +94,3 @@ def _linked(character: Specimen, before: Specimen | None, rng: np.random.Generat
     pixels = np.pad(character.pixels, ((REACH, REACH), (0, 0)))[top : top + HEIGHT]
     pixels[:, 0], pixels[:, -1] = pixels[:, :SEAM].max(axis=1), pixels[:, -SEAM:].max(axis=1)
     return replace(character, pixels=pixels)
-
-
-def _distorted(
-    pixels: Bytes, spans: Ints, rng: np.random.Generator, amount: float
-) -> tuple[Bytes, Ints]:
-    """The strip as the scribe might have written it another time, and where its spans went."""
-    overall = amount * rng.standard_normal(4) * (STRETCH, TALLNESS, LEAN, WEIGHT)
-    knots = amount * rng.standard_normal((2, pixels.shape[1] // KNOT + 2))
-    jitter = rng.integers(-1, 2, spans.shape)
-    columns, centres, moved = _warp(pixels.shape[1], overall[0], knots, spans + jitter, spans)
-    slant = overall[2]
-    copy = resample(pixels, columns + slant * HEIGHT / 2, centres, slant, 1.0, np.exp(overall[1]))
-    faded = amount * FADE * rng.random() ** 3
-    return _levels(np.exp(overall[3]), faded).take(copy), moved
-
-
-@compiled
-def _levels(gamma: float, faded: float) -> Bytes:
-    """New ink for old. What is below `faded` vanishes, as hairlines do in a one-bit scan."""
-    share = np.clip((np.arange(256) / 255 - faded) / (1 - 1.3 * faded), 0, 1)
-    return (255 * share**gamma).astype(np.uint8)
-
-
-@compiled
-def _warp(
-    width: int, stretch: float, knots: Doubles, shaken: Ints, spans: Ints
-) -> tuple[Doubles, Doubles, Ints]:
-    """The source column and centre for each column of a copy, and the `shaken` spans in it."""
-    places, middles = np.arange(knots.shape[1]) * float(KNOT), np.arange(width) + 0.5
-    widths = np.exp(stretch + WOBBLE * np.interp(middles, places, knots[0]))
-    reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
-    count = max(2, round(reached[-1]))
-    reached *= count / reached[-1]
-    columns = np.interp(np.arange(count) + 0.5, reached, np.arange(width + 1.0))
-    moved = np.empty_like(spans)
-    for e in range(len(spans)):
-        left = 0 if spans[e, 0] == 0 else round(reached[shaken[e, 0]])
-        right = count if spans[e, 1] == width else round(reached[shaken[e, 1]])
-        moved[e, 0] = min(left, count - 1)
-        moved[e, 1] = max(right, moved[e, 0] + 1)
-    return columns, HEIGHT / 2 + SWAY * np.interp(columns, places, knots[1]), moved

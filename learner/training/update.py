@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from copista.learner.arrays import Floats, Ints
-from copista.learner.reading.model import Model, unit
+from copista.learner.reading.model import Model
 from copista.learner.training.cutting import cut, mine, specimen_of
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Specimen, joined
@@ -39,7 +39,7 @@ class Update:
             features.append(examples.features[own])
             classes.append(examples.classes[own])
             owners.append(examples.owners[own])
-        vectors = unit(model.network.embed(np.vstack(features)))
+        vectors = model.locate(np.vstack(features))
         return cls(model.characters, vectors, np.concatenate(classes), np.concatenate(owners))
 
     def apply(self, model: Model) -> None:
@@ -52,9 +52,9 @@ def _specimen(
 ) -> Specimen:
     if sample.unit != "character":
         specimen = specimen_of(sample, model.geometry, model.characters)
-        cut(specimen, model)
+        cut(specimen, model.network)
         return specimen
     parts = [*neighbours[:1], sample, *neighbours[1:]]
     word = joined([specimen_of(s, model.geometry, model.characters) for s in parts], rng, False)
-    mine(word, model)
+    mine(word, model.network)
     return word

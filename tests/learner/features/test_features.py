@@ -13,6 +13,8 @@ def test_direction_sums_add_up_to_the_gradient():
     sums = gradients._integral(pixels)
     margin = (sums.shape[0] - 31) // 2
     blurred = ndimage.gaussian_filter(np.pad(pixels / 255, margin), gradients.BLUR, radius=2)
+    for _ in range(2):
+        blurred = ndimage.uniform_filter(blurred, 3, mode="constant")
     dy, dx = (2 * d[:30, :20].sum() for d in np.gradient(blurred))
     angles = np.arange(gradients.BINS) * 2 * np.pi / gradients.BINS
     assert sums[20, 30] @ np.cos(angles) == pytest.approx(dx, abs=1e-2)

@@ -34,7 +34,9 @@ def lit(image, light):
 
 
 FORMS = {
-    "1 bit": lambda i: saved(i.convert("1", dither=Image.Dither.NONE), "TIFF", compression="group4"),
+    "1 bit": lambda i: saved(
+        i.convert("1", dither=Image.Dither.NONE), "TIFF", compression="group4"
+    ),
     "12 bits": lambda i: deep(i, 4095, np.uint16, "TIFF"),
     "16 bits": lambda i: deep(i, 65535, np.uint16, "PNG"),
     "16 bits, big-endian": lambda i: deep(i, 65535, ">u2", "TIFF"),
@@ -80,7 +82,9 @@ def test_a_damaged_file_is_decoded_or_refused_with_a_message(scribe, format):
         decode(data[: len(data) // 2])
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 4000), (4000, 1), (3, 3), (12, 60_000), (1500, 1500)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (1, 4000), (4000, 1), (3, 3), (12, 60_000), (1500, 1500)]
+)
 def test_any_shape_of_noise_is_read_without_failing(taught, shape):
     grey = np.where(np.random.default_rng(0).random(shape) < 0.1, 0, 255).astype(np.uint8)
     result = taught.read(grey)
