@@ -1,0 +1,1 @@
+"""Pages as other tools keep them: PAGE, ALTO, their exports, and PDFs of scans."""

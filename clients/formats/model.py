@@ -1,0 +1,73 @@
+"""A page's layout and text, whatever the format, in the image's own pixels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+Point = tuple[int, int]
+Points = tuple[Point, ...]
+Size = tuple[int, int]
+Format = Literal["page", "alto", "txt"]
+Standing = Literal["given", "unconfirmed", "changed", "confirmed"]
+"""Whose a text is: not Copista's; Copista's and untouched; or changed or confirmed since."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ink:
+    """A part of the page, with what it says."""
+
+    id: str = ""
+    polygon: Points = ()
+    """Empty where the file gives no outline that has an area."""
+    text: str = ""
+    """As the file has it, editorial marks included."""
+    label: str = ""
+    """The text to teach, without editorial marks. Empty where nothing may be taught."""
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Glyph(Ink):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word(Ink):
+    glyphs: tuple[Glyph, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line(Ink):
+    baseline: Points = ()
+    words: tuple[Word, ...] = ()
+    """Empty where the file has none, or where they no longer spell the line's text."""
+    standing: Standing = "given"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    id: str = ""
+    kind: Literal["body", "margin"] = "body"
+    polygon: Points = ()
+    lines: tuple[Line, ...] = ()
+
+
+@dataclass(frozen=True)
+class Page:
+    size: Size
+    """The image's width and height, after EXIF rotation."""
+    blocks: tuple[Block, ...]
+    """In reading order."""
+
+    @property
+    def lines(self) -> Iterator[Line]:
+        return (line for block in self.blocks for line in block.lines)
+
+
+def rectangle(x0: int, y0: int, x1: int, y1: int) -> Points:
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)
+
+
+def bounds(points: Points) -> tuple[int, int, int, int]:
+    xs, ys = zip(*points or ((0, 0),), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
