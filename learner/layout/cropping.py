@@ -1,0 +1,181 @@
+"""A page and its lines to level images, one for each line, at a standard scale."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from copista.learner.arrays import Doubles
+from copista.learner.imaging.decoding import Grey
+from copista.learner.imaging.geometry import size
+from copista.learner.imaging.ink import find_ink
+from copista.learner.layout.page import Line, Point
+
+SPREAD = 8.0
+"""Pixels by which a page's ink typically lies from its lines' centres, once cropped."""
+STEPS = 4
+"""Sizes to an octave. Measures of a whole page are rounded to them, so one line seldom counts."""
+SCALES = (1 / 8, 4.0)
+MOST_PIXELS = 16_000_000
+"""A crop is not enlarged past this."""
+ELONGATED = 5.0
+"""A polygon this many times longer than high shows the slope of its writing."""
+ABOVE, BELOW = 0.75, 0.3
+"""How far writing reaches from a baseline that has no polygon, in line spacings."""
+LONE_LENGTH = 12.0
+"""Line spacings that a baseline with no neighbour is taken to be long."""
+PAPER = 0.65
+"""The quantile of a line's grey levels that is plain paper."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A line's image, and the way back to its page."""
+
+    grey: Grey
+    placement: Doubles
+    """Shape (2, 3): takes (x, y, 1) here to (x, y) on the page."""
+    page_size: tuple[int, int]
+    """Width and height."""
+
+    def to_page(self, points: Iterable[Sequence[float]]) -> list[Point]:
+        """Where points of the crop lie on the page, or the nearest place on it."""
+        here = np.array(list(points), float).reshape(-1, 2)
+        there = here @ self.placement[:, :2].T + self.placement[:, 2]
+        return [(x, y) for x, y in np.rint(there).clip(0, self.page_size).astype(int).tolist()]
+
+
+def crop_lines(grey: Grey, lines: Sequence[Line]) -> list[Crop | None]:
+    """Each line's image, or `None` for a line that is empty or off the page."""
+    page = Image.fromarray(grey)
+    baselines = [_points(line.baseline, page) for line in lines]
+    polygons = [_polygon(_points(line.polygon, page)) for line in lines]
+    spacing = _spacing(baselines) if any(polygon is None for polygon in polygons) else 0.0
+    shapes = []
+    for polygon, baseline in zip(polygons, baselines, strict=True):
+        outline = _band(baseline, spacing) if polygon is None else polygon
+        shapes.append(None if outline is None else (outline, _axes(outline, baseline)))
+    present = [shape for shape in shapes if shape]
+    lengths = [np.ptp(outline @ axes[0]) for outline, axes in present]
+    least = np.median(lengths) if lengths else 0
+    longer = (shape for shape, length in zip(present, lengths, strict=True) if length >= least)
+    scale = _scale(_cut(page, *shape, 1.0) for shape in longer)
+    return [_cut(page, *shape, scale) if shape else None for shape in shapes]
+
+
+def _points(points: Sequence[Point], page: Image.Image) -> Doubles:
+    """Points (n, 2), drawn in to the page's edge."""
+    return np.array(points, float).reshape(-1, 2).clip(0, page.size)
+
+
+def _polygon(points: Doubles) -> Doubles | None:
+    """The polygon that points stand for, unless they enclose nothing."""
+    if len(points) == 2:
+        (x0, y0), (x1, y1) = points
+        points = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+    if len(points) < 3 or np.linalg.matrix_rank(points - points[0], tol=1.5) < 2:
+        return None
+    if len(points) == 4:  # A box whose corners come in the wrong order would be a bow tie.
+        x, y = (points - points.mean(axis=0)).T
+        return points[np.argsort(np.arctan2(y, x))]
+    return points
+
+
+def _direction(baseline: Doubles) -> Doubles | None:
+    """The unit vector along a baseline. One that was drawn from the right is turned round."""
+    if len(baseline) < 2 or (length := np.hypot(*(chord := baseline[-1] - baseline[0]))) < 2:
+        return None
+    return np.asarray(chord / (-length if -chord[0] > abs(chord[1]) else length))
+
+
+def _spacing(baselines: Sequence[Doubles]) -> float:
+    """The usual distance from a baseline to the nearest one above or below it."""
+    drawn = [(line, along) for line in baselines if (along := _direction(line)) is not None]
+    middles = np.array([(line[0] + line[-1]) / 2 for line, _ in drawn])
+    distances, lengths = [], []
+    for (line, (x, y)), middle in zip(drawn, middles, strict=True):
+        lengths.append(np.hypot(*(line[-1] - line[0])))
+        along, across = np.abs((middles - middle) @ [[x, -y], [y, x]]).T
+        if len(near := across[(along < lengths[-1] / 2) & (across > 3)]):
+            distances.append(near.min())
+    if not lengths:
+        return 0.0
+    return _rounded(np.median(distances) if distances else max(lengths) / LONE_LENGTH)
+
+
+def _band(baseline: Doubles, spacing: float) -> Doubles | None:
+    """The polygon of a line that has only a baseline."""
+    if (along := _direction(baseline)) is None:
+        return None
+    down = spacing * np.array([-along[1], along[0]])
+    return np.concatenate([baseline - ABOVE * down, baseline[::-1] + BELOW * down])
+
+
+def _axes(polygon: Doubles, baseline: Doubles) -> Doubles:
+    """Rows (2, 2): the unit vectors along the writing and down from it."""
+    along = _direction(baseline)
+    if along is None:
+        # The slope at which the polygon is thinnest, with ties going to level.
+        angles = np.radians(sorted(np.arange(-30, 30.1, 0.25), key=abs))
+        heights = np.ptp(polygon @ [-np.sin(angles), np.cos(angles)], axis=0)
+        elongated = np.ptp(polygon[:, 0]) >= ELONGATED * heights.min()
+        angle = angles[heights.argmin()] if elongated else 0.0
+        along = np.array([np.cos(angle), np.sin(angle)])
+    return np.array([along, [-along[1], along[0]]])
+
+
+def _scale(crops: Iterable[Crop | None]) -> float:
+    inks = (find_ink(crop.grey) for crop in crops if crop)
+    spreads = [size(ink, 0.0)[1] for ink in inks if ink]
+    return float(np.clip(_rounded(SPREAD / np.median(spreads)), *SCALES)) if spreads else 1.0
+
+
+def _rounded(value: float | np.floating) -> float:
+    return float(2 ** (np.round(STEPS * np.log2(value)) / STEPS))
+
+
+def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Crop | None:
+    level = polygon @ axes.T
+    corner, extent = level.min(axis=0), np.ptp(level, axis=0)
+    if extent.min() < 2:
+        return None
+    # Turning does not average pixels, so a crop that shrinks is turned at full size first.
+    zoom = max(1.0, min(scale, np.sqrt(MOST_PIXELS / extent.prod())))
+    width, height = (int(side) for side in np.ceil(extent * zoom))
+    placement = np.column_stack([axes.T / zoom, corner @ axes])
+    turned = page.transform(
+        (width, height),
+        Image.Transform.AFFINE,
+        placement.ravel().tolist(),
+        Image.Resampling.BICUBIC,
+    )
+    mask = Image.new("1", turned.size)
+    ImageDraw.Draw(mask).polygon(((level - corner) * zoom).ravel().tolist(), 1)
+    inside = np.asarray(mask) & _on_page(placement, turned, page)
+    if not inside.any():
+        return None
+    image = Image.fromarray(_on_paper(np.asarray(turned), inside))
+    if scale < 1:
+        small = max(1, round(width * scale)), max(1, round(height * scale))
+        image = image.resize(small, Image.Resampling.LANCZOS)
+        placement[:, :2] *= width / image.width, height / image.height
+    return Crop(np.array(image), placement, page.size)
+
+
+def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> np.ndarray:
+    """Which pixels of a crop come from the page."""
+    # One white pixel, stretched over the page, stands for it.
+    shrunk = (placement / np.array(page.size)[:, None]).ravel().tolist()
+    return np.asarray(Image.new("1", (1, 1), 1).transform(crop.size, Image.Transform.AFFINE, shrunk))
+
+
+def _on_paper(grey: Grey, inside: np.ndarray) -> Grey:
+    """What is inside, on paper of the shade that it has nearby."""
+    height, width = grey.shape
+    places, shades = [], []
+    for x in range(0, width, height):
+        if len(levels := grey[:, x : x + 2 * height][inside[:, x : x + 2 * height]]):
+            places.append((x + min(x + 2 * height, width)) / 2)
+            shades.append(np.quantile(levels, PAPER))
+    return np.where(inside, grey, np.interp(np.arange(width), places, shades).astype(np.uint8))

@@ -1,0 +1,27 @@
+"""What a page's layout is made of."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Point = tuple[int, int]
+"""x and y, in the scan's pixels."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """Where a line, a word or a glyph is written. Either field may be empty.
+
+    A polygon of two points is a box, given by opposite corners.
+    """
+
+    polygon: tuple[Point, ...] = ()
+    baseline: tuple[Point, ...] = ()
+
+
+@dataclass(frozen=True)
+class Block:
+    """A column of text or a marginal note, with its lines from top to bottom."""
+
+    kind: Literal["body", "margin"]
+    polygon: tuple[Point, ...]
+    lines: tuple[Line, ...]
