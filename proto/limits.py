@@ -4,8 +4,13 @@ MESSAGE_BYTES = 32 << 20
 FRAME_BYTES = 4 * MESSAGE_BYTES
 """Past this ZeroMQ drops the connection, so the sender cannot be told why."""
 FIELD_BYTES = 64 << 10
-"""For all of a message but its `image`, `data` or `words`."""
+"""For all of a message but its `image`, `data`, `words`, `blocks` or `xml`."""
 IMAGE_PIXELS = 25_000_000
+SCAN_PIXELS = 175_000_000
+SCAN_BYTES = 900 << 20
+LAYOUT_BYTES = 8 << 20
+REGIONS = 50_000
+"""In one document."""
 TEXT_CHARACTERS = 1_000
 META_BYTES = 4_096
 META_DEPTH = 16

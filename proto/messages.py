@@ -15,6 +15,26 @@ Caption = Annotated[str, Meta(max_length=4096)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Time = Annotated[float, Meta(ge=0)]
 """Seconds since 1970."""
+Coordinate = Annotated[int, Meta(ge=-1_000_000, le=1_000_000)]
+Point = tuple[Coordinate, Coordinate]
+
+
+class Region(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A line, word or glyph of a page, in the page's pixels."""
+
+    polygon: list[Point] = []
+    baseline: list[Point] = []
+    key: Caption | None = None
+    """The sender's own name for it."""
+    parts: "list[Region]" = []
+    """A line's words, or a word's glyphs."""
+
+
+class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    lines: list[Region]
+    polygon: list[Point] = []
+    kind: Literal["body", "margin"] = "body"
+    key: Caption | None = None
 
 
 class Message(
@@ -29,15 +49,24 @@ class Message(
         return str(self.__struct_config__.tag)
 
 
+def _check_either(message: Message, one: str, other: str) -> None:
+    if (getattr(message, one) is None) == (getattr(message, other) is None):
+        raise ValueError(f"give either `{one}` or `{other}`")
+
+
 class Teach(Message):
-    image: bytes
-    text: str
+    image: bytes | None = None
+    text: str = ""
     unit: Unit = "word"
     author: Caption | None = None
+    target: Id | None = None
+
+    def __post_init__(self) -> None:
+        _check_either(self, "image", "target")
 
 
 class Read(Message):
-    image: bytes
+    image: bytes | None = None
     unit: Unit = "word"
     source: Caption | None = None
     meta: dict[str, Any] | None = None
@@ -46,6 +75,11 @@ class Read(Message):
     closed: bool = False
     language: Name | None = None
     after: Count | None = None
+    expect: str | None = None
+    target: Id | None = None
+
+    def __post_init__(self) -> None:
+        _check_either(self, "image", "target")
 
 
 class Correct(Message):
@@ -113,6 +147,48 @@ class Upload(Message):
     offset: Count = 0
 
 
+class Stage(Message):
+    name: Name
+    data: bytes
+    size: Count
+    offset: Count = 0
+
+
+class Document(Message):
+    image: bytes | None = None
+    staged: Name | None = None
+    source: Caption | None = None
+    blocks: list[Block] | None = None
+    xml: bytes | None = None
+    replace: bool = False
+
+    def __post_init__(self) -> None:
+        _check_either(self, "image", "staged")
+
+
+class Documents(Message):
+    after: Count = 0
+
+
+class Layout(Message):
+    target: Id
+
+
+class Scan(Message):
+    target: Id
+    offset: Count = 0
+
+
+class Draw(Message):
+    target: Id
+    line: Region
+    before: Id | None = None
+
+
+class Discard(Message):
+    target: Id
+
+
 class Copy(Message):
     to: Name
 
@@ -139,12 +215,12 @@ class Status(Message):
     pass
 
 
-Write = (
-    Teach | Correct | Undo | Retract | Configure | Lexicon | Checkpoint | Restore | Upload | Copy
-)
+Labelling = Teach | Correct | Undo | Retract
+Filing = Document | Draw | Discard
+Write = Labelling | Filing | Configure | Lexicon | Checkpoint | Restore | Upload | Copy
 """The messages that become entries in the journal."""
 Departure = Rename | Remove
 """The messages after which a hand's name is free."""
 Streamed = Teach | Read | Correct
-Query = Get | Labels | Transcriptions | Settings | Wait | Status
-Request = Write | Departure | Read | Query | Download | Backup
+Query = Get | Labels | Transcriptions | Settings | Wait | Status | Documents | Layout | Scan
+Request = Write | Departure | Read | Query | Download | Backup | Stage

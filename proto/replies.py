@@ -1,11 +1,13 @@
 """What a successful reply holds, besides `v`, `id` and `ok`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from copista.proto.errors import Error
-from copista.proto.messages import Unit
+from copista.proto.messages import Point, Unit
+
+Box = tuple[int, int, int, int]
 
 
 class Alternative(Struct, frozen=True):
@@ -13,10 +15,22 @@ class Alternative(Struct, frozen=True):
     confidence: float
 
 
-class Character(Struct, frozen=True):
+class Character(Struct, frozen=True, omit_defaults=True):
     text: str
     confidence: float
-    box: tuple[int, int, int, int]
+    box: Box
+    page_box: Box | None = None
+    """The box in the page's pixels, if a region was read."""
+
+
+class Word(Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    confidence: float
+    confirmed: bool = False
+    box: Box
+    page_box: Box | None = None
+    alternatives: list[Alternative]
 
 
 class Transcription(Struct, frozen=True, kw_only=True):
@@ -27,7 +41,60 @@ class Transcription(Struct, frozen=True, kw_only=True):
     confirmed: bool = False
     alternatives: list[Alternative]
     characters: list[Character]
+    words: list[Word] = []
+    """Those of a line."""
     learned: int
+
+
+class Region(Struct, frozen=True, kw_only=True):
+    """A line, word or glyph of a document, with its label or else its latest reading."""
+
+    id: str
+    key: str | None
+    polygon: list[Point]
+    baseline: list[Point]
+    legible: bool
+    """False if it holds nothing of the page, so that it can be neither taught nor read."""
+    text: str
+    confidence: float
+    confirmed: bool
+    words: list[Word]
+    """The words that Copista found in a line."""
+    parts: "list[Region]"
+    """The words or glyphs that the sender gave."""
+
+
+class Block(Struct, frozen=True):
+    id: str
+    key: str | None
+    kind: Literal["body", "margin"]
+    polygon: list[Point]
+    lines: list[Region]
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    document: str
+    seq: int
+    """The entry that was asked for, or else the last that changed the layout."""
+    source: str | None
+    width: int
+    height: int
+    blocks: list[Block]
+    xml: bytes | None = None
+    """The file that came with the page. Only `layout` returns it."""
+
+
+class Summary(Struct, frozen=True):
+    document: str
+    source: str | None
+    width: int
+    height: int
+    lines: int
+
+
+class DocumentPage(Struct, frozen=True):
+    documents: list[Summary]
+    next: int | None
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
@@ -36,7 +103,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     id: str
     seq: int
     name: str | None = None
-    """The checkpoint that a `checkpoint` or an `upload` made."""
+    """The checkpoint that a `checkpoint` or an `upload` made, or the line that a `draw` made."""
     previous: str | None = None
     """The checkpoint that reverses a `restore`."""
     undone: int | None = None
@@ -54,6 +121,8 @@ class Label(Struct, frozen=True):
     set_aside: Error | None = None
     """Why the hand could not learn it."""
     image: bytes | None = None
+    partial: bool = False
+    """Whether `text` leaves some of the ink untranscribed, so that it is no ground truth."""
 
 
 class LabelPage(Struct, frozen=True):

@@ -29,6 +29,8 @@ class _Bulk(msgspec.Struct):
     image: msgspec.Raw = msgspec.Raw()
     data: msgspec.Raw = msgspec.Raw()
     words: msgspec.Raw = msgspec.Raw()
+    blocks: msgspec.Raw = msgspec.Raw()
+    xml: msgspec.Raw = msgspec.Raw()
 
 
 def parse(frame: bytes) -> Request:
@@ -44,6 +46,8 @@ def parse(frame: bytes) -> Request:
         reason = re.sub(r"(?s)^(.{200}).+(.{80})$", r"\1…\2", str(error))
         raise Refused("invalid", f"not a valid message: {reason}") from None
     _check_limit("`text`", len(getattr(message, "text", "")), limits.TEXT_CHARACTERS, "characters")
+    if isinstance(message, Read) and message.expect:
+        _check_limit("`expect`", len(message.expect), limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Lexicon):
         longest = max(map(len, message.words), default=0)
         _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
@@ -89,7 +93,8 @@ def _check_bulk(frame: bytes) -> None:
     if len(frame) <= limits.FIELD_BYTES:
         return
     bulk = msgspec.msgpack.decode(frame, type=_Bulk)
-    rest = len(frame) - len(bulk.image) - len(bulk.data) - len(bulk.words)
+    rest = len(frame) - sum(map(len, msgspec.structs.astuple(bulk)))
+    _check_limit("`blocks`", len(bulk.blocks), limits.LAYOUT_BYTES, "bytes")
     _check_limit("the message, without its image or words,", rest, limits.FIELD_BYTES, "bytes")
     head = bytes(memoryview(bulk.words)[:5])
     if head.startswith(_ARRAY_32):
