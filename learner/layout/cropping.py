@@ -167,7 +167,9 @@ def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> np.nda
     """Which pixels of a crop come from the page."""
     # One white pixel, stretched over the page, stands for it.
     shrunk = (placement / np.array(page.size)[:, None]).ravel().tolist()
-    return np.asarray(Image.new("1", (1, 1), 1).transform(crop.size, Image.Transform.AFFINE, shrunk))
+    return np.asarray(
+        Image.new("1", (1, 1), 1).transform(crop.size, Image.Transform.AFFINE, shrunk)
+    )
 
 
 def _on_paper(grey: Grey, inside: np.ndarray) -> Grey:
