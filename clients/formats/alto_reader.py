@@ -1,0 +1,118 @@
+"""Reading ALTO, versions 2 to 4."""
+
+from functools import cached_property
+
+from copista.clients.files.text import BadFile
+from copista.clients.formats.document import Document, confidence, kind_of, marks_in
+from copista.clients.formats.frame import Frame
+from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Word, bounds
+from copista.clients.formats.provenance import Evidence, settle
+from copista.clients.formats.tree import Element, attribute, children, name, number
+
+BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
+
+
+class AltoDocument(Document):
+    ID = "ID"
+    SIZE = ("WIDTH", "HEIGHT")
+
+    @cached_property
+    def _tags(self) -> dict[str, str]:
+        return {tag.get("ID"): tag.get("LABEL", "") for tag in self.root.iterfind("{*}Tags/*")}
+
+    def _unsized(self, size: Size) -> Frame:
+        unit = self.root.findtext("{*}Description/{*}MeasurementUnit", "pixel").strip()
+        if unit != "pixel":
+            raise BadFile(
+                f"{self.source}: measures in {unit} but gives no page size, so it cannot be laid "
+                "on its image; add WIDTH and HEIGHT to its Page"
+            )
+        return Frame(size)
+
+    def _blocks(self) -> list[Block]:
+        references = self.root.iterfind("{*}ReadingOrder//{*}ElementRef")
+        listed = dict.fromkeys(key for each in references for key in each.get("REF", "").split())
+        ranks = {key: rank for rank, key in enumerate(listed)}
+
+        def rank(block: Element) -> int:
+            keys = (each.get("ID") for each in (block, *block.iterancestors(), *block))
+            return next((ranks[key] for key in keys if key in ranks), len(ranks))
+
+        return [self._block(each) for each in sorted(self.sheet.iter("{*}TextBlock"), key=rank)]
+
+    def _block(self, element: Element) -> Block:
+        tags = [self._tags.get(key, "") for key in element.get("TAGREFS", "").split()]
+        return Block(
+            id=self._id(element, "block"),
+            kind=kind_of(" ".join([*tags, name(element.getparent())])),
+            polygon=self._polygon(element),
+            lines=tuple(map(self._line, children(element, "TextLine"))),
+        )
+
+    def _line(self, element: Element) -> Line:
+        strings, polygon = children(element, "String"), self._polygon(element)
+        words = tuple(map(self._word, strings))
+        # Where a line has SP elements, strings with none between them touch.
+        spaced = any(name(each) == "SP" for each in element[:-1])
+        text = "".join(
+            word.text + ("" if spaced and not _space_after(string) else " ")
+            for word, string in zip(words, strings, strict=True)
+        )
+        chances = [word.confidence for word in words if word.confidence is not None]
+        # eScriptorium keeps a whole line in one String.
+        whole = len(words) == 1 and not words[0].glyphs and " " in words[0].text
+        line = Line(
+            id=self._id(element, "line"),
+            polygon=polygon,
+            baseline=self._baseline(element.get("BASELINE", ""), polygon),
+            text=text,
+            confidence=sum(chances) / len(chances) if chances else None,
+            words=() if whole or (len(words) == 1 and not text.strip()) else words,
+        )
+        confirmed = _checked(element) or (bool(strings) and all(map(_checked, strings)))
+        return settle(line, Evidence(marks_in(element), self.confirm or confirmed), self.written)
+
+    def _word(self, element: Element) -> Word:
+        glyphs = tuple(
+            Glyph(
+                id=self._id(glyph, "glyph"),
+                polygon=self._polygon(glyph),
+                text=glyph.get("CONTENT", ""),
+                confidence=confidence(glyph.get("GC")),
+            )
+            for glyph in children(element, "Glyph")
+        )
+        text, polygon = element.get("CONTENT", "").strip(), self._polygon(element)
+        following = next((e for e in element.itersiblings() if name(e) not in ("", "SP")), None)
+        if following is not None and name(following) == "HYP":
+            hyphen = following.get("CONTENT", "").replace("\xad", "-")
+            text = text.removesuffix(hyphen) + hyphen
+        key, chance = self._id(element, "word"), confidence(element.get("WC"))
+        word = Word(id=key, polygon=polygon, text=text, confidence=chance, glyphs=glyphs)
+        return self.words.setdefault(key, word)
+
+    def _polygon(self, element: Element) -> Points:
+        if shape := self.frame.polygon(attribute(element, "{*}Shape/{*}Polygon", "POINTS")):
+            return shape
+        x, y, width, height = (number(element.get(key)) for key in BOX)
+        if x is None or y is None or width is None or height is None:
+            return ()
+        right, bottom = x + width, y + height
+        return self.frame.polygon(f"{x} {y} {right} {y} {right} {bottom} {x} {bottom}")
+
+    def _baseline(self, text: str, polygon: Points) -> Points:
+        """Points since ALTO 4.2; before it, one height."""
+        if number(text) is None:
+            return self.frame.baseline(text)
+        ((_, y),) = self.frame.points(f"0 {text}")
+        x0, y0, x1, y1 = bounds(polygon)
+        return ((x0, y), (x1, y)) if y0 < y <= y1 else ()
+
+
+def _space_after(string: Element) -> bool:
+    return next(filter(None, map(name, string.itersiblings())), "") == "SP"
+
+
+def _checked(element: Element) -> bool:
+    """ALTO's correction status, which says that a person has checked the text."""
+    return element.get("CS") in ("true", "1")

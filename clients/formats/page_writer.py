@@ -1,0 +1,120 @@
+"""Writing PAGE: a new file in the 2019 schema, or text into a given one."""
+
+import re
+from datetime import UTC, datetime
+
+from lxml import etree
+
+from copista.clients.formats.model import Block, Ink, Line, Points, Size, bounds, rectangle
+from copista.clients.formats.page_reader import PageDocument, main_text, text_of
+from copista.clients.formats.provenance import mark
+from copista.clients.formats.tree import Element, add, children, legal
+from copista.clients.formats.writer import Writer, enclosing
+
+NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
+AFTER_PARTS = ("TextEquiv", *AFTER_TEXT)
+# Tags with an offset point into the text, so they go when it does.
+STALE_TAGS = re.compile(r"(?<![\w-])(?:copista\s*\{|[\w-]++\s*\{(?=[^{}]*\boffset:))[^{}]*\}\s*")
+
+
+def blank_page(image: str, size: Size) -> Element:
+    root = etree.Element(f"{{{NAMESPACE}}}PcGts", nsmap={None: NAMESPACE})
+    root.set(
+        "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
+        f"{NAMESPACE} {NAMESPACE}/pagecontent.xsd",
+    )
+    metadata = add(root, "Metadata")
+    add(metadata, "Creator").text = "Copista"
+    # The schema demands dates. A fixed one makes the same reading give the same bytes.
+    for tag in ("Created", "LastChange"):
+        add(metadata, tag).text = datetime.fromtimestamp(0, UTC).isoformat()
+    add(root, "Page", imageFilename=legal(image), imageWidth=str(size[0]), imageHeight=str(size[1]))
+    return root
+
+
+class PageWriter(Writer):
+    document: PageDocument
+    _order: Element | None = None
+
+    def add_block(self, block: Block) -> Element:
+        sheet, key = self.document.sheet, self.document.ids.new(block.id or "block")
+        if not self.document.page.blocks and not len(sheet):
+            order = add(sheet, "ReadingOrder")
+            self._order = add(order, "OrderedGroup", id=self.document.ids.new("reading_order"))
+        if self._order is not None:
+            add(self._order, "RegionRefIndexed", index=str(len(self._order)), regionRef=key)
+        kind = "marginalia" if block.kind == "margin" else "paragraph"
+        region = add(sheet, "TextRegion", id=key, type=kind, custom=f"structure {{type:{kind};}}")
+        self._points(region, "Coords", block.polygon or enclosing(block.lines))
+        return region
+
+    def rewrite(self, old: Line, line: Line) -> None:
+        region = self.document.elements[old.id].getparent()
+        # A region's text that repeats its lines' must go on doing so.
+        repeats = main_text(region) is not None and (
+            text_of(region)[0].split() in ([], _lines_text(region).split())
+        )
+        super().rewrite(old, line)
+        if repeats:
+            _set_text(region, Ink(text=_lines_text(region)))
+
+    def _word_elements(self, line: Element) -> list[Element]:
+        return children(line, "Word")
+
+    def _new_line(self, parent: Element, key: str, line: Line) -> Element:
+        element = add(parent, "TextLine", AFTER_PARTS, id=key)
+        self._points(element, "Coords", line.polygon)
+        self._points(element, "Baseline", line.baseline)
+        return element
+
+    def _fill(self, element: Element, line: Line, given: dict[str, Element]) -> None:
+        for old in children(element, "Word"):
+            if old.get("id") not in given:
+                element.remove(old)
+        for word in line.words:
+            if word.id in given:
+                part = given[word.id]
+                _set_tags(part, "")
+                for stale in part.findall("{*}Glyph/{*}TextEquiv"):
+                    stale.getparent().remove(stale)
+            else:
+                part = add(element, "Word", AFTER_PARTS, id=self._id(word, line, "word"))
+                self._points(part, "Coords", word.polygon or line.polygon)
+                for glyph in word.glyphs:
+                    sign = add(part, "Glyph", id=self._id(glyph, line, "glyph"))
+                    self._points(sign, "Coords", glyph.polygon or word.polygon)
+                    _set_text(sign, glyph)
+            _set_text(part, word)
+        _set_text(element, line)
+        if line.standing == "unconfirmed":
+            _set_tags(element, f"copista {{wrote:{mark(line.text)};}}")
+            # Whoever vouched for the page has not seen this text.
+            for note in self.document.confirmations:
+                note.set("status", "IN_PROGRESS")
+
+    def _points(self, parent: Element, tag: str, points: Points) -> None:
+        shown = self.frame.to_file(points if len(points) > 1 else rectangle(*bounds(points)))
+        add(parent, tag, points=" ".join(f"{x},{y}" for x, y in shown))
+
+
+def _lines_text(region: Element) -> str:
+    return "\n".join(text_of(line)[0] for line in children(region, "TextLine"))
+
+
+def _set_tags(element: Element, tag: str) -> None:
+    custom = f"{STALE_TAGS.sub('', element.get('custom', '')).strip()} {tag}".strip()
+    if custom or element.get("custom"):
+        element.set("custom", custom)
+
+
+def _set_text(element: Element, ink: Ink) -> None:
+    main = main_text(element)
+    if main is None:
+        main = add(element, "TextEquiv", AFTER_TEXT)
+    for old in children(main, "PlainText", "Unicode"):
+        main.remove(old)
+    add(main, "Unicode").text = legal(ink.text)
+    main.attrib.pop("conf", None)
+    if ink.confidence is not None:
+        main.set("conf", f"{ink.confidence:.4f}")

@@ -1,0 +1,87 @@
+"""A page that was found: where its image, its XML and its edition are."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+import webencodings
+
+from copista.clients.files.text import BadFile
+from copista.clients.formats import tree
+from copista.clients.formats.alto_reader import AltoDocument
+from copista.clients.formats.document import Document
+from copista.clients.formats.marks import GAP, fates, label_of
+from copista.clients.formats.member import Member
+from copista.clients.formats.model import Page, Size
+from copista.clients.formats.page_reader import PageDocument
+from copista.clients.formats.provenance import text_fingerprint
+from copista.clients.formats.scans import Scan, is_pdf
+
+MAX_EDITION_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Source:
+    """It holds no content, so it is cheap to send to another process. Reading raises BadFile."""
+
+    stem: str
+    scan: Scan
+    xml: Member | None = None
+    txt: Member | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.xml or self.scan)
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The files on disk that it reads."""
+        return frozenset(file.path for file in (self.scan.file, self.xml, self.txt) if file)
+
+    @property
+    def embedded(self) -> bool:
+        """Whether the image is a page of a TIFF or PDF, with no file of its own."""
+        return bool(self.scan.number)
+
+    @property
+    def image_name(self) -> str:
+        if self.embedded:
+            return self.stem + (".png" if is_pdf(self.scan.file) else ".tif")
+        return self.scan.file.place.name
+
+    def image(self) -> bytes:
+        return self.scan.image()
+
+    def size(self) -> Size:
+        return self.scan.size()
+
+    def document(self, written: Container[str] = (), confirm: bool = False) -> Document | None:
+        if self.xml is None:
+            return None
+        root = tree.parse(self.xml)
+        reader = PageDocument if tree.kind(root) == "page" else AltoDocument
+        return reader(root, self.name, self.size(), written, confirm)
+
+    def page(self, written: Container[str] = (), confirm: bool = False) -> Page | None:
+        """The XML's layout and text.
+
+        `written` has the fingerprints of what Copista wrote; `confirm` vouches for all of it.
+        """
+        document = self.document(written, confirm)
+        return document.page if document else None
+
+    def edition(self, written: Container[str] = (), confirm: bool = False) -> str | None:
+        """The text beside the scan without editorial marks, with a gap for each line of Copista's."""
+        if self.txt is None:
+            return None
+        try:
+            text, _ = webencodings.decode(self.txt.read(MAX_EDITION_BYTES), "utf-8", "strict")
+        except UnicodeDecodeError:
+            raise BadFile(f"{self.txt}: the text is not UTF-8; save it as UTF-8") from None
+        text = "\n".join(
+            GAP if not confirm and text_fingerprint(line) in written else line
+            for line in text.splitlines()
+        )
+        kept = [line for line in "".join(fates(text)).split("\n") if line.strip()]
+        labels = [label_of(line) for line in kept]
+        return "\n".join(label or GAP for label in labels) if any(labels) else ""

@@ -1,0 +1,87 @@
+"""XML trees, whatever their namespace's version."""
+
+import math
+import re
+from typing import Any, Literal
+
+from lxml import etree
+
+from copista.clients.files.text import BadFile
+from copista.clients.formats.member import MAX_TEXT_BYTES, Member
+
+Element = Any
+Kind = Literal["page", "alto", "mets"]
+KINDS: dict[str, Kind] = {"PcGts": "page", "alto": "alto", "mets": "mets"}
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def parse(file: Member) -> Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    try:
+        root = etree.fromstring(file.read(MAX_TEXT_BYTES).lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        raise BadFile(f"{file}: not well-formed XML ({error.msg}); export it again") from None
+    doctype = root.getroottree().docinfo.internalDTD
+    if kind(root) and doctype is not None and (doctype.entities() or doctype.system_url):
+        raise BadFile(f"{file}: its DOCTYPE brings in entities, which are not read; remove it")
+    return root
+
+
+def kind(root: Element) -> Kind | None:
+    return KINDS.get(name(root))
+
+
+def name(element: Element) -> str:
+    """The tag without its namespace; empty for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def children(element: Element, *names: str) -> list[Element]:
+    return [child for child in element if name(child) in names]
+
+
+def attribute(element: Element, path: str, key: str) -> str:
+    """An attribute of the first element at `path`; empty if either is missing."""
+    found = element.find(path)
+    return "" if found is None else str(found.get(key, ""))
+
+
+def number(text: str | None) -> float | None:
+    try:
+        value = float(text or "")
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def add(parent: Element, tag: str, before: tuple[str, ...] = (), /, **attributes: str) -> Element:
+    """A new child in its parent's namespace, ahead of any child with a name in `before`."""
+    child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
+    if before and (later := children(parent, *before)):
+        later[0].addprevious(child)
+    return child
+
+
+def legal(text: str) -> str:
+    """`text` without the code points that XML cannot hold."""
+    return NOT_XML.sub("", text)
+
+
+def serialise(root: Element) -> bytes:
+    return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True)) + b"\n"
+
+
+class Ids:
+    """Hands out valid XML ids, each once."""
+
+    def __init__(self, root: Element | None = None) -> None:
+        self._taken = set() if root is None else set(root.xpath("//@id | //@ID"))
+        self._last: dict[str, int] = {}
+
+    def new(self, wanted: str) -> str:
+        base = candidate = re.sub(r"[^\w.-]|^(?![^\W\d])", "_", wanted)
+        while candidate in self._taken:
+            self._last[base] = self._last.get(base, 1) + 1
+            candidate = f"{base}_{self._last[base]}"
+        self._taken.add(candidate)
+        return candidate

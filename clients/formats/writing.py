@@ -1,0 +1,119 @@
+"""A transcribed page as the bytes of a PAGE, ALTO or text file."""
+
+import dataclasses
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+from lxml import etree
+
+from copista.clients.formats import tree
+from copista.clients.formats.alto_reader import AltoDocument
+from copista.clients.formats.alto_writer import AltoWriter, blank_alto
+from copista.clients.formats.document import Document
+from copista.clients.formats.marks import plain
+from copista.clients.formats.model import Block, Format, Line, Page, bounds
+from copista.clients.formats.page_reader import PageDocument
+from copista.clients.formats.page_writer import PageWriter, blank_page
+from copista.clients.formats.provenance import fingerprints, text_fingerprint
+from copista.clients.formats.source import Source
+from copista.clients.formats.writer import Writer
+
+SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
+
+
+@dataclass(frozen=True)
+class Output:
+    data: bytes
+    fingerprints: frozenset[str]
+    """Of the lines that Copista wrote, for the record that `Source.page` takes."""
+
+
+def write_page(
+    source: Source,
+    page: Page,
+    format: Format,
+    *,
+    replace: bool = False,
+    written: Container[str] = (),
+) -> Output:
+    """Join `page`, a reading of `source`, with the source's XML.
+
+    A line with the id of a given one is a reading of it; any other line is new.
+    """
+    given = source.document(written)
+    before = {line.id: line for line in given.page.lines} if given else {}
+
+    def decide(line: Line) -> Line:
+        old = before.get(line.id)
+        if old and (line == old or (not replace and (old.text or not line.text))):
+            return old
+        text = plain(tree.legal(line.text))
+        return dataclasses.replace(line, text=text, standing="unconfirmed" if text else "given")
+
+    blocks = [dataclasses.replace(b, lines=tuple(map(decide, b.lines))) for b in page.blocks]
+    lines = [line for block in blocks for line in block.lines]
+    ours = [line for line in lines if line.standing == "unconfirmed"]
+    if format == "txt":
+        paragraphs = ("".join(f"{each.text}\n" for each in b.lines if each.text) for b in blocks)
+        data = "\n".join(filter(None, paragraphs)).encode()
+        return Output(data, frozenset(text_fingerprint(line.text) for line in ours))
+
+    if given and tree.kind(given.root) == format:
+        root = given.root
+        _merge(_writer(given), blocks, before)
+    else:
+        root = _new(source, page, format, blocks)
+    # A person's text stays theirs in their own file, even if Copista reads the same.
+    theirs = {(old.id, old.text) for old in before.values() if old.standing != "unconfirmed"}
+    result = _document(root, source, page)
+    record = (
+        fingerprints(line, line.text)
+        for line in (*result.page.lines, *(line for line in ours if line.id))
+        if line.standing == "unconfirmed" and (line.id, line.text) not in theirs
+    )
+    return Output(tree.serialise(root), frozenset().union(*record))
+
+
+def _document(root: tree.Element, source: Source, page: Page) -> Document:
+    reader = PageDocument if tree.kind(root) == "page" else AltoDocument
+    return reader(root, source.name, page.size)
+
+
+def _writer(document: Document) -> Writer:
+    return PageWriter(document) if isinstance(document, PageDocument) else AltoWriter(document)
+
+
+def _new(source: Source, page: Page, format: Format, blocks: Iterable[Block]) -> tree.Element:
+    root = (blank_page if format == "page" else blank_alto)(source.image_name, page.size)
+    writer = _writer(_document(root, source, page))
+    for block in blocks:
+        element = writer.add_block(block)
+        for line in block.lines:
+            writer.add_line(element, line)
+    etree.indent(root)
+    return root
+
+
+def _merge(writer: Writer, blocks: Iterable[Block], before: dict[str, Line]) -> None:
+    for block in blocks:
+        added = None
+        for line in block.lines:
+            if old := before.get(line.id):
+                if line is not old:
+                    writer.rewrite(old, line)
+            elif home := _home(line, writer.document.page):
+                writer.add_line(writer.document.elements[home.id], line)
+            else:
+                added = writer.add_block(block) if added is None else added
+                writer.add_line(added, line)
+
+
+def _home(line: Line, page: Page) -> Block | None:
+    """The smallest given block around the middle of a line that Copista found."""
+    x0, y0, x1, y1 = bounds(line.polygon or line.baseline)
+    around = []
+    for block in page.blocks:
+        left, top, right, bottom = bounds(block.polygon)
+        if left < (x0 + x1) / 2 < right and top < (y0 + y1) / 2 < bottom:
+            around.append(((right - left) * (bottom - top), block))
+    return min(around, key=lambda pair: pair[0])[1] if around else None
