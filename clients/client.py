@@ -109,7 +109,7 @@ class Client:
         expect: str | None = None,
         id: str | None = None,
     ) -> Transcription:
-        """Transcribe an image, once the entry `after` is applied, or check that it shows `expect`."""
+        """Transcribe an image, once the entry `after` is applied; or check it against `expect`."""
         options = (unit, source, meta, keep, lexicon, closed, language, after, expect)
         return self._ask(messages.Read(_content(image), *options, **self.head(id)), Transcription)
 
@@ -140,8 +140,8 @@ class Client:
         for offset in range(0, 0 if whole else len(content), limits.CHUNK_BYTES):
             data = content[offset : offset + limits.CHUNK_BYTES]
             self._ask(messages.Stage(name, data, len(content), offset, **self.head()), dict)
-        page = (content, None) if whole else (None, name)
-        message = messages.Document(*page, source, blocks, xml, replace, **self.head())
+        sent, staged = (content, None) if whole else (None, name)
+        message = messages.Document(sent, staged, source, blocks, xml, replace, **self.head())
         return self._ask(message, Layout)
 
     def documents(self) -> Iterator[Summary]:

@@ -235,8 +235,8 @@ class Keeper:
         self.reached = outcome.seq
         self._suspects.clear()
         self._note(outcome)
-        if outcome.score:
-            self._scoreboard.add(outcome.score)
+        for score in outcome.scores:
+            self._scoreboard.add(score)
         self.announce(outcome)
         self._events.publish("metrics", self.name, **wire.fields(self.status()))
         if outcome.drift:

@@ -18,13 +18,16 @@ from copista.daemon.journal import images, labels, states
 from copista.daemon.journal.entries import Effect
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
+from copista.daemon.pieces import Edit
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import Caption, Id, Name, Unit
+from copista.proto.messages import Caption, Id, Name, Point, Unit
 
 FORMAT = 1
 CONTENTS = "checkpoint.msgpack"
 MODEL = "model.npz"
+_PACKED = ("error", "outline", "edit")
+"""The fields of a label that the journal holds as msgpack."""
 
 
 class _Format(msgspec.Struct):
@@ -39,6 +42,13 @@ class _Label(msgspec.Struct):
     author: Caption | None
     time: Annotated[float, msgspec.Meta(ge=0)]
     error: Error | None = None
+    document: Id | None = None
+    outline: Annotated[list[Point], msgspec.Meta(min_length=3)] | None = None
+    edit: Edit | None = None
+
+    def __post_init__(self) -> None:
+        if (self.document is None) != (self.outline is None):
+            raise ValueError("a label has only one of `document` and `outline`")
 
 
 class _Contents(_Format):
@@ -92,14 +102,12 @@ class Arrival:
         return Effect([], name=name)
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
-        error = msgspec.msgpack.encode(theirs.error) if theirs.error else None
-        label = labels.Label(**msgspec.structs.asdict(theirs))._replace(error=error)
-        label = label._replace(image=self.digests[label.image], text=labels.clean(label.text))
-        known = db.execute(
-            "SELECT key FROM labels"
-            " WHERE (hand, id, image, text, unit, author, time, error) IS (?, ?, ?, ?, ?, ?, ?, ?)",
-            (hand, *label),
-        ).fetchone()
+        fields = msgspec.structs.asdict(theirs)
+        fields |= {name: msgspec.msgpack.encode(fields[name]) for name in _PACKED if fields[name]}
+        text = theirs.text and labels.clean(theirs.text)
+        label = labels.Label(**fields)._replace(image=self.digests[theirs.image], text=text)
+        query = f"SELECT key FROM labels WHERE (hand, {labels.COLUMNS}) IS (?, {labels.MARKS})"
+        known = db.execute(query, (hand, *label)).fetchone()
         return known[0] if known else labels.insert(db, hand, seq, label)
 
 
@@ -126,7 +134,9 @@ def unpack(folder: Path, path: Path) -> Arrival:
 
 
 def _portable(label: labels.Label) -> _Label:
-    return _Label(*label[:-1], label.shown(0, in_force=True).set_aside)
+    fields = label._asdict()
+    unpacked = {name: msgspec.msgpack.decode(fields[name]) for name in _PACKED if fields[name]}
+    return msgspec.convert(fields | unpacked, _Label)
 
 
 def _contents(packed: bytes) -> _Contents:

@@ -1,14 +1,16 @@
 """Accuracy over a hand's latest labels, each scored before it was learned."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Self
 
 import msgspec
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from copista.learner.text import graphemes
-from copista.proto.messages import Unit
+from copista.learner.text import SPACE, graphemes
+from copista.proto.messages import GAP, Unit
 from copista.proto.replies import Accuracy, Rolling
 
 WINDOW = 200
@@ -25,6 +27,39 @@ class Score(msgspec.Struct, frozen=True, array_like=True):
     def of(cls, unit: Unit, reading: str, label: str, *, correction: bool) -> Self:
         truth = graphemes(label)
         return cls(unit, Levenshtein.distance(graphemes(reading), truth), len(truth), correction)
+
+
+def score(unit: Unit, reading: str, label: str, *, correction: bool) -> list[Score]:
+    """One score for each word of a line, or else one in all. What a gap touches has none."""
+    if unit != "line":
+        return [] if GAP in label else [Score.of(unit, reading, label, correction=correction)]
+    scores = []
+    for gap, words in groupby(label.split(SPACE), lambda word: GAP in word):
+        if not gap:
+            truth = SPACE.join(words)
+            read = _stretch(truth, reading) if GAP in label else reading
+            scores += [Score("word", *each, correction) for each in _word_errors(read, truth)]
+    return scores
+
+
+def _stretch(truth: str, reading: str) -> str:
+    """The whole words of a reading that are most like `truth`."""
+    padded = f" {reading} "
+    best = fuzz.partial_ratio_alignment(f" {truth} ", padded)
+    if not best or len(reading) <= len(truth):
+        return reading
+    start = padded.rfind(SPACE, 0, best.dest_start + 2)
+    return padded[start : padded.find(SPACE, max(start + 1, best.dest_end - 2))].strip()
+
+
+def _word_errors(reading: str, truth: str) -> list[tuple[int, int]]:
+    """Each word's edits and length. An edit at a space counts against the word before it."""
+    characters = graphemes(truth)
+    edits = Counter(
+        characters[: edit.src_pos].count(SPACE)
+        for edit in Levenshtein.editops(characters, graphemes(reading))
+    )
+    return [(edits[n], len(graphemes(word))) for n, word in enumerate(truth.split(SPACE))]
 
 
 class _Window:

@@ -1,6 +1,7 @@
 """What each request does."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import msgspec
 from copista.daemon import portable
 from copista.daemon.config import Config
 from copista.daemon.events import Events
+from copista.daemon.filing import Filing
 from copista.daemon.hands import Hands
 from copista.daemon.journal import (
     entries,
     hands,
     ids,
+    layouts,
     listing,
     outcomes,
     reads,
@@ -46,6 +49,9 @@ class Service:
         self._seats = Seats(config)
         self._journal = Committer(db)
         self._hands = Hands(folder, self._journal, histories, self._keeper)
+        self._filing = Filing(
+            self._journal, self._transfers, self._policy, self._hands.check_settled, self._enter
+        )
 
     def is_stuck(self) -> bool:
         """Whether a learner makes no progress, although its keeper has tried to replace it."""
@@ -56,8 +62,6 @@ class Service:
         self._journal.close()
 
     async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
-        if isinstance(request, messages.Teach | messages.Read) and request.unit == "line":
-            raise Refused("unsupported", "whole lines are not supported; send each word's image")
         if isinstance(request, messages.Status):
             keepers = self._hands.keepers.values()
             return replies.DaemonStatus({k.name: k.status() for k in keepers if k.last_seq})
@@ -88,6 +92,21 @@ class Service:
                 return await self._download(request)
             case messages.Upload():
                 return await self._upload(request)
+            case messages.Stage():
+                async with self._transferring:
+                    return await asyncio.to_thread(self._transfers.stage, request)
+            case messages.Document():
+                return await self._filing.store(request)
+            case messages.Draw():
+                return await self._filing.draw(request)
+            case messages.Discard():
+                return await self._filing.discard(request)
+            case messages.Documents():
+                return await self._journal.run(layouts.page, request)
+            case messages.Layout():
+                return await self._journal.run(layouts.fetch, request)
+            case messages.Scan():
+                return await self._journal.run(layouts.scan, request)
         entry = await self._journal.run(entries.record, request, self._policy, durable=True)
         hand = self._enter(request.hand, entry)
         if streamed and entry.receipt.seq <= hand.reached:
@@ -110,18 +129,18 @@ class Service:
             raise Refused("invalid", f"there is no seq {seq}; the journal ends at {self._last_seq}")
 
     async def _read(self, read: messages.Read) -> replies.Transcription:
-        label, after = await self._journal.run(reads.admit, read, self._policy)
+        sent, label, after = await self._journal.run(reads.admit, read, self._policy)
         self._check_seq(after)
-        result = await self._hands[read.hand].read(read, after)
-        if label is not None:
-            result = msgspec.structs.replace(
-                result,
-                text=label,
-                confidence=1.0,
-                confirmed=True,
-                alternatives=[replies.Alternative(label, 1.0)],
-                characters=result.characters if result.text == label else [],
-            )
+        hand, result = self._hands[read.hand], None
+        if label:
+            with suppress(Refused):  # A label that does not fit is laid over a free reading.
+                result = await hand.read(msgspec.structs.replace(sent, expect=label), after)
+        free = read.expect is None and not (result and result.words)
+        if free or not result:
+            result = await hand.read(sent, after)
+        result = await self._journal.run(reads.finish, read, result, free)
+        if read.expect is not None:
+            return result
         event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
         serial = await self._journal.run(transcriptions.note, read, event)
         self._events.publish("transcription", read.hand, serial=serial, **event)

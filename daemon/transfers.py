@@ -1,4 +1,4 @@
-"""Checkpoints and backups on their way in or out, in chunks. These calls block."""
+"""Checkpoints, scans and backups on their way in or out, in chunks. These calls block."""
 
 import shutil
 import sqlite3
@@ -11,11 +11,13 @@ from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import Backup, Download, Upload
-from copista.proto.replies import Chunk
+from copista.proto.messages import Backup, Document, Download, Stage, Upload
+from copista.proto.replies import Chunk, Received
 
 ABANDONED_SECONDS = 3_600
 """A transfer that nobody has touched for this long is dropped when another starts."""
+
+_KINDS = {"upload": ("checkpoint", limits.CHECKPOINT_BYTES), "stage": ("scan", limits.SCAN_BYTES)}
 
 
 class Transfers:
@@ -48,14 +50,15 @@ class Transfers:
             raise Refused("conflict", "that backup is no longer held; start again from offset 0")
         return _chunk(path, backup.offset)
 
-    def receive(self, upload: Upload) -> Path | None:
+    def receive(self, upload: Upload | Stage) -> Path | None:
         """Take a chunk. Returns the file once it is whole, for the caller to delete."""
-        if upload.size > limits.CHECKPOINT_BYTES:
-            raise Refused("too_large", f"a checkpoint may have {limits.CHECKPOINT_BYTES:,} bytes")
+        what, limit = _KINDS[upload.type]
+        if upload.size > limit:
+            raise Refused("too_large", f"a {what} may have {limit:,} bytes")
         end = upload.offset + len(upload.data)
         if end > upload.size:
             raise Refused("invalid", "`data` runs past `size`")
-        path = self._spool / f"in-{models.file_name(upload.hand, upload.name)}"
+        path = self._spool / f"{what}-{models.file_name(upload.hand, upload.name)}"
         self._drop_abandoned()
         if upload.offset > (path.stat().st_size if path.exists() else 0):
             raise Refused("conflict", "an earlier chunk is missing; upload again from offset 0")
@@ -63,6 +66,32 @@ class Transfers:
             file.truncate(upload.offset)
             file.write(upload.data)
         return path if end == upload.size else None
+
+    def stage(self, stage: Stage) -> Received:
+        """Take a chunk of a scan. The whole of one waits for its `document`."""
+        end = stage.offset + len(stage.data)
+        whole = self._staged(stage.hand, stage.name)
+        if not stage.offset:
+            whole.unlink(missing_ok=True)
+        if not whole.exists() and (path := self.receive(stage)):
+            path.replace(whole)
+        return Received(end)
+
+    def staged(self, page: Document) -> bytes:
+        assert page.staged
+        try:
+            return self._staged(page.hand, page.staged).read_bytes()
+        except FileNotFoundError:
+            raise Refused(
+                "not_found", f"no whole scan is staged as {page.staged!r}; send it again"
+            ) from None
+
+    def unstage(self, page: Document) -> None:
+        if page.staged:
+            self._staged(page.hand, page.staged).unlink(missing_ok=True)
+
+    def _staged(self, hand: str, name: str) -> Path:
+        return self._spool / f"staged-{models.file_name(hand, name)}"
 
     def _drop_abandoned(self) -> None:
         for path in self._spool.iterdir():

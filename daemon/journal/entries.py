@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labels, states
+from copista.daemon.journal import hands, ids, images, labelling, labels, states, targets
 from copista.daemon.journal.steps import Step
 from copista.proto import messages
 from copista.proto.errors import Refused
@@ -69,6 +69,7 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
 
     def fill(db: Connection, seq: int) -> Effect:
         _, manifest = states.find_checkpoint(db, copy.hand, states.copy_name(first))
+        hands.copy_documents(db, copy.hand, copy.to)
         return Effect(hands.fill_copy(db, copy.to, seq, manifest))
 
     arrival = replace(copy, hand=copy.to)
@@ -79,15 +80,14 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
 
 def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
     match write:
-        case messages.Teach():
-            return _label(db, seq, write, images.identify(write.image), write.unit, None)
-        case messages.Correct():
-            return _correct(db, seq, write)
+        case messages.Teach() | messages.Correct():
+            return _label(db, seq, write)
         case messages.Undo():
             return Effect(_undo(db, seq, write))
         case messages.Retract():
             keys = labels.chosen(db, write)
-            return Effect(labels.withdraw(db, write.hand, seq, keys), undone=len(keys))
+            undone = sum(bool(labels.load(db, key).text) for key in keys)
+            return Effect(labels.withdraw(db, write.hand, seq, keys), undone=undone)
         case messages.Configure():
             return Effect(states.configure(db, write.hand, write.settings))
         case messages.Lexicon():
@@ -102,33 +102,28 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
     raise TypeError(f"a {write.type} needs an `act`")
 
 
-def _label(
-    db: Connection,
-    seq: int,
-    write: messages.Teach | messages.Correct,
-    image: bytes,
-    unit: messages.Unit,
-    published: str | None,
-) -> Effect:
+def _label(db: Connection, seq: int, write: messages.Teach | messages.Correct) -> Effect:
     text = labels.clean(write.text)
-    images.store(db, image, write.image or images.load(db, image), keep=True)
-    label = labels.Label(write.id, image, text, unit, write.author, time.time())
-    correction = isinstance(write, messages.Correct)
-    return Effect(labels.add(db, write.hand, seq, label, correction, published), image, text)
+    target = targets.in_line(db, write.hand, _target(db, write))
+    if isinstance(write, messages.Correct):
+        if write.image is not None and images.identify(write.image) != target.image:
+            raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
+        changed = labels.last_change(db, write.hand, target.image)
+        if write.if_seq is not None and changed > write.if_seq:
+            raise Refused(
+                "conflict", f"the label changed at seq {changed}; `get` it and look again"
+            )
+    images.store(db, target.image, write.image or images.load(db, target.image), keep=True)
+    return Effect(labelling.label(db, seq, write, target, text), target.image, text)
 
 
-def _correct(db: Connection, seq: int, correct: messages.Correct) -> Effect:
-    query = "SELECT image, unit, published FROM reads WHERE hand = ? AND id = ?"
-    row = db.execute(query, (correct.hand, correct.target)).fetchone()
-    if row is None:
-        raise ids.unknown(correct, "read", correct.target)
-    image, unit, published = row
-    if correct.image is not None and images.identify(correct.image) != image:
-        raise Refused("conflict", f"`image` is not the one that was read as {correct.target!r}")
-    changed = labels.last_change(db, correct.hand, image)
-    if correct.if_seq is not None and changed > correct.if_seq:
-        raise Refused("conflict", f"the label changed at seq {changed}; `get` it and look again")
-    return _label(db, seq, correct, image, unit, published)
+def _target(db: Connection, write: messages.Teach | messages.Correct) -> targets.Target:
+    if write.target is None:
+        assert isinstance(write, messages.Teach) and write.image is not None
+        return targets.Target(images.identify(write.image), write.unit)
+    if target := targets.find(db, write.hand, write.target):
+        return target
+    raise ids.unknown(write, "read, word or region", write.target)
 
 
 def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:
@@ -138,9 +133,10 @@ def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:
         "SELECT seq FROM entries WHERE hand = ? AND id = ? AND image NOT NULL", where
     ).fetchone()
     found = db.execute(
-        "SELECT key, seq FROM labels WHERE hand = ? AND id = ? ORDER BY rank DESC", where
+        "SELECT key, seq, time FROM labels WHERE hand = ? AND id = ? ORDER BY rank DESC", where
     ).fetchall()
     if not entry and not found:
         raise ids.unknown(undo, "teach or correction", undo.target)
-    keys = [key for key, made in found if not entry or made == entry[0]]
-    return labels.withdraw(db, undo.hand, seq, keys[:1])
+    own = [(key, when) for key, made, when in found if not entry or made == entry[0]]
+    # A label and the blanks that it laid over others have one time.
+    return labels.withdraw(db, undo.hand, seq, [key for key, when in own if when == own[0][1]])

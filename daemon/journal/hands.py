@@ -12,7 +12,9 @@ from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import HandSettings, Receipt
 
+_PAGES = ("documents", "regions", "readings", "words")
 _OWNED = (
+    *_PAGES,
     "entries",
     "labels",
     "changes",
@@ -100,6 +102,18 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
     return [Become(manifest)]
 
 
+def copy_documents(db: Connection, source: str, hand: str) -> None:
+    """Their ids stay the same. Lines that were only read stay behind, as reads do."""
+    for table in _PAGES:
+        _, *columns = (row[1] for row in db.execute(f"PRAGMA table_info({table})"))
+        regional = "AND subject IN (SELECT id FROM regions WHERE hand = :source)"
+        db.execute(
+            f"INSERT INTO {table} SELECT :hand, {', '.join(columns)} FROM {table}"
+            f" WHERE hand = :source {regional if 'subject' in columns else ''}",
+            {"hand": hand, "source": source},
+        )
+
+
 def check_departure(db: Connection, departure: messages.Departure) -> Receipt | None:
     """Raise unless it can be done. A repeat gets its first receipt, whoever has the name now."""
     if receipt := ids.first_receipt(db, departure, ids.fingerprint(departure)):
@@ -124,7 +138,8 @@ def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[
     if isinstance(departure, messages.Rename):
         names = (departure.to, departure.hand)
         db.execute("UPDATE hands SET name = ? WHERE name = ?", names)
-        _delete(db, departure.to, "reads", "transcriptions")  # A name is read before it is a hand.
+        # A name is read before it is a hand.
+        _delete(db, departure.to, "reads", "readings", "words", "transcriptions")
         for table in _OWNED:
             db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
     else:
@@ -140,6 +155,7 @@ def _remove(db: Connection, hand: str) -> set[str]:
     db.execute("DELETE FROM hands WHERE name = ?", (hand,))
     _delete(db, hand, *_OWNED)
     images.sweep(db)
+    images.sweep_scans(db)
     return models - _models(db)
 
 

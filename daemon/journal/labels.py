@@ -5,12 +5,14 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from msgspec.msgpack import decode
+from msgspec.structs import replace
 
+from copista.daemon import pieces
 from copista.daemon.journal.steps import Forget, Learn, Step
 from copista.learner.text import normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import Retract, Unit
+from copista.proto.messages import GAP, Retract, Unit
 
 CHOSEN = (
     "hand = :hand AND (:author IS NULL OR author = :author) AND (:since IS NULL OR time >= :since)"
@@ -22,17 +24,30 @@ class Label(NamedTuple):
     id: str
     image: bytes
     text: str
+    """Empty in a blank, which hides the labels below it until it is taken back."""
     unit: Unit
     author: str | None
     time: float
     error: bytes | None = None
     """Why it was set aside, as a packed `Error`."""
+    document: str | None = None
+    outline: bytes | None = None
+    """The image's polygon on that page, packed."""
+    edit: bytes | None = None
+    """The packed `Edit` that made `text` from the labels below."""
 
     def shown(self, seq: int, *, in_force: bool, image: bytes | None = None) -> replies.Label:
         error = decode(self.error, type=Error) if self.error else None
-        return replies.Label(
-            self.id, seq, self.text, self.unit, self.author, self.time, in_force, error, image
-        )
+        head = (self.id, seq, self.text, self.unit, self.author, self.time)
+        return replies.Label(*head, in_force, error, image, partial=GAP in self.text)
+
+    @property
+    def layer(self) -> str | pieces.Edit:
+        return decode(self.edit, type=pieces.Edit) if self.edit else self.text
+
+
+COLUMNS = ", ".join(Label._fields)
+MARKS = ", ".join("?" * len(Label._fields))
 
 
 class Standing(NamedTuple):
@@ -55,15 +70,14 @@ def clean(text: str) -> str:
 
 
 def load(db: Connection, key: int) -> Label:
-    query = "SELECT id, image, text, unit, author, time, error FROM labels WHERE key = ?"
+    query = f"SELECT {COLUMNS} FROM labels WHERE key = ?"
     return Label(*db.execute(query, (key,)).fetchone())
 
 
 def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
     """Store a label without putting it in force, and return its key."""
     cursor = db.execute(
-        "INSERT INTO labels (hand, seq, id, image, text, unit, author, time, error)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO labels (hand, seq, {COLUMNS}) VALUES (?, ?, {MARKS})",
         (hand, seq, *label),
     )
     assert cursor.lastrowid
@@ -76,7 +90,17 @@ def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
         " ORDER BY rank DESC LIMIT 1",
         (hand, image),
     ).fetchone()
-    return Standing(*row) if row else None
+    return Standing(*row) if row and row[1] else None
+
+
+def is_in_force(db: Connection, hand: str, label: Label) -> bool:
+    old = in_force(db, hand, label.image)
+    return old is not None and (old.text, old.unit) == (label.text, label.unit)
+
+
+def layers(db: Connection, hand: str, image: bytes) -> list[str | pieces.Edit]:
+    """An image's labels that count, oldest first."""
+    return [load(db, key).layer for key, _, _ in _stack(db, hand, image)]
 
 
 def count(db: Connection, hand: str) -> int:
@@ -90,23 +114,20 @@ def last_change(db: Connection, hand: str, image: bytes) -> int:
     return db.execute(query, (hand, image)).fetchone()[0] or 0
 
 
-def add(
-    db: Connection, hand: str, seq: int, label: Label, correction: bool, published: str | None
-) -> list[Step]:
-    """Put a label in force, above any that its image has."""
-    old = in_force(db, hand, label.image)
-    if old and (old.text, old.unit) == (label.text, label.unit):
+def add(db: Connection, hand: str, seq: int, label: Label, lesson: Learn) -> list[Step]:
+    """Put a label in force, above any that its image has. `lesson` says how it is scored."""
+    if (old := in_force(db, hand, label.image)) and is_in_force(db, hand, label):
         # Trying again tells this sender, too, that the label is not learned.
         return [Learn(old.key)] if load(db, old.key).error else []
-    first = not last_change(db, hand, label.image)
-    key = insert(db, hand, seq, label)
-    db.execute(
-        "UPDATE labels SET rank = 1 + ifnull((SELECT max(rank) FROM labels WHERE hand = ?), 0)"
-        " WHERE key = ?",
-        (hand, key),
-    )
-    _note_change(db, hand, seq, label.image, gained=0 if old else 1)
-    return [Learn(key, scored=first, correction=correction, published=published)]
+    return [replace(lesson, label=_push(db, hand, seq, label))]
+
+
+def cover(db: Connection, hand: str, seq: int, cause: Label, images: list[bytes]) -> list[Step]:
+    """Hide images' labels under blanks, which are taken back together with their `cause`."""
+    bare = [image for image in images if in_force(db, hand, image)]
+    for image in images:
+        _push(db, hand, seq, Label(cause.id, image, "", cause.unit, cause.author, cause.time))
+    return [Forget(bare)] if bare else []
 
 
 def chosen(db: Connection, retract: Retract) -> list[int]:
@@ -122,9 +143,11 @@ def withdraw(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]
     touched = dict.fromkeys(load(db, key).image for key in keys)
     old = {image: in_force(db, hand, image) for image in touched}
     db.executemany("UPDATE labels SET rank = NULL WHERE key = ?", zip(keys))
+    for image in touched:
+        _respell(db, hand, image)
     changed = {image: new for image in old if (new := in_force(db, hand, image)) != old[image]}
     for image, new in changed.items():
-        _note_change(db, hand, seq, image, gained=0 if new else -1)
+        _note_change(db, hand, seq, image, gained=bool(new) - bool(old[image]))
     bare = [image for image, new in changed.items() if not new]
     revived = [Learn(new.key) for new in changed.values() if new]
     return [Forget(bare), *revived] if bare else [*revived]
@@ -138,14 +161,49 @@ def ranked(db: Connection, hand: str) -> list[int]:
 
 def rerank(db: Connection, hand: str, seq: int, keys: list[int]) -> None:
     """Make `ranked` return `keys`."""
-    query = "SELECT image, key FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank"
+    query = (
+        "SELECT image, iif(text = '', NULL, key) FROM labels"
+        " WHERE hand = ? AND rank NOT NULL ORDER BY rank"
+    )
     old = dict(db.execute(query, (hand,)))
     db.execute("UPDATE labels SET rank = NULL WHERE hand = ?", (hand,))
     db.executemany("UPDATE labels SET rank = ? WHERE key = ?", enumerate(keys, 1))
     new = dict(db.execute(query, (hand,)))
     for image in old.keys() | new.keys():
         if old.get(image) != new.get(image):
-            _note_change(db, hand, seq, image, gained=(image in new) - (image in old))
+            _note_change(db, hand, seq, image, bool(new.get(image)) - bool(old.get(image)))
+
+
+def _push(db: Connection, hand: str, seq: int, label: Label) -> int:
+    """Store a label above its image's others."""
+    gained = bool(label.text) - bool(in_force(db, hand, label.image))
+    key = insert(db, hand, seq, label)
+    db.execute(
+        "UPDATE labels SET rank = 1 + ifnull((SELECT max(rank) FROM labels WHERE hand = ?), 0)"
+        " WHERE key = ?",
+        (hand, key),
+    )
+    _note_change(db, hand, seq, label.image, gained)
+    return key
+
+
+def _stack(db: Connection, hand: str, image: bytes) -> list[tuple[int, int, int]]:
+    query = "SELECT key, seq, rank FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
+    return db.execute(f"{query} ORDER BY rank", (hand, image)).fetchall()
+
+
+def _respell(db: Connection, hand: str, image: bytes) -> None:
+    """Make each word's correction again, on the labels that are left below it.
+
+    Checkpoints name rows, so a row whose text is outdated is replaced, never changed.
+    """
+    below: list[str | pieces.Edit] = []
+    for key, seq, rank in _stack(db, hand, image):
+        label = load(db, key)
+        below.append(label.layer)
+        if label.edit and (text := pieces.spell(pieces.fold(below))) != label.text:
+            new = insert(db, hand, seq, label._replace(text=text, error=None))
+            db.executemany("UPDATE labels SET rank = ? WHERE key = ?", [(None, key), (rank, new)])
 
 
 def _note_change(db: Connection, hand: str, seq: int, image: bytes, gained: int) -> None:

@@ -1,20 +1,17 @@
 """A hand's labels in force, a page at a time. It has its own connection, to hold up no write."""
 
-import io
 from contextlib import closing
 from pathlib import Path
 
-from PIL import Image
-
 from copista.daemon.journal import hands, images, labels
 from copista.daemon.journal.opening import read_journal
-from copista.learner.imaging.decoding import decode
 from copista.proto import limits, wire
 from copista.proto.messages import Labels
 from copista.proto.replies import Label, LabelPage
 
 _IN_FORCE = f"""
-SELECT key, rank, seq FROM labels AS label WHERE {labels.CHOSEN} AND rank > :after AND rank =
+SELECT key, rank, seq FROM labels AS label WHERE {labels.CHOSEN} AND rank > :after
+AND text != '' AND rank =
     (SELECT max(rank) FROM labels WHERE hand = label.hand AND image = label.image)
 ORDER BY rank
 """
@@ -28,14 +25,11 @@ def page(folder: Path, asked: Labels) -> LabelPage:
         size = 0
         for key, rank, seq in db.execute(_IN_FORCE, wire.fields(asked)):
             label = labels.load(db, key)
-            image = _as_learned(images.load(db, label.image)) if asked.images else None
+            # A plain PNG, because other tools ignore EXIF rotation, or blacken transparent paper.
+            image = (
+                images.png(images.pixels(images.load(db, label.image))) if asked.images else None
+            )
             listed.append(label.shown(seq, in_force=True, image=image))
             if (size := size + len(wire.encode(listed[-1]))) >= limits.PAGE_BYTES:
                 return LabelPage(listed, rank)
         return LabelPage(listed, None)
-
-
-def _as_learned(data: bytes) -> bytes:
-    """A plain PNG, because other tools ignore EXIF rotation, or blacken transparent paper."""
-    Image.fromarray(decode(data)).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()

@@ -27,18 +27,22 @@ def histories(db: Connection) -> Iterator[tuple[str, History]]:
     for name, labels, reached, *saved in hands:
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
-        scores = tuple(decode(score, type=Score) for _, score in rows if score)
+        scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
         yield name, History(labels, reached, Model(*saved), tuple(seq for seq, _ in rows), scores)
 
 
 def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
     query = "SELECT score FROM entries WHERE hand = ? AND seq <= ? AND score NOT NULL ORDER BY seq"
-    return (decode(score, type=Score) for (score,) in db.execute(query, (hand, last)))
+    return (each for (packed,) in db.execute(query, (hand, last)) for each in _unpack(packed))
+
+
+def _unpack(scores: bytes) -> list[Score]:
+    return decode(scores, type=list[Score])
 
 
 def note_outcomes(db: Connection, hand: str, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
-        score, error = (part and encode(part) for part in (outcome.score, outcome.error))
+        score, error = (encode(part) if part else None for part in (outcome.scores, outcome.error))
         db.execute(
             "UPDATE entries SET score = ?, error = ifnull(?, error) WHERE seq = ?",
             (score, error, outcome.seq),

@@ -3,14 +3,19 @@
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from copista.daemon.journal import hands, ids, images, labels, states
+from msgspec.structs import replace
+
+from copista.daemon.journal import hands, ids, images, labels, readings, states, targets
+from copista.daemon.journal.targets import Target
 from copista.proto import limits, replies
-from copista.proto.messages import Get, Read
+from copista.proto.messages import GAP, Get, Read
 
 
 class Admission(NamedTuple):
+    read: Read
+    """With the image and the unit of any target."""
     label: str | None
-    """The text in force for the image."""
+    """A line's confirmed text, to which its words are fitted."""
     after: int
     """The entry that the read must wait for."""
 
@@ -25,36 +30,82 @@ def admit(db: Connection, read: Read, policy: hands.Policy) -> Admission:
             raise ids.unknown(read, "lexicon", read.lexicon)
         query = "SELECT lexicons_seq FROM hands WHERE name = ?"
         after = max(after, db.execute(query, (read.hand,)).fetchone()[0])
-    image = images.identify(read.image)
-    images.store(db, image, read.image, keep=read.keep)
-    images.evict(db, policy.unlabelled_bytes)
+    named = read.target
+    if named:
+        target = _require(read, named, targets.find_place(db, read.hand, named))
+        unit = "word" if target.word else target.unit
+        read = replace(read, image=targets.picture(db, target), unit=unit, target=None)
+    else:
+        assert read.image is not None
+        target = Target(images.identify(read.image), read.unit)
+        images.store(db, target.image, read.image, keep=read.keep)
+        images.evict(db, policy.unlabelled_bytes)
     if not repeat:
-        row = (read.hand, read.id, content, image, read.unit, read.keep)
-        age = db.execute("INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row).lastrowid
-        db.execute("DELETE FROM reads WHERE NOT keep AND age <= ? - ?", (age, limits.READS))
-    label = labels.in_force(db, read.hand, image)
-    return Admission(label.text if label else None, after)
+        row = (read.hand, read.id, content, target.image, read.unit, read.keep, named)
+        query = "INSERT INTO reads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL)"
+        last = (db.execute(query, row).lastrowid, limits.READS)
+        db.execute("DELETE FROM reads WHERE NOT keep AND age <= ? - ?", last)
+        for table in ("readings", "words"):
+            db.execute(f"DELETE FROM {table} WHERE age <= ? - ?", last)
+    fitted = read.unit == "line" and read.expect is None
+    return Admission(read, targets.label(db, read.hand, target) if fitted else None, after)
+
+
+def finish(
+    db: Connection, read: Read, result: replies.Transcription, free: bool
+) -> replies.Transcription:
+    """Keep what the model read, and return it as the sender gets it."""
+    target = _require(read, read.id, targets.find(db, read.hand, read.id))
+    query = "SELECT age, keep FROM reads WHERE hand = ? AND id = ?"
+    age, keep = db.execute(query, (read.hand, read.id)).fetchone()
+    if keep or target.region:
+        age = None
+    if read.expect is None:
+        if not target.word and (target.region or target.unit == "line"):
+            readings.note(db, read.hand, target, result, age, free=free)
+        result = readings.labelled(db, read.hand, target, result)
+    return readings.placed(db, read.hand, target, result, age, free=free)
 
 
 def look_up(db: Connection, get: Get) -> replies.Record:
+    target = targets.find(db, get.hand, get.target) or _labelled(db, get)
+    text = targets.label(db, get.hand, target)
+    confirmed = text is not None
+    if text is None and target.word:
+        text = target.published or target.word.words[target.word.index].text
+    elif text is None:
+        present = readings.labelled(db, get.hand, target, readings.latest(db, get.hand, target))
+        partly = any(word.confirmed for word in present.words)
+        text = present.text if partly else target.published or present.text
+    image = targets.in_line(db, get.hand, target).image
+    standing = labels.in_force(db, get.hand, image)
+    if not text and standing and not target.word:
+        text = " ".join(word for word in standing.text.split() if GAP not in word)
+    query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY key"
+    return replies.Record(
+        image=targets.picture(db, target),
+        text=text,
+        confirmed=confirmed,
+        labels=[
+            labels.load(db, key).shown(seq, in_force=standing is not None and key == standing.key)
+            for key, seq in db.execute(query, (get.hand, image))
+        ],
+    )
+
+
+def _labelled(db: Connection, get: Get) -> Target:
+    """The image that the teach or correction `get.target` labelled."""
     row = db.execute(
-        "SELECT image, published FROM reads WHERE hand = :hand AND id = :id"
-        " UNION ALL SELECT image, '' FROM entries WHERE hand = :hand AND id = :id AND text NOT NULL"
-        " UNION ALL SELECT image, '' FROM labels WHERE hand = :hand AND id = :id",
+        "SELECT image FROM entries WHERE hand = :hand AND id = :id AND text NOT NULL"
+        " UNION ALL SELECT image FROM labels WHERE hand = :hand AND id = :id AND text != ''",
         {"hand": get.hand, "id": get.target},
     ).fetchone()
     if row is None:
-        raise ids.unknown(get, "read or label", get.target)
-    image, published = row
-    label = labels.in_force(db, get.hand, image)
-    query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? ORDER BY key"
-    history = db.execute(query, (get.hand, image))
-    return replies.Record(
-        image=images.load(db, image),
-        text=label.text if label else published or "",
-        confirmed=label is not None,
-        labels=[
-            labels.load(db, key).shown(seq, in_force=label is not None and key == label.key)
-            for key, seq in history
-        ],
-    )
+        raise ids.unknown(get, "read, word, region or label", get.target)
+    return Target(row[0], "word")
+
+
+def _require(read: Read, id: str, target: Target | None) -> Target:
+    if target is None:
+        raise ids.unknown(read, "word or region", id)
+    return target

@@ -44,21 +44,26 @@ CREATE TABLE labels (
     seq INTEGER NOT NULL,
     id TEXT NOT NULL,
     image BLOB NOT NULL,
-    text TEXT NOT NULL,
+    text TEXT NOT NULL,  -- Empty in a blank, which hides the labels below it.
     unit TEXT NOT NULL,
     author TEXT,
     time REAL NOT NULL,
     error BLOB,  -- Why the label was set aside.
+    document TEXT,  -- This and `outline` say where on a page the image is from.
+    outline BLOB,
+    edit BLOB,  -- The word's correction that made `text` from the labels below.
     rank INTEGER  -- An image's highest is in force. NULL once undone, or left out by a restore.
 );
 CREATE INDEX labels_by_image ON labels (hand, image, rank);
 CREATE INDEX labels_by_rank ON labels (hand, rank);
 CREATE INDEX labels_by_id ON labels (hand, id);
+CREATE INDEX labels_by_document ON labels (hand, document) WHERE document NOT NULL;
 CREATE TRIGGER label_tried AFTER UPDATE OF error ON entries
     WHEN new.image NOT NULL AND new.steps != x'90'  -- The entry had a label to learn.
     BEGIN UPDATE labels SET error = new.error WHERE key = (
         SELECT max(key) FROM labels
-        WHERE hand = new.hand AND image = new.image AND text = new.text AND seq <= new.seq
+        WHERE hand = new.hand AND image = new.image AND seq <= new.seq
+            AND (text = new.text OR seq = new.seq)
     ); END;
 CREATE TABLE faults (  -- Work that broke the learner, which is skipped ever after.
     hand TEXT NOT NULL,
@@ -80,10 +85,61 @@ CREATE TABLE reads (
     image BLOB NOT NULL,
     unit TEXT NOT NULL,
     keep INTEGER NOT NULL,
+    target TEXT,  -- The region or word that was read, if no image was sent.
     published TEXT,
     UNIQUE (hand, id)
 );
 CREATE INDEX reads_to_drop ON reads (age) WHERE NOT keep;
+CREATE TABLE documents (
+    hand TEXT NOT NULL,
+    id TEXT NOT NULL,
+    added INTEGER NOT NULL,    -- a seq
+    changed INTEGER NOT NULL,  -- the entry that last changed its layout
+    source TEXT,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    scan BLOB NOT NULL,        -- a scans.digest
+    xml BLOB,
+    UNIQUE (hand, id)
+);
+CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE regions (
+    hand TEXT NOT NULL,
+    id TEXT NOT NULL,
+    document TEXT NOT NULL,
+    parent TEXT NOT NULL,       -- a region, or for a block its document
+    position INTEGER NOT NULL,  -- the order among those of one parent
+    unit TEXT,                  -- NULL for a block
+    image BLOB,
+    shape BLOB NOT NULL,
+    placement BLOB,
+    UNIQUE (hand, id)
+);
+CREATE INDEX regions_by_document ON regions (hand, document, position);
+CREATE INDEX regions_by_parent ON regions (hand, parent, position);
+CREATE TABLE readings (  -- The model's latest reading of each region, and of each lone line.
+    hand TEXT NOT NULL,
+    subject TEXT NOT NULL,     -- a region's id, or an image's digest in hex
+    image BLOB NOT NULL,
+    age INTEGER,               -- the reads.age with which it is dropped, if ever
+    learned INTEGER NOT NULL,  -- the last entry that the model held
+    result BLOB NOT NULL,      -- before any label is put in
+    published TEXT,
+    UNIQUE (hand, subject)
+);
+CREATE INDEX readings_to_drop ON readings (age) WHERE age NOT NULL;
+CREATE TABLE words (  -- Every word that was found in a line, in any of its readings.
+    hand TEXT NOT NULL,
+    id TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    image BLOB NOT NULL,
+    age INTEGER,
+    edit BLOB NOT NULL,  -- its place among the words that were read with it
+    published TEXT,
+    UNIQUE (hand, id)
+);
+CREATE INDEX words_by_subject ON words (hand, subject);
+CREATE INDEX words_to_drop ON words (age) WHERE age NOT NULL;
 CREATE TABLE transcriptions (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, hand TEXT NOT NULL, event BLOB NOT NULL
 );

@@ -24,6 +24,8 @@ class Learn(Struct, tag=True):
     correction: bool = False
     published: str | None = None
     """The reading that the label corrects, unless the correction overtook it."""
+    word: str | None = None
+    """The one word of a line that was corrected, which alone is scored."""
 
 
 class Forget(Struct, tag=True):

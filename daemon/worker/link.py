@@ -70,7 +70,7 @@ class Outcome(Struct):
     id: str
     action: str
     text: str | None
-    score: Score | None = None
+    scores: list[Score] = []
     error: Error | None = None
     drift: Drift | None = None
 

@@ -12,8 +12,8 @@ from typing import Self
 
 from copista.daemon.worker import link
 
-_forkserver = multiprocessing.get_context("forkserver")
-_forkserver.set_forkserver_preload(["copista.daemon.worker.preload"])
+forkserver = multiprocessing.get_context("forkserver")
+forkserver.set_forkserver_preload(["copista.daemon.worker.preload"])
 _starting = threading.Lock()
 
 
@@ -28,9 +28,9 @@ class Worker:
     @classmethod
     async def start(cls, charge: link.Charge) -> Self:
         ours, theirs = socket.socketpair()
-        process = _forkserver.Process(target=_work, args=(theirs, charge))
+        process = forkserver.Process(target=_work, args=(theirs, charge))
         try:
-            await _start(process, theirs)
+            await start(process, theirs)
         except BaseException:
             ours.close()  # A worker that starts after all finds no front, and ends.
             raise
@@ -54,10 +54,10 @@ class Worker:
 
 async def warm_up() -> None:
     """Return once the forkserver has compiled the learner, so that workers start at once."""
-    await _start(_forkserver.Process())
+    await start(forkserver.Process())
 
 
-async def _start(process: BaseProcess, passed: socket.socket | None = None) -> None:
+async def start(process: BaseProcess, passed: socket.socket | None = None) -> None:
     """The first start blocks while numba compiles, in a thread that cannot hold up an exit.
 
     That thread closes the `passed` socket: closed any sooner, it would bring down the forkserver.
@@ -65,7 +65,7 @@ async def _start(process: BaseProcess, passed: socket.socket | None = None) -> N
     started: Future[None] = Future()
     started.set_running_or_notify_cancel()
 
-    def start() -> None:
+    def launch() -> None:
         try:
             with _starting, passed or nullcontext():
                 process.start()
@@ -74,7 +74,7 @@ async def _start(process: BaseProcess, passed: socket.socket | None = None) -> N
         else:
             started.set_result(None)
 
-    threading.Thread(target=start, daemon=True).start()
+    threading.Thread(target=launch, daemon=True).start()
     await asyncio.wrap_future(started)
 
 

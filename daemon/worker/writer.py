@@ -9,7 +9,7 @@ import msgspec
 
 from copista.daemon.journal import images, labels, outcomes, states, steps
 from copista.daemon.journal.opening import read_journal
-from copista.daemon.rolling import Score
+from copista.daemon.rolling import Score, score
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints
 from copista.daemon.worker.drift import Detector
@@ -59,8 +59,8 @@ class Writer:
             self._db, folder, self._name, lambda text: self._report(link.Warned(text))
         )
         self.hand, self.learned = self._checkpoints.resume(reached)
-        for score in outcomes.scores(self._db, self._name, self.learned):
-            self._drift.add(score)
+        for earlier in outcomes.scores(self._db, self._name, self.learned):
+            self._drift.add(earlier)
         self._report(link.Loaded(self._model()))
         while not self._stopping:
             if self.learned < self._goal:
@@ -111,9 +111,11 @@ class Writer:
         match step:
             case steps.Learn():
                 result = self._learn(step)
-                if not isinstance(result, Score):
+                if isinstance(result, Error):
                     return result
-                outcome.score, outcome.drift = result, self._drift.add(result)
+                outcome.scores = result
+                for each in result:
+                    outcome.drift = self._drift.add(each) or outcome.drift
             case steps.Forget():
                 self.hand.forget(*(image.hex() for image in step.images))
             case steps.SetLexicon():
@@ -139,12 +141,13 @@ class Writer:
         for name, key in manifest.lexicons.items():
             self._changing.set_lexicon(name, states.load_words(self._db, key))
         for key in {labels.load(self._db, key).image: key for key in manifest.labels}.values():
-            self._learn(steps.Learn(key))
+            if labels.load(self._db, key).text:
+                self._learn(steps.Learn(key))
         self.hand = self._changing
         broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
         return error or next(broke, None)
 
-    def _learn(self, step: steps.Learn) -> Score | Error | None:
+    def _learn(self, step: steps.Learn) -> list[Score] | Error:
         label = labels.load(self._db, step.label)
         image = images.load(self._db, label.image)
         name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
@@ -159,9 +162,11 @@ class Writer:
             self._changing.forget(name)  # The image's older label is no longer in force.
             return error
         if not step.scored:
-            return None
+            return []
         reading = lesson.before.text if step.published is None else step.published
-        return Score.of(label.unit, reading, label.text, correction=step.correction)
+        if step.word:
+            return score("line", reading, step.word, correction=step.correction)
+        return score(label.unit, reading, label.text, correction=step.correction)
 
 
 def explain(error: Exception) -> Error:

@@ -35,7 +35,7 @@ def test_a_refused_write_leaves_no_trace(ask, refusal, draw, hand):
     assert refusal("teach", id="a", image=draw("on"), text=" ") == "invalid"
     assert refusal("teach", id="a", image=draw("on"), text="\x1b[2J") == "invalid"
     assert refusal("teach", id="a", image=draw("on"), text="on", colour="red") == "invalid"
-    assert refusal("teach", id="a", image=draw("on"), text="on", unit="line") == "unsupported"
+    assert refusal("teach", id="a", image=draw("on"), text="on", unit="page") == "invalid"
     assert refusal("configure", id="a", settings={"engin": "svm"}) == "invalid"
     assert refusal("restore", id="a", name="none") == "not_found"
     assert hand not in ask("status")["hands"]

@@ -20,6 +20,11 @@ from copista.proto.messages import Request
 
 DOCUMENT = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
 HEAD = {"v", "id", "hand"}
+CHOSEN = {
+    "Teach": {"text", "image", "target"},
+    "Read": {"image", "target"},
+    "Document": {"image", "staged"},
+}
 
 
 def table(heading):
@@ -33,7 +38,9 @@ def test_the_documented_messages_and_codes_are_all_that_there_are():
     declared = {}
     for kind in get_args(Request):
         fields = [field for field in msgspec.structs.fields(kind) if field.name not in HEAD]
-        groups = [{f.name for f in fields if f.required == needed} for needed in (True, False)]
+        chosen = CHOSEN.get(kind.__name__, set())
+        needed = {field.name for field in fields if field.required} | chosen
+        groups = [needed, {field.name for field in fields} - needed]
         declared[kind.__name__.lower()] = groups
     assert {name: cells[:2] for name, cells in table("| type | fields").items()} == declared
     assert set(table("| code |")) == set(get_args(Code))
@@ -41,8 +48,14 @@ def test_the_documented_messages_and_codes_are_all_that_there_are():
 
 def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
+    values |= {"data": b"x", "size": 1, "line": {"polygon": [[0, 0], [50, 60]]}}
+    page = None
     for kind, (required, _, held) in table("| type | fields").items():
         values["target"] = "teach" if kind == "undo" else "read"
+        if kind in ("layout", "scan", "draw", "discard"):
+            values["target"] = page
+        if kind.title() in CHOSEN:
+            required -= {"target", "staged"}
         values |= {"to": f"{hand}-{kind}"}
         extra = {
             "checkpoint": {"name": "mine"},
@@ -52,6 +65,7 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
         }.get(kind, {})
         reply = ask(kind, id=kind, **{name: values[name] for name in required}, **extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply
+        page = reply.get("document", page)
         if kind == "download":
             values |= {"data": reply["data"], "size": reply["size"]}
     assert set(reply["hands"][hand]) == set(table("| field | meaning |\n| --- | --- |\n| `labels`"))
@@ -80,7 +94,8 @@ def test_the_documented_limits_are_the_real_ones():
     scales = {"": 1, " MiB": 1 << 20, " GiB": 1 << 30}
     assert [int(n) * scales[unit] for n, unit in re.findall(r"(\d+)( .iB)?", section)] == [
         *(limits.MESSAGE_BYTES, limits.FRAME_BYTES, limits.FIELD_BYTES),
-        *(limits.IMAGE_PIXELS, limits.TEXT_CHARACTERS),
+        *(limits.IMAGE_PIXELS, limits.SCAN_PIXELS, limits.SCAN_BYTES),
+        *(limits.LAYOUT_BYTES, limits.REGIONS, limits.TEXT_CHARACTERS),
         *(limits.LEXICON_WORDS, limits.META_BYTES, limits.META_DEPTH, limits.CHECKPOINT_BYTES),
         *(limits.READS, limits.TRANSCRIPTIONS),
         *(Config().unlabelled_bytes, Config().max_hands, WORKERS),

@@ -1,0 +1,112 @@
+"""The latest reading of each line and region, and how it reads with its labels in place."""
+
+import hashlib
+import math
+from sqlite3 import Connection
+
+from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
+
+from copista.daemon import pieces
+from copista.daemon.journal import targets
+from copista.daemon.journal.targets import Target
+from copista.daemon.pieces import Edit, Piece
+from copista.proto.replies import Alternative, Box, Transcription, Word
+
+_LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
+"""A row lasts as long as the last read that showed it. With no age it lasts for good."""
+
+UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characters=[], learned=0)
+
+
+def note(
+    db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
+) -> None:
+    """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
+    db.execute(
+        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " learned = excluded.learned, result = excluded.result,"
+        f" published = excluded.published, {_LATER}",
+        (
+            *(hand, target.subject, target.image, age),
+            *(result.learned, encode(result), result.text if free else None),
+        ),
+    )
+
+
+def latest(db: Connection, hand: str, target: Target) -> Transcription:
+    query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
+    row = db.execute(query, (hand, target.subject)).fetchone()
+    return decode(row[0], type=Transcription) if row else UNREAD
+
+
+def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
+    """A reading with what people have said in its place."""
+    words = result.words
+    if target.unit == "line" and not target.word:
+        read = [Piece(word.text, word.box) for word in words]
+        words = _merged(words, targets.line_pieces(db, hand, target, read))
+    label = targets.label(db, hand, target)
+    if label is None and not any(word.confirmed for word in words):
+        return result
+    text = label or " ".join(word.text for word in words)
+    confidence = 1.0 if label else math.prod(word.confidence for word in words)
+    return replace(
+        result,
+        text=text,
+        confidence=confidence,
+        confirmed=label is not None,
+        alternatives=[Alternative(text, confidence)],
+        characters=result.characters if result.text == text else [],
+        words=[word for word in words if word.confirmed or not label],
+    )
+
+
+def placed(
+    db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
+) -> Transcription:
+    """A reading with ids for its words, which are stored, and with its boxes on the page."""
+    context = [Piece(word.text, word.box) for word in result.words]
+    words = []
+    for index, word in enumerate(result.words):
+        place = encode((target.subject, target.image, word.box))
+        words.append(replace(word, id=f"word-{hashlib.sha256(place).hexdigest()[:20]}"))
+        published = word.text if free and not word.confirmed else None
+        db.execute(
+            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            f" edit = excluded.edit, published = ifnull(excluded.published, published), {_LATER}",
+            (
+                *(hand, words[-1].id, target.subject, target.image, age),
+                *(encode(Edit(context, index)), published),
+            ),
+        )
+    if not (target.region and (placement := target.region.placement)):
+        return replace(result, words=words)
+    x, y, _, _ = target.word.box if target.word else (0, 0, 0, 0)
+
+    def on_page(box: Box) -> Box:
+        return placement.page_box((box[0] + x, box[1] + y, box[2] + x, box[3] + y))
+
+    return replace(
+        result,
+        words=[replace(word, page_box=on_page(word.box)) for word in words],
+        characters=[replace(each, page_box=on_page(each.box)) for each in result.characters],
+    )
+
+
+def _merged(words: list[Word], labels: list[Piece]) -> list[Word]:
+    known = [piece for piece in labels if piece.is_known]
+    unlabelled = [w for w in words if not any(pieces.overlaps(w.box, p.box) for p in known)]
+    confirmed = [
+        Word(
+            id="",
+            text=piece.text,
+            confidence=1.0,
+            confirmed=True,
+            box=piece.box,
+            alternatives=[Alternative(piece.text, 1.0)],
+        )
+        for piece in known
+        if piece.box[2] > piece.box[0]
+    ]
+    return sorted(unlabelled + confirmed, key=lambda word: word.box[0] + word.box[2])

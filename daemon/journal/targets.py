@@ -1,0 +1,102 @@
+"""What an id points at, and what the labels say about it."""
+
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from msgspec.msgpack import decode
+
+from copista.daemon import pieces
+from copista.daemon.journal import images, labels, regions
+from copista.daemon.journal.regions import Region
+from copista.daemon.pieces import Edit, Piece
+from copista.proto.errors import Refused
+from copista.proto.messages import GAP, Unit
+
+
+class Target(NamedTuple):
+    """An image, or with `word` one word that was found in a line's image."""
+
+    image: bytes
+    unit: Unit
+    region: Region | None = None
+    word: Edit | None = None
+    published: str | None = None
+    """What the model made of it."""
+
+    @property
+    def subject(self) -> str:
+        """The name under which its readings are kept."""
+        return self.region.id if self.region else self.image.hex()
+
+
+def of_region(region: Region) -> Target | None:
+    return Target(region.image, region.unit, region) if region.image and region.unit else None
+
+
+def find(db: Connection, hand: str, id: str) -> Target | None:
+    """The read, found word or region with this id."""
+    query = "SELECT image, unit, target, published FROM reads WHERE hand = ? AND id = ?"
+    if row := db.execute(query, (hand, id)).fetchone():
+        image, unit, named, published = row
+        target = find_place(db, hand, named) if named else Target(image, unit)
+        return target and target._replace(published=published)
+    return find_place(db, hand, id)
+
+
+def find_place(db: Connection, hand: str, id: str) -> Target | None:
+    """The found word or region with this id."""
+    query = "SELECT image, subject, edit, published FROM words WHERE hand = ? AND id = ?"
+    if row := db.execute(query, (hand, id)).fetchone():
+        image, subject, edit, published = row
+        line = regions.find(db, hand, subject)
+        return Target(image, "line", line, decode(edit, type=Edit), published)
+    if not (region := regions.find(db, hand, id)):
+        return None
+    if not (target := of_region(region)):
+        what = "holds nothing of its page" if region.unit else "is a block; name one of its lines"
+        raise Refused("invalid", f"region {id!r} {what}")
+    query = "SELECT published FROM readings WHERE hand = ? AND subject = ?"
+    (published,) = db.execute(query, (hand, id)).fetchone() or (None,)
+    return target._replace(published=published)
+
+
+def picture(db: Connection, target: Target) -> bytes:
+    """The target as an image file."""
+    data = images.load(db, target.image)
+    if not target.word:
+        return data
+    x0, y0, x1, y1 = target.word.box
+    return images.png(images.pixels(data)[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
+
+
+def in_line(db: Connection, hand: str, target: Target) -> Target:
+    """A word that the sender gave is a part of its line's label, while the line has one."""
+    if not (target.region and target.unit == "word"):
+        return target
+    line = regions.find(db, hand, target.region.parent)
+    if not (line and line.image and line.placement and labels.in_force(db, hand, line.image)):
+        return target
+    given = [word for word in regions.children(db, hand, line.id) if word.image]
+    words = [Piece("", line.placement.crop_box(word.outline)) for word in given]
+    edit = Edit(words, [word.id for word in given].index(target.region.id))
+    return Target(line.image, "line", line, edit, target.published)
+
+
+def label(db: Connection, hand: str, target: Target) -> str | None:
+    """The target's confirmed text, if all of it has one."""
+    target = in_line(db, hand, target)
+    if target.word:
+        return pieces.text_at(line_pieces(db, hand, target, target.word.words), target.word.box)
+    standing = labels.in_force(db, hand, target.image)
+    return standing.text if standing and GAP not in standing.text else None
+
+
+def line_pieces(db: Connection, hand: str, line: Target, words: list[Piece]) -> list[Piece]:
+    """A line's label laid over the words of a reading, or else the labels of its given words."""
+    if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):
+        return pieces.fold(labels.layers(db, hand, line.image), words)
+    return [
+        Piece(standing.text, line.region.placement.crop_box(word.outline))
+        for word in regions.children(db, hand, line.region.id)
+        if word.image and (standing := labels.in_force(db, hand, word.image))
+    ]

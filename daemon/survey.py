@@ -1,0 +1,139 @@
+"""A page's layout and crops, made in a process of their own so that the front stays light."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.msgpack import encode
+
+from copista.daemon.geometry import Placement
+from copista.daemon.journal import images
+from copista.learner.imaging.decoding import Grey, digest
+from copista.proto import limits
+from copista.proto.errors import Refused
+from copista.proto.messages import Block, Point, Region, Unit
+
+UNITS: tuple[Unit, ...] = ("line", "word", "character")
+"""What a region is, by its depth in a block."""
+
+
+class Shape(Struct, frozen=True):
+    polygon: list[Point]
+    baseline: list[Point] = []
+    key: str | None = None
+    kind: Literal["body", "margin"] = "body"
+
+
+class Cutting(Struct, frozen=True):
+    image: bytes
+    """The digest of its pixels."""
+    data: bytes
+    placement: Placement
+
+
+class Plot(Struct, frozen=True):
+    """A block or a region, ready to store."""
+
+    id: str
+    parent: str
+    unit: Unit | None
+    """None for a block."""
+    shape: Shape
+    cutting: Cutting | None = None
+
+
+class Survey(Struct, frozen=True):
+    document: str
+    width: int
+    height: int
+    plots: list[Plot]
+    """In reading order, each after its parent."""
+
+
+class _Given(NamedTuple):
+    id: str
+    parent: str
+    unit: Unit | None
+    shape: Shape
+
+
+def check(blocks: Sequence[Block]) -> None:
+    level = [line for block in blocks for line in block.lines]
+    count = len(blocks)
+    for _ in UNITS:
+        count += len(level)
+        level = [part for region in level for part in region.parts]
+    if level:
+        raise Refused("invalid", "a line's `parts` are words, and theirs glyphs, which have none")
+    if count > limits.REGIONS:
+        raise Refused(
+            "too_large", f"the page has {count:,} regions; the limit is {limits.REGIONS:,}"
+        )
+
+
+def survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -> Survey:
+    """With no `blocks`, a layout is found, unless the page is among the `known` documents."""
+    grey = images.pixels(scan, limits.SCAN_PIXELS)
+    document = f"page-{digest(grey).hex()[:20]}"
+    if blocks is None:
+        blocks = [] if document in known else _find(grey)
+    given = list(_flatten(document, blocks))
+    lines = [each for each in given if each.unit == "line"]
+    parts = [each for each in given if each.unit in UNITS[1:]]
+    # Lines are cut apart from their parts, so that their images do not depend on those.
+    cuttings = _cut(grey, lines, 0) | (_cut(grey, lines + parts, len(lines)) if parts else {})
+    plots = [Plot(*each, cuttings.get(each.id)) for each in given]
+    return Survey(document, grey.shape[1], grey.shape[0], plots)
+
+
+def _find(grey: Grey) -> list[Block]:
+    from copista.learner.layout.finding import find_layout  # The front never loads numba.
+
+    return [
+        Block(
+            [Region(_plain(line.polygon), _plain(line.baseline)) for line in block.lines],
+            _plain(block.polygon),
+            block.kind,
+        )
+        for block in find_layout(grey)
+    ]
+
+
+def _plain(points: Iterable[Point]) -> list[Point]:
+    return [(int(x), int(y)) for x, y in points]
+
+
+def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
+    """An id follows from a region's shape alone, so it outlasts changes to the other regions."""
+    twins: Counter[bytes] = Counter()
+
+    def named(parent: str, unit: Unit | None, shape: Shape) -> _Given:
+        twins[outline := encode((document, unit, shape.polygon, shape.baseline))] += 1
+        name = hashlib.sha256(outline + encode(twins[outline])).hexdigest()[:20]
+        return _Given(f"{unit or 'block'}-{name}", parent, unit, shape)
+
+    def below(parent: str, regions: list[Region], depth: int) -> Iterator[_Given]:
+        for each in regions:
+            yield (one := named(parent, UNITS[depth], Shape(each.polygon, each.baseline, each.key)))
+            yield from below(one.id, each.parts, depth + 1)
+
+    for block in blocks:
+        yield (top := named(document, None, Shape(block.polygon, [], block.key, block.kind)))
+        yield from below(top.id, block.lines, 0)
+
+
+def _cut(grey: Grey, given: list[_Given], first: int) -> dict[str, Cutting]:
+    """The images of the regions from `first` on. Those before only help to set the scale."""
+    from copista.learner.layout.cropping import crop_lines  # The front never loads numba.
+    from copista.learner.layout.page import Line
+
+    lines = [Line(tuple(each.shape.polygon), tuple(each.shape.baseline)) for each in given]
+    cuttings = {}
+    for each, crop in zip(given[first:], crop_lines(grey, lines)[first:], strict=True):
+        if crop and crop.grey.size <= limits.IMAGE_PIXELS:
+            height, width = crop.grey.shape
+            placement = Placement(crop.placement.tolist(), (width, height), crop.page_size)
+            cuttings[each.id] = Cutting(digest(crop.grey), images.png(crop.grey), placement)
+    return cuttings
