@@ -9,8 +9,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-GAP = "\ufffd"
-"""In a label, a stretch of ink that is not transcribed."""
+from copista.clients.formats.marks import GAP
+
 GAP_LETTERS = 12
 """How many letters of an edition a gap in a line's earlier label can take up."""
 MATCH = 0.5

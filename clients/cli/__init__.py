@@ -11,6 +11,7 @@ import typer
 from copista.clients.cli import (
     checkpoints,
     demo,
+    documents,
     evaluate,
     export,
     hands,
@@ -19,6 +20,8 @@ from copista.clients.cli import (
     read,
     serve,
     status,
+    teach,
+    transcribe,
 )
 from copista.clients.cli.options import remote
 from copista.clients.cli.terminal import complain
@@ -29,7 +32,8 @@ __all__ = ["main"]
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Start": [demo.demo, serve.serve],
-    "Transcribe": [labels.teach, read.read, labels.correct, labels.confirm, labels.undo],
+    "Transcribe": [teach.teach, transcribe.transcribe, documents.add, read.read],
+    "Correct": [labels.correct, labels.confirm, labels.undo],
     "Measure": [status.watch, status.status, evaluate.evaluate],
     "Keep": [checkpoints.checkpoint, checkpoints.restore, export.export, export.backup],
     "Manage": [labels.labels, hands.configure],

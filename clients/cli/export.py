@@ -32,6 +32,8 @@ def export(out: Out, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
             for label in client.labels(images=True):
                 if label.set_aside:
                     note(f"Left out {label.id}, which was set aside: {label.set_aside.message}")
+                elif label.partial:
+                    note(f"Left out {label.id}, which transcribes only a part of its image.")
                 else:
                     written += 1
                     _write(Path(scratch), f"{written:06}", label)

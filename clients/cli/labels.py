@@ -1,25 +1,20 @@
 """The commands that give labels and take them back."""
 
-from collections import deque
-from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Author, Characters, Hand, Json, State
-from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row, progress
+from copista.clients.cli.options import Author, Hand, Json, State
+from copista.clients.cli.terminal import counted, note, print_json, print_row
 from copista.clients.client import Client
-from copista.clients.files.samples import Sample, find_samples
-from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
 from copista.proto import wire
 from copista.proto.errors import Refused
-from copista.proto.messages import DEFAULT_HAND, Teach
+from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Receipt
 
-ReadId = Annotated[str, typer.Argument(metavar="ID", help="The id that `read` printed.")]
+ReadId = Annotated[str, typer.Argument(metavar="ID", help="The id that `read` or `add` printed.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="The labels that this author gave.")]
 Since = Annotated[
     str | None,
@@ -29,36 +24,6 @@ Since = Annotated[
         "local time unless it has an offset.",
     ),
 ]
-
-
-def teach(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="PATH...",
-            help="A folder with labels.tsv or labels.csv (columns image and text), with a .gt.txt "
-            "file beside each image, or with one sub-folder for each character.",
-        ),
-    ],
-    characters: Characters = False,
-    author: Author = None,
-    state: State = None,
-    hand: Hand = DEFAULT_HAND,
-) -> None:
-    """Learn from labelled images. Prints each label's id, image and text."""
-    failures = Failures()
-    if samples := failures.sift(find_samples(paths, characters=characters)):
-        learned = 0
-        with connect(state, hand) as client:
-            sent = list(_send(client, samples, author, failures))
-            for sample, receipt in progress(sent, "Learning"):
-                if set_aside := client.wait(receipt.seq):
-                    failures.add(f"{sample.path}: {set_aside[0].error.message}")
-                else:
-                    print_row(receipt.id, sample.path, sample.text)
-                    learned += 1
-        note(f"The hand {hand!r} learned {counted(learned, 'label')}.")
-    failures.exit_if_any()
 
 
 def correct(
@@ -147,27 +112,3 @@ def applied(client: Client, receipt: Receipt) -> Receipt:
 def has_labels(client: Client) -> bool:
     hand = client.status().hands.get(client.hand)
     return hand is not None and hand.labels > 0
-
-
-def _send(
-    client: Client, samples: list[Sample], author: str | None, failures: Failures
-) -> Iterator[tuple[Sample, Receipt]]:
-    """Put every label in the journal, which is much quicker than learning it."""
-    loaded: deque[Sample] = deque()
-
-    def teaches() -> Iterator[Teach]:
-        for sample in progress(samples, "Sending"):
-            try:
-                image = sample.load()
-            except BadFile as problem:
-                failures.add(problem)
-            else:
-                loaded.append(sample)
-                yield Teach(image, sample.text, sample.unit, author, **client.head())
-
-    for outcome in client.teach_many(teaches()):
-        sample = loaded.popleft()
-        if isinstance(outcome, Refused):
-            failures.add(f"{sample.path}: {outcome}")
-        else:
-            yield sample, outcome

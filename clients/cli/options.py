@@ -36,6 +36,12 @@ OneHand = Annotated[
     str | None,
     typer.Option("--hand", metavar="NAME", callback=checked_name, help="Show only this hand."),
 ]
+Pages = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH...", help="Scans, PDFs, PAGE or ALTO files, or folders or zips of them."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Author = Annotated[str | None, typer.Option(metavar="NAME", help="Who gave the label.")]
 Characters = Annotated[bool, typer.Option("--characters", help="Each image is one character.")]

@@ -39,7 +39,7 @@ def read(
     with connect(state, hand) as client:
         if not has_labels(client):
             note(f"The hand {hand!r} has no labels yet; give it some with `teach` or `correct`.")
-        name = _set_lexicon(client, words) if words else None
+        name = set_lexicon(client, words) if words else None
         options: dict[str, Any] = {"lexicon": name, "closed": closed, "language": language}
         sources: deque[str] = deque()
 
@@ -61,7 +61,7 @@ def read(
     failures.exit_if_any()
 
 
-def _set_lexicon(client: Client, words: list[str]) -> str:
+def set_lexicon(client: Client, words: list[str]) -> str:
     """Name the lexicon by its content, so that commands with different ones can run at once."""
     name = "file-" + hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]
     applied(client, client.lexicon(name, words))

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import typer
@@ -51,7 +51,7 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def progress(items: Sequence[Item], doing: str) -> Iterator[Item]:
+def progress(items: Iterable[Item], doing: str, total: int | None = None) -> Iterator[Item]:
     """The items, with a progress bar if standard error is a terminal."""
     with Progress(
         *Progress.get_default_columns(),
@@ -62,7 +62,7 @@ def progress(items: Sequence[Item], doing: str) -> Iterator[Item]:
         # Rich would send results to the bar's stream, even when they are meant for a file.
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        yield from bar.track(items, description=doing)
+        yield from bar.track(items, total, description=doing)
 
 
 class Failures:

@@ -39,6 +39,9 @@ class Sample:
             raise BadFile(f"{self.path}: several pages have one label; save each page on its own")
         return first
 
+    def as_character(self) -> "Sample":
+        return replace(self, unit="character")
+
 
 Found = Iterator[Sample | BadFile]
 
@@ -46,24 +49,26 @@ Found = Iterator[Sample | BadFile]
 def find_samples(paths: Iterable[Path], *, characters: bool = False) -> Found:
     """The samples at `paths`, and what went wrong in place of each that cannot be had."""
     for path in paths:
-        found = list(_samples_at(path))
-        if all(isinstance(item, _Unlabelled) for item in found) and path.is_dir():
+        found = list(samples_at(path))
+        if all(isinstance(item, Unlabelled) for item in found) and path.is_dir():
             yield BadFile(
-                f"{path}: no labels found; add a labels.tsv with the columns 'image' and 'text', "
+                f"{path}: no labels found; add PAGE or ALTO files, a .txt beside each scan, "
+                "a labels.tsv with the columns 'image' and 'text', "
                 f"a {GROUND_TRUTH} file beside each image, or one sub-folder for each character"
             )
             continue
         for item in found or [BadFile(f"{path}: the sheet has no rows below its header")]:
             if characters and isinstance(item, Sample):
-                item = replace(item, unit="character")
+                item = item.as_character()
             yield item
 
 
-class _Unlabelled(BadFile):
+class Unlabelled(BadFile):
     """An image with no label of any kind."""
 
 
-def _samples_at(path: Path) -> Found:
+def samples_at(path: Path) -> Found:
+    """The samples at one path, with a complaint for each image that has no label."""
     try:
         if path.is_dir():
             yield from _from_folder(path)
@@ -74,7 +79,9 @@ def _samples_at(path: Path) -> Found:
         elif path.suffix.lower() in (".tsv", ".csv", ".txt"):
             yield from _from_sheet(path)
         else:
-            raise BadFile(f"{path}: not a folder, an image, or a .tsv or .csv label sheet")
+            raise BadFile(
+                f"{path}: not a folder, an image, PAGE, ALTO, or a .tsv or .csv label sheet"
+            )
     except BadFile as problem:
         yield problem
 
@@ -100,9 +107,9 @@ def _from_folder(folder: Path) -> Found:
 
 def _from_subfolder(folder: Path) -> Found:
     """A folder's name is its images' label only where it holds no labels of its own."""
-    found = list(_samples_at(folder))
+    found = list(samples_at(folder))
     character = _character(folder.name)
-    if character and found and all(isinstance(item, _Unlabelled) for item in found):
+    if character and found and all(isinstance(item, Unlabelled) for item in found):
         for image in find_images([folder]):
             yield Sample(image, character, "character") if isinstance(image, Path) else image
     else:
@@ -142,7 +149,7 @@ def _from_row(row: Row, folder: Path, by_name: Callable[[Path], dict[str, Path]]
 def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:
     label = next((files[name] for name in _ground_truth_names(image) if name in files), None)
     if label is None:
-        return _Unlabelled(f"{image}: no label; put it in {image.stem}{GROUND_TRUTH}")
+        return Unlabelled(f"{image}: no label; put it in {image.stem}{GROUND_TRUTH}")
     # Where case matters, a.png and A.png each have a label of their own.
     if (exact := image.with_name(image.stem + GROUND_TRUTH)).exists():
         label = exact

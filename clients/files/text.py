@@ -12,15 +12,20 @@ class BadFile(ValueError):
 
 
 def read_text(path: Path) -> str:
-    """The text of a Unicode file, in NFC, with every line ending as a line feed."""
     try:
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+        return decode_text(path.read_bytes(), str(path))
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}") from None
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """The text of a Unicode file, in NFC, with every line ending as a line feed."""
+    try:
+        text, _ = webencodings.decode(data, "utf-8", errors="strict")
     except UnicodeDecodeError:
         # A wrong guess at a legacy code page would teach wrong letters without a sign.
         raise BadFile(
-            f"{path}: the text is not UTF-8; save it as UTF-8 (in Excel, as 'CSV UTF-8')"
+            f"{name}: the text is not UTF-8; save it as UTF-8 (in Excel, as 'CSV UTF-8')"
         ) from None
     return unicodedata.normalize("NFC", io.StringIO(text, newline=None).read())
 

@@ -21,7 +21,10 @@ def test_words_fall_on_their_lines_when_a_letter_in_six_is_misread():
 
 
 def test_a_divided_word_keeps_the_scribes_sign_or_none():
-    assert texts("send provisions now", ["send provi=", "sions now"]) == ["send provi=", "sions now"]
+    assert texts("send provisions now", ["send provi=", "sions now"]) == [
+        "send provi=",
+        "sions now",
+    ]
     first, second = distribute("send provisions now", ["send provi", "sions now"])
     assert (first.words, second.words) == (("send", "provi"), ("sions", "now"))
     assert (first.places, second.places) == ((0, 1), (1, 2))

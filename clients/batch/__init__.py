@@ -1,0 +1,1 @@
+"""Transcribing whole collections, in this process, on every core, or on a cluster."""

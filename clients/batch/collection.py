@@ -1,0 +1,115 @@
+"""Turning pages into output files, so that a second run does only what is left to do."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from copista.clients.batch.job import Job, Reading, Unworkable
+from copista.clients.batch.records import Ledger, Written, digest
+from copista.clients.batch.workers import Workers
+from copista.clients.files.text import BadFile
+from copista.clients.formats.member import MAX_TEXT_BYTES
+from copista.clients.formats.model import Format
+from copista.clients.formats.source import Source
+from copista.clients.formats.writing import SUFFIXES, write_page
+
+DRAWING = ".layout.jpg"
+PAGES_PER_WORKER = 2
+"""How many pages are under way for each worker: enough that none waits, and few to hold."""
+
+
+@dataclass(frozen=True)
+class Done:
+    source: Source
+    output: Path
+    confidence: float | None
+    earlier: bool = False
+    """Whether an earlier run made the output."""
+
+
+class Collection:
+    def __init__(
+        self, sources: Sequence[Source], out: Path, format: Format, job: Job, written: Written
+    ) -> None:
+        self._sources, self._format, self._job, self._written = sources, format, job, written
+        self._ledger = Ledger(out)
+        options = repr((version("copista"), format, replace(job, model=b"", draw=False)))
+        self._recipe = digest(job.model, options.encode()).encode()
+        # Only a text output can be a .txt, and `transcribe` reads none.
+        self._inputs = {
+            path.resolve()
+            for source in sources
+            for path in source.paths
+            if path.suffix.lower() != ".txt"
+        }
+
+    def transcribe(self, workers: Workers) -> Iterator[Done | BadFile]:
+        """One outcome for each page, in the order in which they finish."""
+        running: dict[Future[Reading], tuple[Source, str]] = {}
+
+        def finish_some() -> Iterator[Done | BadFile]:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                try:
+                    yield self._finish(future, *running.pop(future))
+                except BadFile as problem:
+                    yield problem
+
+        for source in self._sources:
+            try:
+                image = source.image()
+                xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else b""
+                recipe = digest(self._recipe, image, xml)
+                if done := self._earlier(source, recipe):
+                    yield done
+                    continue
+                running[workers.submit(image, source.page(self._written))] = source, recipe
+            except BadFile as problem:
+                yield problem
+            while running and len(running) >= PAGES_PER_WORKER * workers.count():
+                yield from finish_some()
+        while running:
+            yield from finish_some()
+
+    def _earlier(self, source: Source, recipe: str) -> Done | None:
+        """The page's outcome, if all its files are up to date. Raises if one is in the way."""
+        names = [source.stem + SUFFIXES[self._format]]
+        names += [source.image_name] if self._needs_image(source) else []
+        names += [source.stem + DRAWING] if self._job.draw else []
+        paths = [self._ledger.folder / name for name in names]
+        for path in paths:
+            if path.resolve() in self._inputs:
+                raise BadFile(f"{path}: an input is never overwritten; name another --out")
+        entries = [self._ledger.present(name) for name in names]
+        if entries[0] and all(entry and entry.recipe == recipe for entry in entries):
+            return Done(source, paths[0], entries[0].confidence, earlier=True)
+        return None
+
+    def _finish(self, future: Future[Reading], source: Source, recipe: str) -> Done:
+        try:
+            reading = future.result()
+        except (Unworkable, BrokenExecutor):
+            raise  # Every other page would fail in the same way.
+        except Exception as error:  # One page must not end a run of thousands.
+            raise BadFile(f"{source.name}: {error or type(error).__name__}") from error
+        page = reading.page
+        if self._format == "txt":  # XML keeps its own order, and marks its margins.
+            page = replace(
+                page, blocks=tuple(sorted(page.blocks, key=lambda b: b.kind == "margin"))
+            )
+        output = write_page(
+            source, page, self._format, replace=self._job.replace, written=self._written
+        )
+        self._written.add(output.fingerprints)
+        if self._needs_image(source):
+            self._ledger.write(source.image_name, source.image(), recipe)
+        if reading.drawing:
+            self._ledger.write(source.stem + DRAWING, reading.drawing, recipe)
+        name = source.stem + SUFFIXES[self._format]
+        self._ledger.write(name, output.data, recipe, reading.confidence)
+        return Done(source, self._ledger.folder / name, reading.confidence)
+
+    def _needs_image(self, source: Source) -> bool:
+        """XML must name an image, and a page of a PDF or TIFF has no file of its own."""
+        return source.embedded and self._format != "txt"

@@ -1,0 +1,30 @@
+"""What goes to a worker, and what comes back."""
+
+from dataclasses import dataclass
+
+from copista.clients.formats.model import Page
+
+
+class Unworkable(Exception):
+    """A worker cannot do the job, whatever the page."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides how a page is read."""
+
+    model: bytes
+    lexicon: tuple[str, ...] = ()
+    closed: bool = False
+    language: str | None = None
+    replace: bool = False
+    """Whether lines that have text are read too."""
+    draw: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    page: Page
+    confidence: float | None
+    """The mean confidence of the words that were read, if there were any."""
+    drawing: bytes | None

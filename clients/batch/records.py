@@ -1,0 +1,114 @@
+"""What `transcribe` remembers of its outputs: digests, and never a page or a text."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from copista.clients.files.text import BadFile
+from copista.clients.place import Place, Remote
+from copista.proto.folder import Folder
+
+LEDGER = ".copista-outputs"
+WRITTEN = "written.txt"
+
+
+def digest(*parts: bytes) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(hashlib.sha256(part).digest())
+    return whole.hexdigest()[:32]
+
+
+class Written:
+    """The fingerprints of the lines that Copista wrote, which outlive any mark in a file."""
+
+    def __init__(self, state: Place) -> None:
+        self._folder = Folder(None if isinstance(state, Remote) else state)
+        self._known = {row.decode(errors="replace") for row in _rows(self._folder.path / WRITTEN)}
+
+    def __contains__(self, fingerprint: object) -> bool:
+        return fingerprint in self._known
+
+    def add(self, fingerprints: Iterable[str]) -> None:
+        if new := set(fingerprints) - self._known:
+            if not self._folder.path.is_dir():
+                self._folder.create()
+            _append(self._folder.path / WRITTEN, "\n".join(sorted(new)).encode())
+            self._known |= new
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """One version of one output."""
+
+    name: str
+    content: str
+    recipe: str
+    """A digest of all that it was made from: hand, options and input."""
+    confidence: float | None
+
+
+class Edited(BadFile):
+    """An output that someone has changed since Copista wrote it."""
+
+
+class Ledger:
+    """An output folder, which knows the files that Copista wrote there from everyone else's."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._entries: defaultdict[str, list[Entry]] = defaultdict(list)
+        for row in _rows(folder / LEDGER):
+            with suppress(msgspec.DecodeError):  # An interruption can cut a row short.
+                entry = msgspec.json.decode(row, type=Entry)
+                self._entries[entry.name].append(entry)
+
+    def present(self, name: str) -> Entry | None:
+        """The entry of the file as it now is, or None for no file. Raises if it is not ours."""
+        path = self.folder / name
+        if not os.path.lexists(path):
+            return None
+        entries = self._entries[_key(name)]
+        content = digest(path.read_bytes()) if path.is_file() else None
+        if entry := next((each for each in reversed(entries) if each.content == content), None):
+            return entry
+        if entries:
+            raise Edited(f"{path}: kept, since it was edited; move it away to have it made again")
+        raise BadFile(f"{path}: Copista did not write this file; move it, or name another --out")
+
+    def write(self, name: str, data: bytes, recipe: str, confidence: float | None = None) -> None:
+        """Write a file that appears whole or not at all, and only over one of our own."""
+        self.present(name)
+        entry = Entry(_key(name), digest(data), recipe, confidence)
+        # The entry goes first, or an interruption would leave a file that looks edited.
+        _append(self.folder / LEDGER, msgspec.json.encode(entry))
+        self._entries[entry.name].append(entry)
+        draft = self.folder / f".copista-{os.getpid()}.draft"
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _key(name: str) -> str:
+    """A file name's undecodable bytes cannot go into JSON."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def _rows(path: Path) -> list[bytes]:
+    return [row for row in path.read_bytes().splitlines() if row] if path.exists() else []
+
+
+def _append(path: Path, rows: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(b"\n" + rows)  # The line feed leads, to close a row that was cut short.
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,98 @@
+"""Storing pages in the daemon."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import typer
+
+from copista.clients.cli.labels import has_labels
+from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
+from copista.clients.cli.read import set_lexicon
+from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row, progress
+from copista.clients.client import Client
+from copista.clients.files.text import BadFile, read_lexicon
+from copista.clients.formats.finding import find_pages
+from copista.clients.formats.member import MAX_TEXT_BYTES
+from copista.clients.formats.model import Line, Page
+from copista.clients.formats.source import Source
+from copista.clients.launch import connect
+from copista.proto import messages, replies, wire
+from copista.proto.errors import Refused
+from copista.proto.messages import DEFAULT_HAND
+
+
+def add(
+    paths: Pages,
+    json: Json = False,
+    lexicon: Lexicon = None,
+    closed: Closed = False,
+    language: Language = None,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Store pages and read them. Prints each line's id, page, confidence and text."""
+    failures, stored = Failures(), 0
+    words = read_lexicon(lexicon) if lexicon else None
+    sources = failures.sift(find_pages(paths))
+    if not sources:
+        raise typer.Exit(1)
+    with connect(state, hand) as client:
+        if not has_labels(client):
+            note(f"The hand {hand!r} has no labels yet; give it some with `teach` or `correct`.")
+        name = set_lexicon(client, words) if words else None
+        options: dict[str, Any] = {"lexicon": name, "closed": closed, "language": language}
+        for source in progress(sources, "Adding"):
+            try:
+                layout = store(client, source, source.page())
+            except BadFile as problem:
+                failures.add(problem)
+                continue
+            stored += 1
+            ids = [line.id for line in lines_of(layout) if line.legible]
+            reads = (messages.Read(target=id, **options, **client.head()) for id in ids)
+            for id, outcome in zip(ids, client.read_many(reads), strict=True):
+                if isinstance(outcome, Refused):
+                    if outcome.code == "unsupported":  # An option is at fault, not this line.
+                        raise outcome
+                    failures.add(f"{source.name}, line {id}: {outcome}")
+                elif json:
+                    place = {"source": source.name, "document": layout.document}
+                    print_json(place | wire.fields(outcome) | {"id": id})
+                else:
+                    print_row(id, source.name, f"{outcome.confidence:.2f}", outcome.text)
+    note(f"The hand {hand!r} stored {counted(stored, 'page')}.")
+    failures.exit_if_any()
+
+
+def store(
+    client: Client, source: Source, page: Page | None, *, replace: bool = False
+) -> replies.Layout:
+    """Store a page with its layout. If it has no lines, the daemon finds them."""
+    blocks = None
+    if page and any(page.lines):
+        blocks = [
+            messages.Block(list(map(_region, b.lines)), list(b.polygon), b.kind, b.id or None)
+            for b in page.blocks
+        ]
+    name = source.name.encode(errors="replace").decode()
+    xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else None
+    try:
+        return client.document(source.image(), blocks, source=name, xml=xml, replace=replace)
+    except Refused as refusal:
+        raise BadFile(f"{source.name}: {refusal}") from None
+
+
+def lines_of(layout: replies.Layout) -> Iterator[replies.Region]:
+    return (line for block in layout.blocks for line in block.lines)
+
+
+def _region(line: Line) -> messages.Region:
+    words = [
+        messages.Region(
+            list(word.polygon),
+            key=word.id or None,
+            parts=[messages.Region(list(g.polygon), key=g.id or None) for g in word.glyphs],
+        )
+        for word in line.words
+    ]
+    return messages.Region(list(line.polygon), list(line.baseline), line.id or None, words)

@@ -1,0 +1,150 @@
+"""The command that teaches labelled images, transcribed pages and editions."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import regex
+import typer
+
+from copista.clients.batch.records import Written
+from copista.clients.cli.matching import Edition, teach_editions
+from copista.clients.cli.options import Author, Characters, Hand, State
+from copista.clients.cli.teaching import Lesson, Teacher
+from copista.clients.cli.terminal import Failures, counted, note, print_row, progress
+from copista.clients.files.lessons import UNCONFIRMED, find_lessons, pieces, skipped
+from copista.clients.files.samples import Sample
+from copista.clients.files.text import BadFile
+from copista.clients.formats.marks import GAP
+from copista.clients.formats.model import Page
+from copista.clients.formats.source import Source
+from copista.clients.launch import connect
+from copista.proto.messages import DEFAULT_HAND
+
+RARE = 3
+"""A character that occurs this often or less is listed by a dry run."""
+
+
+@dataclass
+class Plan:
+    """All that the paths hold."""
+
+    samples: list[Sample] = field(default_factory=list)
+    pages: list[tuple[Source, Page]] = field(default_factory=list)
+    editions: list[Edition] = field(default_factory=list)
+    skips: list[tuple[str, str]] = field(default_factory=list)
+    """The place of each line or page that is left out, and the reason."""
+
+    def add(self, source: Source, written: Written, confirm: bool) -> None:
+        page = source.page(written, confirm=confirm)
+        if page and (any(pieces(page)) or not source.txt):
+            self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
+            if any(pieces(page)):
+                self.pages.append((source, page))
+            elif not any(page.lines):
+                self.skips.append((source.name, "its XML has no lines"))
+            return
+        text = source.edition(written, confirm=confirm) or ""
+        if text.replace(GAP, "").strip():
+            self.editions.append(Edition(source, page, text))
+        elif text.strip() and text != source.edition(written, confirm=True):
+            self.skips.append((source.name, UNCONFIRMED))
+        else:
+            self.skips.append((source.name, "it has no text, in a PAGE, ALTO or .txt file"))
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """The place and text of every label and edition."""
+        for sample in self.samples:
+            yield str(sample.path), sample.text
+        for source, page in self.pages:
+            for piece in pieces(page):
+                yield piece.place(source), piece.ink.label
+        for edition in self.editions:
+            yield edition.source.name, edition.text
+
+
+def teach(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="PAGE or ALTO files, or a folder or zip of them; scans beside a .txt of each "
+            "page; or a folder with labels.tsv or labels.csv (columns image and text), with a "
+            ".gt.txt file beside each image, or with one sub-folder for each character.",
+        ),
+    ],
+    characters: Characters = False,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Teach nothing; list rare characters and skipped lines."),
+    ] = False,
+    confirm: Annotated[
+        bool,
+        typer.Option("--confirm", help="I have checked the lines that Copista wrote; teach them."),
+    ] = False,
+    author: Author = None,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Learn from transcribed pages or labelled images. Prints each label's id, place and text."""
+    failures, plan, written = Failures(), Plan(), Written(state)
+    for item in failures.sift(find_lessons(paths, characters=characters)):
+        try:
+            if isinstance(item, Sample):
+                plan.samples.append(item)
+            else:
+                plan.add(item, written, confirm)
+        except BadFile as problem:
+            failures.add(problem)
+    if dry_run:
+        _preview(plan)
+    else:
+        for reason, count in Counter(reason for _, reason in plan.skips).items():
+            first = next(place for place, why in plan.skips if why == reason)
+            note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
+        if any(plan.texts()):
+            with connect(state, hand) as client:
+                _carry_out(plan, Teacher(client, author, failures))
+        elif any(reason == UNCONFIRMED for _, reason in plan.skips):
+            note("There is nothing new to teach.")
+        elif plan.skips:
+            failures.add("there is nothing to teach")
+    failures.exit_if_any()
+
+
+def _carry_out(plan: Plan, teacher: Teacher) -> None:
+    samples = progress(plan.samples, "Sending")
+    sent = teacher.teach(Lesson(str(s.path), s.text, s.unit, s) for s in samples)
+    for source, page in progress(plan.pages, "Sending"):
+        try:
+            sent += teacher.teach(list(teacher.page_lessons(source, page)))
+        except BadFile as problem:
+            teacher.failures.add(problem)
+    teacher.settle(progress(sent, "Learning"))
+    doubts = teacher.check_lines()
+    teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
+    summary = f"The hand {teacher.client.hand!r} learned {counted(len(teacher.learned), 'label')}."
+    if misfits := teacher.refused + doubts:
+        summary += f" Check the {counted(misfits, 'label')} named above, and teach again."
+    note(summary)
+    if sent and not teacher.learned:
+        raise typer.Exit(1)
+
+
+def _preview(plan: Plan) -> None:
+    for place, reason in plan.skips:
+        print_row("skip", place, reason)
+    counts, places, texts = Counter[str](), dict[str, str](), list(plan.texts())
+    for place, text in texts:
+        signs = [s for word in text.replace(GAP, " ").split() for s in regex.findall(r"\X", word)]
+        counts.update(signs)
+        for sign in signs:
+            places.setdefault(sign, place)
+    for count, sign in sorted((count, sign) for sign, count in counts.items() if count <= RARE):
+        names = " + ".join(f"U+{ord(c):04X} {unicodedata.name(c, '')}".strip() for c in sign)
+        print_row("rare", places[sign], sign, count, names)
+    labels, editions = len(texts) - len(plan.editions), counted(len(plan.editions), "edition")
+    note(f"Would teach {counted(labels, 'label')} and {editions}, and skip {len(plan.skips):,}.")

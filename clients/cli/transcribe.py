@@ -1,0 +1,119 @@
+"""The command that turns scans into PAGE, ALTO or text files."""
+
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from copista.clients.batch.collection import Collection, Done
+from copista.clients.batch.job import Job, Unworkable
+from copista.clients.batch.records import Edited, Written
+from copista.clients.batch.workers import Workers, cores, local_workers
+from copista.clients.cli.labels import has_labels
+from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
+from copista.clients.cli.terminal import Failures, counted, err, note, print_row, progress
+from copista.clients.files.text import BadFile, read_lexicon
+from copista.clients.formats.finding import find_pages
+from copista.clients.formats.model import Format
+from copista.clients.launch import connect
+from copista.proto.errors import Refused
+from copista.proto.messages import DEFAULT_HAND
+
+
+def transcribe(
+    paths: Pages,
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")],
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="What to write.")] = "page",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also read the lines that have text already.")
+    ] = False,
+    draw: Annotated[
+        bool,
+        typer.Option("--draw", help="Draw layout and cuts over each scan, as STEM.layout.jpg."),
+    ] = False,
+    lexicon: Lexicon = None,
+    closed: Closed = False,
+    language: Language = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes; by default one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster.")
+    ] = None,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Transcribe pages, and store nothing. Prints each page, its output and its confidence."""
+    if scheduler and workers:
+        raise typer.BadParameter("a cluster has its own workers; leave out --workers")
+    if scheduler and not find_spec("distributed"):
+        raise Refused("unsupported", "--scheduler needs Dask; install copista[cluster]")
+    failures = Failures()
+    words = tuple(read_lexicon(lexicon)) if lexicon else ()
+    sources = failures.sift(find_pages(paths, outside=out))
+    if not sources:
+        raise typer.Exit(1)
+    job = Job(_model(state, hand), words, closed, language, replace, draw)
+    out.mkdir(parents=True, exist_ok=True)
+    collection = Collection(sources, out, format, job, Written(state))
+    done: dict[str, Done] = {}
+    outcomes = _outcomes(collection, _workers(job, scheduler, workers))
+    for outcome in progress(outcomes, "Transcribing", total=len(sources)):
+        if isinstance(outcome, Done):
+            done[outcome.source.stem] = outcome
+        elif isinstance(outcome, Edited):
+            note(outcome)
+        else:
+            failures.add(outcome)
+    _summarise([done[source.stem] for source in sources if source.stem in done], out)
+    failures.exit_if_any()
+
+
+def _model(state: State, hand: str) -> bytes:
+    from copista.clients.batch.model import fetch_model
+
+    with connect(state, hand) as client, err.status("Fetching the hand"):
+        if not has_labels(client):
+            raise Refused(
+                "not_found", f"the hand {hand!r} has no labels; `teach` it, or name another --hand"
+            )
+        return fetch_model(client)
+
+
+def _workers(job: Job, scheduler: str | None, count: int | None) -> AbstractContextManager[Workers]:
+    if scheduler is None:
+        return local_workers(job, count or cores())
+    from copista.clients.batch.cluster import cluster_workers
+
+    return cluster_workers(job, scheduler)
+
+
+def _outcomes(
+    collection: Collection, workers: AbstractContextManager[Workers]
+) -> Iterator[Done | BadFile]:
+    try:
+        with workers as ready:
+            yield from collection.transcribe(ready)
+    except Unworkable as problem:
+        raise Refused("unsupported", str(problem)) from None
+    except BrokenExecutor:
+        raise Refused(
+            "busy", "a worker was killed, perhaps for memory; resume with fewer --workers"
+        ) from None
+
+
+def _summarise(pages: list[Done], out: Path) -> None:
+    for page in pages:
+        confidence = "-" if page.confidence is None else f"{page.confidence:.2f}"
+        print_row(page.source.name, page.output, confidence)
+    earlier = sum(page.earlier for page in pages)
+    rest = f" Already done: {earlier:,}." if earlier else ""
+    note(f"Transcribed {counted(len(pages) - earlier, 'page')} to {out}.{rest}")
+    if unread := sum(page.confidence is None for page in pages):
+        note(
+            f"No word was read on {counted(unread, 'page')}; --replace reads lines that have text."
+        )

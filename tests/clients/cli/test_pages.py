@@ -1,0 +1,216 @@
+"""Pages through the real commands: teach, transcribe, correct elsewhere, and teach back."""
+
+import io
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+
+import pytest
+from distributed import Client as Dask
+from distributed import LocalCluster
+from lxml import etree
+from PIL import Image
+
+from copista.clients.client import Client
+from copista.clients.demo.scribe import PAPER, Scribe
+from copista.clients.scores import Scores
+
+WORDS = ["the", "men", "are", "sent", "to", "horse", "north", "road", "and", "some", "more", "dear"]
+PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+PITCH = 70
+
+
+def sentences(seed, count=5):
+    chance = random.Random(seed)
+    return [" ".join(chance.sample(WORDS, 5)) for _ in range(count)]
+
+
+def write_page(folder, stem, lines, labels=None):
+    """A scan of the lines and, given `labels`, a PAGE file."""
+    folder.mkdir(exist_ok=True)
+    scribe, size = Scribe(int(stem)), (900, PITCH * (len(lines) + 2))
+    scan, rows = Image.new("L", size, PAPER), ""
+    for number, text in enumerate(lines):
+        line = Image.open(io.BytesIO(scribe.write(text)))
+        x0, y0 = 60, PITCH * (number + 1)
+        x1, y1 = x0 + line.width, y0 + line.height
+        scan.paste(line, (x0, y0))
+        rows += (
+            f'<TextLine id="l{number}"><Coords points="{x0},{y0} {x1},{y0} {x1},{y1} {x0},{y1}"/>'
+            f"<TextEquiv><Unicode>{(labels or lines)[number]}</Unicode></TextEquiv></TextLine>"
+        )
+    scan.save(folder / f"{stem}.png")
+    if labels:
+        (folder / f"{stem}.xml").write_text(
+            f'<PcGts xmlns="{PAGE}"><Page imageFilename="{stem}.png" imageWidth="{size[0]}" '
+            f'imageHeight="{size[1]}"><TextRegion id="r"><Coords points="0,0 899,0 899,99 0,99"/>'
+            f"{rows}</TextRegion></Page></PcGts>",
+            encoding="utf-8",
+        )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def taught(daemon, tmp_path_factory):
+    """The name of a hand that has learned one page, from a zip."""
+    root, lines = tmp_path_factory.mktemp("taught"), sentences(0, 24)
+    with zipfile.ZipFile(root / "export.zip", "w") as export:
+        for path in write_page(root / "pages", "0", lines, lines).iterdir():
+            export.write(path, path.name)
+    command = ["teach", root / "export.zip", "--state", daemon.state, "--hand", "pages"]
+    subprocess.run([sys.executable, "-m", "copista.clients.cli", *command], check=True)
+    return "pages"
+
+
+@pytest.fixture
+def trained(copista, daemon, taught, hand):
+    """Runs the command on a copy of that hand."""
+    with Client(daemon.state, taught) as client:
+        client.copy(hand)
+    return copista
+
+
+def test_a_dry_run_lists_skips_and_rare_characters_and_makes_no_state(run, tmp_path):
+    folder = write_page(tmp_path / "pages", "1", ["men"] * 3, ["men men men men", "", "meꝑ"])
+    rows = [row.split("\t") for row in run("teach", folder, "--dry-run").stdout.splitlines()]
+    assert [row[0] for row in rows] == ["skip", "rare"]
+    assert rows[0][1].endswith("#l1")
+    assert rows[1][2:4] == ["ꝑ", "1"]
+    assert not (tmp_path / "state").exists()
+
+
+def test_a_page_taught_again_replaces_its_labels_and_a_wrong_line_is_named(
+    trained, client, tmp_path
+):
+    lines, before = sentences(1, 3), len(list(client.labels()))
+    wrong = [lines[0], "dear dear dear horse horse to to", lines[2]]
+    assert "#l1: " in trained("teach", write_page(tmp_path / "pages", "1", lines, wrong)).stderr
+    trained("teach", write_page(tmp_path / "pages", "1", lines, lines))
+    assert sorted(label.text for label in list(client.labels())[before:]) == sorted(lines)
+
+
+def test_transcribing_resumes_and_keeps_what_a_person_edited(trained, client, tmp_path):
+    for stem in "12":
+        scans = write_page(tmp_path / "scans", stem, sentences(int(stem)))
+    out = scans / "out"
+    command = ("transcribe", scans, "--out", out, "--format", "txt", "--draw", "--workers", 1)
+    first = trained(*command)
+    scores = Scores()
+    scores.add("\n".join(sentences(1)), (out / "1.txt").read_text().strip())
+    assert scores.cer < 0.2
+    assert Image.open(out / "1.layout.jpg").size == Image.open(scans / "1.png").size
+    assert not list(client.documents())[1:]
+
+    (out / "2.txt").unlink()
+    again = trained(*command)
+    assert "Transcribed 1 page" in again.stderr
+    assert again.stdout == first.stdout
+
+    (out / "1.txt").write_text("my own reading")
+    client.teach(Scribe(9).write("horse"), "horse")
+    last = trained(*command)
+    assert "Transcribed 1 page" in last.stderr
+    assert "1.txt: kept" in last.stderr
+    assert (out / "1.txt").read_text() == "my own reading"
+
+
+def test_an_input_is_never_overwritten(trained, tmp_path):
+    folder = write_page(tmp_path / "pages", "1", sentences(1), sentences(1))
+    before = (folder / "1.xml").read_bytes()
+    done = trained("transcribe", folder, "--out", folder, "--replace", status=1)
+    assert "never overwritten" in done.stderr
+    assert (folder / "1.xml").read_bytes() == before
+
+
+def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, tmp_path):
+    lines = sentences(3)
+    scans = write_page(tmp_path / "scans", "3", lines)
+    trained("transcribe", scans, "--out", "xml")
+    tree = etree.parse(tmp_path / "xml/3.xml")
+    read = [line.findtext("{*}TextEquiv/{*}Unicode") for line in tree.iter("{*}TextLine")]
+
+    (scans / "3.txt").write_text(" ".join(read))
+    assert trained("teach", scans).stdout == ""
+    (scans / "3.txt").unlink()
+
+    # As if another tool had written the file afresh, with one line changed.
+    write_page(scans, "3", lines, [read[0] + ".", *read[1:]])
+    skips = trained("teach", scans, "--dry-run").stdout.splitlines()
+    assert [row.split("\t")[1][-2:] for row in skips if "--confirm" in row] == [
+        f"l{number}" for number in range(1, 5)
+    ]
+    write_page(scans, "3", lines, read)
+    assert trained("teach", scans).stdout == ""
+    assert len(trained("teach", scans, "--confirm").stdout.splitlines()) >= 4
+
+
+def test_an_edition_teaches_only_the_words_that_match(trained, tmp_path):
+    lines = sentences(4)
+    words = " ".join(lines).split()
+    words[7] = "shattered"
+    scans = write_page(tmp_path / "scans", "4", lines)
+    (scans / "4.txt").write_text(" ".join(words))
+    done = trained("teach", scans)
+    assert "shattered" in done.stderr
+    labels = [row.split("\t")[2] for row in done.stdout.splitlines()]
+    assert len(labels) == len(lines)
+    for label, line in zip(labels, lines, strict=True):
+        assert all(part.strip() in line for part in label.split("\ufffd"))
+
+
+def test_a_new_hand_says_that_it_cannot_follow_an_edition(copista, tmp_path):
+    scans = write_page(tmp_path / "scans", "4", sentences(4))
+    (scans / "4.txt").write_text(" ".join(sentences(4)))
+    assert "knows too little" in copista("teach", scans / "4.txt", status=1).stderr
+
+
+def test_added_lines_can_be_corrected(trained, client, tmp_path):
+    lines = sentences(5)
+    done = trained("add", write_page(tmp_path / "scans", "5", lines), "--json")
+    rows = [json.loads(row) for row in done.stdout.splitlines()]
+    assert len(rows) == len(lines)
+    trained("correct", rows[0]["id"], lines[0])
+    first = client.layout(rows[0]["document"]).blocks[0].lines[0]
+    assert (first.text, first.confirmed) == (lines[0], True)
+
+
+def test_evaluate_takes_pages(run, tmp_path):
+    train = write_page(tmp_path / "train", "1", sentences(1, 12), sentences(1, 12))
+    test = write_page(tmp_path / "test", "2", sentences(2), sentences(2))
+    scores = json.loads(run("evaluate", "--train", train, "--test", test, "--json").stdout)
+    assert scores["test"] == 5
+    assert scores["cer"] < 0.4
+
+
+def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(
+    trained, spawn, daemon, hand, tmp_path
+):
+    scans = write_page(tmp_path / "scans", "1", sentences(1))
+    for number in range(2, 13):
+        write_page(scans, str(number), sentences(number))
+    trained("transcribe", scans, "--out", "one", "--format", "txt", "--workers", 1)
+    out = tmp_path / "many"
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Dask(cluster) as dask:
+        command = spawn(
+            *("transcribe", scans, "--out", out, "--format", "txt"),
+            *("--scheduler", cluster.scheduler_address, "--state", daemon.state, "--hand", hand),
+        )
+        while not (any(out.glob("*.txt")) and (busy := busy_workers(dask))):
+            assert command.poll() is None, command.stderr.read()
+            time.sleep(0.01)
+        os.kill(dask.run(os.getpid, workers=busy[:1])[busy[0]], signal.SIGKILL)
+        assert len(list(out.glob("*.txt"))) < 12
+        assert command.wait(120) == 0, command.stderr.read()
+    texts = [{p.name: p.read_text() for p in f.glob("*.txt")} for f in (tmp_path / "one", out)]
+    assert len(texts[0]) == 12
+    assert texts[0] == texts[1]
+
+
+def busy_workers(dask):
+    return [worker for worker, tasks in dask.processing().items() if tasks]
