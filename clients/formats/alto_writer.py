@@ -71,7 +71,9 @@ class AltoWriter(Writer):
             element.remove(old)
         element.attrib.pop("CS", None)
         whole = Word(polygon=line.polygon, text=line.text, confidence=line.confidence)
-        words, position = line.words or (whole,), 0
+        # Readers part the strings of a line that has no SP, so words that all touch are one.
+        touching = len(line.words) > 1 and " " not in line.text and not given
+        words, position = (whole,) if touching or not line.words else line.words, 0
         for index, word in enumerate(words):
             position = line.text.find(word.text, position) + len(word.text)
             if word.id in given:

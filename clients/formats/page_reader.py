@@ -47,18 +47,20 @@ class PageDocument(Document):
 
     def _line(self, element: Element) -> Line:
         text, chance = text_of(element)
+        words = _in_order(children(element, "Word"))
         line = Line(
             id=self._id(element, "line"),
             polygon=self._polygon(element),
             baseline=self.frame.baseline(attribute(element, "{*}Baseline", "points")),
             text=text,
             confidence=chance,
-            words=tuple(map(self._word, _in_order(children(element, "Word")))),
+            words=tuple(map(self._word, words)),
         )
+        spelled = " ".join(word.text or GAP for word in line.words)
         evidence = Evidence(
             marks_in(element),
             self.confirm or bool(self.confirmations),
-            tuple(_spans(element, text)),
+            (*_spans(element, text), *_word_spans(words, text if text.strip() else spelled)),
             own_text=main_text(element) is not None,
         )
         return settle(line, evidence, self.written)
@@ -151,3 +153,14 @@ def _spans(line: Element, text: str) -> Iterator[Span]:
         offset, length = number(values.get("offset")), number(values.get("length")) or 0
         if (struck or tag in SPANS) and offset is not None:
             yield Span(position(offset), position(offset + length), SPANS.get(tag, GAP))
+
+
+def _word_spans(words: list[Element], text: str) -> Iterator[Span]:
+    """The tags on words, placed in their line's text."""
+    end = 0
+    for word in words:
+        own = text_of(word)[0]
+        if (start := text.find(own, end)) >= 0:
+            end = start + len(own)
+            for span in _spans(word, own):
+                yield Span(start + span.start, start + span.end, span.replacement)

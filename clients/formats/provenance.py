@@ -53,9 +53,7 @@ def settle(line: Line, evidence: Evidence, written: Container[str]) -> Line:
         if evidence.own_text and spelled and ours(spelled):
             words = ()  # Somebody cleared the line.
         elif spelled:
-            text, spans = spelled, ()
-            if not (ours(spelled) or evidence.marks):
-                text = " ".join(word.text or GAP for word in words)
+            text = spelled if ours(spelled) else " ".join(word.text or GAP for word in words)
     elif spelled and _letters(text) != _letters(spelled):
         edited = ours(text) or ours(spelled)
         # Editors work on lines, so words count only if the line is still as Copista left it.

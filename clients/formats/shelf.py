@@ -59,9 +59,9 @@ class Shelf:
         for link in (links[-1], *links):
             if len(offered := self._offered.get(folded(link.stem), [])) == 1:
                 return offered[0]
-        wanted = links[0].name if names else f"{xml.place.stem}.jpg"
+        wanted = repr(links[0].name) if names else "(it names none, so one with its own stem)"
         raise BadFile(
-            f"{xml}: its image {wanted!r} is missing; put it beside the XML or one folder up, "
+            f"{xml}: its image {wanted} is missing; put it beside the XML or one folder up, "
             "or export again with images"
         )
 

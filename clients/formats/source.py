@@ -71,7 +71,7 @@ class Source:
         return document.page if document else None
 
     def edition(self, written: Container[str] = (), confirm: bool = False) -> str | None:
-        """The text beside the scan without editorial marks, with a gap for each line of Copista's."""
+        """The text beside the scan, without editorial marks. Copista's own lines are gaps."""
         if self.txt is None:
             return None
         try:

@@ -1,0 +1,22 @@
+import pytest
+
+from copista.clients.formats.marks import GAP, fates, label_of
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("mill uezes ⟦de⟧ mas", "mill uezes _ mas"),
+        ("confi⟦⟧\u0363 el", "confi_ el"),
+        ("a [...] [illegible] b", "a _ b"),
+        ("a Smith[?] [Jones?] b", "a _ b"),
+        ("w[i]th [the] ⟨own⟩ hand", "wth hand"),
+        ("a {the} the (so) b", "a the the (so) b"),
+        ("a <del>b</del> c", "a _ c"),
+        ("end⟧ middle ⟦start", "_ middle _"),
+        ("⟦all⟧ […]", ""),
+        ("n\u0303 ⁊ 3 < 4?", "ñ ⁊ 3 < 4?"),
+    ],
+)
+def test_editorial_marks_never_become_letters(text, label):
+    assert label_of(fates(text)) == label.replace("_", GAP)

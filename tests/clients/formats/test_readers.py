@@ -1,0 +1,78 @@
+import pytest
+
+from copista.clients.files.text import BadFile
+from copista.clients.formats.finding import find_pages
+from copista.clients.formats.marks import GAP
+from copista.clients.formats.model import rectangle
+
+
+def text(value, index=""):
+    return f"<TextEquiv {index}><Unicode>{value}</Unicode></TextEquiv>"
+
+
+def region(key, inside=""):
+    return f'<TextRegion id="{key}">{inside or f"<TextLine>{text(key)}</TextLine>"}</TextRegion>'
+
+
+def alto(line, unit="pixel", size='WIDTH="400" HEIGHT="200"'):
+    return f"""<alto xmlns="http://www.loc.gov/standards/alto/ns-v2#">
+    <Description><MeasurementUnit>{unit}</MeasurementUnit></Description>
+    <Layout><Page {size}><PrintSpace><TextBlock>{line}</TextBlock></PrintSpace></Page></Layout>
+    </alto>"""
+
+
+def test_regions_follow_the_reading_order_at_any_depth(source_of, page_xml):
+    order = """<ReadingOrder><OrderedGroup><RegionRefIndexed index="1" regionRef="a"/>
+    <RegionRefIndexed index="0" regionRef="t"/></OrderedGroup></ReadingOrder>"""
+    table = f'<TableRegion id="t">{region("b")}{region("c")}</TableRegion>'
+    page = source_of(page_xml(order + region("z") + region("a") + table)).page()
+    assert [line.text for line in page.lines] == ["b", "c", "a", "z"]
+
+
+def test_lines_follow_transkribus_and_the_lowest_index_counts(source_of, page_xml):
+    both = text("ocr", 'index="1"') + text("first", 'index="0"')
+    lines = f"""<TextLine custom="readingOrder {{index:1;}}">{text("second")}</TextLine>
+    <TextLine custom="readingOrder {{index:0;}}">{both}</TextLine>"""
+    page = source_of(page_xml(region("r", lines))).page()
+    assert [line.text for line in page.lines] == ["first", "second"]
+
+
+def test_transkribus_spans_reach_the_line_and_its_words(source_of, page_xml):
+    tags = "unclear {offset:3; length:3;} supplied {offset:8; length:1;} gap {offset:10; length:0;}"
+    words = "".join(f"<Word>{text(word)}</Word>" for word in ("𐌰", "two", "six"))
+    xml = page_xml(region("r", f'<TextLine custom="{tags}">{words}{text("𐌰 two six")}</TextLine>'))
+    (line,) = source_of(xml).page().lines
+    assert line.label == f"𐌰 {GAP} sx{GAP}"
+    assert [word.label for word in line.words] == ["𐌰", "", f"sx{GAP}"]
+
+
+def test_words_alone_make_a_line_with_gaps_for_what_is_unread(source_of, page_xml):
+    unclear = f'<Word custom="unclear {{offset:0; length:1;}}">{text("six")}</Word>'
+    words = f"<Word>{text('one')}</Word><Word/><Word>{text('two')}</Word>{unclear}"
+    (line,) = source_of(page_xml(region("r", f"<TextLine>{words}</TextLine>"))).page().lines
+    assert (line.text, line.label) == ("one two six", f"one {GAP} two {GAP}ix")
+
+
+@pytest.mark.parametrize("points", ["", "1,1 1,1 1,1", "900,1 950,1 950,9", "a,b", "1,nan 2,3 4,1"])
+def test_a_useless_polygon_does_not_stop_the_page(source_of, page_xml, points):
+    xml = page_xml(region("r", f'<TextLine><Coords points="{points}"/>{text("a")}</TextLine>'))
+    assert [(line.polygon, line.text) for line in source_of(xml).page().lines] == [((), "a")]
+
+
+def test_alto_in_other_units_is_laid_on_the_image(source_of):
+    line = """<TextLine HPOS="100" VPOS="100" WIDTH="1000" HEIGHT="300" BASELINE="350">
+    <String CONTENT="so"/><String CONTENT=","/><SP/><String CONTENT="ex"/><HYP CONTENT="-"/>
+    </TextLine>"""
+    (read,) = source_of(alto(line, "mm10", 'WIDTH="4000" HEIGHT="2000"')).page().lines
+    assert (read.text, read.polygon) == ("so, ex-", rectangle(10, 10, 110, 40))
+    assert read.baseline == ((10, 35), (110, 35))
+    with pytest.raises(BadFile, match="no page size"):
+        source_of(alto(line, "mm10", "")).page()
+
+
+def test_entities_are_refused(source_of, page_xml, tmp_path):
+    (tmp_path / "other").write_text("private")
+    doctype = f'<!DOCTYPE PcGts [<!ENTITY e SYSTEM "{tmp_path / "other"}">]>'
+    (tmp_path / "e.xml").write_text(doctype + page_xml(region("r", text("&e;"))))
+    (problem,) = find_pages([tmp_path / "e.xml"])
+    assert "entities" in str(problem)
