@@ -10,8 +10,8 @@ from copista.learner.imaging.ink import LEAST_CONTRAST, darkness
 
 BORDER = 0.45
 """Ground darker than this share of the paper's shade is a border, a gutter or a blot."""
-HAIRLINE = 0.6
-"""A stroke goes on for as long as it keeps this share of the darkness that starts one."""
+STROKE, HAIRLINE = 0.7, 0.35
+"""The shares of the darkness that starts a mark down to which it goes on, surely and perhaps."""
 UPRIGHT_RULE, LEVEL_RULE = 2.2, 3.5
 """No stroke of a letter runs straight for this many pitches."""
 PICTURE = 0.45
@@ -19,26 +19,29 @@ PICTURE = 0.45
 TOUCHING = np.ones((3, 3), bool)
 
 
-def find_marks(grey: Grey, window: int) -> Array:
-    """Whatever is darker than the paper round it and narrower than `window` pixels."""
+def find_marks(grey: Grey, window: int) -> tuple[Array, Array, Array]:
+    """Marks narrower than `window` pixels, whatever may be a hairline, and the dark borders."""
     dark = darkness(np.array(grey), window)
     ground = ndimage.grey_closing(grey, window | 1)
     border = ground < BORDER * np.quantile(ground[::4, ::4], 0.8)
-    dark[ndimage.maximum_filter(border, window // 2 | 1)] = 0
+    border = ndimage.maximum_filter(border, window // 2 | 1)
+    dark[border] = 0
     threshold = max(threshold_otsu(dark), 255 * LEAST_CONTRAST)
-    return _holding(dark > HAIRLINE * threshold, dark > threshold)
+    marks = _lying_in(dark > STROKE * threshold, dark > threshold)
+    return marks, dark > HAIRLINE * threshold, border
 
 
-def find_writing(grey: Grey, pitch: int) -> Array:
-    """The writing of a level page whose lines lie `pitch` rows apart."""
-    marks = find_marks(grey, pitch // 2)
-    pictures = _pictures(marks, pitch)
-    upright = straight(ndimage.maximum_filter(marks, (1, 3)), UPRIGHT_RULE * pitch, axis=0)
-    level = straight(ndimage.maximum_filter(marks, (2, 1)), LEVEL_RULE * pitch, axis=1)
-    # Where a letter crosses or stands on a rule, the mark is too tall to be the rule alone.
-    level = ndimage.maximum_filter(level, (3, pitch)) & ~straight(marks, pitch / 5, axis=0)
-    upright = ndimage.maximum_filter(upright, (pitch, 3))
-    return _letters(marks & ~upright & ~level & ~pictures, pitch)
+def find_writing(grey: Grey, pitch: int) -> tuple[Array, Array]:
+    """The strokes of a level page with lines `pitch` rows apart, without and with hairlines."""
+    marks, faint, border = find_marks(grey, pitch // 2)
+    other = _rules(marks, pitch) | _pictures(marks, pitch)
+    marks &= ~other
+    # The ragged edge of a leaf touches the border and keeps close to it.
+    edges = _lying_in(marks, ndimage.maximum_filter(border, 5, mode="constant", cval=1))
+    edges = _lying_in(edges, ndimage.maximum_filter(border, pitch, mode="constant", cval=1), 0.7)
+    strokes = _letters(marks & ~edges, pitch)
+    near = ndimage.maximum_filter(strokes, pitch) & ~ndimage.maximum_filter(other, 5)
+    return strokes, _lying_in(strokes | faint & near, strokes)
 
 
 def straight(marks: Array, length: float, axis: int) -> Array:
@@ -48,31 +51,55 @@ def straight(marks: Array, length: float, axis: int) -> Array:
     return np.asarray(ndimage.maximum_filter1d(middles, side, axis))
 
 
-def _holding(marks: Array, seeds: Array) -> Array:
-    """The connected marks that hold a seed."""
+def _lying_in(marks: Array, area: Array, share: float = 0.0) -> Array:
+    """The connected marks of which more than `share` lies in an area."""
     labels, count = ndimage.label(marks, TOUCHING)
-    held = np.zeros(count + 1, bool)
-    held[labels[seeds & marks]] = True
-    return np.asarray(held[labels])
+    inside, whole = (np.bincount(labels[at], minlength=count + 1) for at in (marks & area, marks))
+    return np.asarray((inside > share * whole)[labels])
+
+
+def _rules(marks: Array, pitch: int) -> Array:
+    """Ruled lines and the edges of leaves, but for where letters cross them."""
+    upright = straight(ndimage.maximum_filter(marks, (1, 3)), UPRIGHT_RULE * pitch, axis=0)
+    level = straight(ndimage.maximum_filter(marks, (2, 1)), LEVEL_RULE * pitch, axis=1)
+    # Where a letter crosses or stands on a rule, the mark is too tall to be the rule alone.
+    tall = straight(marks, pitch / 5, axis=0)
+    bars = ndimage.maximum_filter(straight(tall, LEVEL_RULE * pitch, axis=1), (7, pitch))
+    level = ndimage.maximum_filter(level, (3, pitch)) & ~tall
+    return np.asarray(ndimage.maximum_filter(upright, (pitch, 3)) | level | bars)
 
 
 def _pictures(marks: Array, pitch: int) -> Array:
     """Wide areas that are full of marks and have no gaps between lines."""
-    rows = ndimage.uniform_filter(marks.astype(np.float32), (pitch // 6, 2 * pitch))[::2, ::4]
+    rows = ndimage.uniform_filter(marks[:, ::2].astype(np.float32), (pitch // 6, pitch))[::2]
     emptiest = ndimage.minimum_filter1d(rows, 2 * pitch // 3, axis=0)
     fullest = ndimage.maximum_filter1d(rows, 2 * pitch // 3, axis=0)
     unlined = (emptiest > PICTURE * fullest) & (emptiest > 0.1)
-    share = ndimage.uniform_filter(unlined.astype(np.float32), (pitch, pitch // 2))
-    area = ndimage.maximum_filter(share > 0.5, (pitch // 2, pitch // 6))
-    return np.asarray(area.repeat(2, axis=0).repeat(4, axis=1)[: len(marks), : marks.shape[1]])
+    heart = ndimage.uniform_filter(unlined.astype(np.float32), pitch) > 0.55
+    if not heart.any():
+        return np.zeros_like(marks)
+
+    def within(pitches: float) -> Array:
+        area = ndimage.maximum_filter(heart, int(pitches * pitch))
+        return np.asarray(area.repeat(2, axis=0).repeat(2, axis=1)[: len(marks), : marks.shape[1]])
+
+    # Tendrils and frames hang together with their picture, and reach further than a letter.
+    labels, _ = ndimage.label(marks, TOUCHING)
+    sprawling = np.append(False, _sides(labels)[0] > 1.5 * pitch)[labels]
+    picture = within(0.5) | _lying_in(sprawling & within(3), within(1), 0.4)
+    return np.asarray(ndimage.grey_closing(picture, 3 * pitch // 2))
 
 
 def _letters(marks: Array, pitch: int) -> Array:
     """The marks less specks, and less the slivers that a page's edge or a broken rule leaves."""
     labels, _ = ndimage.label(marks, TOUCHING)
-    boxes = ndimage.find_objects(labels)
-    sides = np.array([(y.stop - y.start, x.stop - x.start) for y, x in boxes]).reshape(-1, 2)
-    height, width = sides.T
-    speck = np.bincount(labels.ravel())[1:] < 4
+    height, width = _sides(labels)
+    speck = np.bincount(labels[marks])[1:] < 4
     sliver = (height > 0.8 * pitch) & (height > 6 * width) | (width > 2 * pitch) & (height < 6)
     return np.asarray(np.append(False, ~speck & ~sliver)[labels])
+
+
+def _sides(labels: Array) -> Array:
+    """The heights and the widths (2, marks) of labelled marks."""
+    boxes = ndimage.find_objects(labels)
+    return np.array([(y.stop - y.start, x.stop - x.start) for y, x in boxes]).reshape(-1, 2).T

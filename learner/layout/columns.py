@@ -14,7 +14,7 @@ GUTTER = 0.45 * PITCH
 """The narrowest gap between columns."""
 CROSSING = 0.2
 """The share of a column's lines that may run into the gutter beside it."""
-FEWEST_LINES = 4
+FEWEST_LINES = 3
 """With fewer lines than this on either side, a gap may be a space between words."""
 NARROW = 0.4
 """A column under this share of its neighbour's width is a margin."""
@@ -22,7 +22,7 @@ NARROW = 0.4
 
 def find_columns(writing: Array) -> list[tuple[Area, bool]]:
     """Each column, and whether it is a margin."""
-    # A pixel is covered if its column has writing within half a line of it.
+    # Each line covers about a pitch of rows, so that cover counts lines and not ink.
     height, width = writing.shape
     letters = ndimage.uniform_filter(writing.astype(np.float32), (PITCH // 2, 5)) > 0.12
     covered = ndimage.maximum_filter(letters, (PITCH // 2, 1))
@@ -63,13 +63,14 @@ def _gutter(covered: Array) -> Span | None:
     wide = ndimage.uniform_filter1d(lines, PITCH)
     left, right = np.maximum.accumulate(wide), np.maximum.accumulate(wide[::-1])[::-1]
     emptier, fuller = np.minimum(left, right), np.maximum(left, right)
-    clear = (lines <= CROSSING * emptier) & (emptier > 0.3) & (fuller >= FEWEST_LINES * 0.7)
+    # Even beside a few notes, one line of a long column may cross.
+    crossing = np.maximum(CROSSING * emptier, np.minimum(emptier / 2, fuller / 20))
+    clear = (lines <= crossing) & (emptier > 0.3)
     gaps = [
         (start, end)
         for start, end in runs(clear)
         if end - start >= GUTTER
-        and fuller[start] > 0
-        and wide[max(0, start - 3 * PITCH) : end + 3 * PITCH].max() >= FEWEST_LINES * 0.7
+        and wide[max(0, start - 3 * PITCH) : end + 3 * PITCH].max() >= FEWEST_LINES
     ]
     return max(gaps, key=lambda gap: (emptier[gap[0]], gap[1] - gap[0]), default=None)
 
@@ -78,9 +79,8 @@ def _heading_edge(covered: Array, gutter: Span) -> int | None:
     """A blank row that parts the columns from writing that runs across their gutter."""
     start, end = gutter
     bridged = ndimage.maximum_filter1d(covered[:, start:end], int(1.5 * GUTTER), axis=1)
-    crossing = bridged.all(axis=1) & covered[
-        :, (start + end) // 2 - 3 : (start + end) // 2 + 4
-    ].any(axis=1)
+    middle = (start + end) // 2
+    crossing = bridged.all(axis=1) & covered[:, middle - 3 : middle + 4].any(axis=1)
     filled = covered.sum(axis=1)
     bands = runs(filled > 0.03 * filled.max())
     spanning = [bottom - top < 3 * PITCH and crossing[top:bottom].any() for top, bottom in bands]

@@ -118,6 +118,7 @@ def _trimmed(
         and start < reach[1]
         and ink[start:end].sum() >= least
         and np.count_nonzero(ink[start:end]) >= PITCH / 4
+        and np.count_nonzero(ink[start:end] > CORE / 2) >= (end - start) / 12
     ]
     return Ridge(words[0][0], words[-1][1], centres) if words else None
 

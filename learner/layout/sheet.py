@@ -29,7 +29,9 @@ STRIPS = 10
 class Sheet:
     """Where a page has writing, and the way back to its scan."""
 
+    strokes: Array
     writing: Array
+    """The strokes with their hairlines."""
     placement: Doubles
     """Shape (2, 3): takes (x, y, 1) here to (x, y) on the scan."""
     scan_size: tuple[int, int]
@@ -45,7 +47,7 @@ def make_sheet(grey: Grey) -> Sheet | None:
     """The sheet of a scan, or `None` if it is blank."""
     scan = Image.fromarray(grey)
     zoom = min(1.0, SURVEY / max(scan.size))
-    marks = find_marks(np.asarray(_resized(scan, zoom)), SURVEY // 90)
+    marks, _, _ = find_marks(np.asarray(_resized(scan, zoom)), SURVEY // 90)
     marks &= ~straight(marks, SURVEY // 16, axis=0) & ~straight(marks, SURVEY // 10, axis=1)
     if not marks.any():
         return None
@@ -55,7 +57,7 @@ def make_sheet(grey: Grey) -> Sheet | None:
     small = _resized(scan, zoom)
     turned, placement = _turned(small, skew)
     placement *= np.divide(scan.size, small.size)[:, None]
-    return Sheet(find_writing(turned, PITCH), placement, scan.size)
+    return Sheet(*find_writing(turned, PITCH), placement, scan.size)
 
 
 def find_pitch(marks: Array) -> float:
@@ -63,6 +65,7 @@ def find_pitch(marks: Array) -> float:
     strips = np.array([strip.sum(axis=1) for strip in np.array_split(marks, STRIPS, axis=1)], float)
     # The root keeps one black picture from outweighing many lines.
     strips = np.sqrt(ndimage.gaussian_filter1d(strips, 1.0, axis=1))
+    strips -= ndimage.gaussian_filter1d(strips, SURVEY / 100, axis=1)  # Paragraphs are not lines.
     echo = signal.fftconvolve(strips, strips[:, ::-1], axes=1).sum(axis=0)[len(marks) - 1 :]
     lags, peaks = signal.find_peaks(echo, prominence=0.02 * echo[0])
     strengths = peaks["prominences"] * (lags >= LEAST_PITCH)
@@ -73,7 +76,7 @@ def find_pitch(marks: Array) -> float:
     height = max(bottom - top, LEAST_PITCH)
     if not strengths.any():
         return 1.5 * height
-    return float(min(lags[np.argmax(strengths >= 0.5 * strengths.max())], 3 * height))
+    return float(min(lags[np.argmax(strengths >= 0.35 * strengths.max())], 3 * height))
 
 
 def _resized(scan: Image.Image, zoom: float) -> Image.Image:
