@@ -48,7 +48,7 @@ class Member:
 
     def _check(self, size: int, limit: int) -> None:
         if size > limit:
-            raise BadFile(f"{self}: larger than the limit of {limit >> 20} MiB; split it")
+            raise BadFile(f"{self}: larger than the limit of {limit:,} bytes; split it")
 
 
 def unzip(path: Path) -> list[Member]:

@@ -4,11 +4,14 @@ import hashlib
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 from copista.clients.formats.marks import GAP, Span, fates, label_of, plain
 from copista.clients.formats.model import Line, Standing, Word, bounds
 
 MARK = re.compile(r"copista_[0-9a-f]{10}")
+RUNS = range(3, 31)
+"""How many words a line has if it is looked for in running text. Fewer would match by chance."""
 
 
 def mark(text: str) -> str:
@@ -25,6 +28,19 @@ def fingerprints(line: Line, text: str) -> set[str]:
 def text_fingerprint(text: str) -> str:
     """The same for a line of a text file, which has neither."""
     return _digest(plain(text))
+
+
+def without_ours(text: str, written: Container[str]) -> str:
+    """`text` with gaps for the lines that Copista wrote, even if they were wrapped again."""
+    lines = [line.split() for line in text.splitlines()]
+    words = [word for line in lines for word in line]
+    runs = [(start, start + length) for start in range(len(words)) for length in RUNS]
+    ends = list(pairwise(accumulate(map(len, lines), initial=0)))
+    kept = words.copy()
+    for start, end in (*ends, *runs):
+        if end <= len(words) and text_fingerprint(" ".join(words[start:end])) in written:
+            kept[start:end] = [GAP] * (end - start)
+    return "\n".join(" ".join(kept[start:end]) for start, end in ends)
 
 
 @dataclass(frozen=True)

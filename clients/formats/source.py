@@ -14,10 +14,10 @@ from copista.clients.formats.marks import GAP, fates, label_of
 from copista.clients.formats.member import Member
 from copista.clients.formats.model import Page, Size
 from copista.clients.formats.page_reader import PageDocument
-from copista.clients.formats.provenance import text_fingerprint
+from copista.clients.formats.provenance import without_ours
 from copista.clients.formats.scans import Scan, is_pdf
 
-MAX_EDITION_BYTES = 1 << 20
+MAX_EDITION_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,7 @@ class Source:
             text, _ = webencodings.decode(self.txt.read(MAX_EDITION_BYTES), "utf-8", "strict")
         except UnicodeDecodeError:
             raise BadFile(f"{self.txt}: the text is not UTF-8; save it as UTF-8") from None
-        text = "\n".join(
-            GAP if not confirm and text_fingerprint(line) in written else line
-            for line in text.splitlines()
-        )
+        text = without_ours(text, () if confirm else written)
         kept = [line for line in "".join(fates(text)).split("\n") if line.strip()]
         labels = [label_of(line) for line in kept]
         return "\n".join(label or GAP for label in labels) if any(labels) else ""

@@ -7,6 +7,7 @@ from PIL import Image
 
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.marks import GAP
+from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.writing import write_page
 
 
@@ -91,3 +92,9 @@ def test_an_edition_leaves_out_what_copista_wrote(tmp_path, source_of, reading):
     (tmp_path / "p.txt").write_bytes(output.data.replace(b"<&>", b"de [la]"))
     assert source_of().edition(output.fingerprints) == f"{GAP}\nlugar de"
     assert source_of().edition(output.fingerprints, confirm=True) == "en un\nlugar de"
+
+
+def test_copistas_line_is_known_after_it_is_wrapped_again(tmp_path, source_of):
+    (tmp_path / "p.txt").write_bytes(b"en un lugar de\r\nla Mancha de cuyo")
+    written = {text_fingerprint("lugar de la Mancha"), text_fingerprint("en")}
+    assert source_of().edition(written) == f"en un {GAP}\n{GAP} de cuyo"
