@@ -73,7 +73,10 @@ def _lessons(client: Client, edition: Edition) -> list[Lesson]:
         kept = [w if w != GAP and next(confidences, 0) >= MATCH else GAP for w in share.words]
         seen.update(share.places)
         doubted.update(place for place, word in zip(share.places, kept, strict=True) if word == GAP)
-        if set(kept) != {GAP}:
+        reading = readings[number]
+        # Someone's whole transcription of a line is worth more than a part of the edition's.
+        whole = reading and reading.confirmed and GAP not in reading.text
+        if set(kept) != {GAP} and not (whole and GAP in kept):
             text = " ".join(GAP if gap else " ".join(run) for gap, run in groupby(kept, GAP.__eq__))
             lessons.append(Lesson(f"{name}#{number + 1}", text, "line", id))
 

@@ -48,10 +48,13 @@ class Plan:
                 self.skips.append((source.name, "its XML has no lines"))
             return
         text = source.edition(written, confirm=confirm) or ""
+        ours = text != (source.edition(confirm=True) or "")
         if text.replace(GAP, "").strip():
             self.editions.append(Edition(source, page, text))
-        elif text.strip() and text != source.edition(written, confirm=True):
-            self.skips.append((source.name, UNCONFIRMED))
+            if ours:
+                self.skips.append((f"part of {source.txt}", UNCONFIRMED))
+        elif ours:
+            self.skips.append((str(source.txt), UNCONFIRMED))
         else:
             self.skips.append((source.name, "it has no text, in a PAGE, ALTO or .txt file"))
 

@@ -37,6 +37,9 @@ def find_lessons(
     paged: list[Path] = []
     for path in map(_scan_of, paths):
         (paged if holds_pages(path) or _holds_edition(path) else plain).append(path)
+    if paged:  # Bare scans may be the images of XML files that lie elsewhere.
+        scans = [path for path in plain if _holds_only_scans(path)]
+        plain, paged = [path for path in plain if path not in scans], paged + scans
     beside = [
         item for path in paged if path.is_dir() or is_image(path) for item in samples_at(path)
     ]
@@ -105,6 +108,10 @@ def _scan_of(path: Path) -> Path:
         return path
     scans = (other for other in sorted(path.parent.iterdir()) if is_image(other))
     return next((scan for scan in scans if folded(scan.stem) == folded(path.stem)), path)
+
+
+def _holds_only_scans(path: Path) -> bool:
+    return path.exists() and all(isinstance(item, Unlabelled) for item in samples_at(path))
 
 
 def _holds_edition(path: Path) -> bool:
