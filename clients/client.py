@@ -259,6 +259,11 @@ class Client:
         """Write a checkpoint as a portable file, which appears only when it is whole."""
         self._fetch(Path(file), lambda offset: messages.Download(name, offset, **self.head()))
 
+    def model(self) -> bytes:
+        """The hand's model with every entry so far applied, for `Hand.load`. Nothing is stored."""
+        name = new_id()
+        return b"".join(self._chunks(lambda offset: messages.Model(name, offset, **self.head())))
+
     def backup(self, folder: FilePath) -> None:
         """Copy the whole journal, as at one moment, into a folder that can then be served."""
         path, name = Path(folder, wire.JOURNAL_FILE), new_id()
@@ -306,16 +311,19 @@ class Client:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
             (draft := Path(scratch, "draft")).touch(mode)
             with draft.open("wb") as out:
-                size = None
-                while out.tell() != size:
-                    chunk = self._ask(request(out.tell()), Chunk)
-                    if size not in (None, chunk.size):
-                        raise Refused("conflict", "it changed on its way; fetch it again")
-                    size = chunk.size
-                    out.write(chunk.data)
+                out.writelines(self._chunks(request))
                 out.flush()
                 os.fsync(out.fileno())
             draft.replace(path)
+
+    def _chunks(self, request: Callable[[int], Message]) -> Iterator[bytes]:
+        offset, size = 0, None
+        while offset != size:
+            chunk = self._ask(request(offset), Chunk)
+            if size not in (None, chunk.size):
+                raise Refused("conflict", "it changed on its way; fetch it again")
+            offset, size = offset + len(chunk.data), chunk.size
+            yield chunk.data
 
     def _ask(self, message: Message, kind: type[Reply]) -> Reply:
         (outcome,) = self._channel.exchange([message], kind)

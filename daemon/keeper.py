@@ -135,6 +135,20 @@ class Keeper:
         assert report.transcription
         return report.transcription
 
+    async def export(self, path: Path) -> None:
+        """Write the model to a file, once every entry so far is applied."""
+        self._readers += 1
+        try:
+            await self.wait(self.last_seq, for_worker=True)
+            report = await self._shift.export(path)
+        finally:
+            self._readers -= 1
+            self._seats.make_room()
+        if not report:
+            raise Refused("busy", f"the worker of hand {self.name!r} ended; send it again")
+        if report.error:
+            raise Refused(report.error.code, report.error.message)
+
     def announce(self, outcome: link.Outcome) -> None:
         head = {"id": outcome.id, "seq": outcome.seq, "action": outcome.action}
         if outcome.error:

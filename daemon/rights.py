@@ -10,7 +10,7 @@ RIGHTS: tuple[Right, ...] = get_args(Right)
 NEEDED: dict[str, Right] = {
     **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
     **dict.fromkeys(("labels", "transcriptions", "settings"), "read"),
-    **dict.fromkeys(("documents", "layout", "scan"), "read"),
+    **dict.fromkeys(("documents", "layout", "scan", "model"), "read"),
     **dict.fromkeys(("document", "stage", "draw"), "teach"),
     "discard": "administer",
     **dict.fromkeys(("teach", "correct", "undo", "lexicon", "checkpoint"), "teach"),

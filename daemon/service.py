@@ -92,6 +92,8 @@ class Service:
                 return await self._download(request)
             case messages.Upload():
                 return await self._upload(request)
+            case messages.Model():
+                return await self._model(request)
             case messages.Stage():
                 async with self._transferring:
                     return await asyncio.to_thread(self._transfers.stage, request)
@@ -170,6 +172,13 @@ class Service:
         await self._hands[download.hand].wait(found[0])
         async with self._transferring:
             return await asyncio.to_thread(self._transfers.send, download, *found)
+
+    async def _model(self, model: messages.Model) -> replies.Chunk:
+        await self._journal.run(hands.require, model.hand)
+        if model.offset == 0:
+            await self._hands[model.hand].export(self._transfers.model_file(model))
+        async with self._transferring:
+            return await asyncio.to_thread(self._transfers.send_model, model)
 
     async def _upload(self, upload: messages.Upload) -> msgspec.Struct:
         async with self._transferring:

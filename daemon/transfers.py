@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from copista.daemon import models, portable
@@ -11,7 +11,7 @@ from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import Backup, Document, Download, Stage, Upload
+from copista.proto.messages import Backup, Document, Download, Model, Stage, Upload
 from copista.proto.replies import Chunk, Received
 
 ABANDONED_SECONDS = 3_600
@@ -49,6 +49,17 @@ class Transfers:
         elif not path.exists():
             raise Refused("conflict", "that backup is no longer held; start again from offset 0")
         return _chunk(path, backup.offset)
+
+    def model_file(self, model: Model) -> Path:
+        """Where a hand's worker writes the model that `send_model` then sends."""
+        return self._spool / f"model-{models.file_name(model.hand, model.name)}"
+
+    def send_model(self, model: Model) -> Chunk:
+        if not (path := self.model_file(model)).exists():
+            raise Refused("conflict", "that model is no longer held; start again from offset 0")
+        path.touch()
+        self._drop_abandoned()
+        return _chunk(path, model.offset)
 
     def receive(self, upload: Upload | Stage) -> Path | None:
         """Take a chunk. Returns the file once it is whole, for the caller to delete."""
@@ -95,8 +106,9 @@ class Transfers:
 
     def _drop_abandoned(self) -> None:
         for path in self._spool.iterdir():
-            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                path.unlink()
+            with suppress(FileNotFoundError):  # A worker may have just renamed its draft.
+                if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                    path.unlink()
 
 
 def _copy_journal(folder: Path, path: Path) -> None:

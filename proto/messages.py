@@ -208,6 +208,11 @@ class Backup(Message):
     offset: Count = 0
 
 
+class Model(Message):
+    name: Name
+    offset: Count = 0
+
+
 class Wait(Message):
     seq: Count | None = None
     since: Count | None = None
@@ -225,4 +230,4 @@ Departure = Rename | Remove
 """The messages after which a hand's name is free."""
 Streamed = Teach | Read | Correct
 Query = Get | Labels | Transcriptions | Settings | Wait | Status | Documents | Layout | Scan
-Request = Write | Departure | Read | Query | Download | Backup | Stage
+Request = Write | Departure | Read | Query | Download | Backup | Model | Stage

@@ -35,6 +35,13 @@ class Transcribe(Struct, tag=True):
     read: Read
 
 
+class Export(Struct, tag=True):
+    """Write the model to a file between two entries, and answer as for a read."""
+
+    ticket: int
+    path: str
+
+
 class Stop(Struct, tag=True):
     """Finish the present entry, save the model, and exit."""
 
@@ -116,7 +123,7 @@ class Finished(Struct, tag=True):
     """The worker ends as it was asked to."""
 
 
-Order = Follow | Transcribe | Stop
+Order = Follow | Transcribe | Export | Stop
 Report = Loaded | Applied | Saved | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)

@@ -72,6 +72,8 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
             match order := link.orders.decode(orders.read(*link.LENGTH.unpack(head))):
                 case link.Transcribe():
                     readers.submit(read, order)
+                case link.Export():
+                    writer.export(order)
                 case link.Follow():
                     writer.follow(order.seq)
                 case link.Stop():

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from copista.daemon.worker import link
 from copista.daemon.worker.process import Worker
@@ -42,10 +43,10 @@ class Shift:
 
     def read(self, read: Read) -> asyncio.Future[link.Transcribed | None]:
         """The worker's answer, or None if it ends first."""
-        ticket = next(self._tickets)
-        self._reads[ticket] = asyncio.get_running_loop().create_future()
-        self.send(link.Transcribe(ticket, read))
-        return self._reads[ticket]
+        return self._ask(link.Transcribe(next(self._tickets), read))
+
+    def export(self, path: Path) -> asyncio.Future[link.Transcribed | None]:
+        return self._ask(link.Export(next(self._tickets), str(path)))
 
     async def run(self, charge: link.Charge, hear: Callable[[link.Report], None]) -> None:
         """Start a worker, and pass on what it says for as long as it lives."""
@@ -65,6 +66,11 @@ class Shift:
             self.lost_reads = bool(self._reads)
             for ticket in list(self._reads):
                 self._answer(ticket, None)
+
+    def _ask(self, order: link.Transcribe | link.Export) -> asyncio.Future[link.Transcribed | None]:
+        self._reads[order.ticket] = asyncio.get_running_loop().create_future()
+        self.send(order)
+        return self._reads[order.ticket]
 
     def _note(self, report: link.Report) -> None:
         match report:

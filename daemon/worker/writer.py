@@ -2,11 +2,13 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
+from copista.daemon import models
 from copista.daemon.journal import images, labels, outcomes, states, steps
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.rolling import Score, score
@@ -34,6 +36,7 @@ class Writer:
         self._place = link.Place(0, 0)
         self._unsaved = 0
         self._goal = 0
+        self._exports: deque[link.Export] = deque()
         self._resting = False
         self._stopping = False
         self._news = threading.Event()
@@ -45,6 +48,10 @@ class Writer:
 
     def follow(self, seq: int) -> None:
         self._goal = seq
+        self._news.set()
+
+    def export(self, order: link.Export) -> None:
+        self._exports.append(order)
         self._news.set()
 
     def stop(self) -> None:
@@ -63,7 +70,9 @@ class Writer:
             self._drift.add(earlier)
         self._report(link.Loaded(self._model()))
         while not self._stopping:
-            if self.learned < self._goal:
+            if self._exports:
+                self._export(self._exports.popleft())
+            elif self.learned < self._goal:
                 self._apply_next()
                 if self._unsaved >= SAVE_ENTRIES:
                     self._save()
@@ -85,6 +94,15 @@ class Writer:
         if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
             self._report(link.Saved(self._model()))
         self._unsaved = 0
+
+    def _export(self, order: link.Export) -> None:
+        error = None
+        try:
+            with models.whole_file(Path(order.path)) as file:
+                self.hand.save(file)
+        except OSError as failure:
+            error = Error("storage", f"cannot write the model ({failure}); check the disk")
+        self._report(link.Transcribed(order.ticket, error=error))
 
     def _apply_next(self) -> None:
         *entry, packed = self._db.execute(
