@@ -74,14 +74,12 @@ def transcribe(
 
 
 def _model(state: State, hand: str) -> bytes:
-    from copista.clients.batch.model import fetch_model
-
     with connect(state, hand) as client, err.status("Fetching the hand"):
         if not has_labels(client):
             raise Refused(
                 "not_found", f"the hand {hand!r} has no labels; `teach` it, or name another --hand"
             )
-        return fetch_model(client)
+        return client.model()
 
 
 def _workers(job: Job, scheduler: str | None, count: int | None) -> AbstractContextManager[Workers]:

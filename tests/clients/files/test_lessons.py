@@ -1,0 +1,53 @@
+import pytest
+
+from copista.clients.files.lessons import find_lessons, pieces, skipped
+from copista.clients.files.samples import Sample
+from copista.clients.formats.model import Block, Glyph, Line, Page, Word, rectangle
+
+BOX = rectangle(0, 0, 9, 9)
+XML = (
+    '<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15">'
+    '<Page imageFilename="a.png" imageWidth="9" imageHeight="9"/></PcGts>'
+)
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "expected"),
+    [
+        (["a.png", "a.xml", "w.png", "w.gt.txt"], ["."], ["word w.png", "xml a"]),
+        (["1/a.png", "1/a.xml"], ["."], ["xml a"]),
+        (["1/a.png", "1/a.TXT"], ["."], ["txt a"]),
+        (["a.png", "a.txt"], ["a.txt"], ["txt a"]),
+        (["a.png", "a.txt", "a.gt.txt"], ["."], ["word a.png"]),
+        (["a.png", "a.xml", "b/1.png"], ["."], ["character 1.png", "xml a"]),
+        (["out/a.xml", "scans/a.png"], ["out", "scans"], ["xml a"]),
+    ],
+)
+def test_each_image_is_taught_in_one_way(tmp_path, draw, files, paths, expected):
+    for name in files:
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes({".png": draw("a"), ".xml": XML.encode()}.get(path.suffix, b"word"))
+    found = [
+        f"{item.unit} {item.path.name}"
+        if isinstance(item, Sample)
+        else f"{'xml' if item.xml else item.txt and 'txt'} {item.stem}"
+        for item in find_lessons([tmp_path / path for path in paths])
+    ]
+    assert found == expected
+
+
+def test_a_line_is_taught_else_its_words_else_their_glyphs():
+    glyphs = (Glyph(polygon=BOX), Glyph(polygon=BOX, label="o"))
+    words = (Word(polygon=BOX, label="to"), Word(label="go", glyphs=glyphs))
+    lines = (
+        Line(polygon=BOX, label="to go", words=words),
+        Line(label="to go", words=words),
+        Line(id="marks", polygon=BOX, text="⟦de⟧", label="\ufffd"),
+    )
+    page = Page((9, 9), (Block(lines=lines),))
+    assert [(piece.unit, piece.route) for piece in pieces(page)] == [
+        ("line", (0,)),
+        ("word", (1, 0)),
+        ("character", (1, 1, 1)),
+    ]
+    assert [line.id for line, _ in skipped(page)] == ["marks"]
