@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from rapidfuzz.distance import Levenshtein
 
-from copista.learner.text import SPACE
-from copista.proto.messages import GAP
+from copista.learner.text import GAP, SPACE
 from copista.proto.replies import Box
 
 PAIRING_SLACK = 1.25

@@ -9,8 +9,8 @@ import msgspec
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from copista.learner.text import SPACE, graphemes
-from copista.proto.messages import GAP, Unit
+from copista.learner.text import GAP, SPACE, graphemes
+from copista.proto.messages import Unit
 from copista.proto.replies import Accuracy, Rolling
 
 WINDOW = 200

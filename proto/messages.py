@@ -7,8 +7,6 @@ from msgspec import Meta
 
 VERSION: Literal[1] = 1
 DEFAULT_HAND = "default"
-GAP = "\ufffd"
-"""In a label, a stretch of ink that is not transcribed."""
 
 Unit = Literal["character", "word", "line"]
 Name = Annotated[str, Meta(pattern=r"\A[\w-]{1,64}\Z")]

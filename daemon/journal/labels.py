@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from copista.daemon import pieces
 from copista.daemon.journal.steps import Forget, Learn, Step
-from copista.learner.text import normalise
+from copista.learner.text import GAP, normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import GAP, Retract, Unit
+from copista.proto.messages import Retract, Unit
 
 CHOSEN = (
     "hand = :hand AND (:author IS NULL OR author = :author) AND (:since IS NULL OR time >= :since)"

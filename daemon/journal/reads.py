@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from copista.daemon.journal import hands, ids, images, labels, readings, states, targets
 from copista.daemon.journal.targets import Target
+from copista.learner.text import GAP
 from copista.proto import limits, replies
-from copista.proto.messages import GAP, Get, Read
+from copista.proto.messages import Get, Read
 
 
 class Admission(NamedTuple):

@@ -9,8 +9,9 @@ from copista.daemon import pieces
 from copista.daemon.journal import images, labels, regions
 from copista.daemon.journal.regions import Region
 from copista.daemon.pieces import Edit, Piece
+from copista.learner.text import GAP
 from copista.proto.errors import Refused
-from copista.proto.messages import GAP, Unit
+from copista.proto.messages import Unit
 
 
 class Target(NamedTuple):

@@ -7,13 +7,15 @@ import socket
 import sqlite3
 import threading
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from copista.daemon.worker import link, watch
 from copista.daemon.worker.writer import Writer, explain
+from copista.learner import results
 from copista.proto.messages import Read
-from copista.proto.replies import Alternative, Character, Transcription
+from copista.proto.replies import Alternative, Character, Transcription, Word
 
 log = logging.getLogger(__name__)
 
@@ -84,17 +86,37 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
 
 def _transcribe(writer: Writer, read: Read) -> Transcription:
     learned = writer.learned  # Taken first, so that it never claims more than the model held.
+    assert read.image is not None
     result = writer.hand.read(
-        read.image, read.unit, lexicon=read.lexicon, closed=read.closed, language=read.language
+        read.image,
+        read.unit,
+        lexicon=read.lexicon,
+        closed=read.closed,
+        language=read.language,
+        expect=read.expect,
     )
     return Transcription(
         id=read.id,
         text=result.text,
         confidence=float(result.confidence),
-        alternatives=[Alternative(a.text, float(a.confidence)) for a in result.alternatives],
+        alternatives=_alternatives(result.alternatives),
         characters=[Character(c.text, float(c.confidence), c.box) for c in result.characters],
+        words=[
+            Word(
+                id="",  # The journal names it.
+                text=word.text,
+                confidence=float(word.confidence),
+                box=word.box,
+                alternatives=_alternatives(word.alternatives),
+            )
+            for word in result.words
+        ],
         learned=learned,
     )
+
+
+def _alternatives(found: Iterable[results.Alternative]) -> list[Alternative]:
+    return [Alternative(each.text, float(each.confidence)) for each in found]
 
 
 def _usable_cores() -> int:

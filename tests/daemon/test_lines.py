@@ -7,7 +7,6 @@ import pytest
 from copista.clients.client import Client
 from copista.learner.hand import Hand
 from copista.learner.text import GAP
-from copista.proto import messages
 
 
 @pytest.fixture
@@ -24,10 +23,6 @@ def line(client, draw):
 
 def last_label(client):
     return list(client.labels())[-1].text
-
-
-def test_the_protocol_and_the_learner_mean_the_same_by_a_gap():
-    assert messages.GAP == GAP
 
 
 def test_word_corrections_make_one_label_that_undo_unwinds_in_any_order(client, line):

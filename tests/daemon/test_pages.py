@@ -6,9 +6,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from copista.clients.client import Client
+from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import GAP, Block, Region
+from copista.proto.messages import Block, Region
 
 TEXTS = ["noon on", "moon no", "mono on"]
 

@@ -2,7 +2,7 @@ import pytest
 
 from copista.daemon.pieces import Edit, Piece, fold, spell
 from copista.daemon.rolling import score
-from copista.proto.messages import GAP
+from copista.learner.text import GAP
 
 
 def edit(reading, index, text):
