@@ -40,6 +40,9 @@ class Engine(Protocol):
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription: ...
 
+    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+        """Lay `text` on the image. Confidences are the chances that the ink shows it."""
+
     def state(self) -> State: ...
 
     def restore(self, state: State) -> None:

@@ -18,7 +18,7 @@ from copista.learner.language.vocabulary import Lexicon, general_counts
 from copista.learner.reading.reader import Reader
 from copista.learner.results import Lesson, Transcription, Unit
 from copista.learner.settings import Settings
-from copista.learner.text import graphemes, normalise
+from copista.learner.text import GAP, graphemes, normalise
 from copista.learner.version import learner_version
 
 File = str | os.PathLike[str] | BinaryIO
@@ -80,7 +80,7 @@ class Hand:
         """
         self._check(unit)
         text = normalise(text)
-        if not text:
+        if not text.replace(GAP, "").strip():
             raise Misfit("the label is empty; give the text that the image shows")
         if unit == "character" and len(graphemes(text)) > 1:
             raise Misfit(f"{text!r} is more than one character; teach it as a word")
@@ -107,12 +107,16 @@ class Hand:
         lexicon: str | None = None,
         closed: bool = False,
         language: str | None = None,
+        expect: str | None = None,
     ) -> Transcription:
         """Transcribe an image, preferring the words of a `lexicon` and of a `language`.
 
         If `closed`, only the lexicon's words are allowed, or with no lexicon the hand's own.
+        Given text to `expect`, it returns that text, and its confidence that the ink shows it.
         """
         self._check(unit)
+        if expect := normalise(expect or ""):
+            return self._engine.compare(pixels(image), expect, unit)
         if language:
             general_counts(language)
         words = None if lexicon is None else self._lexicons[lexicon]
@@ -169,3 +173,5 @@ def warm_up() -> None:
     hand.learn(grey, "mum")
     hand.forget(hand.learn(grey, "in").label)
     hand.read(grey, "character")
+    hand.read(grey, "line")
+    hand.read(grey, expect="mum")

@@ -6,6 +6,8 @@ from typing import Literal
 Unit = Literal["character", "word", "line"]
 Box = tuple[int, int, int, int]
 """`(x0, y0, x1, y1)`, half-open, in the pixels of the image after EXIF rotation."""
+ALTERNATIVES = 5
+"""The most that a result lists."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,19 @@ class Character:
 
 
 @dataclass(frozen=True)
+class Word:
+    """One word of a line."""
+
+    text: str
+    confidence: float
+    box: Box
+    alternatives: tuple[Alternative, ...]
+    characters: tuple[Character, ...]
+    outline: tuple[tuple[int, int], ...]
+    """A slanted band that holds its ink and no neighbour's. It may reach past the image."""
+
+
+@dataclass(frozen=True)
 class Transcription:
     """A reading of one image. `confidence` is the chance that `text` is right."""
 
@@ -30,6 +45,8 @@ class Transcription:
     alternatives: tuple[Alternative, ...] = ()
     """The likeliest readings, best first, starting with `text` itself."""
     characters: tuple[Character, ...] = ()
+    words: tuple[Word, ...] = ()
+    """Of a line."""
 
 
 @dataclass(frozen=True)

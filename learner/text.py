@@ -5,6 +5,8 @@ import unicodedata
 import regex
 
 SPACE = " "
+GAP = "\ufffd"
+"""In a label, a stretch of ink that is not transcribed."""
 
 _GRAPHEME = regex.compile(r"\X")
 

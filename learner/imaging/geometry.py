@@ -12,6 +12,8 @@ SLANTS = np.linspace(-1.7, 1.7, 35)
 """The shears that are tried: ±60°."""
 LONE_SPREAD = 1.7
 """Words spread this much further from their centre line than lone characters from their own."""
+SIZE_DOUBT = (0.35, 1.3)
+"""One image's log spread strays from its hand's by up to a + b / √characters by chance."""
 
 
 def measure(inks: Sequence[Ink], lengths: Sequence[int]) -> Geometry:
@@ -25,6 +27,18 @@ def measure(inks: Sequence[Ink], lengths: Sequence[int]) -> Geometry:
         width=max(_median(widths / characters, characters), 2.0),
         spread=max(_median(spreads, characters), 1.0),
     )
+
+
+def zooms(ink: Ink, geometry: Geometry) -> tuple[float, float]:
+    """How much larger than usual an image's writing is taken to be, and how much it seems.
+
+    The first is 1 unless the difference is more than chance, as in a scan at another resolution.
+    """
+    width, spread = size(ink, geometry.slant)
+    seeming = spread / geometry.spread
+    characters = width / geometry.width / max(seeming, 1.0)
+    doubt = SIZE_DOUBT[0] + SIZE_DOUBT[1] / np.sqrt(characters)
+    return (seeming if characters > 2 and abs(np.log(seeming)) > doubt else 1.0), seeming
 
 
 def best_slant(inks: Sequence[Ink]) -> float:

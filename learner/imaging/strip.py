@@ -39,6 +39,9 @@ class Geometry:
     spread: float
     """The median distance of ink from the centre line."""
 
+    def zoomed(self, zoom: float) -> "Geometry":
+        return Geometry(self.slant, self.width * zoom, self.spread * zoom)
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -60,6 +63,14 @@ class Strip:
         x0, y0, x1, y1 = _bounds(self.ink.pixels, self.slant, start, end)
         (x, y, right, bottom), step = self.ink.box, self.ink.step
         return x + x0 * step, y + y0 * step, min(x + x1 * step, right), min(y + y1 * step, bottom)
+
+    def outline(self, first: float, last: float) -> tuple[tuple[int, int], ...]:
+        """The corners, in the image, of the slanted band between two frame boundaries."""
+        x, top, _, bottom = self.ink.box
+        left, right = (x + self.columns[int(n * FRAME)] * self.ink.step for n in (first, last))
+        lean = self.slant * (bottom - top)
+        corners = ((left, top), (right, top), (right - lean, bottom), (left - lean, bottom))
+        return tuple((round(x), y) for x, y in corners)
 
 
 def straighten(ink: Ink, geometry: Geometry) -> Strip:

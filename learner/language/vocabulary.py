@@ -1,5 +1,6 @@
 """The words that a hand expects: its own, a lexicon's, and a language's."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,12 +11,14 @@ import numpy as np
 from copista.learner.errors import Unsupported
 from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, whole
 from copista.learner.language.symbols import Spelling
-from copista.learner.text import graphemes, normalise
+from copista.learner.text import GAP, graphemes, normalise
 
 REPEATS = 2
 """Uses of one word that the character model counts. Its job is the words not yet seen."""
 COMMONEST = 60_000
 """How many of a language's words are used."""
+
+_UNKNOWN_WORD = re.compile(rf"\S*{GAP}\S*")
 
 
 class Vocabulary:
@@ -33,7 +36,10 @@ class Vocabulary:
 
     def add(self, text: str, weight: int = 1) -> None:
         """Count normalised text, or take it back with a weight of -1."""
-        words = text.split()
+        for run in _UNKNOWN_WORD.split(text):
+            self._add_run(run.split(), weight)
+
+    def _add_run(self, words: list[str], weight: int) -> None:
         spellings = [Spelling.of(graphemes(word)) for word in words]
         for word, spelling in zip(words, spellings, strict=True):
             if max(self.words[word], self.words[word] + weight) <= REPEATS:

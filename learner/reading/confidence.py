@@ -25,7 +25,7 @@ Case = tuple[Doubles, bool]
 def shares(readings: Sequence[Reading]) -> Doubles:
     """Each reading's share of the probability of them all."""
     totals = np.array([reading.total for reading in readings])
-    odds: Doubles = np.exp((totals - totals[0]) / TEMPERATURE)
+    odds: Doubles = np.exp((totals - totals.max()) / TEMPERATURE)
     odds /= odds.sum()
     return odds
 

@@ -9,16 +9,23 @@ from rapidfuzz.distance import Levenshtein
 from copista.learner.arrays import Doubles, enlarged
 from copista.learner.engine import Expectation
 from copista.learner.features.gradients import describe
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.geometry import zooms
+from copista.learner.imaging.ink import Ink
+from copista.learner.imaging.strip import Strip, straighten
+from copista.learner.language.beam import Prior
 from copista.learner.language.prior import mix
 from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.reading.confidence import Calibration, Case, evidence, shares
 from copista.learner.reading.graph import SPACE_CLASS
 from copista.learner.reading.lattice import CLOSED_BREADTH, Lattice, Reading
+from copista.learner.reading.lines import line_of
 from copista.learner.reading.model import Model
-from copista.learner.results import Alternative, Character, Transcription
+from copista.learner.results import ALTERNATIVES, Alternative, Character, Transcription, Unit
+from copista.learner.text import GAP, SPACE
 
-ALTERNATIVES = 5
+UNSURE, OTHER_SIZE, CLEARLY_SURER = 0.5, 0.25, 0.2
+"""A reading below this confidence is tried again at the size that its ink suggests, if the log of
+that differs by this much. The second reading must be this much surer to win."""
 UNTAUGHT = -6.0
 """The log probability, on every edge, of a lexicon's character that the hand has not met."""
 
@@ -26,11 +33,24 @@ UNTAUGHT = -6.0
 @dataclass(frozen=True)
 class Decoded:
     transcription: Transcription
-    evidence: Doubles | None = None
-    """What its confidence was computed from."""
+    evidence: tuple[Doubles, ...] = ()
+    """What each word's confidence was computed from."""
+
+    @property
+    def sureness(self) -> float:
+        """The mean confidence of its words."""
+        words = self.transcription.words or (self.transcription,)
+        return sum(word.confidence for word in words) / len(words)
 
     def cases(self, truth: str) -> list[Case]:
-        return [] if self.evidence is None else [(self.evidence, self.transcription.text == truth)]
+        """Each word's evidence, and whether the word was right."""
+        if GAP in truth or not self.evidence:
+            return []
+        if not self.transcription.words:
+            return [(self.evidence[0], self.transcription.text == truth)]
+        edits = Levenshtein.editops([word.text for word in self.transcription.words], truth.split())
+        wrong = {edit.src_pos for edit in edits if edit.tag != "insert"}
+        return [(signs, k not in wrong) for k, signs in enumerate(self.evidence)]
 
 
 @dataclass(frozen=True)
@@ -40,7 +60,20 @@ class Decoder:
     vocabulary: Vocabulary
     expectation: Expectation
 
-    def character(self, strip: Strip) -> Decoded:
+    def read(self, ink: Ink, unit: Unit) -> Decoded:
+        geometry = self.model.geometry
+        if unit == "character":
+            return self._character(straighten(ink, geometry))
+        decode = self._line if unit == "line" else self._word
+        zoom, seeming = zooms(ink, geometry)
+        first = decode(straighten(ink, geometry.zoomed(zoom)))
+        other = seeming if zoom == 1 else 1.0
+        if first.sureness > UNSURE or abs(np.log(other / zoom)) < OTHER_SIZE:
+            return first
+        second = decode(straighten(ink, geometry.zoomed(other)))
+        return second if second.sureness > first.sureness + CLEARLY_SURER else first
+
+    def _character(self, strip: Strip) -> Decoded:
         features = describe(strip.pixels, np.array([[0, strip.pixels.shape[1]]]))
         logs = self.model.decide(self.model.locate(features))[0, SPACE_CLASS + 1 :]
         if not np.isfinite(logs).any():
@@ -53,14 +86,34 @@ class Decoder:
         character = Character(text, confidence, strip.box(0, strip.frames))
         return Decoded(Transcription(text, confidence, alternatives, (character,)))
 
-    def word(self, strip: Strip) -> Decoded:
-        lattice = self._lattice(strip)
-        prior = mix(lattice.characters, self.vocabulary, self.expectation)
+    def _word(self, strip: Strip) -> Decoded:
+        lattice, prior = self._lattice(strip)
         if readings := lattice.readings(prior, line=False):
             return self._transcribed(strip, lattice, readings)
         return self._nearest_allowed(strip) if self.expectation.closed else Decoded(Transcription())
 
-    def _lattice(self, strip: Strip) -> Lattice:
+    def _line(self, strip: Strip) -> Decoded:
+        lattice, prior = self._lattice(strip)
+        readings = lattice.readings(prior, line=True)
+        if not readings:
+            return Decoded(Transcription())
+        arcs = lattice.arcs[readings[0].arcs]
+        spaces = arcs[arcs[:, 2] == SPACE_CLASS, :2]
+        # Each word is read again with the spaces beside it, which gives it its rivals.
+        spans = zip([0, *spaces[:, 0]], [*spaces[:, 1], strip.frames], strict=True)
+        decoded = []
+        for text, span in zip(readings[0].text.split(SPACE), spans, strict=True):
+            stretch = lattice.between(*span)
+            rivals = stretch.readings(prior, line=False)
+            chosen = [r for r in rivals if r.text == text] or [
+                stretch.following(arcs, text, rivals)
+            ]
+            ranked = chosen + [r for r in rivals if r.text != text]
+            decoded.append(self._transcribed(strip, stretch, ranked))
+        line = line_of(strip, [word.transcription for word in decoded], spaces)
+        return Decoded(line, tuple(word.evidence[0] for word in decoded))
+
+    def _lattice(self, strip: Strip) -> tuple[Lattice, Prior]:
         breadth = CLOSED_BREADTH if self.expectation.closed else 1
         edges, logs = self.model.score(strip.pixels, breadth)
         characters = self.model.characters
@@ -68,7 +121,8 @@ class Decoder:
             characters += tuple(sorted(self.expectation.lexicon.characters - set(characters)))
             logs = enlarged(logs, (len(logs), len(characters)), -np.inf)
             logs[np.isinf(logs)] = UNTAUGHT
-        return Lattice.of(characters, edges, logs, breadth)
+        prior = mix(characters, self.vocabulary, self.expectation)
+        return Lattice.of(characters, edges, logs, breadth), prior
 
     def _transcribed(self, strip: Strip, lattice: Lattice, readings: list[Reading]) -> Decoded:
         signs = evidence(lattice, readings)
@@ -89,11 +143,11 @@ class Decoder:
                 lattice.arcs[best.arcs].tolist(), sureness, strict=True
             )
         )
-        return Decoded(Transcription(best.text, confidence, alternatives, characters), signs)
+        return Decoded(Transcription(best.text, confidence, alternatives, characters), (signs,))
 
     def _nearest_allowed(self, strip: Strip) -> Decoded:
         """No allowed word fits the graph, so offer the one spelled most like the open reading."""
-        reading = replace(self, expectation=Expectation()).word(strip)
+        reading = replace(self, expectation=Expectation())._word(strip)
         allowed = (
             self.expectation.lexicon.words
             if self.expectation.lexicon

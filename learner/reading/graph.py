@@ -6,12 +6,15 @@ import numpy as np
 
 from copista.learner.arrays import Doubles, Floats, Ints, compiled
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME
+from copista.learner.text import GAP, SPACE
 
 LONGEST = 17
 """Frames of the longest edge."""
 REJECT = 0
 """The class of an edge that is no one character."""
-SPACE_CLASS = 1
+SPACE_CLASS, GAP_CLASS = 1, 2
+"""The gap is never learned or read. In an alignment it covers any number of edges."""
+FIXED_CLASSES = ("", SPACE, GAP)
 OVERLAP, NEAR = 0.6, 1
 """An edge is a reject unless it overlaps a true cut by this share of their union, and ends within
 this many frames of it on both sides."""
@@ -54,32 +57,36 @@ def regrets(edges: Ints, scores: Floats) -> Doubles:
 
 
 @compiled
-def align(edges: Ints, scores: Floats, text: Ints) -> Ints:
-    """The edges of the best path that spells `text`, by Viterbi; empty if there is none.
+def align(edges: Ints, scores: Floats, text: Ints, margin: float) -> tuple[Ints, Ints, float]:
+    """The best path that spells `text`, by Viterbi: its cuts (n, 2), their classes, its score.
 
-    `text` holds columns of `scores` (edges, classes).
+    `text` holds columns of `scores` (edges, classes). The path may start or end with one more
+    space, for marks that are not part of the writing; each adds `margin` to the score. If there is
+    no path, the score is minus infinity.
     """
+    text = np.concatenate((np.full(1, SPACE_CLASS), text, np.full(1, SPACE_CLASS)))
+    gaps, costs = np.flatnonzero(text == GAP_CLASS), np.zeros(len(text), np.float32)
+    costs[0] = costs[-1] = margin
     best = np.full((edges[-1, 1] + 1, len(text) + 1), -np.inf, np.float32)
-    came_by = np.zeros(best.shape, np.int32)
-    best[0, 0] = 0
+    since = np.zeros(best.shape, np.int32)  # The node at which the latest character began.
+    best[0, :2] = 0
     for e in range(len(edges)):
-        source, target, way, score = (
-            best[edges[e, 0]],
-            best[edges[e, 1]],
-            came_by[edges[e, 1]],
-            scores[e],
-        )
+        u, v, score = edges[e, 0], edges[e, 1], scores[e]
+        source, target, start = best[u], best[v], since[v]
         for k in range(len(text)):
-            total = source[k] + score[text[k]]
+            total = source[k] + score[text[k]] + costs[k]
             if total > target[k + 1]:
-                target[k + 1], way[k + 1] = total, e
-    if best[-1, -1] == -np.inf:
-        return np.zeros(0, np.int64)
-    path, node = np.zeros(len(text), np.int64), len(best) - 1
-    for k in range(len(text), 0, -1):
-        path[k - 1] = came_by[node, k]
-        node = edges[path[k - 1], 0]
-    return path
+                target[k + 1], start[k + 1] = total, u
+        for k in gaps:
+            if source[k + 1] + score[GAP_CLASS] > target[k + 1]:
+                target[k + 1], start[k + 1] = source[k + 1] + score[GAP_CLASS], since[u, k + 1]
+    last = len(text) if best[-1, -1] > best[-1, -2] else len(text) - 1
+    cuts, node, k = np.zeros((len(text), 2), np.int64), len(best) - 1, last
+    while node:
+        k -= 1
+        cuts[k, 0], cuts[k, 1] = since[node, k + 1], node
+        node = cuts[k, 0]
+    return cuts[k:last], text[k:last], best[-1, last]
 
 
 @compiled

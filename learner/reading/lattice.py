@@ -51,6 +51,13 @@ class Lattice:
         arcs = np.column_stack((edges[rows], classes))
         return cls(characters, arcs, scores[rows, classes], log_probabilities[rows, classes])
 
+    def between(self, first: int, last: int) -> "Lattice":
+        """The part that lies between two nodes."""
+        low, high = np.searchsorted(self.arcs[:, 1], (first, last), side="right")
+        kept = low + np.flatnonzero(self.arcs[low:high, 0] >= first)
+        arrays = self.arcs[kept], self.scores[kept], self.log_probabilities[kept]
+        return Lattice(self.characters, *arrays)
+
     def readings(self, prior: Prior, line: bool) -> list[Reading]:
         """The best readings, best first, as a line or as one word."""
         arcs, scores = self.arcs, self.scores + np.float32(prior.bonus)
@@ -66,6 +73,12 @@ class Lattice:
             arcs, scores, prior, line, BEAM * breadth, BEAM_MARGIN * breadth
         )
         return self._spelled(totals, paths)
+
+    def following(self, arcs: Ints, text: str, rivals: list[Reading]) -> Reading:
+        """The reading along a line's `arcs`, which the word alone does not find: a tie at best."""
+        on_path = (self.arcs[:, None] == arcs).all(axis=2).any(axis=1)
+        path = np.flatnonzero(on_path & (self.arcs[:, 2] != SPACE_CLASS))
+        return Reading(text, rivals[0].total if rivals else 0.0, path)
 
     def _spelled(self, totals: Doubles, paths: Ints) -> list[Reading]:
         readings: dict[str, Reading] = {}

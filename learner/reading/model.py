@@ -1,6 +1,7 @@
 """What a hand knows about the shapes of its characters."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -43,6 +44,10 @@ class Model:
         promise = edge_scores(guesses[:, REJECT + 1 :].max(axis=1, keepdims=True), edges)[:, 0]
         kept = _most_promising(edges, promise, breadth * (EDGES_A_FRAME * frames + SPARE_EDGES))
         return edges[kept], self.decide(self.space.locate(features[kept], embedded[kept]))
+
+    def widened(self, characters: Iterable[str]) -> Self:
+        """The same model with a class, as yet empty, for each of these that is new."""
+        return replace(self, characters=tuple(dict.fromkeys((*self.characters, *characters))))
 
     def locate(self, features: Floats) -> Floats:
         """Gradient features as the SVM takes them."""

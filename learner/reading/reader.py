@@ -11,14 +11,15 @@ from copista.learner.arrays import Bytes, State, nested, part
 from copista.learner.engine import Expectation
 from copista.learner.errors import Misfit
 from copista.learner.imaging.ink import Ink, find_ink
-from copista.learner.imaging.strip import straighten
 from copista.learner.language.vocabulary import Vocabulary
+from copista.learner.reading.comparing import compare
 from copista.learner.reading.confidence import Calibration, Case
 from copista.learner.reading.decoder import Decoded, Decoder
+from copista.learner.reading.graph import FIXED_CLASSES
 from copista.learner.reading.model import Model
 from copista.learner.results import Transcription, Unit
 from copista.learner.settings import Settings
-from copista.learner.text import SPACE
+from copista.learner.text import GAP
 from copista.learner.training.plausibility import check_fit
 from copista.learner.training.refit import refit
 from copista.learner.training.sample import Sample
@@ -33,7 +34,7 @@ REMINDERS = 3
 
 
 class Reader:
-    units: tuple[Unit, ...] = ("character", "word")
+    units: tuple[Unit, ...] = ("character", "word", "line")
 
     def __init__(self, settings: Settings) -> None:
         self.progress = 0
@@ -48,7 +49,7 @@ class Reader:
 
     @property
     def classes(self) -> int:
-        return len(self._written) - (SPACE in self._written)
+        return len(self._written.keys() - set(FIXED_CLASSES))
 
     @property
     def support_vectors(self) -> int:
@@ -58,6 +59,13 @@ class Reader:
         ink = find_ink(grey)
         with self._turns.reading():
             return self._decode(ink, unit, expectation).transcription
+
+    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+        ink = find_ink(grey)
+        with self._turns.reading():
+            if ink is None or self._model is None:
+                return Transcription(text)
+            return compare(self._model, Sample.of(0, ink, text, unit), ink)
 
     def learn(
         self, number: int, grey: Bytes, text: str, unit: Unit, replaces: Sequence[int]
@@ -81,11 +89,16 @@ class Reader:
         gone = {number: self._samples[number] for number in forgotten}
         schedule = self._schedule.after(added, list(gone.values()))
         model, updates = self._model, []
+        if model:
+            updates = [Update.prepare(model, sample, self._neighbours(sample)) for sample in added]
+            if self._schedule.discerning and any(update.discordant for update in updates):
+                raise Misfit(
+                    f"{added[0].text!r} does not match the writing; it may belong to another line, "
+                    f"or leave words out (put {GAP} for those)"
+                )
         if model is None or schedule.due:
             kept = [sample for sample in self._samples.values() if sample.number not in gone]
-            model, schedule = self._refit(kept + added, schedule)
-        else:
-            updates = [Update.prepare(model, sample, self._neighbours(sample)) for sample in added]
+            (model, schedule), updates = self._refit(kept + added, schedule), []
         with self._turns.writing():
             self._model, self._schedule = model, schedule
             for sample in gone.values():
@@ -123,9 +136,9 @@ class Reader:
     def _decode(self, ink: Ink | None, unit: Unit, expectation: Expectation) -> Decoded:
         if ink is None or self._model is None:
             return Decoded(Transcription())
-        decoder = Decoder(self._model, self._calibration, self._vocabulary, expectation)
-        strip = straighten(ink, self._model.geometry)
-        return decoder.character(strip) if unit == "character" else decoder.word(strip)
+        return Decoder(self._model, self._calibration, self._vocabulary, expectation).read(
+            ink, unit
+        )
 
     def _refit(self, samples: list[Sample], schedule: Schedule) -> tuple[Model | None, Schedule]:
         if not samples:
@@ -137,7 +150,7 @@ class Reader:
     def _remind(self, model: Model) -> None:
         """The SVM keeps few examples of an easy character, and all of those may be forgotten."""
         known = {model.characters[c] for c in model.machine.classes}
-        for character in sorted(self._written.keys() - known):
+        for character in sorted(self._written.keys() - known - {GAP}):
             showing = (s for s in reversed(self._samples.values()) if character in s.characters)
             for sample in islice(showing, REMINDERS):
                 Update.prepare(model, sample, self._neighbours(sample)).apply(model)

@@ -15,7 +15,7 @@ from copista.learner.arrays import Array, Bytes, Doubles, Floats, Ints
 from copista.learner.features.gradients import DIMENSIONS, describe
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME
 from copista.learner.language.symbols import LETTER
-from copista.learner.reading.graph import LONGEST, SPACE_CLASS, align, edges_of
+from copista.learner.reading.graph import GAP_CLASS, LONGEST, SPACE_CLASS, edges_of
 from copista.learner.training.specimen import Specimen
 
 ROUNDS = 6
@@ -63,10 +63,9 @@ class Discriminant:
 
 
 def _cut(word: Specimen, widths: Doubles, evidence: Array | float) -> None:
-    edges = edges_of(word.frames)
-    path = align(edges, prior_scores(word.pixels, edges, widths) + evidence, word.classes)
-    if len(path):
-        word.cuts = edges[path]
+    scores = prior_scores(word.pixels, edges_of(word.frames), widths) + evidence
+    scores[:, GAP_CLASS] = 0
+    word.align(scores)
 
 
 def prior_scores(pixels: Bytes, edges: Ints, widths: Doubles) -> Floats:
@@ -83,7 +82,7 @@ def usual_widths(specimens: Sequence[Specimen], kinds: Ints) -> Doubles:
     """Each class's width in frames, by ridge regression on the widths of whole labels."""
     guess = np.where(kinds == LETTER, 1.05, 0.6) * CHARACTER_WIDTH / FRAME
     uses = np.array([np.bincount(s.classes, minlength=len(kinds)) for s in specimens], float)
-    scale = 1 / np.sqrt(uses.sum(axis=1))
+    scale = (uses[:, GAP_CLASS] == 0) / np.sqrt(uses.sum(axis=1))
     excess = (np.array([s.frames for s in specimens]) - uses @ guess) * scale
     uses *= scale[:, None]
     change = np.linalg.solve(uses.T @ uses + np.eye(len(kinds)), uses.T @ excess)

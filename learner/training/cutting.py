@@ -7,21 +7,34 @@ import numpy as np
 from copista.learner.arrays import Floats, Ints, enlarged
 from copista.learner.features.gradients import describe
 from copista.learner.features.network import Network
-from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME, Geometry, straighten
+from copista.learner.imaging.geometry import zooms
+from copista.learner.imaging.ink import Ink
+from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME, Geometry, Strip, straighten
 from copista.learner.reading.graph import (
+    GAP_CLASS,
     LONGEST,
     REJECT,
     align,
+    best_paths,
     edge_scores,
     edges_of,
     regrets,
     rejects,
 )
+from copista.learner.text import GAP
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Specimen
 
 UNKNOWN = -5.0
 """The log probability, on every edge, of a character that the network has not met."""
+MARGIN = -2.5
+"""What it costs to leave ink before or after the label unread, as a space."""
+GAP_COST = 0.2
+"""What each frame of a gap costs, so that it takes no more than it must."""
+DISCORD = 0.55
+"""A line with more discord than this has a wrong or partial label."""
+DISCORD_FLOOR = 20.0
+"""Keeps the discord of a short label, which says little, low."""
 HARD_POOL = 4
 """Hard rejects that are remembered for each character."""
 EVEN_WIDTHS = 0.3
@@ -30,33 +43,56 @@ FRAMES_A_CHARACTER = (2.0, LONGEST - 2.0)
 """A strip outside this range is stretched into it, so that its label can always be aligned."""
 
 
-def specimen_of(sample: Sample, geometry: Geometry, characters: tuple[str, ...]) -> Specimen:
-    """A sample's strip, cut evenly for now."""
-    ink, classes = sample.ink, np.array([characters.index(c) for c in sample.characters])
+def strip_for(sample: Sample, ink: Ink, geometry: Geometry) -> Strip:
+    """The strip of a sample's ink, with a width to which its label can be aligned."""
+    length = len(sample.characters)
+    if sample.unit != "character":
+        geometry = geometry.zoomed(zooms(ink, geometry)[0])
     strip = straighten(ink, geometry)
-    fewest, most = FRAMES_A_CHARACTER[0] * (len(classes) - 1), FRAMES_A_CHARACTER[1] * len(classes)
-    for _ in range(8):  # Gaps do not scale with the rest, so one step may fall short.
+    fewest, most = FRAMES_A_CHARACTER[0] * (length - 1), FRAMES_A_CHARACTER[1] * length
+    if GAP in sample.text:
+        most = np.inf
+    for _ in range(8):  # Blanks do not scale with the rest, so one step may fall short.
         if fewest < strip.frames <= most:
             break
         ratio = strip.frames / (fewest + 2 if strip.frames <= fewest else most - 1)
         geometry = replace(geometry, width=geometry.width * ratio)
         strip = straighten(ink, geometry)
+    return strip
+
+
+def specimen_of(sample: Sample, geometry: Geometry, characters: tuple[str, ...]) -> Specimen:
+    return evenly_cut(sample, strip_for(sample, sample.ink, geometry), characters)
+
+
+def evenly_cut(sample: Sample, strip: Strip, characters: tuple[str, ...]) -> Specimen:
+    classes = np.array([characters.index(c) for c in sample.characters])
     nodes = np.linspace(0, strip.frames, len(classes) + 1).round().astype(np.int64)
     cuts = np.stack([nodes[:-1], nodes[1:]], axis=1)
     return Specimen(strip.pixels, cuts, classes, np.full(len(classes), sample.number))
 
 
-def cut(specimen: Specimen, network: Network) -> None:
-    """Align a specimen's characters to its strip, and note its hard rejects."""
+def cut(specimen: Specimen, network: Network) -> float:
+    """Align a specimen's label to its strip, note its hard rejects, and return its discord.
+
+    Discord is how far the label's path falls short of the best, as a share of how far the same
+    label backwards does. It is near 0 for a true label and near 1 for a wrong one, however much or
+    little the network knows.
+    """
     edges = edges_of(specimen.frames)
     guesses = _guesses(specimen, edges, network)
     classes = max(network.classes, int(specimen.classes.max()) + 1)
     scores = edge_scores(enlarged(guesses, (len(edges), classes), UNKNOWN), edges)
-    widths = np.log((edges[:, 1:] - edges[:, :1]) * (FRAME / CHARACTER_WIDTH), dtype=np.float32)
-    path = align(edges, scores - EVEN_WIDTHS * widths**2, specimen.classes)
-    if len(path):
-        specimen.cuts = edges[path]
+    scores -= (
+        EVEN_WIDTHS * np.log(np.diff(edges) * (FRAME / CHARACTER_WIDTH), dtype=np.float32) ** 2
+    )
+    best = scores[:, REJECT + 1 :].max(axis=1)
+    scores[:, GAP_CLASS] = best - GAP_COST * np.diff(edges)[:, 0]
+    decoy = align(edges, scores, specimen.text[::-1].copy(), MARGIN)[2]
+    fit = specimen.align(scores, MARGIN)
     _note_hard_rejects(specimen, edges, guesses)
+    ideal = best_paths(edges, best)[0][-1]
+    return float((ideal - fit) / (ideal - decoy + DISCORD_FLOOR)) if np.isfinite(fit) else 0.0
 
 
 def mine(specimen: Specimen, network: Network) -> None:

@@ -3,6 +3,7 @@
 from copista.learner.errors import Misfit
 from copista.learner.imaging.geometry import size
 from copista.learner.reading.model import Model
+from copista.learner.text import GAP
 from copista.learner.training.sample import Sample
 
 NARROWEST = 1.5
@@ -27,5 +28,5 @@ def check_fit(sample: Sample, model: Model | None) -> None:
         fewest, most = min(expected) / TOLERANCE, min(most, max(expected) * TOLERANCE)
     if length > most + SLACK:
         raise Misfit(f"the label {sample.text!r} is far too long for the writing in its image")
-    if length < fewest - SLACK:
+    if length < fewest - SLACK and GAP not in sample.text:
         raise Misfit(f"the label {sample.text!r} is far too short for the writing in its image")

@@ -10,13 +10,13 @@ from copista.learner.features.network import BATCH, Network, Trainer
 from copista.learner.features.space import LEARNED, PLAIN, Space
 from copista.learner.imaging.geometry import measure
 from copista.learner.language.symbols import symbol_table
-from copista.learner.reading.graph import SPACE_CLASS
+from copista.learner.reading.graph import FIXED_CLASSES
 from copista.learner.reading.model import GAMMA, Model
 from copista.learner.settings import Settings
 from copista.learner.svm.machine import Machine
-from copista.learner.text import SPACE
+from copista.learner.text import GAP
 from copista.learner.training.cold_start import find_cuts
-from copista.learner.training.cutting import cut, mine, specimen_of
+from copista.learner.training.cutting import DISCORD, cut, mine, specimen_of
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Examples, Specimen, joined
 
@@ -48,10 +48,11 @@ def refit(
     """A new model of `samples`. It starts from the network of `previous`, if that is given."""
     rng = np.random.default_rng(samples[-1].number)
     lengths = [len(sample.characters) for sample in samples]
-    chosen = samples[:: -(-len(samples) // MEASURED)]
+    whole = [sample for sample in samples if GAP not in sample.text] or samples
+    chosen = whole[:: -(-len(whole) // MEASURED)]
     geometry = measure([s.ink for s in chosen], [len(s.characters) for s in chosen])
     written = {character for sample in samples for character in sample.characters}
-    characters = ("", SPACE, *sorted(written - {SPACE}))
+    characters = (*FIXED_CLASSES, *sorted(written.difference(FIXED_CLASSES)))
     specimens = []
     for sample in samples:
         specimens.append(specimen_of(sample, geometry, characters))
@@ -92,6 +93,8 @@ class _Fitting:
 
     def __post_init__(self) -> None:
         self.made_up = self._make_up()
+        self.trusted = self.words
+        """The words, less any lines whose labels do not match their ink."""
 
     def cut_cold(self, kinds: Ints) -> None:
         if not self.words:
@@ -104,10 +107,19 @@ class _Fitting:
 
     def recut(self) -> None:
         self.made_up = self._make_up()
-        for specimens, revise in ((self.words, cut), (self.made_up, mine)):
-            for specimen in specimens:
-                revise(specimen, self.network)
-                self.tick()
+        for specimen in self.made_up:
+            mine(specimen, self.network)
+            self.tick()
+        discords = []
+        for word in self.words:
+            discords.append(cut(word, self.network))
+            self.tick()
+        # Whatever is wrong, most labels are right, so at least half of them stay.
+        limit = max(DISCORD, np.median(discords or 0))
+        self.trusted = [
+            w for w, d in zip(self.words, discords, strict=True) if d <= limit or not w.is_line
+        ]
+        self.discords = discords
 
     def train_network(self, epochs: float) -> None:
         trainer = Trainer(self.network, self.rng)
@@ -154,10 +166,10 @@ class _Fitting:
     def _epoch(self) -> Iterator[Specimen]:
         """Each word once and a share of the made-up ones, some joined into lines to show spaces."""
         share = self.rng.permutation(len(self.made_up))[: -(-len(self.made_up) // COPIES)]
-        specimens = self.words + [self.made_up[k] for k in share]
+        specimens = self.trusted + [self.made_up[k] for k in share]
         line: list[Specimen] = []
         for k in self.rng.permutation(len(specimens)):
-            if SPACE_CLASS in specimens[k].classes:
+            if specimens[k].is_line:
                 yield specimens[k]
                 continue
             line.append(specimens[k])

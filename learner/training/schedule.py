@@ -13,7 +13,7 @@ LONGEST_WAIT = 30_000
 """Or by this many."""
 SPOILED = 0.1
 """Or when this share of what it was fitted to has been forgotten."""
-SETTLED = 1_500
+SETTLED = 1_000
 """A model fitted to this many characters cuts well enough for the next to start from it."""
 TRUSTED = 100
 """One fitted to this many knows the size of the writing."""
@@ -45,9 +45,14 @@ class Schedule(msgspec.Struct):
         return self.fitted >= TRUSTED
 
     @property
+    def discerning(self) -> bool:
+        """Whether the model knows enough to tell a wrong line."""
+        return self.fitted >= SETTLED
+
+    @property
     def warm(self) -> bool:
         """Whether the next model may start from this one."""
-        return self.fitted >= SETTLED and not self.spoiled
+        return self.discerning and not self.spoiled
 
     def after(self, added: Sequence[Sample] = (), forgotten: Sequence[Sample] = ()) -> "Schedule":
         unfitted = _size([sample for sample in forgotten if sample.number > self.last])

@@ -9,7 +9,7 @@ import numpy as np
 from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.features.gradients import describe
 from copista.learner.imaging.strip import FRAME, HEIGHT, WIDEST_GAP
-from copista.learner.reading.graph import REJECT, SPACE_CLASS, edges_of, rejects
+from copista.learner.reading.graph import GAP_CLASS, REJECT, SPACE_CLASS, align, edges_of, rejects
 from copista.learner.training.distortion import distorted
 
 RANDOM_REJECTS = 0.7
@@ -34,6 +34,7 @@ class Specimen:
     cuts: Ints
     """Each character's first and last node, shape (n, 2)."""
     classes: Ints
+    """Those of the label, and perhaps a space before or after them."""
     owners: Ints
     """The label that each character came from."""
     hard: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
@@ -42,6 +43,24 @@ class Specimen:
     @property
     def frames(self) -> int:
         return len(self.pixels[0]) // FRAME
+
+    @property
+    def text(self) -> Ints:
+        """The classes of the label."""
+        first, last = (int(self.classes[end] == SPACE_CLASS) for end in (0, -1))
+        return self.classes[first : len(self.classes) - last]
+
+    @property
+    def is_line(self) -> bool:
+        return SPACE_CLASS in self.classes[1:-1]
+
+    def align(self, scores: Floats, margin: float = -np.inf) -> float:
+        """Cut it where `scores` (edges, classes) fit its label best, and return that fit."""
+        cuts, classes, fit = align(edges_of(self.frames), scores, self.text, margin)
+        if np.isfinite(fit):
+            self.cuts, self.classes = cuts, classes
+            self.owners = np.full(len(cuts), self.owners[0])
+        return fit
 
     def examples(self, rng: np.random.Generator, distortion: float = 0.0) -> Examples:
         """Its characters and some rejects, from a copy distorted by so many usual amounts."""
@@ -52,6 +71,9 @@ class Specimen:
         classes = np.full(len(spans), REJECT)
         classes[:length] = self.classes
         owners = self.owners[np.searchsorted(self.cuts[:-1, 1], spans.sum(axis=1) / 2)]
+        if len(gaps := self.cuts[self.classes == GAP_CLASS]):
+            known = ((spans[:, 1:] <= gaps[:, 0]) | (spans[:, :1] >= gaps[:, 1])).all(axis=1)
+            spans, classes, owners = spans[known], classes[known], owners[known]
         pixels, columns = self.pixels, spans * FRAME
         if distortion:
             pixels, columns = distorted(pixels, columns, rng, distortion)
@@ -62,7 +84,7 @@ def joined(parts: Sequence[Specimen], rng: np.random.Generator, spaced: bool) ->
     """A made-up word from characters or, if `spaced`, a made-up line from words."""
     pieces: list[Specimen] = []
     for part in parts:
-        if spaced and pieces:
+        if spaced and pieces and SPACE_CLASS not in (pieces[-1].classes[-1], part.classes[0]):
             frames = int(rng.integers(1, WIDEST_GAP // FRAME + 1))
             gap = np.zeros((HEIGHT, frames * FRAME), np.uint8)
             space = Specimen(gap, np.array([[0, frames]]), np.array([SPACE_CLASS]), part.owners[:1])

@@ -1,14 +1,14 @@
 """Teaching a fitted model one more sample, with no refit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from copista.learner.arrays import Floats, Ints
 from copista.learner.reading.model import Model
-from copista.learner.training.cutting import cut, mine, specimen_of
+from copista.learner.training.cutting import DISCORD, cut, mine, specimen_of
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Specimen, joined
 
@@ -24,23 +24,27 @@ class Update:
     vectors: Floats
     classes: Ints
     owners: Ints
+    discordant: bool
+    """Whether it is a line whose label does not match its ink."""
 
     @classmethod
     def prepare(cls, model: Model, sample: Sample, neighbours: Sequence[Sample] = ()) -> Self:
         """A lone character is set between its `neighbours`, which supply its rejects."""
         rng = np.random.default_rng(sample.number)
-        new = [c for c in dict.fromkeys(sample.characters) if c not in model.characters]
-        model = replace(model, characters=(*model.characters, *new))
+        model = model.widened(sample.characters)
         features, classes, owners = [], [], []
-        specimen = _specimen(model, sample, neighbours, rng)
+        specimen, discord = _specimen(model, sample, neighbours, rng)
         for distortion in DISTORTIONS:
             examples = specimen.examples(rng, distortion)
             own = examples.owners == sample.number
             features.append(examples.features[own])
             classes.append(examples.classes[own])
             owners.append(examples.owners[own])
+        discordant = sample.unit == "line" and discord > DISCORD
         vectors = model.locate(np.vstack(features))
-        return cls(model.characters, vectors, np.concatenate(classes), np.concatenate(owners))
+        return cls(
+            model.characters, vectors, np.concatenate(classes), np.concatenate(owners), discordant
+        )
 
     def apply(self, model: Model) -> None:
         model.characters = self.characters
@@ -49,12 +53,11 @@ class Update:
 
 def _specimen(
     model: Model, sample: Sample, neighbours: Sequence[Sample], rng: np.random.Generator
-) -> Specimen:
+) -> tuple[Specimen, float]:
     if sample.unit != "character":
         specimen = specimen_of(sample, model.geometry, model.characters)
-        cut(specimen, model.network)
-        return specimen
+        return specimen, cut(specimen, model.network)
     parts = [*neighbours[:1], sample, *neighbours[1:]]
     word = joined([specimen_of(s, model.geometry, model.characters) for s in parts], rng, False)
     mine(word, model.network)
-    return word
+    return word, 0.0
