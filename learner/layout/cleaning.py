@@ -14,6 +14,8 @@ STROKE, HAIRLINE = 0.7, 0.35
 """The shares of the darkness that starts a mark down to which it goes on, surely and perhaps."""
 UPRIGHT_RULE, LEVEL_RULE = 2.2, 3.5
 """No stroke of a letter runs straight for this many pitches."""
+RULED = 0.6
+"""The share of a line's length that a rule runs along, and a dash or a flourish does not."""
 PICTURE = 0.45
 """Where the emptiest row has this share of the fullest row's ink, there are no lines."""
 TOUCHING = np.ones((3, 3), bool)
@@ -40,8 +42,20 @@ def find_writing(grey: Grey, pitch: int) -> tuple[Array, Array]:
     edges = _lying_in(marks, ndimage.maximum_filter(border, 5, mode="constant", cval=1))
     edges = _lying_in(edges, ndimage.maximum_filter(border, pitch, mode="constant", cval=1), 0.7)
     strokes = _letters(marks & ~edges, pitch)
+    other |= straight(ndimage.maximum_filter(faint & ~marks, (pitch // 4, 3)), 3 * pitch, axis=0)
     near = ndimage.maximum_filter(strokes, pitch) & ~ndimage.maximum_filter(other, 5)
     return strokes, _lying_in(strokes | faint & near, strokes)
+
+
+def find_ruling(grey: Grey, inside: Array) -> Array:
+    """A rule that runs along most of one level line, but for where its letters cross it."""
+    height, width = grey.shape
+    dark = inside & (grey < (1 - LEAST_CONTRAST) * np.median(grey[inside]))
+    ruled = straight(ndimage.maximum_filter1d(dark, 3, axis=0), 2 * height, axis=1)
+    if width < 4 * height or ruled.any(axis=0).mean() < RULED:
+        return np.zeros_like(inside)
+    thin = dark & ~straight(dark, np.median(ruled.sum(axis=0)), axis=0)
+    return np.asarray(ndimage.maximum_filter1d(ruled & thin, 3, axis=0) & (thin | ~dark))
 
 
 def straight(marks: Array, length: float, axis: int) -> Array:
@@ -79,15 +93,18 @@ def _pictures(marks: Array, pitch: int) -> Array:
     if not heart.any():
         return np.zeros_like(marks)
 
-    def within(pitches: float) -> Array:
-        area = ndimage.maximum_filter(heart, int(pitches * pitch))
+    def within(down: float, across: float) -> Array:
+        area = ndimage.maximum_filter(heart, (int(down * pitch), int(across * pitch)))
         return np.asarray(area.repeat(2, axis=0).repeat(2, axis=1)[: len(marks), : marks.shape[1]])
 
     # Tendrils and frames hang together with their picture, and reach further than a letter.
     labels, _ = ndimage.label(marks, TOUCHING)
     sprawling = np.append(False, _sides(labels)[0] > 1.5 * pitch)[labels]
-    picture = within(0.5) | _lying_in(sprawling & within(3), within(1), 0.4)
-    return np.asarray(ndimage.grey_closing(picture, 3 * pitch // 2))
+    picture = within(1, 0.5) | _lying_in(sprawling & within(3, 3), within(1, 1), 0.4)
+    picture = ndimage.grey_closing(picture, 3 * pitch // 2)
+    # Its fringe keeps close to it, while the text beside it runs on.
+    rest = ndimage.maximum_filter(marks & ~picture, (3 * pitch // 4, pitch))
+    return np.asarray(picture | _lying_in(rest, ndimage.maximum_filter(picture, 3 * pitch), 0.8))
 
 
 def _letters(marks: Array, pitch: int) -> Array:

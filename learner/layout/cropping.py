@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
-from copista.learner.arrays import Doubles
+from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import find_ink
+from copista.learner.layout.cleaning import find_ruling
 from copista.learner.layout.page import Line, Point
 
 SPREAD = 8.0
@@ -65,8 +66,10 @@ def crop_lines(grey: Grey, lines: Sequence[Line]) -> list[Crop | None]:
 
 
 def _points(points: Sequence[Point], page: Image.Image) -> Doubles:
-    """Points (n, 2), drawn in to the page's edge."""
-    return np.array(points, float).reshape(-1, 2).clip(0, page.size)
+    """Points (n, 2), drawn in to the page's edge, or none if all lie past one edge."""
+    array = np.array(points, float).reshape(-1, 2)
+    off = (array < 0).all(axis=0) | (array > page.size).all(axis=0)
+    return array[:0] if off.any() else array.clip(0, page.size)
 
 
 def _polygon(points: Doubles) -> Doubles | None:
@@ -155,7 +158,8 @@ def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Cr
     inside = np.asarray(mask) & _on_page(placement, turned, page)
     if not inside.any():
         return None
-    image = Image.fromarray(_on_paper(np.asarray(turned), inside))
+    pixels = np.asarray(turned)
+    image = Image.fromarray(_on_paper(pixels, inside & ~find_ruling(pixels, inside)))
     if scale < 1:
         small = max(1, round(width * scale)), max(1, round(height * scale))
         image = image.resize(small, Image.Resampling.LANCZOS)
@@ -163,7 +167,7 @@ def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Cr
     return Crop(np.array(image), placement, page.size)
 
 
-def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> np.ndarray:
+def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> Array:
     """Which pixels of a crop come from the page."""
     # One white pixel, stretched over the page, stands for it.
     shrunk = (placement / np.array(page.size)[:, None]).ravel().tolist()
@@ -172,7 +176,7 @@ def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> np.nda
     )
 
 
-def _on_paper(grey: Grey, inside: np.ndarray) -> Grey:
+def _on_paper(grey: Grey, inside: Array) -> Grey:
     """What is inside, on paper of the shade that it has nearby."""
     height, width = grey.shape
     places, shades = [], []

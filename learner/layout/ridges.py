@@ -21,6 +21,8 @@ APART = 0.58 * PITCH
 """Centres closer than this belong to one line."""
 CORE = PITCH // 4
 """Rows either side of the centre in which every letter has ink."""
+FLAT = 0.4 * PITCH
+"""Marks whose rows run this far on average are not letters."""
 STRAY = 0.4
 """Ink of less than this many pitches of ordinary writing is no word, if it stands alone."""
 
@@ -109,18 +111,24 @@ def _trimmed(
 ) -> Ridge | None:
     """The ridge from its first word to its last, if it has any."""
     core = along(writing, centres, CORE)
-    ink = core.sum(axis=0)
     least = STRAY * usual * PITCH * len(core)
     words = [
         (start, end)
-        for start, end in runs(ink > 0, 0.7 * PITCH)
-        if end > reach[0]
-        and start < reach[1]
-        and ink[start:end].sum() >= least
-        and np.count_nonzero(ink[start:end]) >= PITCH / 4
-        and np.count_nonzero(ink[start:end] > CORE / 2) >= (end - start) / 12
+        for start, end in runs(core.sum(axis=0) > 0, 0.7 * PITCH)
+        if end > reach[0] and start < reach[1] and _is_written(core[:, start:end], least)
     ]
     return Ridge(words[0][0], words[-1][1], centres) if words else None
+
+
+def _is_written(core: Array, least: float) -> bool:
+    """Whether a stretch of a line holds letters, and not a speck, a rule or the edge of a leaf."""
+    ink = core.sum(axis=0)
+    crossings = np.count_nonzero(np.diff(core, axis=1, prepend=False) & core)
+    return bool(
+        least <= ink.sum() < FLAT * crossings
+        and np.count_nonzero(ink) >= PITCH / 4
+        and np.mean(ink > CORE / 2) >= 1 / 12
+    )
 
 
 def _ordered(ridges: list[Ridge]) -> list[Ridge]:

@@ -41,7 +41,7 @@ def outline(writing: Array, ridge: Ridge, ridges: Sequence[Ridge]) -> tuple[Arra
     within = own & (x >= ridge.start) & (x < ridge.end)
     inked = np.flatnonzero(ndimage.binary_propagation(within, np.ones((3, 3)), own).any(axis=0))
     first, last = (inked[0], inked[-1]) if len(inked) else (0, len(x))
-    kept = slice(max(0, first - CLEARANCE), last + CLEARANCE + 1)
+    kept = slice(max(0, first - CLEARANCE // 2), last + CLEARANCE // 2 + 1)
     top, bottom, base = (
         np.column_stack([x, y])[kept]
         for y in (centres - up, centres + down, ridge.centres[span] + _foot(own))

@@ -105,7 +105,7 @@ def split_words(ink: Array, gap: int | None = None) -> list[Span]:
     Words lie `gap` blank columns apart or more: by default, the height of a small letter.
     """
     top, base = find_zones(ink)
-    return runs(ink.any(axis=0), base - top if gap is None else gap)
+    return runs(ink.sum(axis=0) > 0, base - top if gap is None else gap)
 
 
 def runs(marked: Array, gap: float = 1) -> list[Span]:

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from copista.learner.imaging.geometry import size
+from copista.learner.imaging.ink import find_ink
+from copista.learner.layout.cropping import SPREAD, crop_lines
+from copista.learner.layout.finding import find_layout
+from copista.learner.layout.page import Line
+
+
+def boxed(page, zoom=1):
+    corners = (np.array(page.boxes) * zoom).astype(int).tolist()
+    return [Line(((x0, y0), (x1, y1))) for x0, y0, x1, y1 in corners]
+
+
+@pytest.mark.parametrize("zoom", [0.6, 1, 3])
+def test_any_resolution_is_cropped_at_the_standard_scale(leaf, zoom):
+    page = leaf().column(100)
+    grey = np.asarray(Image.fromarray(page.grey).resize((int(1000 * zoom), int(900 * zoom))))
+    spreads = [size(find_ink(crop.grey), 0.0)[1] for crop in crop_lines(grey, boxed(page, zoom))]
+    assert np.median(spreads) == pytest.approx(SPREAD, rel=0.15)
+
+
+@pytest.mark.parametrize("keep", ["polygon", "baseline"])
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_a_sloping_line_is_levelled_and_maps_back_to_its_ink(leaf, keep, zoom):
+    image = Image.fromarray(leaf().column(100).grey).resize((1000 * zoom, 900 * zoom))
+    grey = np.asarray(image.rotate(9, Image.Resampling.BICUBIC, expand=True, fillcolor=232))
+    lines = [Line(**{keep: getattr(line, keep)}) for line in find_layout(grey)[0].lines]
+    crop = crop_lines(grey, lines)[4]
+    y, x = np.nonzero(crop.grey < 100)
+    assert abs(np.polyfit(x, y, 1)[0]) < 0.04
+    across, down = np.transpose(crop.to_page(np.column_stack([x, y])))
+    assert (grey[down, across] < 160).mean() > 0.9
+
+
+def test_outside_the_polygon_is_the_paper_of_that_place():
+    grey = np.tile(np.linspace(120, 240, 800).astype(np.uint8), (200, 1))
+    grey[50:60, 300:500] = 0
+    notched = (0, 50), (280, 50), (280, 70), (520, 70), (520, 50), (800, 50), (800, 99), (0, 99)
+    (crop,) = crop_lines(grey, [Line(notched)])
+    assert np.ptp(crop.grey[:, 50:750], axis=0).max() <= 6
+
+
+def test_editing_one_line_leaves_the_others_as_they_were(leaf):
+    page = leaf().column(100)
+    lines = boxed(page)
+    before = crop_lines(page.grey, lines)
+    after = crop_lines(page.grey, [Line(((100, 70), (500, 130))), *lines[1:]])
+    assert all(np.array_equal(a.grey, b.grey) for a, b in zip(before[1:], after[1:], strict=True))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        Line(),
+        Line(((5, 5),), ((5, 5), (5, 5))),
+        Line(((0, 0), (50, 50), (100, 100))),
+        Line(((2000, 0), (3000, 0), (3000, 50), (2000, 50))),
+        Line(baseline=((-50, -90), (300, -90))),
+    ],
+)
+def test_a_line_with_no_place_on_the_page_has_no_crop(leaf, line):
+    assert crop_lines(leaf().grey, [line]) == [None]
+
+
+def test_a_box_with_crossed_corners_is_the_box(leaf):
+    page = leaf().write("crossed", 100, 100)
+    x0, y0, x1, y1 = page.boxes[0]
+    crossed = Line(((x0, y0), (x1, y1), (x1, y0), (x0, y1)))
+    first, second = crop_lines(page.grey, [crossed, *boxed(page)])
+    assert np.array_equal(first.grey, second.grey)
+
+
+def test_any_points_give_a_crop_on_the_page_or_none(leaf):
+    grey, random = leaf(300, 200).write("ink", 50, 100).grey, np.random.default_rng(0)
+
+    def points():
+        reach = random.choice([5, 400, 10**9])
+        return tuple(map(tuple, random.integers(-reach // 4, reach, (random.integers(8), 2))))
+
+    crops = list(filter(None, crop_lines(grey, [Line(points(), points()) for _ in range(200)])))
+    assert crops
+    for crop in crops:
+        assert all(0 <= x <= 300 and 0 <= y <= 200 for x, y in crop.to_page([crop.grey.shape]))
+
+
+@pytest.mark.parametrize("thickness", [1, 2, 3])
+def test_a_rule_under_the_writing_is_erased_and_the_writing_is_kept(leaf, thickness):
+    page = leaf().write("written on ruled paper", 100, 100)
+    (clean,) = crop_lines(page.grey, boxed(page))
+    page.grey[110 : 110 + thickness] = np.minimum(page.grey[110 : 110 + thickness], 90)
+    (ruled,) = crop_lines(page.grey, boxed(page))
+    before, after = clean.grey < 140, ruled.grey < 140
+    assert after.mean() == pytest.approx(before.mean(), rel=0.15)
+    assert after.mean(axis=1).max() < 0.6
