@@ -38,9 +38,11 @@ class Geometry:
     """Of a mean character."""
     spread: float
     """The median distance of ink from the centre line."""
+    pitch: float
+    """From one stroke to the next. Unlike the width, it can be measured with no label."""
 
     def zoomed(self, zoom: float) -> "Geometry":
-        return Geometry(self.slant, self.width * zoom, self.spread * zoom)
+        return Geometry(self.slant, self.width * zoom, self.spread * zoom, self.pitch * zoom)
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,10 @@ class Strip:
 
 def straighten(ink: Ink, geometry: Geometry) -> Strip:
     """Shear, level and scale ink, and trim its blank ends."""
-    spread, pitch = geometry.spread / ink.step, geometry.width / ink.step / CHARACTER_WIDTH
-    columns, centres = _course(ink.pixels, geometry.slant, pitch, spread)
+    spread, across = geometry.spread / ink.step, geometry.width / ink.step / CHARACTER_WIDTH
+    columns, centres = _course(ink.pixels, geometry.slant, across, spread)
     middles = (columns[:-1] + columns[1:]) / 2
-    pixels = resample(ink.pixels, middles, centres, geometry.slant, pitch, spread / SPREAD)
+    pixels = resample(ink.pixels, middles, centres, geometry.slant, across, spread / SPREAD)
     return Strip(pixels, ink, geometry.slant, columns)
 
 
@@ -130,7 +132,7 @@ def inked_span(mass: Doubles, spread: float) -> tuple[int, int]:
 
 
 @compiled
-def _course(pixels: Bytes, slant: float, pitch: float, spread: float) -> tuple[Doubles, Doubles]:
+def _course(pixels: Bytes, slant: float, across: float, spread: float) -> tuple[Doubles, Doubles]:
     """A strip's column boundaries (n + 1,) and centres (n,), for a whole number of frames."""
     mass, moment, origin = profile(pixels, slant)
     first, last = inked_span(mass, spread)
@@ -140,10 +142,10 @@ def _course(pixels: Bytes, slant: float, pitch: float, spread: float) -> tuple[D
         if mass[first + k] < BLANK * spread:
             gap += 1
         elif gap:
-            widths[k - gap : k] = min(1.0, WIDEST_GAP * pitch / gap)
+            widths[k - gap : k] = min(1.0, WIDEST_GAP * across / gap)
             gap = 0
     reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
-    count = FRAME * min(max(1, round(reached[-1] / pitch / FRAME)), MOST_FRAMES)
+    count = FRAME * min(max(1, round(reached[-1] / across / FRAME)), MOST_FRAMES)
     places = np.arange(first, last + 1.0)
     columns = np.interp(np.linspace(0, reached[-1], count + 1), reached, places)
     centres = centre_line(mass, moment, spread)

@@ -1,7 +1,7 @@
 """What a hand knows about the shapes of its characters."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -61,9 +61,8 @@ class Model:
         return scores
 
     def state(self) -> State:
-        g = self.geometry
         return {
-            "geometry": np.array([g.slant, g.width, g.spread]),
+            "geometry": np.array(astuple(self.geometry)),
             "characters": np.array(self.characters),
             **nested("network", self.network.state()),
             **nested("space", self.space.state()),

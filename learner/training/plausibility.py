@@ -19,7 +19,7 @@ SLACK = 2
 def check_fit(sample: Sample, model: Model | None) -> None:
     """Raise `Misfit` if a label is far too long or short, for any hand or for that of `model`."""
     length = len(sample.characters)
-    width, spread = size(sample.ink, model.geometry.slant if model else 0.0)
+    width, spread, _ = size(sample.ink, model.geometry.slant if model else 0.0)
     fewest, most = width / spread / PROPORTION[1], width / max(spread * PROPORTION[0], NARROWEST)
     if model:
         # By width alone and by width over height, so that a scan at another size still fits.
