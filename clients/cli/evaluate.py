@@ -142,6 +142,8 @@ def _page_cases(
     if page is None:
         note(f"Skipped {source.name}: `evaluate` needs a page's lines, as PAGE or ALTO.")
         return
+    if ours := sum(line.standing == "unconfirmed" for line in page.lines):
+        note(f"{source.name}: left out {counted(ours, 'line')} that Copista itself wrote.")
     found = tuple(pieces(page))
 
     def load(number: int) -> "Picture":

@@ -138,15 +138,19 @@ def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, tmp
     assert trained("teach", scans).stdout == ""
     (scans / "3.txt").unlink()
 
-    # As if another tool had written the file afresh, with one line changed.
-    write_page(scans, "3", lines, [read[0] + ".", *read[1:]])
-    skips = trained("teach", scans, "--dry-run").stdout.splitlines()
-    assert [row.split("\t")[1][-2:] for row in skips if "--confirm" in row] == [
-        f"l{number}" for number in range(1, 5)
-    ]
-    write_page(scans, "3", lines, read)
-    assert trained("teach", scans).stdout == ""
-    assert len(trained("teach", scans, "--confirm").stdout.splitlines()) >= 4
+    # Another tool keeps only each line's place and text.
+    etree.strip_elements(tree, "{*}Word", "{*}Metadata")
+    etree.strip_attributes(tree, "custom", "conf", "comments")
+    for number, line in enumerate(tree.iter("{*}TextLine")):
+        line.set("id", f"l{number}")
+    tree.write(tmp_path / "xml/3.xml")
+    assert trained("teach", "xml", scans).stdout == ""
+
+    tree.find(".//{*}TextLine/{*}TextEquiv/{*}Unicode").text = read[0] + "."
+    tree.write(tmp_path / "xml/3.xml")
+    (row,) = trained("teach", "xml", scans).stdout.splitlines()
+    assert row.endswith(f"#l0\t{read[0]}.")
+    assert len(trained("teach", "xml", scans, "--confirm").stdout.splitlines()) == len(lines)
 
 
 def test_an_edition_teaches_only_the_words_that_match(trained, tmp_path):
@@ -180,7 +184,7 @@ def test_added_lines_can_be_corrected(trained, client, tmp_path):
 
 
 def test_evaluate_takes_pages(run, tmp_path):
-    train = write_page(tmp_path / "train", "1", sentences(1, 12), sentences(1, 12))
+    train = write_page(tmp_path / "train", "1", sentences(1, 8), sentences(1, 8))
     test = write_page(tmp_path / "test", "2", sentences(2), sentences(2))
     scores = json.loads(run("evaluate", "--train", train, "--test", test, "--json").stdout)
     assert scores["test"] == 5
