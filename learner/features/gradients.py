@@ -16,7 +16,7 @@ COLUMNS = 5
 CONTEXT = (6,)
 """How far, in pixels, each column of context reaches from the edge."""
 CONTEXT_WEIGHT = 0.25
-OWN_CENTRE = 1.0
+OWN_CENTRE = 0.7
 """How far an edge's centre moves from the strip's centre line to its own ink's."""
 
 ALL_COLUMNS = COLUMNS + 2 * len(CONTEXT)

@@ -11,9 +11,9 @@ LEAST_CONTRAST = 0.1
 """Marks that darken the paper by less than this share are not writing."""
 NOISE_MARGIN = 4.0
 """Ink must stand this many deviations of the paper's grain above the paper."""
-FAINTEST = 0.08
+FAINTEST = 0.13
 """What is fainter than this share of the darkest ink counts as paper."""
-GAMMA = 0.6
+GAMMA = 0.9
 """Below one, it lifts hairlines towards full strokes."""
 PAPER_WINDOW = 5
 """The side, in stroke widths, of the square that must hold some paper."""

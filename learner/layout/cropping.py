@@ -13,9 +13,9 @@ from copista.learner.imaging.ink import find_ink
 from copista.learner.layout.cleaning import find_ruling
 from copista.learner.layout.page import Line, Point
 
-SPREAD = 8.0
-"""Pixels by which a page's ink typically lies from its lines' centres, once cropped."""
-STEPS = 4
+STROKE_PITCH = 30.0
+"""Pixels from one stroke to the next along a page's lines, once cropped."""
+STEPS = 12
 """Sizes to an octave. Measures of a whole page are rounded to them, so one line seldom counts."""
 SCALES = (1 / 8, 4.0)
 MOST_PIXELS = 16_000_000
@@ -130,8 +130,8 @@ def _axes(polygon: Doubles, baseline: Doubles) -> Doubles:
 
 def _scale(crops: Iterable[Crop | None]) -> float:
     inks = (find_ink(crop.grey) for crop in crops if crop)
-    spreads = [size(ink, 0.0)[1] for ink in inks if ink]
-    return float(np.clip(_rounded(SPREAD / np.median(spreads)), *SCALES)) if spreads else 1.0
+    pitches = [size(ink, 0.0).pitch for ink in inks if ink]
+    return float(np.clip(_rounded(STROKE_PITCH / np.median(pitches)), *SCALES)) if pitches else 1.0
 
 
 def _rounded(value: float | np.floating) -> float:

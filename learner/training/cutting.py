@@ -14,8 +14,6 @@ from copista.learner.reading.graph import (
     GAP_CLASS,
     LONGEST,
     REJECT,
-    align,
-    best_paths,
     edge_scores,
     edges_of,
     regrets,
@@ -33,8 +31,6 @@ GAP_COST = 0.2
 """What each frame of a gap costs, so that it takes no more than it must."""
 DISCORD = 0.55
 """A line with more discord than this has a wrong or partial label."""
-DISCORD_FLOOR = 20.0
-"""Keeps the discord of a short label, which says little, low."""
 HARD_POOL = 4
 """Hard rejects that are remembered for each character."""
 EVEN_WIDTHS = 0.3
@@ -72,13 +68,8 @@ def evenly_cut(sample: Sample, strip: Strip, characters: tuple[str, ...]) -> Spe
     return Specimen(strip.pixels, cuts, classes, np.full(len(classes), sample.number))
 
 
-def cut(specimen: Specimen, network: Network) -> float:
-    """Align a specimen's label to its strip, note its hard rejects, and return its discord.
-
-    Discord is how far the label's path falls short of the best, as a share of how far the same
-    label backwards does. It is near 0 for a true label and near 1 for a wrong one, however much or
-    little the network knows.
-    """
+def cut(specimen: Specimen, network: Network) -> None:
+    """Align a specimen's label to its strip, and note its hard rejects."""
     edges = edges_of(specimen.frames)
     guesses = _guesses(specimen, edges, network)
     classes = max(network.classes, int(specimen.classes.max()) + 1)
@@ -88,11 +79,8 @@ def cut(specimen: Specimen, network: Network) -> float:
     )
     best = scores[:, REJECT + 1 :].max(axis=1)
     scores[:, GAP_CLASS] = best - GAP_COST * np.diff(edges)[:, 0]
-    decoy = align(edges, scores, specimen.text[::-1].copy(), MARGIN)[2]
-    fit = specimen.align(scores, MARGIN)
+    specimen.align(scores, MARGIN)
     _note_hard_rejects(specimen, edges, guesses)
-    ideal = best_paths(edges, best)[0][-1]
-    return float((ideal - fit) / (ideal - decoy + DISCORD_FLOOR)) if np.isfinite(fit) else 0.0
 
 
 def mine(specimen: Specimen, network: Network) -> None:

@@ -28,6 +28,8 @@ MOST_EPOCHS, EPOCH_BUDGET = 60, 2_400
 """The network sees n characters EPOCH_BUDGET / √n times, but no more than MOST_EPOCHS."""
 STAGES = (0.3, 0.7)
 """Shares of the training. The cuts are found again after each."""
+STRAY = 0.15
+"""How far a line's discord may exceed the median while the cuts are still rough."""
 RATE = 3e-3
 SHUFFLED = 8_192
 """Examples that are held and shuffled at a time."""
@@ -93,8 +95,6 @@ class _Fitting:
 
     def __post_init__(self) -> None:
         self.made_up = self._make_up()
-        self.trusted = self.words
-        """The words, less any lines whose labels do not match their ink."""
 
     def cut_cold(self, kinds: Ints) -> None:
         if not self.words:
@@ -110,16 +110,9 @@ class _Fitting:
         for specimen in self.made_up:
             mine(specimen, self.network)
             self.tick()
-        discords = []
         for word in self.words:
-            discords.append(cut(word, self.network))
+            cut(word, self.network)
             self.tick()
-        # Whatever is wrong, most labels are right, so at least half of them stay.
-        limit = max(DISCORD, np.median(discords or 0))
-        self.trusted = [
-            w for w, d in zip(self.words, discords, strict=True) if d <= limit or not w.is_line
-        ]
-        self.discords = discords
 
     def train_network(self, epochs: float) -> None:
         trainer = Trainer(self.network, self.rng)
@@ -166,7 +159,7 @@ class _Fitting:
     def _epoch(self) -> Iterator[Specimen]:
         """Each word once and a share of the made-up ones, some joined into lines to show spaces."""
         share = self.rng.permutation(len(self.made_up))[: -(-len(self.made_up) // COPIES)]
-        specimens = self.trusted + [self.made_up[k] for k in share]
+        specimens = self._trusted() + [self.made_up[k] for k in share]
         line: list[Specimen] = []
         for k in self.rng.permutation(len(specimens)):
             if specimens[k].is_line:
@@ -178,6 +171,11 @@ class _Fitting:
                 line = []
         if line:
             yield joined(line, self.rng, spaced=True)
+
+    def _trusted(self) -> list[Specimen]:
+        """The words, less any lines whose labels match their ink much worse than is usual."""
+        usual = np.median([word.discord for word in self.words if word.is_line] or 0)
+        return [word for word in self.words if word.discord <= max(DISCORD, usual + STRAY)]
 
     def _make_up(self) -> list[Specimen]:
         """Lone characters joined at random, which shows what lies between two characters."""

@@ -15,6 +15,8 @@ SPOILED = 0.1
 """Or when this share of what it was fitted to has been forgotten."""
 SETTLED = 1_000
 """A model fitted to this many characters cuts well enough for the next to start from it."""
+DISCERNING = 500
+"""One fitted to this many can tell a wrong line."""
 TRUSTED = 100
 """One fitted to this many knows the size of the writing."""
 RECENT = 24_000
@@ -46,13 +48,12 @@ class Schedule(msgspec.Struct):
 
     @property
     def discerning(self) -> bool:
-        """Whether the model knows enough to tell a wrong line."""
-        return self.fitted >= SETTLED
+        return self.fitted >= DISCERNING
 
     @property
     def warm(self) -> bool:
         """Whether the next model may start from this one."""
-        return self.discerning and not self.spoiled
+        return self.fitted >= SETTLED and not self.spoiled
 
     def after(self, added: Sequence[Sample] = (), forgotten: Sequence[Sample] = ()) -> "Schedule":
         unfitted = _size([sample for sample in forgotten if sample.number > self.last])

@@ -9,13 +9,23 @@ import numpy as np
 from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.features.gradients import describe
 from copista.learner.imaging.strip import FRAME, HEIGHT, WIDEST_GAP
-from copista.learner.reading.graph import GAP_CLASS, REJECT, SPACE_CLASS, align, edges_of, rejects
+from copista.learner.reading.graph import (
+    GAP_CLASS,
+    REJECT,
+    SPACE_CLASS,
+    align,
+    best_paths,
+    edges_of,
+    rejects,
+)
 from copista.learner.training.distortion import distorted
 
 RANDOM_REJECTS = 0.7
 HARD_REJECTS = 1.3
 """Rejects drawn for each character: from all, and from those that the model likes."""
 
+DISCORD_FLOOR = 20.0
+"""Keeps the discord of a short label, which says little, low."""
 DROP, REACH = 2.5, 9
 """The deviation and the limit, in pixels, of a lone character's height in a made-up word."""
 SEAM, LINK = 2, 1.0
@@ -39,6 +49,10 @@ class Specimen:
     """The label that each character came from."""
     hard: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     """Edges that are no character, but that the model takes for one."""
+    discord: float = 0.0
+    """Of a line: how far its label's path falls short of the best, as a share of how far the same
+    label backwards does. That is near 0 for a true label and near 1 for a wrong one, however much
+    or little the model knows."""
 
     @property
     def frames(self) -> int:
@@ -54,13 +68,18 @@ class Specimen:
     def is_line(self) -> bool:
         return SPACE_CLASS in self.classes[1:-1]
 
-    def align(self, scores: Floats, margin: float = -np.inf) -> float:
-        """Cut it where `scores` (edges, classes) fit its label best, and return that fit."""
-        cuts, classes, fit = align(edges_of(self.frames), scores, self.text, margin)
-        if np.isfinite(fit):
-            self.cuts, self.classes = cuts, classes
-            self.owners = np.full(len(cuts), self.owners[0])
-        return fit
+    def align(self, scores: Floats, margin: float = -np.inf) -> None:
+        """Cut it where `scores` (edges, classes) fit its label best, and note its discord."""
+        edges = edges_of(self.frames)
+        cuts, classes, fit = align(edges, scores, self.text, margin)
+        if not np.isfinite(fit):
+            return
+        self.cuts, self.classes = cuts, classes
+        self.owners = np.full(len(cuts), self.owners[0])
+        if self.is_line:
+            ideal = best_paths(edges, scores[:, REJECT + 1 :].max(axis=1))[0][-1]
+            decoy = align(edges, scores, self.text[::-1].copy(), margin)[2]
+            self.discord = float((ideal - fit) / (ideal - decoy + DISCORD_FLOOR))
 
     def examples(self, rng: np.random.Generator, distortion: float = 0.0) -> Examples:
         """Its characters and some rejects, from a copy distorted by so many usual amounts."""

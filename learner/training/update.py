@@ -33,14 +33,14 @@ class Update:
         rng = np.random.default_rng(sample.number)
         model = model.widened(sample.characters)
         features, classes, owners = [], [], []
-        specimen, discord = _specimen(model, sample, neighbours, rng)
+        specimen = _specimen(model, sample, neighbours, rng)
         for distortion in DISTORTIONS:
             examples = specimen.examples(rng, distortion)
             own = examples.owners == sample.number
             features.append(examples.features[own])
             classes.append(examples.classes[own])
             owners.append(examples.owners[own])
-        discordant = sample.unit == "line" and discord > DISCORD
+        discordant = sample.unit == "line" and specimen.discord > DISCORD
         vectors = model.locate(np.vstack(features))
         return cls(
             model.characters, vectors, np.concatenate(classes), np.concatenate(owners), discordant
@@ -53,11 +53,12 @@ class Update:
 
 def _specimen(
     model: Model, sample: Sample, neighbours: Sequence[Sample], rng: np.random.Generator
-) -> tuple[Specimen, float]:
+) -> Specimen:
     if sample.unit != "character":
         specimen = specimen_of(sample, model.geometry, model.characters)
-        return specimen, cut(specimen, model.network)
+        cut(specimen, model.network)
+        return specimen
     parts = [*neighbours[:1], sample, *neighbours[1:]]
     word = joined([specimen_of(s, model.geometry, model.characters) for s in parts], rng, False)
     mine(word, model.network)
-    return word, 0.0
+    return word

@@ -47,8 +47,11 @@ def test_replies_that_nobody_reads_are_bounded(daemon, connect, ask, pack, draw)
     deaf.connect(daemon.folder.address("control"))
     for _ in range(20):
         deaf.send(pack("get", target="big"))
+    deaf.send(pack("checkpoint", name="reached"))  # Its entry shows that the rest have arrived.
+    while not ask("download", name="reached")["ok"]:
+        pass
     assert all(ask("get", target="big")["ok"] for _ in range(25))
-    replies = [msgpack.unpackb(deaf.recv()) for _ in range(20)]
+    replies = [msgpack.unpackb(deaf.recv()) for _ in range(21)]
     assert {reply["ok"] or reply["error"]["code"] for reply in replies} == {True, "busy"}
 
 

@@ -4,7 +4,7 @@ from PIL import Image
 
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import find_ink
-from copista.learner.layout.cropping import SPREAD, crop_lines
+from copista.learner.layout.cropping import STROKE_PITCH, crop_lines
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line
 
@@ -18,8 +18,8 @@ def boxed(page, zoom=1):
 def test_any_resolution_is_cropped_at_the_standard_scale(leaf, zoom):
     page = leaf().column(100)
     grey = np.asarray(Image.fromarray(page.grey).resize((int(1000 * zoom), int(900 * zoom))))
-    spreads = [size(find_ink(crop.grey), 0.0)[1] for crop in crop_lines(grey, boxed(page, zoom))]
-    assert np.median(spreads) == pytest.approx(SPREAD, rel=0.15)
+    pitches = [size(find_ink(crop.grey), 0.0).pitch for crop in crop_lines(grey, boxed(page, zoom))]
+    assert np.median(pitches) == pytest.approx(STROKE_PITCH, rel=0.15)
 
 
 @pytest.mark.parametrize("keep", ["polygon", "baseline"])
