@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from copista.learner.arrays import Bytes, State
-from copista.learner.language.vocabulary import Lexicon
+from copista.learner.language.vocabulary import Lexicon, Vocabulary
 from copista.learner.results import Transcription, Unit
 
 
@@ -16,6 +16,8 @@ class Expectation:
     lexicon: Lexicon | None = None
     language: str | None = None
     closed: bool = False
+    text: Vocabulary | None = None
+    """Running text like the scribe's, such as an edition."""
 
 
 class Engine(Protocol):
@@ -32,7 +34,13 @@ class Engine(Protocol):
     def support_vectors(self) -> int: ...
 
     def learn(
-        self, number: int, grey: Bytes, text: str, unit: Unit, replaces: Sequence[int]
+        self,
+        number: int,
+        grey: Bytes,
+        text: str,
+        unit: Unit,
+        replaces: Sequence[int],
+        expectation: Expectation,
     ) -> Transcription:
         """Learn label `number` in place of others, and return how the image read beforehand."""
 

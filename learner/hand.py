@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -14,7 +15,7 @@ from copista.learner.arrays import nested, part
 from copista.learner.engine import Engine, Expectation
 from copista.learner.errors import BadModel, Misfit, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
-from copista.learner.language.vocabulary import Lexicon, general_counts
+from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
 from copista.learner.reading.reader import Reader
 from copista.learner.results import Lesson, Transcription, Unit
 from copista.learner.settings import Settings
@@ -33,6 +34,7 @@ class _Record(msgspec.Struct):
     taught: int
     labels: dict[str, int]
     lexicons: dict[str, list[str]]
+    texts: dict[str, str]
 
 
 class Hand:
@@ -57,6 +59,8 @@ class Hand:
         self._taught = 0
         self._labels: dict[str, int] = {}
         self._lexicons: dict[str, Lexicon] = {}
+        self._texts: dict[str, str] = {}
+        self._usual = Expectation(language=self.settings.language)
 
     @property
     def classes(self) -> int:
@@ -86,7 +90,7 @@ class Hand:
             raise Misfit(f"{text!r} is more than one character; teach it as a word")
         label = label or f"#{self._taught}"
         replaces = [self._labels[label]] if label in self._labels else []
-        before = self._engine.learn(self._taught, pixels(image), text, unit, replaces)
+        before = self._engine.learn(self._taught, pixels(image), text, unit, replaces, self._usual)
         self._labels[label] = self._taught
         self._taught += 1
         return Lesson(label, before)
@@ -98,6 +102,10 @@ class Hand:
 
     def set_lexicon(self, name: str, words: Iterable[str]) -> None:
         self._lexicons[name] = Lexicon(words)
+
+    def set_text(self, name: str, text: str) -> None:
+        """Have every read expect the language of a plain text. An empty one removes the name."""
+        self._use_texts({**self._texts, name: normalise(text)})
 
     def read(
         self,
@@ -120,13 +128,13 @@ class Hand:
         if language:
             general_counts(language)
         words = None if lexicon is None else self._lexicons[lexicon]
-        expectation = Expectation(words, language or self.settings.language, closed)
+        expectation = Expectation(words, language or self._usual.language, closed, self._usual.text)
         return self._engine.read(pixels(image), unit, expectation)
 
     def save(self, file: File) -> None:
         """Write an `.npz` file, from which `load` continues exactly."""
         lexicons = {name: lexicon.words for name, lexicon in self._lexicons.items()}
-        record = _Record(self.settings, self._taught, self._labels, lexicons)
+        record = _Record(self.settings, self._taught, self._labels, lexicons, self._texts)
         arrays = nested("engine", self._engine.state())
         arrays["version"] = np.array(_VERSION)
         arrays["hand"] = np.frombuffer(msgspec.msgpack.encode(record), np.uint8)
@@ -156,8 +164,15 @@ class Hand:
         hand = cls(record.settings)
         hand._taught, hand._labels = record.taught, record.labels
         hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}
+        hand._use_texts(record.texts)
         hand._engine.restore(part("engine", arrays))
         return hand
+
+    def _use_texts(self, texts: dict[str, str]) -> None:
+        self._texts = {name: text for name, text in texts.items() if text}
+        vocabulary = Vocabulary()
+        vocabulary.add(*self._texts.values())
+        self._usual = replace(self._usual, text=vocabulary if self._texts else None)
 
     def _check(self, unit: Unit) -> None:
         if unit not in self._engine.units:

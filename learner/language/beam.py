@@ -26,6 +26,7 @@ from copista.learner.language.counts import (
     START,
     TAIL,
     chance,
+    context_after,
     count,
     extend,
 )
@@ -64,9 +65,11 @@ class Prior(NamedTuple):
     """A language model, as compiled code takes it."""
 
     tables: tuple[Array, ...]
-    """Counts: first the hand's own, which also hold the character model."""
+    """Counts: the hand's own, a text's, a lexicon's and a language's."""
     spelled: float
     """The character model's share of the mixture."""
+    borrowed: float
+    """The text's share of the character model; the rest is the hand's own."""
     written: Doubles
     """For each table, the share of one count of a word as written."""
     listed: Doubles
@@ -97,11 +100,21 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
     for t in range(len(prior.tables)):
         if prior.listed[t] > 0:
             mass += prior.listed[t] * count(prior.tables[t], folded, NO_CONTEXT)
-    uses = count(prior.tables[0], FOLDED, previous) if previous != NO_CONTEXT else 0.0
-    if uses > 0:
-        share = PAIR_SHARE * uses / (uses + PAIR_EVIDENCE)
-        mass += share * count(prior.tables[0], folded, previous) / uses
+    for t in range(2 if previous != NO_CONTEXT else 0):
+        if uses := count(prior.tables[t], FOLDED, previous):
+            mass += PAIR_SHARE * count(prior.tables[t], folded, previous) / (uses + PAIR_EVIDENCE)
     return mass
+
+
+@compiled
+def _letter(prior: Prior, history: Ints, symbol: int) -> float:
+    """The character model's P(symbol | history)."""
+    floor = 1 / len(prior.symbols)
+    probability = chance(prior.tables[0], LETTERS, history, symbol, floor)
+    if prior.borrowed:
+        other = chance(prior.tables[1], LETTERS, history, symbol, floor)
+        probability += prior.borrowed * (other - probability)
+    return probability
 
 
 @compiled
@@ -114,7 +127,7 @@ def _spell(h: Hypothesis, symbol: int, prior: Prior) -> float:
             if prior.written[t] > 0:
                 mass += prior.written[t] * count(prior.tables[t], h["exact"], NO_CONTEXT)
         h["written"] = mass
-    probability = chance(prior.tables[0], LETTERS, h["history"], symbol, 1 / len(prior.symbols))
+    probability = _letter(prior, h["history"], symbol)
     h["spelled"] *= probability
     return probability
 
@@ -149,8 +162,7 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
             h["listed"] = 0.0 if ended else _listed(prior, h["folded"], h["previous"])
         cases, other = probability, symbols[c, 3]
         while other != c and h["listed"] > 0:
-            floor = 1 / len(symbols)
-            cases += chance(prior.tables[0], LETTERS, h["history"], symbols[other, 0], floor)
+            cases += _letter(prior, h["history"], symbols[other, 0])
             other = symbols[other, 3]
         h["dress"] *= probability / cases
     elif h["folded"] == FOLDED:
@@ -174,7 +186,7 @@ def _close_word(h: Hypothesis, prior: Prior) -> None:
         _spell(h, END, prior)
         _punctuate(h, END, False, prior)
         h["total"] = h["settled"] = _total(h, prior)
-        _open_word(h, h["folded"] << np.uint64(1), prior)
+        _open_word(h, context_after(h["folded"]), prior)
     else:
         h["total"] = h["settled"]
 

@@ -71,11 +71,18 @@ def extend(key: np.uint64, symbol: int | np.uint64) -> np.uint64:
 
 
 @compiled
-def whole(symbols: Ints, seed: np.uint64) -> np.uint64:
-    """The hash of a word."""
-    for symbol in symbols:
-        seed = extend(seed, symbol)
-    return seed
+def context_after(word: np.uint64) -> np.uint64:
+    """The context that a word's hash gives the next. It is even, so that keys stay odd."""
+    return word << np.uint64(1)
+
+
+@compiled
+def context(folded: Ints) -> np.uint64:
+    """The same, from the word's folded symbols."""
+    word = FOLDED
+    for symbol in folded:
+        word = extend(word, symbol)
+    return context_after(word)
 
 
 @compiled
@@ -99,12 +106,12 @@ def chance(rows: Array, seed: np.uint64, history: Ints, symbol: int, floor: floa
     """P(symbol | history), the latest symbol first, by interpolated absolute discounting."""
     probability, key = floor, seed
     for depth in range(ORDER):
-        context = rows[_find(rows, key)]
-        if context["count"] <= 0:
+        past = rows[_find(rows, key)]
+        if past["count"] <= 0:
             break
         seen = rows[_find(rows, extend(~key, symbol))]["count"]
-        probability *= DISCOUNT * context["kinds"]
-        probability = (probability + max(seen - DISCOUNT, 0)) / context["count"]
+        probability *= DISCOUNT * past["kinds"]
+        probability = (probability + max(seen - DISCOUNT, 0)) / past["count"]
         if depth < len(history):
             key = extend(key, history[depth])
     return probability

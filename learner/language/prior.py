@@ -1,4 +1,4 @@
-"""Mixing a hand's vocabulary, a lexicon and a language into one language model."""
+"""Mixing a hand's vocabulary, texts, a lexicon and a language into one language model."""
 
 import numpy as np
 
@@ -10,24 +10,29 @@ from copista.learner.language.vocabulary import Vocabulary, general_counts
 
 WEIGHT = 0.4
 """Of the language model's log probability, against the scores of the ink."""
-SPELLED, LEXICON, LANGUAGE = 1.0, 8.0, 4.0
+SPELLED, TEXT, LEXICON, LANGUAGE = 1.0, 8.0, 8.0, 4.0
 """The odds by which a word new to the hand comes from the character model or from each list."""
+MOST_BORROWED = 0.6
+"""The most of the character model that a text may supply."""
 
 _NOTHING = Counts()
 
 
 def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) -> Prior:
     """The language model over classes that stand for `characters`."""
-    lexicon, language = expectation.lexicon, expectation.language
+    text, lexicon, language = expectation.text, expectation.lexicon, expectation.language
     tables = (
         own.counts,
+        text.counts if text else _NOTHING,
         lexicon.counts if lexicon else _NOTHING,
         general_counts(language) if language else _NOTHING,
     )
-    odds = np.array([SPELLED, LEXICON * bool(lexicon), LANGUAGE * bool(language)])
+    # A text counts for more, the more it holds beside what the hand has seen itself.
+    trust = len(text.words) / (len(text.words) + len(own.words) + 1) if text else 0.0
+    odds = np.array([SPELLED, TEXT * trust, LEXICON * bool(lexicon), LANGUAGE * bool(language)])
     shares = own.novelty * odds / odds.sum()
     spelled, shares[0] = shares[0], 1 - own.novelty
-    as_written = shares * (0.5, 0.5, 0.0)
+    as_written = shares * (0.5, 0.3, 0.5, 0.0)
     totals = np.array(
         [
             [count(table.rows, seed, NO_CONTEXT) or np.inf for table in tables]
@@ -37,9 +42,10 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
     return Prior(
         tables=tuple(table.rows for table in tables),
         spelled=float(spelled),
+        borrowed=MOST_BORROWED * trust,
         written=as_written / totals[0],
         listed=(shares - as_written) / totals[1],
-        closed=int(bool(lexicon)) if expectation.closed else -1,
+        closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
         weight=WEIGHT,
         bonus=float(WEIGHT * own.novelty * np.log(len(characters)) / 2),

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from copista.learner.errors import Unsupported
-from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, whole
+from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, context
 from copista.learner.language.symbols import Spelling
 from copista.learner.text import GAP, graphemes, normalise
 
@@ -34,28 +34,28 @@ class Vocabulary:
         """The chance that the next word is a new one (Witten and Bell)."""
         return (len(self.words) + 1) / (len(self.words) + self.tokens + 1)
 
-    def add(self, text: str, weight: int = 1) -> None:
-        """Count normalised text, or take it back with a weight of -1."""
-        for run in _UNKNOWN_WORD.split(text):
-            self._add_run(run.split(), weight)
-
-    def _add_run(self, words: list[str], weight: int) -> None:
-        spellings = [Spelling.of(graphemes(word)) for word in words]
-        for word, spelling in zip(words, spellings, strict=True):
-            if max(self.words[word], self.words[word] + weight) <= REPEATS:
-                self.counts.add_ngrams(spelling.exact, weight, LETTERS)
-            self.counts.add_ngrams(spelling.tail, weight, TAIL)
-            self.words[word] += weight
-            if not self.words[word]:
-                del self.words[word]
-        self.tokens += weight * len(words)
-        _add_spellings(self.counts, spellings, weight)
-        pairs = list(pairwise(spelling.folded for spelling in spellings))
-        # Hashes are odd and keys must stay so, hence the shift, which `beam.py` also makes.
-        contexts = [
-            np.uint64(whole(np.array(a, np.int64), FOLDED)) << np.uint64(1) for a, _ in pairs
-        ]
-        self.counts.add_pairs(contexts, [b for _, b in pairs], [weight] * len(pairs), FOLDED)
+    def add(self, *texts: str, sign: int = 1) -> None:
+        """Count normalised texts, or take them back with a `sign` of -1."""
+        runs = [run.split() for text in texts for run in _UNKNOWN_WORD.split(text)]
+        uses = Counter(word for run in runs for word in run)
+        spellings = {word: Spelling.of(graphemes(word)) for word in uses}
+        for word, spelling in spellings.items():
+            before = self.words.pop(word, 0)
+            if after := before + sign * uses[word]:
+                self.words[word] = after
+            if repeats := min(after, REPEATS) - min(before, REPEATS):
+                self.counts.add_ngrams(spelling.exact, repeats, LETTERS)
+            self.counts.add_ngrams(spelling.tail, after - before, TAIL)
+        self.tokens += sign * uses.total()
+        _add_spellings(self.counts, list(spellings.values()), [sign * n for n in uses.values()])
+        pairs = Counter(pair for run in runs for pair in pairwise(run))
+        contexts = {word: context(np.array(s.folded, np.int64)) for word, s in spellings.items()}
+        self.counts.add_pairs(
+            [contexts[first] for first, _ in pairs],
+            [spellings[second].folded for _, second in pairs],
+            [sign * n for n in pairs.values()],
+            FOLDED,
+        )
 
 
 class Lexicon:
@@ -66,7 +66,7 @@ class Lexicon:
         split = [graphemes(word) for word in self.words]
         self.characters = {character for word in split for character in word}
         self.counts = Counts()
-        _add_spellings(self.counts, [Spelling.of(word) for word in split], 1)
+        _add_spellings(self.counts, [Spelling.of(word) for word in split], [1] * len(split))
 
 
 @lru_cache(maxsize=4)
@@ -91,7 +91,6 @@ def general_counts(language: str) -> Counts:
     return counts
 
 
-def _add_spellings(counts: Counts, spellings: list[Spelling], weight: int) -> None:
-    weights = [weight] * len(spellings)
+def _add_spellings(counts: Counts, spellings: list[Spelling], weights: list[int]) -> None:
     counts.add_words([spelling.exact for spelling in spellings], weights, EXACT)
     counts.add_words([spelling.folded for spelling in spellings], weights, FOLDED)

@@ -1,5 +1,7 @@
 """Checking a given text against the ink, word by word."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from copista.learner.arrays import Doubles, Ints
@@ -17,20 +19,25 @@ from copista.learner.reading.graph import (
 from copista.learner.reading.lines import line_of
 from copista.learner.reading.model import Model
 from copista.learner.results import Alternative, Character, Transcription
-from copista.learner.training.cutting import GAP_COST, MARGIN, cut, evenly_cut, strip_for
+from copista.learner.training.cutting import DISCORD, GAP_COST, MARGIN, cut, evenly_cut, strip_for
 from copista.learner.training.sample import Sample
 
 TOLERATED = 4.0
 """The shortfall in score at which a word is as likely wrong as right."""
 SOFTNESS = 1.2
 """The shortfall that changes those odds by a factor of e."""
+DISCORD_SOFTNESS = 0.06
+"""The same for a whole line's discord."""
 UNTAUGHT = -2.0
 """The log probability of a character that the hand has not met, which it can hardly deny."""
 BREADTH = 2.0
 
 
 def compare(model: Model, sample: Sample, ink: Ink) -> Transcription:
-    """The sample's own text, with the chance that the ink shows each word."""
+    """The sample's own text, with the chance that the ink shows each word.
+
+    A line's own confidence is the chance that the text is this line's, whole, give or take a word.
+    """
     model = model.widened(sample.characters)
     strip = strip_for(sample, ink, model.geometry)
     specimen = evenly_cut(sample, strip, model.characters)
@@ -51,7 +58,12 @@ def compare(model: Model, sample: Sample, ink: Ink) -> Transcription:
         )
         text = "".join(character.text for character in characters)
         words.append(Transcription(text, chance, (Alternative(text, chance),), characters))
-    return line_of(strip, words, cuts[inner]) if sample.unit == "line" else words[0]
+    if len(words) == 1:
+        return line_of(strip, words, cuts[:0]) if sample.unit == "line" else words[0]
+    # One doubtful word does not make a wrong line, and the SVM may know a wrong line by heart.
+    whole = float(1 / (1 + np.exp(min((specimen.discord - DISCORD) / DISCORD_SOFTNESS, 50))))
+    line = line_of(strip, words, cuts[inner])
+    return replace(line, confidence=whole, alternatives=(Alternative(line.text, whole),))
 
 
 def _shortfalls(model: Model, strip: Strip, guess: Ints, text: Ints) -> tuple[Ints, Ints, Doubles]:

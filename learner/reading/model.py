@@ -20,6 +20,8 @@ EDGES_A_FRAME = 1.5
 """How many edges the first pass hands to the SVM, for each frame of a strip."""
 SPARE_EDGES = 8
 """And this many more for each strip."""
+HOPELESS = 7.0
+"""But none whose best path falls this far short of the best of all."""
 
 
 @dataclass
@@ -36,13 +38,12 @@ class Model:
 
         `breadth` multiplies the number of edges; at infinity nothing is pruned.
         """
-        frames = pixels.shape[1] // FRAME
-        edges = edges_of(frames)
+        edges = edges_of(pixels.shape[1] // FRAME)
         features = describe(pixels, edges * FRAME)
         embedded = self.network.embed(features)
         guesses = self.network.log_probabilities(embedded)
         promise = edge_scores(guesses[:, REJECT + 1 :].max(axis=1, keepdims=True), edges)[:, 0]
-        kept = _most_promising(edges, promise, breadth * (EDGES_A_FRAME * frames + SPARE_EDGES))
+        kept = _most_promising(edges, promise, breadth)
         return edges[kept], self.decide(self.space.locate(features[kept], embedded[kept]))
 
     def widened(self, characters: Iterable[str]) -> Self:
@@ -80,8 +81,9 @@ class Model:
         )
 
 
-def _most_promising(edges: Ints, scores: Floats, most: float) -> Ints:
+def _most_promising(edges: Ints, scores: Floats, breadth: float) -> Ints:
     """The edges on the best paths. Edges of one path tie, and stay or go together."""
     shortfall = regrets(edges, scores)
-    rank = int(min(most, len(edges) - 1))
-    return np.flatnonzero(shortfall <= np.partition(shortfall, rank)[rank] + 1e-6)
+    rank = int(min(breadth * (EDGES_A_FRAME * edges[-1, 1] + SPARE_EDGES), len(edges) - 1))
+    limit = min(np.partition(shortfall, rank)[rank] + 1e-6, breadth * HOPELESS)
+    return np.flatnonzero(shortfall <= limit)

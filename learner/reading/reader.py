@@ -68,7 +68,13 @@ class Reader:
             return compare(self._model, Sample.of(0, ink, text, unit), ink)
 
     def learn(
-        self, number: int, grey: Bytes, text: str, unit: Unit, replaces: Sequence[int]
+        self,
+        number: int,
+        grey: Bytes,
+        text: str,
+        unit: Unit,
+        replaces: Sequence[int],
+        expectation: Expectation,
     ) -> Transcription:
         ink = find_ink(grey)
         if ink is None:
@@ -77,7 +83,7 @@ class Reader:
         if len(self._written.keys() | set(sample.characters)) > MOST_CLASSES:
             raise Misfit(f"a hand can learn {MOST_CLASSES} different characters, and no more")
         check_fit(sample, self._model if self._schedule.trusted else None)
-        before = self._decode(ink, unit, Expectation(language=self._settings.language))
+        before = self._decode(ink, unit, expectation)
         self._change([sample], replaces, [] if replaces else before.cases(text))
         return before.transcription
 
@@ -103,8 +109,8 @@ class Reader:
             self._model, self._schedule = model, schedule
             for sample in gone.values():
                 self._discount(sample)
+            self._count(added)
             for sample in added:
-                self._count(sample)
                 self._calibration.observe(cases, sample.number)
             if model:
                 if gone:
@@ -128,8 +134,7 @@ class Reader:
     def restore(self, state: State) -> None:
         record = state["samples"].tobytes()
         samples, self._schedule = msgspec.msgpack.decode(record, type=tuple[list[Sample], Schedule])
-        for sample in samples:
-            self._count(sample)
+        self._count(samples)
         self._calibration = Calibration.restore(part("calibration", state))
         self._model = Model.restore(part("model", state)) if samples else None
 
@@ -161,17 +166,17 @@ class Reader:
         lone = [other for other in latest if other.unit == "character" and other != sample]
         return [lone[k] for k in np.random.default_rng(sample.number).permutation(len(lone))[:2]]
 
-    def _count(self, sample: Sample) -> None:
-        self._samples[sample.number] = sample
-        self._written.update(sample.characters)
-        if sample.unit != "character":
-            self._vocabulary.add(sample.text)
+    def _count(self, samples: list[Sample]) -> None:
+        for sample in samples:
+            self._samples[sample.number] = sample
+            self._written.update(sample.characters)
+        self._vocabulary.add(*(sample.text for sample in samples if sample.unit != "character"))
 
     def _discount(self, sample: Sample) -> None:
         del self._samples[sample.number]
         self._written -= Counter(sample.characters)
         if sample.unit != "character":
-            self._vocabulary.add(sample.text, -1)
+            self._vocabulary.add(sample.text, sign=-1)
 
     def _tick(self) -> None:
         self.progress += 1

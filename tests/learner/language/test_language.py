@@ -40,7 +40,7 @@ def test_the_character_model_sums_to_one(history):
 
 def test_taking_a_text_back_leaves_no_trace_in_the_counts():
     kept, undone = vocabulary_of("the cat", "the"), vocabulary_of("the cat", "the mat, too", "the")
-    undone.add("the mat, too", -1)
+    undone.add("the mat, too", sign=-1)
     live = [np.sort(v.counts.rows[v.counts.rows["count"] != 0]) for v in (kept, undone)]
     assert live[0].tolist() == live[1].tolist()
     assert (kept.words, kept.tokens) == (undone.words, undone.tokens)
