@@ -100,8 +100,11 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
     for t in range(len(prior.tables)):
         if prior.listed[t] > 0:
             mass += prior.listed[t] * count(prior.tables[t], folded, NO_CONTEXT)
-    for t in range(2 if previous != NO_CONTEXT else 0):
-        if uses := count(prior.tables[t], FOLDED, previous):
+    if previous == NO_CONTEXT:
+        return mass
+    for t in range(2):
+        uses = count(prior.tables[t], FOLDED, previous)
+        if uses > 0:
             mass += PAIR_SHARE * count(prior.tables[t], folded, previous) / (uses + PAIR_EVIDENCE)
     return mass
 
