@@ -8,7 +8,16 @@ from importlib import import_module
 from pathlib import Path
 
 GROUPS = (
-    "words",
+    "words.accuracy",
+    "words.curve",
+    "words.confidence",
+    "speed.teaching",
+    "speed.reading",
+    "speed.correction",
+    "speed.refit",
+    "speed.restart",
+    "search.pruning",
+    "search.kernels",
     "characters",
     "svm",
     "load",
@@ -18,15 +27,26 @@ GROUPS = (
     "pages.workers",
     "pages.zifar",
     "pages.dialogos",
+    "growth",
 )
-"""Each is a module's `run(corpora: Path) -> Iterator[Figure]`, or such a function of a module."""
+"""Each is a module's `run(corpora, *options) -> Iterator[Figure]`, or another such function."""
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    choices = f"{', '.join(GROUPS)}, or pages for all of its own"
+    choices = f"{', '.join(GROUPS)}, or the part before a dot for all of its own"
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {choices}")
-    asked = set(parser.parse_args().names or GROUPS)
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw words.curve (.svg, .png)")
+    parser.add_argument(
+        "--multiple",
+        type=int,
+        choices=range(3, 11),
+        default=10,
+        help="how many times the usual stream growth teaches (default: 10)",
+    )
+    arguments = parser.parse_args()
+    options = {"words.curve": [arguments.plot], "growth": [arguments.multiple]}
+    asked = set(arguments.names or GROUPS)
     groups = [(group, *group.partition(".")[::2]) for group in GROUPS]
     if unknown := asked - {name for group, module, _ in groups for name in (group, module)}:
         parser.error(f"no benchmark {', '.join(sorted(unknown))}; choose from {choices}")
@@ -35,13 +55,13 @@ def main() -> int:
         parser.error("set COPISTA_CORPORA to the folder that holds the corpora")
 
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| work | measured | target | |\n| --- | --- | --- | --- |")
+    print("| work | measured | target | |\n| --- | --- | --- | --- |", flush=True)
     missed = False
     for group, module, function in groups:
         if not asked & {group, module}:
             continue
         run = getattr(import_module(f"benchmarks.{module}"), function or "run")
-        for figure in run(Path(corpora).resolve()):
+        for figure in run(Path(corpora).resolve(), *options.get(group, [])):
             print(figure, flush=True)
             missed |= figure.met is not None and not figure.met
     return int(missed)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.daemon import labels, samples, score, serving, teach
 from benchmarks.figure import Figure, error_rate
+from benchmarks.ten_pages import LANGUAGE
 from copista import Client
 from copista.clients.files.samples import Sample
 from copista.clients.publisher import Publisher
@@ -24,6 +25,8 @@ def run(corpora: Path) -> Iterator[Figure]:
         _publish(mixed, samples(washington / "characters", characters=True))
         characters_alone = score(mixed, test).wer
         yield error_rate("Characters alone: WER", characters_alone, 0.45)
+        with_language = score(mixed, test, language=LANGUAGE).wer
+        yield error_rate(f"Characters alone: WER, with `{LANGUAGE}`", with_language, 0.25)
         closed = score(mixed, test, washington / "lexicon.txt")
         yield error_rate("Characters alone: WER, closed lexicon", closed.wer, 0.11)
 

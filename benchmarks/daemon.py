@@ -3,11 +3,12 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import psutil
 
@@ -18,6 +19,7 @@ from copista.clients.scores import Scores
 from copista.proto.errors import Refused
 from copista.proto.folder import Folder
 from copista.proto.messages import Read, Teach
+from copista.proto.replies import Transcription
 
 POLL_SECONDS = 0.1
 
@@ -65,27 +67,41 @@ def labels(client: Client, lessons: list[Sample]) -> Iterator[Teach]:
 
 
 def teach(client: Client, lessons: list[Sample]) -> None:
+    learn(client, labels(client, lessons))
+
+
+def learn(client: Client, messages: Iterable[Teach]) -> None:
     """Return once every label is learned or set aside."""
-    for outcome in client.teach_many(labels(client, lessons)):
+    for outcome in client.teach_many(messages):
         if isinstance(outcome, Refused):
             raise outcome
     client.wait()
 
 
-def score(client: Client, questions: list[Sample], closed_to: Path | None = None) -> Scores:
-    name = None
-    if closed_to:
-        name = "benchmark"
-        client.lexicon(name, read_lexicon(closed_to))
-    reads = (
-        Read(each.load(), each.unit, lexicon=name, closed=bool(name), **client.head())
-        for each in questions
-    )
-    scores = Scores()
+def read(client: Client, questions: list[Sample], **options: Any) -> list[Transcription]:
+    reads = (Read(each.load(), each.unit, **options, **client.head()) for each in questions)
+    readings = []
     for sample, outcome in zip(questions, client.read_many(reads), strict=True):
         if isinstance(outcome, Refused):
             raise outcome
         if outcome.confirmed:
             raise RuntimeError(f"{sample.path} was taught, so it cannot be a test")
-        scores.add(sample.text, outcome.text)
+        readings.append(outcome)
+    return readings
+
+
+def score(
+    client: Client,
+    questions: list[Sample],
+    closed_to: Path | None = None,
+    language: str | None = None,
+) -> Scores:
+    name = None
+    if closed_to:
+        name = "benchmark"
+        client.lexicon(name, read_lexicon(closed_to))
+    readings = read(client, questions, lexicon=name, closed=bool(name), language=language)
+    scores = Scores()
+    for sample, reading in zip(questions, readings, strict=True):
+        scores.add(sample.text, reading.text)
     return scores

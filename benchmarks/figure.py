@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+GIGABYTE = 10**9
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -21,3 +23,7 @@ def error_rate(work: str, rate: float, at_most: float | None = None) -> Figure:
     if at_most is None:
         return Figure(work, f"{rate:.1%}")
     return Figure(work, f"{rate:.1%}", f"≤ {at_most:.1%}", rate <= at_most)
+
+
+def memory(work: str, size: int) -> Figure:
+    return Figure(work, f"{size / 1e6:.0f} MB", "< 1 GB", size < GIGABYTE)

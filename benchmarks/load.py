@@ -1,6 +1,5 @@
 """Ten times the usual job: a flood of reads with labels among them, and many subscribers."""
 
-import io
 import statistics
 import threading
 import time
@@ -10,9 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 
-from PIL import Image
-
 from benchmarks.daemon import Daemon, samples, serving, teach
+from benchmarks.distortion import distort
 from benchmarks.figure import Figure
 from copista.clients.client import Client
 from copista.clients.files.samples import Sample
@@ -72,23 +70,13 @@ def _job(client: Client, words: list[Sample]) -> Iterator[Streamed]:
     random = Random(0)
     for number in range(WORDS):
         word = words[number % len(words)]
-        image = _distort(word.load(), random)
+        image = distort(word.load(), random)
         if number % LABEL_EVERY == 0:
             yield Teach(image, word.text, **client.head())
             continue
         yield (read := Read(image, **client.head()))
         if number % LABEL_EVERY == LABEL_EVERY // 2:
             yield Correct(read.id, word.text, **client.head())
-
-
-def _distort(file: bytes, random: Random) -> bytes:
-    image = Image.open(io.BytesIO(file)).convert("L")
-    size = [max(1, round(side * random.uniform(0.9, 1.1))) for side in image.size]
-    turned = image.resize((size[0], size[1])).rotate(
-        random.uniform(-2, 2), Image.Resampling.BILINEAR, expand=True, fillcolor=255
-    )
-    turned.save(copy := io.BytesIO(), "PNG", compress_level=1)
-    return copy.getvalue()
 
 
 def _hear(subscriber: Subscriber, done: threading.Event) -> set[str]:

@@ -31,7 +31,7 @@ COPIES = 4
 def washington(corpora: Path) -> Iterator[Figure]:
     corpus = corpora / WASHINGTON
     state = taught(corpus)
-    yield error_rate("Washington by lines: CER", by_lines(state, corpus), 0.05)
+    yield error_rate("Washington by lines: CER", by_lines(state, corpus), 0.035)
     upright = from_scans(state, corpus)
     yield error_rate("Washington from scans: CER", upright, 0.08)
     turned = from_scans(state, corpus, turned=True)
@@ -42,7 +42,7 @@ def washington(corpora: Path) -> Iterator[Figure]:
 
 def zifar(corpora: Path) -> Iterator[Figure]:
     corpus = corpora / "zifar"
-    yield error_rate("Zifar by lines: CER", by_lines(taught(corpus), corpus), 0.09)
+    yield error_rate("Zifar by lines: CER", by_lines(taught(corpus), corpus), 0.06)
     yield error_rate("Zifar from scans: CER", from_scans(taught(corpus), corpus), 0.14)
 
 

@@ -10,16 +10,20 @@ from tempfile import NamedTemporaryFile
 
 from copista.clients.files.samples import Sample
 
+CORES = sorted(os.sched_getaffinity(0))
+
 
 @contextmanager
-def one_core() -> Iterator[None]:
-    """Confine this thread, and every thread and process that it starts, to one core."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
+def on_cores(count: int) -> Iterator[None]:
+    """Confine this thread, and every thread and process that it starts, to so many cores."""
+    if count > len(CORES):
+        raise SystemExit(f"this benchmark needs {count} cores, and has {len(CORES)}")
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CORES[:count])
     try:
         yield
     finally:
-        os.sched_setaffinity(0, cores)
+        os.sched_setaffinity(0, before)
 
 
 def tesseract(words: list[Sample]) -> None:

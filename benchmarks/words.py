@@ -1,42 +1,47 @@
-"""Ten pages of Washington's words: error rates on three more, speed and memory."""
+"""Pages of Washington's words: error rates and confidence on three others."""
 
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.daemon import samples, score, serving, teach
-from benchmarks.figure import Figure, error_rate
-from benchmarks.peer import one_core, seconds, tesseract
-from copista import Client
+from benchmarks import ten_pages
+from benchmarks.daemon import read, score
+from benchmarks.figure import Figure, error_rate, memory
+from benchmarks.ten_pages import LANGUAGE
+from copista.clients.evaluation.calibration import calibration_error, surest_accuracy
+from copista.clients.evaluation.curve import Point, plot_curve
 
-GIGABYTE = 10**9
-ROUNDS = 3
+
+def accuracy(corpora: Path) -> Iterator[Figure]:
+    test, taught = ten_pages.test(corpora), ten_pages.taught(corpora)
+    with ten_pages.served(corpora) as (_, client):
+        own = score(client, test)
+        yield error_rate("Ten pages: WER", own.wer, 0.09)
+        yield error_rate("Ten pages: CER", own.cer, 0.028)
+        closed = score(client, test, corpora / "washington/lexicon.txt")
+        yield error_rate("Ten pages: WER, closed lexicon", closed.wer, 0.025)
+    first, last = taught.stages[0].scores, taught.stages[-1].scores
+    yield error_rate(f"Ten pages: WER, with `{LANGUAGE}`", last.wer, 0.07)
+    yield error_rate(f"Ten pages: CER, with `{LANGUAGE}`", last.cer, 0.02)
+    yield error_rate(f"One page: WER, with `{LANGUAGE}`", first.wer, 0.2)
+    yield memory("Memory after ten pages", taught.memory)
 
 
-def run(corpora: Path) -> Iterator[Figure]:
-    washington = corpora / "washington"
-    train, test = (samples(washington / "words" / half) for half in ("train", "test"))
-    with one_core(), serving() as daemon, Client(daemon.state) as client:
-        teach(client, train[:1])  # Starting and compiling are not learning.
-        learning = seconds(lambda: teach(client, train[1:]))
-        peer = seconds(lambda: tesseract(train[1:]))
-        measured = f"{learning / peer:.1f} × ({learning:.0f} s and {peer:.0f} s)"
-        yield Figure("Teaching ten pages, against Tesseract reading them", measured)
+def curve(corpora: Path, plot: Path | None) -> Iterator[Figure]:
+    stages = ten_pages.taught(corpora).stages
+    for stage in stages:
+        work = f"Learning curve, with `{LANGUAGE}`: after page {stage.pages} ({stage.words} words)"
+        yield Figure(work, f"WER {stage.scores.wer:.1%}, CER {stage.scores.cer:.1%}")
+    if plot:
+        points = [Point(stage.words, stage.scores.wer, stage.scores.cer) for stage in stages]
+        plot_curve(points, plot, f"Washington words, with --language {LANGUAGE}")
 
-        scores = score(client, test)
-        yield error_rate("Words: WER", scores.wer, 0.13)
-        yield error_rate("Words: CER", scores.cer, 0.045)
-        closed = score(client, test, washington / "lexicon.txt")
-        yield error_rate("Words: WER, closed lexicon", closed.wer, 0.05)
 
-        # In turns, so that other load on the machine falls on both alike.
-        rounds = [
-            (seconds(lambda: score(client, test)), seconds(lambda: tesseract(test)))
-            for _ in range(ROUNDS)
-        ]
-        ours, theirs = (len(test) / statistics.median(t) for t in zip(*rounds, strict=True))
-        measured = f"{ours / theirs:.2f} × ({ours:.0f} and {theirs:.0f} words/s)"
-        yield Figure("Reading, against Tesseract", measured, "≥ 0.2", ours / theirs >= 0.2)
-
-        memory = daemon.memory()
-        yield Figure("Memory after them", f"{memory / 1e6:.0f} MB", "< 1 GB", memory < GIGABYTE)
+def confidence(corpora: Path) -> Iterator[Figure]:
+    test = ten_pages.test(corpora)
+    with ten_pages.served(corpora) as (_, client):
+        for language, name in ((None, "Confidence"), (LANGUAGE, f"Confidence, with `{LANGUAGE}`")):
+            pairs = zip(test, read(client, test, language=language), strict=True)
+            claims = [(reading.confidence, reading.text == word.text) for word, reading in pairs]
+            error, right = calibration_error(claims), surest_accuracy(claims)
+            yield Figure(f"{name}: calibration error", f"{error:.3f}", "≤ 0.04", error <= 0.04)
+            yield Figure(f"{name}: the surest 70% right", f"{right:.1%}", "≥ 98.5%", right >= 0.985)

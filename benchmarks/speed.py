@@ -1,0 +1,97 @@
+"""Speed through the daemon. Against Tesseract, each side is held to one core."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+
+from benchmarks import ten_pages
+from benchmarks.daemon import read, serving, teach
+from benchmarks.figure import Figure
+from benchmarks.peer import on_cores, seconds, tesseract
+from copista import Client
+from copista.clients.files.samples import Sample
+
+ROUNDS = 3
+CORRECTIONS = 100
+READ_PAUSE_SECONDS = 0.05
+
+
+def teaching(corpora: Path) -> Iterator[Figure]:
+    ours, theirs = ten_pages.taught(corpora).seconds, _peer_seconds(corpora)
+    measured = f"{ours / theirs:.1f} × ({ours:.0f} s and {theirs:.0f} s)"
+    work = "Teaching ten pages, against Tesseract reading them"
+    yield Figure(work, measured, "≤ 8; aim: 3", ours <= 8 * theirs)
+
+
+def reading(corpora: Path) -> Iterator[Figure]:
+    words, rounds = ten_pages.test(corpora), []
+    with ten_pages.served(corpora, 2) as (_, pair), ten_pages.served(corpora, 1) as (_, single):
+        for _ in range(ROUNDS):  # In turns, so that other load on the machine falls on all alike.
+            times = [seconds(partial(read, single, words)), seconds(partial(tesseract, words))]
+            with on_cores(2):
+                rounds.append([*times, seconds(partial(read, pair, words))])
+    one, peer, two = (len(words) / statistics.median(t) for t in zip(*rounds, strict=True))
+    measured = f"{one / peer:.2f} × ({one:.0f} and {peer:.0f} words/s)"
+    yield Figure("Reading, against Tesseract", measured, "≥ 1.5", one >= 1.5 * peer)
+    measured = f"{two / one:.2f} × ({two:.0f} and {one:.0f} words/s)"
+    yield Figure("Reading on two cores, against one", measured, "≥ 1.7", two >= 1.7 * one)
+
+
+def correction(corpora: Path) -> Iterator[Figure]:
+    waits = []
+    with ten_pages.served(corpora) as (_, client):
+        for word in ten_pages.test(corpora)[:CORRECTIONS]:
+            target, start = client.read(word.load()).id, time.perf_counter()
+            if not client.wait(client.correct(target, word.text).seq):
+                waits.append(time.perf_counter() - start)
+    ours, theirs = statistics.median(waits), _peer_seconds(corpora) / len(ten_pages.train(corpora))
+    measured = f"{ours / theirs:.1f} × ({ours * 1000:.0f} ms and {theirs * 1000:.1f} ms)"
+    work = "A correction learned, ten pages in: median, against Tesseract's time a word"
+    yield Figure(work, measured, "≤ 5", ours <= 5 * theirs)
+
+
+def refit(corpora: Path) -> Iterator[Figure]:
+    """Read while a page is taught. The entry that takes longest is the one with the last refit."""
+    image, reads = ten_pages.test(corpora)[0].load(), []
+    with on_cores(1), serving() as daemon, Client(daemon.state) as client:
+        client.read(image)
+        with ThreadPoolExecutor(1) as pool:
+            lessons = pool.submit(_teach, daemon.state, ten_pages.pages(corpora)[0])
+            while not lessons.done():
+                start = time.perf_counter()
+                reads.append((client.read(image).learned, start, time.perf_counter()))
+                time.sleep(READ_PAUSE_SECONDS)
+            lessons.result()
+    entries = (list(same) for _, same in groupby(reads, lambda each: each[0]))
+    during = max(entries, key=lambda same: same[-1][2] - same[0][1])
+    length, slowest = during[-1][2] - during[0][1], max(end - start for _, start, end in during)
+    measured = f"{len(during)} in {length:.1f} s, the slowest in {slowest * 1000:.0f} ms"
+    yield Figure(
+        "Reads during a refit", measured, "none waits a quarter of it", slowest < length / 4
+    )
+
+
+def restart(corpora: Path) -> Iterator[Figure]:
+    image = ten_pages.test(corpora)[0].load()
+    with ten_pages.copied(corpora) as state:
+        start = time.perf_counter()
+        with serving(state), Client(state) as client:
+            client.read(image)
+            took = time.perf_counter() - start
+    yield Figure("Restart, ten pages in: to the first reading", f"{took:.1f} s", "≤ 5 s", took <= 5)
+
+
+def _teach(state: Path, words: list[Sample]) -> None:
+    with Client(state) as client:
+        teach(client, words)
+
+
+@cache
+def _peer_seconds(corpora: Path) -> float:
+    """What Tesseract takes to read the training words."""
+    with on_cores(1):
+        return seconds(partial(tesseract, ten_pages.train(corpora)))

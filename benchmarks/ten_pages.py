@@ -1,0 +1,92 @@
+"""The hand that has learned ten pages of Washington's words. It is taught once a run."""
+
+import atexit
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+from benchmarks.daemon import Daemon, samples, score, serving, teach
+from benchmarks.peer import on_cores, seconds
+from copista import Client
+from copista.clients.files.samples import Sample
+from copista.clients.scores import Scores
+
+LANGUAGE = "en"
+STAGES = (1, 2, 3, 5, 7, 10)
+"""After so many pages the test words are read, off the clock."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    pages: int
+    words: int
+    scores: Scores
+    """With the language."""
+
+
+@dataclass(frozen=True)
+class Taught:
+    state: Path
+    seconds: float
+    """Of teaching on one core, scoring and refits included."""
+    memory: int
+    stages: list[Stage]
+
+
+def train(corpora: Path) -> list[Sample]:
+    return samples(corpora / "washington/words/train")
+
+
+def test(corpora: Path) -> list[Sample]:
+    return samples(corpora / "washington/words/test")
+
+
+def pages(corpora: Path) -> list[list[Sample]]:
+    """The training words, whose files' names start with their page."""
+    return [list(page) for _, page in groupby(train(corpora), lambda w: w.path.name.split("-")[0])]
+
+
+@cache
+def taught(corpora: Path) -> Taught:
+    state = Path(mkdtemp(prefix="copista-"))
+    atexit.register(shutil.rmtree, state)
+    questions, stages, took, words = test(corpora), [], 0.0, 0
+    with on_cores(1), serving(state) as daemon, Client(state) as client:
+        client.read(questions[0].load())  # Starting and compiling are not learning.
+        for number, page in enumerate(pages(corpora), 1):
+            took += seconds(partial(teach, client, page))
+            words += len(page)
+            note = f"page {number}: {words} words taught in {took:.0f} s"
+            if number in STAGES:
+                stages.append(Stage(number, words, score(client, questions, language=LANGUAGE)))
+                note += f", WER {stages[-1].scores.wer:.1%} with `{LANGUAGE}`"
+            print(note, file=sys.stderr, flush=True)
+        return Taught(state, took, daemon.memory(), stages)
+
+
+@contextmanager
+def copied(corpora: Path) -> Iterator[Path]:
+    """A state folder with that hand, so that no benchmark sees another's changes."""
+    state = taught(corpora).state
+    with TemporaryDirectory(prefix="copista-") as copy:
+        shutil.copytree(state, copy, ignore=shutil.ignore_patterns("*.sock"), dirs_exist_ok=True)
+        yield Path(copy)
+
+
+@contextmanager
+def served(corpora: Path, cores: int = 1) -> Iterator[tuple[Daemon, Client]]:
+    """A daemon on a copy, with its model loaded. It shares its cores with the caller."""
+    with (
+        copied(corpora) as state,
+        on_cores(cores),
+        serving(state) as daemon,
+        Client(state) as client,
+    ):
+        client.read(test(corpora)[0].load())
+        yield daemon, client
