@@ -54,6 +54,7 @@ class _Label(msgspec.Struct):
 class _Contents(_Format):
     settings: dict[str, Any]
     lexicons: dict[Name, list[str]]
+    texts: dict[Name, list[str]]
     labels: list[_Label]
 
 
@@ -65,8 +66,9 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
         zipfile.ZipFile(file, "w") as archive,
     ):
         held = [_portable(labels.load(db, key)) for key in manifest.labels]
-        lexicons = {name: states.load_words(db, key) for name, key in manifest.lexicons.items()}
-        contents = _Contents(FORMAT, manifest.settings, lexicons, held)
+        lexicons = states.load_lists(db, manifest.lexicons)
+        texts = states.load_lists(db, manifest.texts)
+        contents = _Contents(FORMAT, manifest.settings, lexicons, texts, held)
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
         for image in dict.fromkeys(label.image for label in held):
             archive.writestr(zipfile.ZipInfo(_member(image)), images.load(db, image))
@@ -94,10 +96,9 @@ class Arrival:
             for theirs, ours in self.digests.items():
                 images.store(db, ours, archive.read(_member(theirs)), keep=True)
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
-        lexicons = {
-            n: states.store_words(db, hand, words) for n, words in self.contents.lexicons.items()
-        }
-        manifest = Manifest(self.contents.settings, lexicons, keys, self.model)
+        lexicons = states.store_lists(db, hand, self.contents.lexicons)
+        texts = states.store_lists(db, hand, self.contents.texts)
+        manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model)
         states.name_checkpoint(db, hand, seq, name, manifest)
         return Effect([], name=name)
 
@@ -145,6 +146,7 @@ def _contents(packed: bytes) -> _Contents:
         raise Refused("unsupported", f"the checkpoint has format {found}; upgrade Copista")
     contents = msgspec.msgpack.decode(packed, type=_Contents)
     states.check_settings(contents.settings)
+    states.check_texts(contents.texts.values())
     return contents
 
 

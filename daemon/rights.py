@@ -13,7 +13,7 @@ NEEDED: dict[str, Right] = {
     **dict.fromkeys(("documents", "layout", "scan", "model"), "read"),
     **dict.fromkeys(("document", "stage", "draw"), "teach"),
     "discard": "administer",
-    **dict.fromkeys(("teach", "correct", "undo", "lexicon", "checkpoint"), "teach"),
+    **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),
 }
 """By message type. Any other type needs the highest right."""
 

@@ -15,6 +15,8 @@ TEXT_CHARACTERS = 1_000
 META_BYTES = 4_096
 META_DEPTH = 16
 LEXICON_WORDS = 1_000_000
+TEXT_WORDS = 1_000_000
+"""In all of a hand's texts together."""
 CHUNK_BYTES = 4 << 20
 """How much of a file one reply holds."""
 PAGE_BYTES = 256 << 10

@@ -127,6 +127,12 @@ class Lexicon(Message):
     words: list[str]
 
 
+class Text(Message):
+    name: Name
+    words: list[str]
+    """In their running order. With none, the text is removed."""
+
+
 class Checkpoint(Message):
     name: Name | None = None
 
@@ -222,7 +228,7 @@ class Status(Message):
 
 Labelling = Teach | Correct | Undo | Retract
 Filing = Document | Draw | Discard
-Write = Labelling | Filing | Configure | Lexicon | Checkpoint | Restore | Upload | Copy
+Write = Labelling | Filing | Configure | Lexicon | Text | Checkpoint | Restore | Upload | Copy
 """The messages that become entries in the journal."""
 Departure = Rename | Remove
 """The messages after which a hand's name is free."""

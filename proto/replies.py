@@ -140,6 +140,8 @@ class TranscriptionPage(Struct, frozen=True):
 
 class HandSettings(Struct, frozen=True):
     settings: dict[str, Any]
+    texts: dict[str, int]
+    """How many words each of the hand's texts has."""
 
 
 class Record(Struct, frozen=True):

@@ -7,7 +7,7 @@ import msgspec
 
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import DEFAULT_HAND, VERSION, Id, Lexicon, Name, Read, Request
+from copista.proto.messages import DEFAULT_HAND, VERSION, Id, Lexicon, Name, Read, Request, Text
 
 HEARTBEAT = "heartbeat//"
 JOURNAL_FILE = "journal.sqlite"
@@ -48,7 +48,7 @@ def parse(frame: bytes) -> Request:
     _check_limit("`text`", len(getattr(message, "text", "")), limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Read) and message.expect:
         _check_limit("`expect`", len(message.expect), limits.TEXT_CHARACTERS, "characters")
-    if isinstance(message, Lexicon):
+    if isinstance(message, Lexicon | Text):
         longest = max(map(len, message.words), default=0)
         _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Read) and message.meta:

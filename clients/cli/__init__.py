@@ -21,6 +21,7 @@ from copista.clients.cli import (
     serve,
     status,
     teach,
+    texts,
     transcribe,
 )
 from copista.clients.cli.options import remote
@@ -36,7 +37,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Correct": [labels.correct, labels.confirm, labels.undo],
     "Measure": [status.watch, status.status, evaluate.evaluate],
     "Keep": [checkpoints.checkpoint, checkpoints.restore, export.export, export.backup],
-    "Manage": [labels.labels, hands.configure],
+    "Manage": [labels.labels, hands.configure, texts.text],
 }
 IN_PROCESS = (demo.demo, serve.serve, evaluate.evaluate)
 """The commands that run an engine themselves, and so take no --endpoint."""

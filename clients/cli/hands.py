@@ -48,7 +48,7 @@ def _list(json: bool, state: State) -> None:
 @app.command()
 @remote
 def copy(name: Old, new: New, state: State = None) -> None:
-    """Start a new hand from another's labels, settings, lexicons and model."""
+    """Start a new hand from another's labels, settings, lexicons, texts and model."""
     with connect(state, name) as client, err.status("Copying"):
         receipt = client.copy(new)
         client.hand = new

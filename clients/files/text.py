@@ -1,4 +1,4 @@
-"""Text files: transcriptions and lexicons."""
+"""Text files: transcriptions, lexicons and running text."""
 
 import io
 import unicodedata
@@ -36,3 +36,11 @@ def read_lexicon(path: Path) -> list[str]:
     if not words:
         raise BadFile(f"{path}: the lexicon is empty; put one word on each line")
     return words
+
+
+def read_prose(path: Path) -> str:
+    """Running text, for the language model."""
+    text = read_text(path)
+    if not text.strip():
+        raise BadFile(f"{path}: the file has no text")
+    return text

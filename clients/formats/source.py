@@ -4,9 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-import webencodings
-
-from copista.clients.files.text import BadFile
+from copista.clients.files.text import decode_text
 from copista.clients.formats import tree
 from copista.clients.formats.alto_reader import AltoDocument
 from copista.clients.formats.document import Document
@@ -74,10 +72,7 @@ class Source:
         """The text beside the scan, without editorial marks. Copista's own lines are gaps."""
         if self.txt is None:
             return None
-        try:
-            text, _ = webencodings.decode(self.txt.read(MAX_EDITION_BYTES), "utf-8", "strict")
-        except UnicodeDecodeError:
-            raise BadFile(f"{self.txt}: the text is not UTF-8; save it as UTF-8") from None
+        text = decode_text(self.txt.read(MAX_EDITION_BYTES), str(self.txt))
         text = without_ours(text, () if confirm else written)
         kept = [line for line in "".join(fates(text)).split("\n") if line.strip()]
         labels = [label_of(line) for line in kept]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labelling, labels, states, targets
+from copista.daemon.journal import hands, ids, images, labelling, labels, languages, states, targets
 from copista.daemon.journal.steps import Step
 from copista.proto import messages
 from copista.proto.errors import Refused
@@ -89,9 +89,13 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             undone = sum(bool(labels.load(db, key).text) for key in keys)
             return Effect(labels.withdraw(db, write.hand, seq, keys), undone=undone)
         case messages.Configure():
+            if language := states.check_settings(write.settings).language:
+                languages.check(language)
             return Effect(states.configure(db, write.hand, write.settings))
         case messages.Lexicon():
             return Effect(states.set_lexicon(db, write.hand, seq, write.name, write.words))
+        case messages.Text():
+            return Effect(states.set_text(db, write.hand, write.name, write.words))
         case messages.Checkpoint():
             name = write.name or f"checkpoint-{seq}"
             return Effect([states.checkpoint(db, write.hand, seq, name)], name=name)

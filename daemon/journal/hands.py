@@ -58,7 +58,7 @@ def require(db: Connection, hand: str) -> None:
 
 def settings(db: Connection, hand: str) -> HandSettings:
     require(db, hand)
-    return HandSettings(states.all_settings(db, hand))
+    return HandSettings(states.all_settings(db, hand), states.text_sizes(db, hand))
 
 
 def check_use(db: Connection, message: messages.Message, policy: Policy) -> None:
@@ -92,11 +92,9 @@ def check_copy(db: Connection, copy: messages.Copy, policy: Policy) -> None:
 def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Step]:
     """Give a new hand rows of its own for another's state, and that state's saved model."""
     keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
-    lexicons = {
-        name: states.store_words(db, hand, states.load_words(db, key))
-        for name, key in source.lexicons.items()
-    }
-    manifest = Manifest(source.settings, lexicons, keys, source.model)
+    lexicons = states.store_lists(db, hand, states.load_lists(db, source.lexicons))
+    texts = states.store_lists(db, hand, states.load_lists(db, source.texts))
+    manifest = Manifest(source.settings, lexicons, texts, keys, source.model)
     states.name_checkpoint(db, hand, seq, states.copy_name(seq), manifest)
     states.put_in_force(db, hand, seq, manifest)
     return [Become(manifest)]

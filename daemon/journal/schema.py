@@ -13,6 +13,7 @@ CREATE TABLE hands (
     settings BLOB NOT NULL DEFAULT x'80',    -- a map of those that were set
     lexicons BLOB NOT NULL DEFAULT x'80',    -- a map from name to lexicons.key
     lexicons_seq INTEGER NOT NULL DEFAULT 0, -- the entry that last changed that map
+    texts BLOB NOT NULL DEFAULT x'80',       -- a map from name to lexicons.key
     labels INTEGER NOT NULL DEFAULT 0,       -- how many are in force
     reached INTEGER NOT NULL DEFAULT 0,      -- the last entry that was ever applied
     saved INTEGER NOT NULL DEFAULT 0,        -- the last entry in the newest automatic checkpoint,
@@ -144,7 +145,7 @@ CREATE TABLE transcriptions (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, hand TEXT NOT NULL, event BLOB NOT NULL
 );
 CREATE INDEX transcriptions_in_order ON transcriptions (hand, serial);
-CREATE TABLE lexicons (
+CREATE TABLE lexicons (  -- Also the texts, each as its words in order.
     key INTEGER PRIMARY KEY, hand TEXT NOT NULL, digest BLOB NOT NULL, words BLOB NOT NULL,
     UNIQUE (hand, digest)
 );

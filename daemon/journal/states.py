@@ -1,8 +1,8 @@
-"""A hand's settings and lexicons, and checkpoints of its whole state."""
+"""A hand's settings, lexicons and texts, and checkpoints of its whole state."""
 
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from sqlite3 import Connection
 from typing import Any
 
@@ -10,9 +10,10 @@ import msgspec
 from msgspec.msgpack import decode, encode
 
 from copista.daemon.journal import labels
-from copista.daemon.journal.steps import Become, Manifest, Save, SetLexicon, Step
+from copista.daemon.journal.steps import Become, Manifest, Save, SetLexicon, SetText, Step
 from copista.learner.settings import Settings
 from copista.learner.text import normalise
+from copista.proto import limits
 from copista.proto.errors import Refused
 
 PREVIOUS = "previous"
@@ -64,12 +65,53 @@ def load_words(db: Connection, key: int) -> list[str]:
     return decode(packed, type=list[str])
 
 
+def store_lists(db: Connection, hand: str, lists: Mapping[str, list[str]]) -> dict[str, int]:
+    return {name: store_words(db, hand, words) for name, words in lists.items()}
+
+
+def load_lists(db: Connection, keys: Mapping[str, int]) -> dict[str, list[str]]:
+    return {name: load_words(db, key) for name, key in keys.items()}
+
+
 def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]) -> list[Step]:
     old, key = lexicons(db, hand), store_words(db, hand, words)
     if old.get(name) == key:
         return []
     _put_lexicons(db, hand, seq, old | {name: key})
     return [SetLexicon(name, key)]
+
+
+def texts(db: Connection, hand: str) -> dict[str, int]:
+    row = db.execute("SELECT texts FROM hands WHERE name = ?", (hand,)).fetchone()
+    return decode(row[0], type=dict[str, int])
+
+
+def text_sizes(db: Connection, hand: str) -> dict[str, int]:
+    return {name: _size(words) for name, words in load_lists(db, texts(db, hand)).items()}
+
+
+def check_texts(lists: Iterable[list[str]]) -> None:
+    if (total := sum(map(_size, lists))) > limits.TEXT_WORDS:
+        raise Refused(
+            "too_large",
+            f"the hand's texts would have {total:,} words; the limit is {limits.TEXT_WORDS:,}, "
+            "so shorten or remove one",
+        )
+
+
+def set_text(db: Connection, hand: str, name: str, words: list[str]) -> list[Step]:
+    others = texts(db, hand)
+    old = others.pop(name, None)
+    if not any(map(str.strip, words)):
+        if old is None:
+            raise Refused("not_found", f"hand {hand!r} has no text {name!r} to remove")
+        _put_texts(db, hand, others)
+        return [SetText(name, None)]
+    check_texts([words, *load_lists(db, others).values()])
+    if (key := store_words(db, hand, words)) == old:
+        return []
+    _put_texts(db, hand, others | {name: key})
+    return [SetText(name, key)]
 
 
 def new_model_name() -> str:
@@ -118,13 +160,23 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
 def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> None:
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(manifest.settings), hand))
     _put_lexicons(db, hand, seq, manifest.lexicons)
+    _put_texts(db, hand, manifest.texts)
     labels.rerank(db, hand, seq, manifest.labels)
 
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
-    return Manifest(settings(db, hand), lexicons(db, hand), labels.ranked(db, hand), model)
+    ranked = labels.ranked(db, hand)
+    return Manifest(settings(db, hand), lexicons(db, hand), texts(db, hand), ranked, model)
 
 
 def _put_lexicons(db: Connection, hand: str, seq: int, keys: dict[str, int]) -> None:
     query = "UPDATE hands SET lexicons = ?, lexicons_seq = ? WHERE name = ?"
     db.execute(query, (encode(keys), seq, hand))
+
+
+def _put_texts(db: Connection, hand: str, keys: dict[str, int]) -> None:
+    db.execute("UPDATE hands SET texts = ? WHERE name = ?", (encode(keys), hand))
+
+
+def _size(words: list[str]) -> int:
+    return sum(len(word.split()) for word in words)

@@ -10,6 +10,7 @@ class Manifest(Struct, frozen=True):
 
     settings: dict[str, Any]
     lexicons: dict[str, int]
+    texts: dict[str, int]
     labels: list[int]
     """Lowest rank first, so the last label of each image is the one in force."""
     model: str | None = None
@@ -37,6 +38,12 @@ class SetLexicon(Struct, tag=True):
     key: int
 
 
+class SetText(Struct, tag=True):
+    name: str
+    key: int | None
+    """None removes the text."""
+
+
 class Save(Struct, tag=True):
     model: str
 
@@ -45,4 +52,4 @@ class Become(Struct, tag=True):
     manifest: Manifest
 
 
-Step = Learn | Forget | SetLexicon | Save | Become
+Step = Learn | Forget | SetLexicon | SetText | Save | Become

@@ -138,6 +138,8 @@ class Writer:
                 self.hand.forget(*(image.hex() for image in step.images))
             case steps.SetLexicon():
                 self.hand.set_lexicon(step.name, states.load_words(self._db, step.key))
+            case steps.SetText():
+                self._set_text(step.name, step.key)
             case steps.Save():
                 self._checkpoints.save_named(self.hand, step.model)
             case steps.Become(manifest):
@@ -153,17 +155,23 @@ class Writer:
         try:
             self._changing = Hand(settings)
         except Unsupported as unsupported:
-            # Only the learner knows which languages it has here. The labels must count regardless.
+            # A checkpoint may name a language that is not installed here. Its labels must count.
             self._changing = Hand(msgspec.structs.replace(settings, language=None))
             error = explain(unsupported)
         for name, key in manifest.lexicons.items():
             self._changing.set_lexicon(name, states.load_words(self._db, key))
+        for name, key in manifest.texts.items():
+            self._set_text(name, key)
         for key in {labels.load(self._db, key).image: key for key in manifest.labels}.values():
             if labels.load(self._db, key).text:
                 self._learn(steps.Learn(key))
         self.hand = self._changing
         broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
         return error or next(broke, None)
+
+    def _set_text(self, name: str, key: int | None) -> None:
+        words = [] if key is None else states.load_words(self._db, key)
+        self._changing.set_text(name, " ".join(words))
 
     def _learn(self, step: steps.Learn) -> list[Score] | Error:
         label = labels.load(self._db, step.label)

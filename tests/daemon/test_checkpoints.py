@@ -116,9 +116,12 @@ def test_new_settings_give_the_hand_that_would_have_had_them_from_the_start(clie
     assert state(client, draw) == state(other, draw)
 
 
-def test_a_language_that_is_not_installed_is_reported_and_the_hand_goes_on(client, draw):
-    client.teach(draw("word"), "word")
-    before = state(client, draw)
-    (entry,) = client.wait(client.configure(language="klingon").seq)
+def test_a_language_that_is_not_installed_is_reported_and_the_hand_goes_on(other, file, draw):
+    def foreign(packed):
+        return msgpack.packb(msgpack.unpackb(packed) | {"settings": {"language": "klingon"}})
+
+    rewrite(file, "checkpoint.msgpack", foreign)
+    rewrite(file, "model.npz", lambda _: b"")
+    (entry,) = other.wait(other.restore(other.upload(file)).seq)
     assert entry.error.code == "unsupported"
-    assert state(client, draw) == before
+    assert other.read(draw("word", 1)).text == "word"

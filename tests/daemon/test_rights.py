@@ -17,6 +17,7 @@ HEAD = {"v": 1, "id": "a"}
         (messages.Stage("name", b"", 0, **HEAD), "teach"),
         (messages.Document(b"", **HEAD), "teach"),
         (messages.Draw("page", messages.Region(), **HEAD), "teach"),
+        (messages.Text("name", [], **HEAD), "teach"),
         (messages.Discard("page", **HEAD), "administer"),
     ],
 )
