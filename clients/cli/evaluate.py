@@ -1,38 +1,45 @@
-"""The command that measures error rates, with a hand of its own and no daemon."""
+"""The command that measures error rates, with hands of its own and no daemon."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
 from copista.clients.batch.records import Written
 from copista.clients.cli.options import Characters, Closed, Hand, Json, Language, Lexicon, State
-from copista.clients.cli.terminal import Failures, counted, note, percent, print_json, progress
-from copista.clients.files.lessons import Piece, find_lessons, pieces
-from copista.clients.files.samples import Sample
-from copista.clients.files.text import BadFile, read_lexicon
-from copista.clients.formats.marks import GAP
-from copista.clients.formats.source import Source
-from copista.clients.scores import Scores
+from copista.clients.cli.terminal import (
+    Failures,
+    counted,
+    note,
+    percent,
+    print_json,
+    print_row,
+    progress,
+)
+from copista.clients.evaluation.calibration import SUREST
+from copista.clients.evaluation.cases import Case, find_cases
+from copista.clients.evaluation.curve import PLOT_SUFFIXES, plot_curve
+from copista.clients.evaluation.folds import Fold, hold_out, paging
+from copista.clients.files.text import BadFile, read_lexicon, read_prose
 from copista.proto.errors import Refused
-from copista.proto.messages import DEFAULT_HAND, Unit
-
-if TYPE_CHECKING:
-    from copista.learner.imaging.decoding import Grey, Picture
+from copista.proto.messages import DEFAULT_HAND
 
 LEXICON = "evaluation"
 
 
-@dataclass(frozen=True)
-class _Case:
-    place: str
-    text: str
-    unit: Unit
-    load: Callable[[], "Picture"]
+def _checked_plot(file: Path | None) -> Path | None:
+    """Refuse now what would otherwise fail after all the work."""
+    if file is None:
+        return None
+    if file.suffix.lower() not in PLOT_SUFFIXES:
+        raise typer.BadParameter(f"end its name with one of {', '.join(PLOT_SUFFIXES)}")
+    if not file.parent.is_dir():
+        raise typer.BadParameter("its folder does not exist")
+    if not find_spec("matplotlib"):
+        raise Refused("unsupported", "--plot needs Copista's extra `plots`; install it")
+    return file
 
 
 def evaluate(
@@ -41,124 +48,127 @@ def evaluate(
         typer.Option(metavar="PATH", help="Labelled images or pages to learn. Repeatable."),
     ],
     test: Annotated[
-        list[Path],
-        typer.Option(metavar="PATH", help="Labelled images or pages to read. Repeatable."),
-    ],
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Those to read; by default each page in turn."),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="With no --test, hold out only N pages.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", callback=_checked_plot, help="Draw the learning curve."),
+    ] = None,
     characters: Characters = False,
     json: Json = False,
     lexicon: Lexicon = None,
     closed: Closed = False,
     language: Language = None,
+    text: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Plain text for the language model. Repeatable."),
+    ] = None,
     engine: Annotated[str, typer.Option(metavar="NAME", help="The learner to use.")] = "svm",
     preset: Annotated[str, typer.Option(metavar="NAME", help="Its settings.")] = "default",
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Teach a fresh hand, and print its error rates on other images. Changes no saved hand."""
+    from copista.clients.evaluation.trial import Trial
     from copista.learner import errors
     from copista.learner.hand import Hand as Model
-    from copista.learner.hand import warm_up
+    from copista.learner.results import Transcription
     from copista.learner.settings import Settings
 
+    if test and folds:
+        raise typer.BadParameter("--folds holds out pages of --train, so it takes no --test")
     try:
-        settings = msgspec.convert({"engine": engine, "preset": preset}, Settings)
+        chosen = {"engine": engine, "preset": preset, "language": language}
+        settings = msgspec.convert(chosen, Settings)
     except msgspec.ValidationError as error:
         raise Refused("unsupported", f"no such engine or preset: {error}") from None
     failures = Failures()
     words = read_lexicon(lexicon) if lexicon else None
-    lessons = failures.sift(_cases(train, characters, Written(state)))
-    questions = failures.sift(_cases(test, characters, Written(state)))
-    if partial_labels := sum(GAP in case.text for case in questions):
-        note(f"Not scored, for gaps in the text: {counted(partial_labels, 'test label')}.")
-        questions = [case for case in questions if GAP not in case.text]
-    if not (lessons and questions):
-        raise BadFile("nothing to evaluate; --train and --test each need a labelled image")
+    texts = {str(file): read_prose(file) for file in text or []}
+    lessons = failures.sift(find_cases(train, characters, Written(state), note))
+    questions = failures.sift(find_cases(test, characters, Written(state), note)) if test else None
+    parts, rule = _folds(lessons, questions, folds)
+
+    def read(model: Model, case: Case) -> Transcription:
+        return model.read(case.load(), case.unit, lexicon=LEXICON if words else None, closed=closed)
+
+    def fail(case: Case, problem: Exception) -> None:
+        odd_line = isinstance(problem, errors.Misfit) and case.unit == "line"
+        message = problem if isinstance(problem, BadFile) else f"{case.place}: {problem}"
+        (note if odd_line else failures.add)(message)
 
     note("Starting the learner; the first time, compiling it takes up to a minute.")
-    warm_up()
-    model, scores = Model(settings), Scores()
-    if words:
-        model.set_lexicon(LEXICON, words)
-
-    def learn(sample: _Case) -> None:
-        model.learn(sample.load(), sample.text, sample.unit)
-
-    def score(sample: _Case) -> None:
-        name = LEXICON if words else None
-        reading = model.read(
-            sample.load(), sample.unit, lexicon=name, closed=closed, language=language
-        )
-        scores.add(sample.text, reading.text)
-
-    def each(samples: list[_Case], doing: str, step: Callable[[_Case], None]) -> int:
-        """How many of the samples the step could use."""
-        used = 0
-        for sample in progress(samples, doing):
-            try:
-                step(sample)
-                used += 1
-            except BadFile as problem:
-                failures.add(problem)
-            except (errors.BadImage, errors.Misfit) as problem:
-                odd_line = isinstance(problem, errors.Misfit) and sample.unit == "line"
-                (note if odd_line else failures.add)(f"{sample.place}: {problem}")
-            except errors.Unsupported as problem:
-                raise Refused("unsupported", str(problem)) from None
-        return used
-
-    learned, tested = each(lessons, "Learning", learn), each(questions, "Reading", score)
-    if tested and json:
-        print_json({"wer": scores.wer, "cer": scores.cer, "train": learned, "test": tested})
-    elif tested:
-        print(
-            f"WER {percent(scores.wer)}, CER {percent(scores.cer)} "
-            f"on {counted(tested, 'image')}, after learning {learned:,}"
-        )
+    trial = Trial(read, fail)
+    try:
+        for number, fold in enumerate(parts, 1):
+            model = Model(settings)
+            if words:
+                model.set_lexicon(LEXICON, words)
+            for name, prose in texts.items():
+                model.set_text(name, prose)
+            doing = f"Learning and reading, {number} of {len(parts)}"
+            for _ in progress(trial.run(model, fold), doing, len(fold.train) + len(fold.test)):
+                pass
+    except errors.Unsupported as problem:
+        raise Refused("unsupported", str(problem)) from None
+    if not trial.findings.images:
+        raise BadFile("no test image could be read")
+    figures = trial.findings.summary() | {
+        "train": trial.learned,
+        "folds": len(parts),
+        "pages_by": rule,
+        "curve": [point._asdict() for point in trial.curve],
+    }
+    (print_json if json else _print)(figures)
+    if plot and trial.curve:
+        plot_curve(trial.curve, plot)
     failures.exit_if_any()
 
 
-def _cases(paths: list[Path], characters: bool, written: Written) -> Iterator[_Case | BadFile]:
-    crops = lru_cache(1)(_crops)  # Cases come page by page, so only one page is held.
-    for item in find_lessons(paths, characters=characters):
-        if isinstance(item, Sample):
-            yield _Case(str(item.path), item.text, item.unit, item.load)
-        elif isinstance(item, BadFile):
-            yield item
-        else:
-            try:
-                yield from _page_cases(item, written, crops)
-            except BadFile as problem:
-                yield problem
+def _folds(
+    lessons: list[Case], questions: list[Case] | None, most: int | None
+) -> tuple[list[Fold], str | None]:
+    """The folds, and the rule by which pages were told apart if any are held out."""
+    if gapped := sum(not case.scorable for case in (lessons if questions is None else questions)):
+        note(f"Not scored, for gaps in the text: {counted(gapped, 'label')}.")
+    if questions is not None:
+        if not (lessons and any(case.scorable for case in questions)):
+            raise BadFile("nothing to evaluate; --train and --test each need a labelled image")
+        return [Fold(lessons, questions)], None
+    if len(lessons) < 2:
+        raise BadFile("nothing to hold out; with no --test, --train needs two labelled images")
+    paged = paging(lessons)
+    folds = hold_out(lessons, paged, most)
+    note(
+        f"Holding out {len(folds):,} of {len(paged.names):,} pages in turn, told apart by "
+        f"{paged.rule}. Each teaches a fresh hand; --folds N holds out fewer."
+    )
+    return folds, paged.rule
 
 
-def _page_cases(
-    source: Source,
-    written: Written,
-    crops: Callable[[Source, tuple[Piece, ...]], list["Grey | None"]],
-) -> Iterator[_Case]:
-    from copista.learner.errors import Misfit
-
-    page = source.page(written)
-    if page is None:
-        note(f"Skipped {source.name}: `evaluate` needs a page's lines, as PAGE or ALTO.")
-        return
-    if ours := sum(line.standing == "unconfirmed" for line in page.lines):
-        note(f"{source.name}: left out {counted(ours, 'line')} that Copista itself wrote.")
-    found = tuple(pieces(page))
-
-    def load(number: int) -> "Picture":
-        if (grey := crops(source, found)[number]) is None:
-            raise Misfit("its outline holds nothing of the page")
-        return grey
-
-    for number, piece in enumerate(found):
-        yield _Case(piece.place(source), piece.ink.label, piece.unit, partial(load, number))
-
-
-def _crops(source: Source, found: tuple[Piece, ...]) -> list["Grey | None"]:
-    from copista.learner.imaging.decoding import decode
-    from copista.learner.layout.cropping import crop_lines
-    from copista.learner.layout.page import Line
-
-    shapes = [Line(piece.ink.polygon, getattr(piece.ink, "baseline", ())) for piece in found]
-    return [crop.grey if crop else None for crop in crop_lines(decode(source.image()), shapes)]
+def _print(figures: dict[str, Any]) -> None:
+    print(
+        f"WER {percent(figures['wer'])}, CER {percent(figures['cer'])} "
+        f"on {counted(figures['test'], 'image')}, after learning {figures['train']:,}"
+    )
+    for kind in ("seen", "unseen"):
+        part = figures[kind]
+        if part["words"]:
+            print(f"{percent(part['wer'])} wrong of {counted(part['words'], f'{kind} word')}")
+    print(
+        f"Calibration error {figures['calibration_error']:.3f}; the surest {SUREST:.0%} "
+        f"of the words are {percent(figures['surest_accuracy'])} right\n"
+    )
+    print_row("labels", "WER", "CER")
+    for point in figures["curve"]:
+        print_row(point["labels"], percent(point["wer"]), percent(point["cer"]))
+    if figures["confusions"]:
+        print()
+        print_row("written", "read as", "times")
+    for each in figures["confusions"]:
+        sides = (each["label"], each["read"])
+        print_row(*({"": "nothing", " ": "space"}.get(side, side) for side in sides), each["count"])

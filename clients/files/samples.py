@@ -32,6 +32,8 @@ class Sample:
     path: Path
     text: str
     unit: Literal["character", "word", "line"]
+    page: str = ""
+    """From a sheet's `page` column."""
 
     def load(self) -> bytes:
         first, *others = load_pages(self.path).values()
@@ -143,7 +145,7 @@ def _from_row(row: Row, folder: Path, by_name: Callable[[Path], dict[str, Path]]
             path = path / part if (path / part).exists() else by_name(path)[folded(part)]
     except (KeyError, OSError, ValueError):
         raise BadFile(f"{row.place}: there is no image {row.image!r} in {folder}") from None
-    return _sample(path, row.text, row.place)
+    return replace(_sample(path, row.text, row.place), page=row.page)
 
 
 def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:

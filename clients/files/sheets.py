@@ -22,6 +22,7 @@ class Row:
     """The sheet and line, for messages."""
     image: str
     text: str
+    page: str = ""
 
 
 def read_sheet(path: Path) -> Iterator[Row | BadFile]:
@@ -34,7 +35,7 @@ def read_sheet(path: Path) -> Iterator[Row | BadFile]:
         place = f"{path}, line {line}"
         cells = [_value(cell, quoting) for cell in typed]
         named = dict(zip(header, cells, strict=False))
-        row = Row(place, named.get("image", ""), named.get("text", ""))
+        row = Row(place, named.get("image", ""), named.get("text", ""), named.get("page", ""))
         if not (row.image or row.text) or _names(typed) == header:
             continue
         surplus = cells[len(header) :]

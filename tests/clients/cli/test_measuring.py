@@ -9,8 +9,31 @@ def test_evaluate_scores_against_the_test_labels_and_keeps_nothing(run, written,
     sheet = test / "labels.tsv"
     sheet.write_text(sheet.read_text().replace("wine", "wane"))
     scores = json.loads(run("evaluate", "--train", train, "--test", test, "--json").stdout)
-    assert scores == {"wer": 1 / 4, "cer": 1 / 16, "train": 20, "test": 4}
+    assert [scores[key] for key in ("wer", "cer", "train", "test")] == [1 / 4, 1 / 16, 20, 4]
+    assert (scores["seen"], scores["unseen"]) == ({"words": 3, "wer": 0}, {"words": 1, "wer": 1})
+    assert scores["confusions"] == [{"label": "a", "read": "i", "count": 1}]
+    assert [point["labels"] for point in scores["curve"]] == [1, 2, 5, 10, 20]
+    assert scores["curve"][-1]["wer"] == 1 / 4
     assert not (tmp_path / "state").exists()
+
+
+def test_evaluate_holds_out_pages_and_draws_the_curve(run, written, tmp_path):
+    sheet = written("words", [*WORDS[:2] * 2, *WORDS[2:]]) / "labels.tsv"
+    rows = zip(sheet.read_text().splitlines(), ["Page", *"112233"], strict=True)
+    sheet.write_text("".join(f"{row}\t{page}\n" for row, page in rows))
+    (tmp_path / "edition.txt").write_text("salt and wine")
+    options = ("--plot", "curve.png", "--text", "edition.txt", "--language", "en")
+    done = run("evaluate", "--train", sheet, *options)
+    assert "3 of 3 pages" in done.stderr
+    assert "on 6 images, after learning 4" in done.stdout
+    assert "of 2 unseen words" in done.stdout
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_evaluate_refuses_an_unknown_language_or_plot_format(run, written):
+    words = written("words", WORDS)
+    assert "klingon" in run("evaluate", "--train", words, "--language", "klingon", status=1).stderr
+    assert ".svg" in run("evaluate", "--train", words, "--plot", "curve.doc", status=2).stderr
 
 
 def test_evaluate_names_an_unknown_engine(run):

@@ -189,6 +189,17 @@ def test_evaluate_takes_pages(run, tmp_path):
     scores = json.loads(run("evaluate", "--train", train, "--test", test, "--json").stdout)
     assert scores["test"] == 5
     assert scores["cer"] < 0.4
+    assert scores["seen"]["words"] + scores["unseen"]["words"] == 25
+
+
+def test_transcribing_takes_a_known_language_and_names_an_unknown_one(trained, tmp_path):
+    scans = write_page(tmp_path / "scans", "1", sentences(1, 3))
+    command = ("transcribe", scans, "--out", "out", "--format", "txt", "--workers", 1)
+    assert "klingon" in trained(*command, "--language", "klingon", status=1).stderr
+    trained(*command, "--language", "en")
+    scores = Scores()
+    scores.add(" ".join(sentences(1, 3)), (tmp_path / "out" / "1.txt").read_text())
+    assert scores.wer < 0.4
 
 
 def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(

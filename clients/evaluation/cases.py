@@ -1,0 +1,86 @@
+"""Labelled images, whether they are files or parts of a page."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from copista.clients.batch.records import Written
+from copista.clients.files.lessons import Piece, find_lessons, pieces
+from copista.clients.files.samples import Sample
+from copista.clients.files.text import BadFile
+from copista.clients.formats.marks import GAP
+from copista.clients.formats.source import Source
+from copista.proto.messages import Unit
+
+if TYPE_CHECKING:
+    from copista.learner.imaging.decoding import Grey, Picture
+
+
+@dataclass(frozen=True)
+class Case:
+    place: str
+    text: str
+    unit: Unit
+    load: Callable[[], "Picture"]
+    page: str = ""
+    """The page that it is known to be on."""
+    file: Path | None = None
+    """Its image, if that is a file of its own."""
+
+    @property
+    def scorable(self) -> bool:
+        return GAP not in self.text
+
+
+def find_cases(
+    paths: list[Path], characters: bool, written: Written, note: Callable[[str], None]
+) -> Iterator[Case | BadFile]:
+    """The cases at `paths`, and what went wrong. `note` is told what is left out."""
+    crops = lru_cache(1)(_crops)  # Cases come page by page, so only one page is held.
+    for item in find_lessons(paths, characters=characters):
+        if isinstance(item, Sample):
+            yield Case(str(item.path), item.text, item.unit, item.load, item.page, item.path)
+        elif isinstance(item, BadFile):
+            yield item
+        else:
+            try:
+                yield from _page_cases(item, written, crops, note)
+            except BadFile as problem:
+                yield problem
+
+
+def _page_cases(
+    source: Source,
+    written: Written,
+    crops: Callable[[Source, tuple[Piece, ...]], list["Grey | None"]],
+    note: Callable[[str], None],
+) -> Iterator[Case]:
+    from copista.learner.errors import Misfit
+
+    page = source.page(written)
+    if page is None:
+        note(f"Skipped {source.name}: `evaluate` needs a page's lines, as PAGE or ALTO.")
+        return
+    if ours := sum(line.standing == "unconfirmed" for line in page.lines):
+        note(f"{source.name}: left out the lines that Copista itself wrote ({ours:,}).")
+    found = tuple(pieces(page))
+
+    def load(number: int) -> "Picture":
+        if (grey := crops(source, found)[number]) is None:
+            raise Misfit("its outline holds nothing of the page")
+        return grey
+
+    for number, piece in enumerate(found):
+        place = piece.place(source)
+        yield Case(place, piece.ink.label, piece.unit, partial(load, number), source.name)
+
+
+def _crops(source: Source, found: tuple[Piece, ...]) -> list["Grey | None"]:
+    from copista.learner.imaging.decoding import decode
+    from copista.learner.layout.cropping import crop_lines
+    from copista.learner.layout.page import Line
+
+    shapes = [Line(piece.ink.polygon, getattr(piece.ink, "baseline", ())) for piece in found]
+    return [crop.grey if crop else None for crop in crop_lines(decode(source.image()), shapes)]
