@@ -123,10 +123,10 @@ class Keeper:
                 raise Refused("unsupported", f"hand {self.name!r} keeps failing; see its `status`")
             await self._change.wait()
 
-    async def read(self, read: Read, after: int) -> Transcription:
+    async def read(self, read: Read, after: int, pixels: link.Pixels | None) -> Transcription:
         self._readers += 1
         try:
-            report = await self._transcribe(read, after)
+            report = await self._transcribe(read, after, pixels)
         finally:
             self._readers -= 1
             self._seats.make_room()
@@ -169,7 +169,9 @@ class Keeper:
             task.cancel()
             await asyncio.wait([task])
 
-    async def _transcribe(self, read: Read, after: int) -> link.Transcribed:
+    async def _transcribe(
+        self, read: Read, after: int, pixels: link.Pixels | None
+    ) -> link.Transcribed:
         for attempt in range(ATTEMPTS):
             # Reads that were lost go again one by one, so that only the guilty one fails again.
             async with self._retrying if attempt else nullcontext():
@@ -177,7 +179,7 @@ class Keeper:
                 await self.wait(max(after, self.reached), for_worker=True)
                 while self.model.learned < self._suspects.seq:
                     await self.wait(self._suspects.seq, for_worker=True)
-                if report := await self._shift.read(read):
+                if report := await self._shift.read(read, pixels):
                     return report
         self._warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
         raise Refused("unsupported", "this image makes the learner crash or hang; please report it")

@@ -28,8 +28,11 @@ from copista.daemon.journal.opening import open_journal
 from copista.daemon.keeper import Keeper
 from copista.daemon.seats import Seats
 from copista.daemon.transfers import Transfers
-from copista.proto import messages, replies, wire
+from copista.proto import messages, replies
 from copista.proto.errors import Refused
+
+DECODED_READS = 64
+"""How many reads under way may hold their pixels, which can far outweigh their files."""
 
 
 class Service:
@@ -42,6 +45,7 @@ class Service:
         self._policy = hands.Policy(
             config.create_hands, config.max_hands, config.defaults, config.unlabelled_bytes
         )
+        self._reads = 0
         self._folder = folder
         self._events = events
         self._transfers = Transfers(folder)
@@ -131,22 +135,30 @@ class Service:
             raise Refused("invalid", f"there is no seq {seq}; the journal ends at {self._last_seq}")
 
     async def _read(self, read: messages.Read) -> replies.Transcription:
-        sent, label, after = await self._journal.run(reads.admit, read, self._policy)
+        self._reads += 1
+        try:
+            result, free = await self._transcribe(read)
+        finally:
+            self._reads -= 1
+        result, event = await self._journal.run(reads.finish, read, result, free)
+        if event:
+            self._events.publish("transcription", read.hand, **event)
+        return result
+
+    async def _transcribe(self, read: messages.Read) -> tuple[replies.Transcription, bool]:
+        """The model's reading, and whether it was free of any expected text."""
+        sent, label, after, pixels = await self._journal.run(
+            reads.admit, read, self._policy, self._reads <= DECODED_READS
+        )
         self._check_seq(after)
         hand, result = self._hands[read.hand], None
         if label:
             with suppress(Refused):  # A label that does not fit is laid over a free reading.
-                result = await hand.read(msgspec.structs.replace(sent, expect=label), after)
+                result = await hand.read(msgspec.structs.replace(sent, expect=label), after, pixels)
         free = read.expect is None and not (result and result.words)
         if free or not result:
-            result = await hand.read(sent, after)
-        result = await self._journal.run(reads.finish, read, result, free)
-        if read.expect is not None:
-            return result
-        event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
-        serial = await self._journal.run(transcriptions.note, read, event)
-        self._events.publish("transcription", read.hand, serial=serial, **event)
-        return result
+            result = await hand.read(sent, after, pixels)
+        return result, free
 
     async def _copy(self, copy: messages.Copy) -> replies.Receipt:
         first = await self._journal.run(entries.begin_copy, copy, self._policy, durable=True)

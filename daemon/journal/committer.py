@@ -35,6 +35,7 @@ class Committer:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._durable: bool | None = None
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._next: list[_Job | None] = []
@@ -74,7 +75,9 @@ class Committer:
     def _commit(self, group: list[_Job]) -> None:
         """Run the group's one job, and those that follow it closely, in a transaction."""
         durable = group[0].durable
-        self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable != self._durable:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
         self._db.execute("BEGIN")
         deadline = time.monotonic() + GROUP_SECONDS
         self._attempt(group[0])

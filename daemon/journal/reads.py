@@ -1,15 +1,28 @@
 """Reads are stored, so that they can be corrected and looked up."""
 
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labels, readings, states, targets
+from copista.daemon.journal import (
+    hands,
+    ids,
+    images,
+    labels,
+    readings,
+    states,
+    targets,
+    transcriptions,
+)
 from copista.daemon.journal.targets import Target
+from copista.daemon.worker.link import Pixels
+from copista.learner.imaging.decoding import digest
 from copista.learner.text import GAP
-from copista.proto import limits, replies
+from copista.proto import limits, replies, wire
 from copista.proto.messages import Get, Read
+
+SMALL_PIXELS = 1 << 18
 
 
 class Admission(NamedTuple):
@@ -19,9 +32,11 @@ class Admission(NamedTuple):
     """A line's confirmed text, to which its words are fitted."""
     after: int
     """The entry that the read must wait for."""
+    pixels: Pixels | None
+    """Those of a small image that was sent."""
 
 
-def admit(db: Connection, read: Read, policy: hands.Policy) -> Admission:
+def admit(db: Connection, read: Read, policy: hands.Policy, with_pixels: bool = False) -> Admission:
     hands.check_use(db, read, policy)
     content = ids.fingerprint(read)
     repeat = ids.is_repeat(db, read, content)
@@ -31,14 +46,17 @@ def admit(db: Connection, read: Read, policy: hands.Policy) -> Admission:
             raise ids.unknown(read, "lexicon", read.lexicon)
         query = "SELECT lexicons_seq FROM hands WHERE name = ?"
         after = max(after, db.execute(query, (read.hand,)).fetchone()[0])
-    named = read.target
+    named, pixels = read.target, None
     if named:
         target = _require(read, named, targets.find_place(db, read.hand, named))
         unit = "word" if target.word else target.unit
         read = replace(read, image=targets.picture(db, target), unit=unit, target=None)
     else:
         assert read.image is not None
-        target = Target(images.identify(read.image), read.unit)
+        grey = images.pixels(read.image)
+        target = Target(digest(grey), read.unit)
+        if with_pixels and grey.size <= SMALL_PIXELS:
+            pixels = Pixels(grey.shape[1], grey.tobytes())
         images.store(db, target.image, read.image, keep=read.keep)
         images.evict(db, policy.unlabelled_bytes)
     if not repeat:
@@ -49,13 +67,14 @@ def admit(db: Connection, read: Read, policy: hands.Policy) -> Admission:
         for table in ("readings", "words"):
             db.execute(f"DELETE FROM {table} WHERE age <= ? - ?", last)
     fitted = read.unit == "line" and read.expect is None
-    return Admission(read, targets.label(db, read.hand, target) if fitted else None, after)
+    label = targets.label(db, read.hand, target) if fitted else None
+    return Admission(read, label, after, pixels)
 
 
 def finish(
     db: Connection, read: Read, result: replies.Transcription, free: bool
-) -> replies.Transcription:
-    """Keep what the model read, and return it as the sender gets it."""
+) -> tuple[replies.Transcription, dict[str, Any] | None]:
+    """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
     target = _require(read, read.id, targets.find(db, read.hand, read.id))
     query = "SELECT age, keep FROM reads WHERE hand = ? AND id = ?"
     age, keep = db.execute(query, (read.hand, read.id)).fetchone()
@@ -65,7 +84,11 @@ def finish(
         if not target.word and (target.region or target.unit == "line"):
             readings.note(db, read.hand, target, result, age, free=free)
         result = readings.labelled(db, read.hand, target, result)
-    return readings.placed(db, read.hand, target, result, age, free=free)
+    result = readings.placed(db, read.hand, target, result, age, free=free)
+    if read.expect is not None:
+        return result, None
+    event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
+    return result, {"serial": transcriptions.note(db, read, event), **event}
 
 
 def look_up(db: Connection, get: Get) -> replies.Record:

@@ -30,9 +30,18 @@ class Follow(Struct, tag=True):
     seq: int
 
 
+class Pixels(Struct, frozen=True):
+    """A grey image, row by row."""
+
+    width: int
+    data: bytes
+
+
 class Transcribe(Struct, tag=True):
     ticket: int
     read: Read
+    pixels: Pixels | None = None
+    """The read's image as the front decoded it, which spares the worker doing so again."""
 
 
 class Export(Struct, tag=True):

@@ -9,13 +9,17 @@ import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+
+import numpy as np
 
 from copista.daemon.worker import link, watch
+from copista.daemon.worker.outbox import Outbox
 from copista.daemon.worker.writer import Writer, explain
 from copista.learner import results
-from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Character, Transcription, Word
+
+BACKLOG = 4
+"""With this many reads waiting for each core, answers leave in batches; with fewer, at once."""
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +28,8 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
     # Ctrl-C and systemd signal every process. The front then stops its workers in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sending = threading.Lock()
-
-    def report(message: link.Report) -> None:
-        with sending, suppress(ConnectionError):
-            connection.sendall(link.frame(message))
+    outbox, cores = Outbox(connection), _usable_cores()
+    report = outbox.send
 
     def learn() -> None:
         try:
@@ -46,9 +47,11 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
             os._exit(0)
 
     def read(order: link.Transcribe) -> None:
+        waiting.discard(order.ticket)
         reading[order.ticket] = time.monotonic()
         try:
-            report(link.Transcribed(order.ticket, _transcribe(writer, order.read)))
+            answer = link.Transcribed(order.ticket, _transcribe(writer, order))
+            (outbox.hold if len(waiting) >= BACKLOG * cores else report)(answer)
         except Exception as error:  # One bad image must not end the other reads.
             report(link.Transcribed(order.ticket, error=explain(error)))
         finally:
@@ -64,7 +67,8 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
             before = now
 
     writer = Writer(charge.hand, report)
-    readers = ThreadPoolExecutor(_usable_cores(), "reader")
+    readers = ThreadPoolExecutor(cores, "reader")
+    waiting: set[int] = set()
     reading: dict[int, float] = {}  # When each read under way began.
     threading.Thread(target=learn, name="writer").start()
     threading.Thread(target=pulse, name="pulse").start()
@@ -73,6 +77,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         while head := orders.read(link.LENGTH.size):
             match order := link.orders.decode(orders.read(*link.LENGTH.unpack(head))):
                 case link.Transcribe():
+                    waiting.add(order.ticket)
                     readers.submit(read, order)
                 case link.Export():
                     writer.export(order)
@@ -84,11 +89,13 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         os._exit(0)  # The front is gone, and a new daemon may already own the folder.
 
 
-def _transcribe(writer: Writer, read: Read) -> Transcription:
+def _transcribe(writer: Writer, order: link.Transcribe) -> Transcription:
     learned = writer.learned  # Taken first, so that it never claims more than the model held.
-    assert read.image is not None
+    read, sent = order.read, order.pixels
+    image = np.frombuffer(sent.data, np.uint8).reshape(-1, sent.width) if sent else read.image
+    assert image is not None
     result = writer.hand.read(
-        read.image,
+        image,
         read.unit,
         lexicon=read.lexicon,
         closed=read.closed,

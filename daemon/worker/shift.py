@@ -41,9 +41,11 @@ class Shift:
         self.send(link.Stop())
         self.is_open = False
 
-    def read(self, read: Read) -> asyncio.Future[link.Transcribed | None]:
+    def read(
+        self, read: Read, pixels: link.Pixels | None
+    ) -> asyncio.Future[link.Transcribed | None]:
         """The worker's answer, or None if it ends first."""
-        return self._ask(link.Transcribe(next(self._tickets), read))
+        return self._ask(link.Transcribe(next(self._tickets), read, pixels))
 
     def export(self, path: Path) -> asyncio.Future[link.Transcribed | None]:
         return self._ask(link.Export(next(self._tickets), str(path)))

@@ -37,7 +37,9 @@ def sabotage():
     if not (module := sys.modules.get("copista.learner.hand")):
         return
     hand, reader = module.Hand, module.Reader
-    learn, read, save, load, tick = hand.learn, hand.read, hand.save, hand.load, reader._tick
+    worker = sys.modules["copista.daemon.worker.main"]
+    learn, save, load, tick = hand.learn, hand.save, hand.load, reader._tick
+    read = worker._transcribe
 
     def learning(self, image, text, *rest, **named):
         if text == "slow":
@@ -50,9 +52,9 @@ def sabotage():
         misbehave(text.encode())  # By now the model has changed.
         return lesson
 
-    def reading(self, image, *rest, **named):
-        misbehave(image)
-        return read(self, image, *rest, **named)
+    def reading(writer, order):
+        misbehave(order.read.image)
+        return read(writer, order)
 
     def saving(self, file):
         save(self, file)
@@ -68,8 +70,8 @@ def sabotage():
             trap("refit")
         tick(self)
 
-    hand.learn, hand.read, hand.save, hand.load = learning, reading, saving, loading
-    reader._tick = ticking
+    hand.learn, hand.save, hand.load = learning, saving, loading
+    reader._tick, worker._transcribe = ticking, reading
 
 
 os.register_at_fork(after_in_child=sabotage)
