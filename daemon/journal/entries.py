@@ -5,11 +5,13 @@ from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from copista.learner.language.codes import language_code
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labelling, labels, languages, states, targets
+from copista.daemon.journal import hands, ids, images, labelling, labels, states, targets
 from copista.daemon.journal.steps import Step
+from copista.learner.errors import Unsupported
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Receipt
@@ -90,7 +92,10 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             return Effect(labels.withdraw(db, write.hand, seq, keys), undone=undone)
         case messages.Configure():
             if language := states.check_settings(write.settings).language:
-                languages.check(language)
+                try:
+                    language_code(language)
+                except Unsupported as error:
+                    raise Refused("unsupported", str(error)) from None
             return Effect(states.configure(db, write.hand, write.settings))
         case messages.Lexicon():
             return Effect(states.set_lexicon(db, write.hand, seq, write.name, write.words))

@@ -11,11 +11,11 @@ import numpy as np
 
 from copista.learner.arrays import Floats, State
 
-LEARNED, PLAIN = 64, 64
+LEARNED, PLAIN = 48, 56
 """Dimensions of each part."""
-PLAIN_WEIGHT = 0.7
+PLAIN_WEIGHT = 0.8
 """The plain part's deviation. The learned features have unit length before they are reduced."""
-WHITENING = 0.15
+WHITENING = 0.25
 """Each plain component is divided by its variance to this power."""
 
 

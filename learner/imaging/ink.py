@@ -50,7 +50,8 @@ def darkness(grey: Bytes, window: int) -> Bytes:
     and follows shadows, stains and the edge of a mount exactly.
     """
     reach = window // 2
-    paper = np.pad(grey, 2 * reach)
+    paper = np.zeros((grey.shape[0] + 4 * reach, grey.shape[1] + 4 * reach), np.uint8)
+    paper[2 * reach : -2 * reach, 2 * reach : -2 * reach] = grey
     _close(paper.reshape(-1), 2 * reach + 1, paper.shape[1])
     return _ratio(grey, paper)
 

@@ -36,6 +36,8 @@ BROKEN_WORD = 0.02
 """The chance that a listed word is broken by a hyphen after any one of its letters."""
 PAIR_SHARE, PAIR_EVIDENCE = 0.5, 4.0
 """The most weight that word pairs get, and the uses of the first word that earn half of it."""
+POOLING = 0.5
+"""The temperature at which the scores of different cuts of one text are summed."""
 SKIP = -1
 """The class of an arc that spells nothing."""
 
@@ -195,12 +197,21 @@ def _close_word(h: Hypothesis, prior: Prior) -> None:
 
 
 @compiled
-def _offer(beam: Array, size: int, h: Hypothesis) -> int:
-    """Put a hypothesis into a beam, kept best first, unless its like is better; the new size."""
+def _offer(beam: Array, size: int, scratch: Array) -> int:
+    """Put a hypothesis into a beam, kept best first, and return the beam's new size.
+
+    Two ways to cut the same word add up, and go on by the path of the better.
+    """
+    h = scratch[0]
     at = size if size < len(beam) else size - 1
     for k in range(size):
         if beam[k]["exact"] == h["exact"] and beam[k]["previous"] == h["previous"]:
-            at = k
+            at, gain = k, POOLING * np.log1p(np.exp(-abs(beam[k]["total"] - h["total"]) / POOLING))
+            if beam[k]["total"] > h["total"]:
+                scratch[0] = beam[k]
+            h["total"] += gain
+            h["settled"] += gain
+            break
     if at < size and beam[at]["total"] >= h["total"]:
         return size
     size = max(size, at + 1)
@@ -226,7 +237,7 @@ def search(
     h = scratch[0]
     _open_word(h, NO_CONTEXT, prior)
     h["parent"] = -1
-    sizes[0] = _offer(beams[0], 0, h)
+    sizes[0] = _offer(beams[0], 0, scratch)
     for arc in range(len(arcs)):
         u, v, c = arcs[arc, 0] - origin, arcs[arc, 1] - origin, arcs[arc, 2]
         beam = beams[v]
@@ -247,13 +258,13 @@ def search(
                 _advance(h, c, prior)
                 h["total"] = _total(h, prior)
             if h["total"] > bar:
-                sizes[v] = _offer(beam, sizes[v], h)
+                sizes[v] = _offer(beam, sizes[v], scratch)
     for rank in range(sizes[nodes - 1]):
         scratch[0] = beams[nodes - 1, rank]
         _close_word(h, prior)
         h["exact"] = rank  # Finished readings are all unlike.
         if h["total"] > -np.inf:
-            sizes[nodes] = _offer(beams[nodes], sizes[nodes], h)
+            sizes[nodes] = _offer(beams[nodes], sizes[nodes], scratch)
     totals, paths = np.empty(sizes[nodes]), np.full((sizes[nodes], nodes), -1)
     for rank in range(sizes[nodes]):
         step, at = beams[nodes, rank], nodes

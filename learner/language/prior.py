@@ -8,8 +8,9 @@ from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, c
 from copista.learner.language.symbols import symbol_table
 from copista.learner.language.vocabulary import Vocabulary, general_counts
 
-WEIGHT = 0.4
-"""Of the language model's log probability, against the scores of the ink."""
+WEIGHT, LISTED_WEIGHT = 0.36, 0.5
+"""Of the language model's log probability, against the scores of the ink: with the hand's own words
+alone, and with a lexicon or a language, which know most of the words that it has yet to meet."""
 SPELLED, TEXT, LEXICON, LANGUAGE = 1.0, 8.0, 8.0, 4.0
 """The odds by which a word new to the hand comes from the character model or from each list."""
 MOST_BORROWED = 0.6
@@ -39,6 +40,7 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
             for seed in (EXACT, FOLDED)
         ]
     )
+    weight = LISTED_WEIGHT if lexicon or language else WEIGHT
     return Prior(
         tables=tuple(table.rows for table in tables),
         spelled=float(spelled),
@@ -47,6 +49,6 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
         listed=(shares - as_written) / totals[1],
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
-        weight=WEIGHT,
-        bonus=float(WEIGHT * own.novelty * np.log(len(characters)) / 2),
+        weight=weight,
+        bonus=float(weight * own.novelty**2 * np.log(len(characters))),
     )

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from copista.learner.errors import Unsupported
+from copista.learner.language.codes import language_code
 from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, context
 from copista.learner.language.symbols import Spelling
 from copista.learner.text import GAP, graphemes, normalise
@@ -72,17 +72,9 @@ class Lexicon:
 @lru_cache(maxsize=4)
 def general_counts(language: str) -> Counts:
     """The frequencies of a modern language's commonest words."""
-    try:
-        import wordfreq
-    except ImportError:
-        raise Unsupported("word frequencies need Copista's extra `languages`; install it") from None
-    known = wordfreq.available_languages()
-    code = language.lower().replace("_", "-").split("-")[0]
-    if code not in known:
-        raise Unsupported(
-            f"there are no word frequencies for {language!r}; use one of {', '.join(sorted(known))}"
-            ", or give a text or lexicon in that language"
-        )
+    code = language_code(language)
+    import wordfreq  # An extra, which `language_code` has found.
+
     frequencies = wordfreq.get_frequency_dict(code)
     words = [word for word in wordfreq.top_n_list(code, COMMONEST) if word.isalpha()]
     counts = Counts()

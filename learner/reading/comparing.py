@@ -17,7 +17,7 @@ from copista.learner.reading.graph import (
     edge_scores,
 )
 from copista.learner.reading.lines import line_of
-from copista.learner.reading.model import Model
+from copista.learner.reading.model import SVM_WEIGHT, Model
 from copista.learner.results import Alternative, Character, Transcription
 from copista.learner.training.cutting import DISCORD, GAP_COST, MARGIN, cut, evenly_cut, strip_for
 from copista.learner.training.sample import Sample
@@ -45,7 +45,7 @@ def compare(model: Model, sample: Sample, ink: Ink) -> Transcription:
     cuts, classes, shortfalls = _shortfalls(model, strip, specimen.cuts, specimen.text)
     if not len(cuts):
         return Transcription(sample.text)
-    inner = np.flatnonzero(classes[1:-1] == SPACE_CLASS) + 1 if sample.unit == "line" else []
+    inner = np.flatnonzero((classes[1:-1] == SPACE_CLASS) & (sample.unit == "line")) + 1
     words = []
     for first, last in zip([0, *inner], [*inner, len(cuts) - 1], strict=True):
         # A word answers for the spaces beside it too, where ink that it left out would lie.
@@ -73,7 +73,7 @@ def _shortfalls(model: Model, strip: Strip, guess: Ints, text: Ints) -> tuple[In
     """
     edges, logs = model.score(strip.pixels, BREADTH)
     more = model.decide(model.locate(describe(strip.pixels, guess * FRAME)))
-    edges, logs = np.vstack((edges, guess)), np.vstack((logs, more))
+    edges, logs = np.vstack((edges, guess)), np.vstack((logs, SVM_WEIGHT * more))
     order = np.argsort(edges[:, 1], kind="stable")
     edges, logs = edges[order], logs[order]
     scores = edge_scores(np.where(np.isfinite(logs), logs, np.float32(UNTAUGHT)), edges)

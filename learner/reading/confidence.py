@@ -10,7 +10,7 @@ from copista.learner.reading.lattice import Lattice, Reading
 
 TEMPERATURE = 0.6
 """Score differences, divided by this, are log odds between readings."""
-PRIOR = np.array([1.0, 0.6, 0.5, 0.2, 0.3, 0.0])
+PRIOR = np.array([1.4, 0.7, 1.0, 0.1, 0.25, 0.1])
 """The weights of `evidence` before any label is scored, as fitted on training pages."""
 PRIOR_PRECISION = np.array([0.5, 8.0, 8.0, 8.0, 8.0, 2.0])
 WINDOW = 600

@@ -28,6 +28,8 @@ UNSURE, OTHER_SIZE, CLEARLY_SURER = 0.5, 0.25, 0.2
 that differs by this much. The second reading must be this much surer to win."""
 UNTAUGHT = -6.0
 """The log probability, on every edge, of a lexicon's character that the hand has not met."""
+DENIED = -7.0
+"""In a closed vocabulary, log probabilities fall only slowly below this: the letter may be rare."""
 
 
 @dataclass(frozen=True)
@@ -121,18 +123,17 @@ class Decoder:
             characters += tuple(sorted(self.expectation.lexicon.characters - set(characters)))
             logs = enlarged(logs, (len(logs), len(characters)), -np.inf)
             logs[np.isinf(logs)] = UNTAUGHT
+            logs = np.maximum(logs, logs * np.float32(0.2) + np.float32(0.8 * DENIED))
         prior = mix(characters, self.vocabulary, self.expectation)
         return Lattice.of(characters, edges, logs, breadth), prior
 
     def _transcribed(self, strip: Strip, lattice: Lattice, readings: list[Reading]) -> Decoded:
         signs = evidence(lattice, readings)
         confidence = self.calibration.confidence(signs)
-        # The others share what the best leaves, and none outranks it.
+        # The others keep their odds against the best, as far as it leaves room for them.
         share = shares(readings)
-        chances = np.minimum(
-            share * (1 - confidence) / max(1 - share[0], 1 - confidence), confidence
-        )
-        chances[0] = confidence
+        chances = np.minimum(share / share[0], 1) * confidence
+        chances[1:] *= min(1, (1 - confidence) / max(chances[1:].sum(), 1e-12))
         ranked = zip(readings[:ALTERNATIVES], chances.tolist(), strict=False)
         alternatives = tuple(Alternative(reading.text, chance) for reading, chance in ranked)
         best = readings[0]

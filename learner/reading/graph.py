@@ -8,8 +8,10 @@ from copista.learner.arrays import Doubles, Floats, Ints, compiled
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME
 from copista.learner.text import GAP, SPACE
 
-LONGEST = 17
+LONGEST = 24
 """Frames of the longest edge."""
+LENGTHS = (*range(1, 12), 13, 15, 17, 19, 22)
+"""Those of edges inside a strip. One at either end, as a capital often is, may have any length."""
 REJECT = 0
 """The class of an edge that is no one character."""
 SPACE_CLASS, GAP_CLASS = 1, 2
@@ -18,7 +20,7 @@ FIXED_CLASSES = ("", SPACE, GAP)
 OVERLAP, NEAR = 0.6, 1
 """An edge is a reject unless it overlaps a true cut by this share of their union, and ends within
 this many frames of it on both sides."""
-BONUS = 1.0
+BONUS = 0.6
 """Added to each edge's score, so that a path gains nothing by having few edges."""
 
 
@@ -27,7 +29,8 @@ def edges_of(frames: int) -> Ints:
     """Every edge (n, 2) as its first and last node, in order of last node and then of length."""
     last, length = np.divmod(np.arange(frames * LONGEST), LONGEST)
     edges = np.stack([last - length, last + 1], axis=1)
-    return edges[edges[:, 0] >= 0]
+    outer = (edges[:, 0] == 0) | (edges[:, 1] == frames)
+    return edges[(edges[:, 0] >= 0) & (outer | np.isin(length + 1, LENGTHS))]
 
 
 def edge_scores(log_probabilities: Floats, edges: Ints) -> Floats:
@@ -35,6 +38,12 @@ def edge_scores(log_probabilities: Floats, edges: Ints) -> Floats:
     weights = np.sqrt((edges[:, 1:] - edges[:, :1]) * (FRAME / CHARACTER_WIDTH), dtype=np.float32)
     scores: Floats = log_probabilities * weights + np.float32(BONUS)
     return scores
+
+
+def promise(guesses: Floats, edges: Ints) -> Floats:
+    """Each edge's score as its likeliest character, with no bonus and no language to offset it."""
+    best = guesses[:, REJECT + 1 :].max(axis=1, keepdims=True)
+    return edge_scores(best, edges)[:, 0] - np.float32(BONUS)
 
 
 @compiled
@@ -65,7 +74,7 @@ def align(edges: Ints, scores: Floats, text: Ints, margin: float) -> tuple[Ints,
     no path, the score is minus infinity.
     """
     text = np.concatenate((np.full(1, SPACE_CLASS), text, np.full(1, SPACE_CLASS)))
-    gaps, costs = np.flatnonzero(text == GAP_CLASS), np.zeros(len(text), np.float32)
+    gaps, costs = np.flatnonzero(text == GAP_CLASS) + 1, np.zeros(len(text), np.float32)
     costs[0] = costs[-1] = margin
     best = np.full((edges[-1, 1] + 1, len(text) + 1), -np.inf, np.float32)
     since = np.zeros(best.shape, np.int32)  # The node at which the latest character began.
@@ -77,9 +86,9 @@ def align(edges: Ints, scores: Floats, text: Ints, margin: float) -> tuple[Ints,
             total = source[k] + score[text[k]] + costs[k]
             if total > target[k + 1]:
                 target[k + 1], start[k + 1] = total, u
-        for k in gaps:
-            if source[k + 1] + score[GAP_CLASS] > target[k + 1]:
-                target[k + 1], start[k + 1] = source[k + 1] + score[GAP_CLASS], since[u, k + 1]
+        for gap in gaps:
+            if source[gap] + score[GAP_CLASS] > target[gap]:
+                target[gap], start[gap] = source[gap] + score[GAP_CLASS], since[u, gap]
     last = len(text) if best[-1, -1] > best[-1, -2] else len(text) - 1
     cuts, node, k = np.zeros((len(text), 2), np.int64), len(best) - 1, last
     while node:

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from copista.learner.arrays import Doubles, Floats, Ints
+from copista.learner.arrays import Doubles, Floats, Ints, compiled
 from copista.learner.language import beam
 from copista.learner.language.beam import SKIP, Prior
 from copista.learner.reading.graph import REJECT, SPACE_CLASS, edge_scores, regrets
+from copista.learner.results import ALTERNATIVES
 
-MARGIN = 7.0
+MARGIN = 5.5
 """An arc is dropped if the best path through it falls this far short of the best of all."""
-BEAM, BEAM_MARGIN = 16, 6.0
+BEAM, BEAM_MARGIN = 12, 5.0
 """Hypotheses kept at each node, and how far below the node's best they may be."""
 CLOSED_BREADTH = 4
 """A closed vocabulary may need any path, so its search is this many times wider."""
@@ -83,13 +84,23 @@ class Lattice:
     def _spelled(self, totals: Doubles, paths: Ints) -> list[Reading]:
         readings: dict[str, Reading] = {}
         for total, path in zip(totals.tolist(), paths, strict=True):
-            path = path[path >= 0]
-            classes = self.arcs[path, 2]
-            letters = classes != SPACE_CLASS
-            if letters.any() and not letters.all():  # One space between words, and none outside.
-                path = path[letters | np.append(False, letters[:-1])]
-                path = path[: -1 if classes[-1] == SPACE_CLASS else None]
-            text = "".join([self.characters[c] for c in self.arcs[path, 2].tolist()])
-            if letters.any():
-                readings.setdefault(text, Reading(text, total, path))
+            arcs = _tidied(path, self.arcs)
+            text = "".join([self.characters[c] for c in self.arcs[arcs, 2].tolist()])
+            if text and text not in readings:
+                readings[text] = Reading(text, total, arcs)
+            if len(readings) == ALTERNATIVES:
+                break
         return list(readings.values())
+
+
+@compiled
+def _tidied(path: Ints, arcs: Ints) -> Ints:
+    """A padded path's arcs, with one space between words and none outside them."""
+    kept, count, spaced = np.empty_like(path), 0, True
+    for arc in path[path >= 0]:
+        space = arcs[arc, 2] == SPACE_CLASS
+        if not (space and spaced):
+            kept[count] = arc
+            count += 1
+        spaced = space
+    return kept[: count - (spaced and count > 0)]

@@ -11,17 +11,20 @@ from copista.learner.features.gradients import describe
 from copista.learner.features.network import Network
 from copista.learner.features.space import Space
 from copista.learner.imaging.strip import FRAME, Geometry
-from copista.learner.reading.graph import REJECT, edge_scores, edges_of, regrets
+from copista.learner.reading.graph import REJECT, edges_of, promise, regrets
 from copista.learner.svm.machine import Machine
 
-GAMMA = 1.0
+GAMMA = 0.9
 """Of the SVM's kernel."""
 EDGES_A_FRAME = 1.5
 """How many edges the first pass hands to the SVM, for each frame of a strip."""
 SPARE_EDGES = 8
 """And this many more for each strip."""
-HOPELESS = 7.0
-"""But none whose best path falls this far short of the best of all."""
+SVM_WEIGHT, CUT_WEIGHT, LEAST_WHOLE = 0.85, 0.7, 0.02
+"""An edge's score is the SVM's, lowered for every class alike if the network doubts that the edge
+is one whole character. The doubt is limited, since the network lags behind new shapes."""
+HOPELESS = 2.5
+"""No edge goes on if its best path falls this far short of the best of all."""
 
 
 @dataclass
@@ -42,9 +45,10 @@ class Model:
         features = describe(pixels, edges * FRAME)
         embedded = self.network.embed(features)
         guesses = self.network.log_probabilities(embedded)
-        promise = edge_scores(guesses[:, REJECT + 1 :].max(axis=1, keepdims=True), edges)[:, 0]
-        kept = _most_promising(edges, promise, breadth)
-        return edges[kept], self.decide(self.space.locate(features[kept], embedded[kept]))
+        kept = _most_promising(edges, promise(guesses, edges), breadth)
+        decided = self.decide(self.space.locate(features[kept], embedded[kept]))
+        whole = np.log(np.maximum(-np.expm1(guesses[kept, REJECT]), np.float32(LEAST_WHOLE)))
+        return edges[kept], SVM_WEIGHT * decided + CUT_WEIGHT * whole[:, None]
 
     def widened(self, characters: Iterable[str]) -> Self:
         """The same model with a class, as yet empty, for each of these that is new."""

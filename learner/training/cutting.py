@@ -12,10 +12,10 @@ from copista.learner.imaging.ink import Ink
 from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME, Geometry, Strip, straighten
 from copista.learner.reading.graph import (
     GAP_CLASS,
-    LONGEST,
     REJECT,
     edge_scores,
     edges_of,
+    promise,
     regrets,
     rejects,
 )
@@ -35,7 +35,7 @@ HARD_POOL = 4
 """Hard rejects that are remembered for each character."""
 EVEN_WIDTHS = 0.3
 """The weight of a preference for cuts of ordinary width."""
-FRAMES_A_CHARACTER = (2.0, LONGEST - 2.0)
+FRAMES_A_CHARACTER = (2.0, 18.0)
 """A strip outside this range is stretched into it, so that its label can always be aligned."""
 
 
@@ -94,8 +94,8 @@ def _guesses(specimen: Specimen, edges: Ints, network: Network) -> Floats:
 
 
 def _note_hard_rejects(specimen: Specimen, edges: Ints, guesses: Floats) -> None:
-    promise = edge_scores(guesses[:, REJECT + 1 :].max(axis=1, keepdims=True), edges)[:, 0]
+    scores = promise(guesses, edges)
     wrong = rejects(edges, specimen.cuts)
-    temptation = promise[wrong] - regrets(edges, promise)[wrong]
+    temptation = scores[wrong] - regrets(edges, scores)[wrong]
     hardest = np.argsort(-temptation, kind="stable")[: HARD_POOL * len(specimen.cuts)]
     specimen.hard = edges[wrong[hardest]]

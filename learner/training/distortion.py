@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Array, Bytes, Doubles, Floats, Ints, compiled
 from copista.learner.imaging.strip import HEIGHT
 
 # The deviation of each change: over the whole strip, and from one character to the next.
@@ -32,7 +32,7 @@ def distorted(
 
 
 @compiled
-def _along(noise: Doubles, deviations: tuple[float, float], places: Doubles) -> Floats:
+def _along(noise: Doubles, deviations: tuple[float, float], places: Array) -> Floats:
     """A change at each place: the first of `noise` is for the whole, and the rest are knots."""
     change = np.empty(len(places), np.float32)
     for k, place in enumerate(places):

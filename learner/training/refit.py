@@ -24,7 +24,7 @@ MEASURED = 300
 """Samples that are enough to measure a hand's geometry."""
 COLD_CHARACTERS = 3_000
 """Characters from which a cold start fits its discriminant."""
-MOST_EPOCHS, EPOCH_BUDGET = 60, 2_400
+MOST_EPOCHS, EPOCH_BUDGET = 60, 2_200
 """The network sees n characters EPOCH_BUDGET / √n times, but no more than MOST_EPOCHS."""
 STAGES = (0.3, 0.7)
 """Shares of the training. The cuts are found again after each."""
@@ -38,7 +38,7 @@ COPIES = 3
 LONGEST_MADE_UP = 6
 JOINED = 0.3
 """The chance that a word is followed by another in a made-up line."""
-SVM_EXAMPLES = 4_000
+SVM_EXAMPLES = 9_000
 """The SVM sees distorted copies of a small hand's characters until it has had this many."""
 SVM_DISTORTION = 1.0
 FINISHING_STEPS = 30

@@ -20,8 +20,8 @@ from copista.learner.reading.graph import (
 )
 from copista.learner.training.distortion import distorted
 
-RANDOM_REJECTS = 0.7
-HARD_REJECTS = 1.3
+RANDOM_REJECTS = 0.5
+HARD_REJECTS = 1.1
 """Rejects drawn for each character: from all, and from those that the model likes."""
 
 DISCORD_FLOOR = 20.0
