@@ -67,3 +67,15 @@ def test_the_word_before_settles_a_doubt_on_a_line():
     vocabulary = vocabulary_of(*["a man", "the men"] * 4)
     assert best([*"a m", "ae", "n"], vocabulary, line=True) == "a man"
     assert best([*"the m", "ae", "n"], vocabulary, line=True) == "the men"
+
+
+def test_a_plain_text_settles_doubtful_ink_but_not_clear_ink():
+    own, text = vocabulary_of("the", "Cat"), vocabulary_of("the moon and the moon")
+    assert best(["m", "ao", "ao", "nu"], own, text=text) == "moon"
+    assert best("mone", own, text=text) == "mone"
+
+
+def test_a_language_settles_doubtful_ink_but_a_scribes_clear_spelling_wins():
+    own = vocabulary_of("the", "Cat")
+    assert best(["m", "ou", "nu", "t", "hb", "."], own, language="en")[:-1] in ("month", "mouth")
+    assert best("moneth", own, language="en") == "moneth"
