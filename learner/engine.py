@@ -48,6 +48,14 @@ class Engine(Protocol):
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription: ...
 
+    def complete(
+        self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
+    ) -> Transcription:
+        """The best readings that start with `prefix`."""
+
+    def suspects(self) -> dict[int, tuple[float, str]]:
+        """For each label's number: how much it is doubted, from 0 to 1, and what was read."""
+
     def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
         """Lay `text` on the image. Confidences are the chances that the ink shows it."""
 

@@ -12,14 +12,15 @@ import msgspec
 import numpy as np
 
 from copista.learner.arrays import nested, part
+from copista.learner.assistance.search import search
 from copista.learner.engine import Engine, Expectation
 from copista.learner.errors import BadModel, Misfit, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
 from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
 from copista.learner.reading.reader import Reader
-from copista.learner.results import Lesson, Transcription, Unit
+from copista.learner.results import Lesson, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
-from copista.learner.text import GAP, graphemes, normalise
+from copista.learner.text import GAP, SPACE, graphemes, normalise
 from copista.learner.version import learner_version
 
 File = str | os.PathLike[str] | BinaryIO
@@ -116,11 +117,13 @@ class Hand:
         closed: bool = False,
         language: str | None = None,
         expect: str | None = None,
+        prefix: str | None = None,
     ) -> Transcription:
         """Transcribe an image, preferring the words of a `lexicon` and of a `language`.
 
         If `closed`, only the lexicon's words are allowed, or with no lexicon the hand's own.
         Given text to `expect`, it returns that text, and its confidence that the ink shows it.
+        Given the `prefix` that a person has typed, it returns the best readings that start so.
         """
         self._check(unit)
         if expect := normalise(expect or ""):
@@ -129,7 +132,19 @@ class Hand:
             general_counts(language)
         words = None if lexicon is None else self._lexicons[lexicon]
         expectation = Expectation(words, language or self._usual.language, closed, self._usual.text)
+        if prefix and (typed := normalise(prefix)):
+            typed += SPACE * prefix[-1].isspace()
+            return self._engine.complete(pixels(image), unit, expectation, typed)
         return self._engine.read(pixels(image), unit, expectation)
+
+    def suspects(self, count: int = 20) -> list[Suspect]:
+        """The labels that the hand most disagrees with, most suspect first."""
+        opinions = self._engine.suspects()
+        labels = dict(self._labels).items()  # A copy, since another thread may be learning.
+        found = [
+            Suspect(label, *opinions[number]) for label, number in labels if number in opinions
+        ]
+        return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 
     def save(self, file: File) -> None:
         """Write an `.npz` file, from which `load` continues exactly."""
@@ -188,5 +203,6 @@ def warm_up() -> None:
     hand.learn(grey, "mum")
     hand.forget(hand.learn(grey, "in").label)
     hand.read(grey, "character")
-    hand.read(grey, "line")
+    search("mum", [hand.read(grey, "line").trace])
+    hand.read(grey, prefix="m")
     hand.read(grey, expect="mum")

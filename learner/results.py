@@ -1,6 +1,6 @@
 """What reading and learning return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Unit = Literal["character", "word", "line"]
@@ -47,6 +47,19 @@ class Transcription:
     characters: tuple[Character, ...] = ()
     words: tuple[Word, ...] = ()
     """Of a line."""
+    trace: bytes = field(default=b"", repr=False)
+    """Its lattice in compact form, for search and the queue; see `assistance/trace.py`."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A label that the hand disagrees with."""
+
+    label: str
+    doubt: float
+    """From 0 to 1."""
+    reading: str
+    """What the hand takes the image to show."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ SPACE = " "
 GAP = "\ufffd"
 """In a label, a stretch of ink that is not transcribed."""
 
+_WORD_SIGNS = "&⁊§¶%"  # Unicode files these under punctuation, but they are read as words.
 _GRAPHEME = regex.compile(r"\X")
 
 
@@ -22,3 +23,22 @@ def graphemes(text: str) -> list[str]:
     for word in text.split(SPACE):
         characters += [*_GRAPHEME.findall(word), SPACE]
     return characters[:-1]
+
+
+def is_mark(character: str) -> bool:
+    """Whether a character is punctuation."""
+    return unicodedata.category(character[0])[0] == "P" and character not in _WORD_SIGNS
+
+
+def uncased(text: str) -> str:
+    return text.lower().replace("ſ", "s")
+
+
+def bare(text: str) -> str:
+    """Text as search compares it: with no case and no punctuation."""
+    return normalise("".join(c for c in uncased(text) if not is_mark(c)))
+
+
+def matches(query: str, text: str) -> bool:
+    """Whether `text` holds the whole words of `query`, in any case and punctuation."""
+    return bool(wanted := bare(query)) and f" {wanted} " in f" {bare(text)} "

@@ -66,6 +66,12 @@ class Strip:
         (x, y, right, bottom), step = self.ink.box, self.ink.step
         return x + x0 * step, y + y0 * step, min(x + x1 * step, right), min(y + y1 * step, bottom)
 
+    def places(self) -> Doubles:
+        """The x, in the image, of each boundary between frames at half the ink's height."""
+        x, top, right, bottom = self.ink.box
+        places = x + self.columns[::FRAME] * self.ink.step - self.slant * (bottom - top) / 2
+        return np.clip(places, x, right)
+
     def outline(self, first: float, last: float) -> tuple[tuple[int, int], ...]:
         """The corners, in the image, of the slanted band between two frame boundaries."""
         x, top, _, bottom = self.ink.box

@@ -1,6 +1,5 @@
 """Characters as the numbers that counts are kept under, the same for every hand."""
 
-import unicodedata
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copista.learner.arrays import Ints
+from copista.learner.text import is_mark, uncased
 
 MARK, LETTER, BLANK, HYPHEN = range(4)
 """Kinds of character. A mark is punctuation, which stands outside a word's letters."""
 
 _HYPHENS = "-‐⸗¬="
-_WORD_SIGNS = "&⁊§¶%"  # Unicode files these under punctuation, but they are read as words.
 
 
 class Symbol(NamedTuple):
@@ -29,11 +28,11 @@ def symbol(character: str) -> Symbol:
         kind = BLANK
     elif character in _HYPHENS:
         kind = HYPHEN
-    elif unicodedata.category(character[0])[0] == "P" and character not in _WORD_SIGNS:
+    elif is_mark(character):
         kind = MARK
     else:
         kind = LETTER
-    return Symbol(_code(character), _code(character.lower().replace("ſ", "s")), kind)
+    return Symbol(_code(character), _code(uncased(character)), kind)
 
 
 class Spelling(NamedTuple):

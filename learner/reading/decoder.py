@@ -7,6 +7,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from copista.learner.arrays import Doubles, enlarged
+from copista.learner.assistance import completion
+from copista.learner.assistance.trace import trace_of
 from copista.learner.engine import Expectation
 from copista.learner.features.gradients import describe
 from copista.learner.imaging.geometry import zooms
@@ -21,7 +23,7 @@ from copista.learner.reading.lattice import CLOSED_BREADTH, Lattice, Reading
 from copista.learner.reading.lines import line_of
 from copista.learner.reading.model import Model
 from copista.learner.results import ALTERNATIVES, Alternative, Character, Transcription, Unit
-from copista.learner.text import GAP, SPACE
+from copista.learner.text import GAP, SPACE, graphemes
 
 UNSURE, OTHER_SIZE, CLEARLY_SURER = 0.5, 0.25, 0.2
 """A reading below this confidence is tried again at the size that its ink suggests, if the log of
@@ -75,6 +77,21 @@ class Decoder:
         second = decode(straighten(ink, geometry.zoomed(other)))
         return second if second.sureness > first.sureness + CLEARLY_SURER else first
 
+    def complete(self, ink: Ink, unit: Unit, prefix: str) -> Transcription:
+        """The best readings that start with `prefix`."""
+        geometry = self.model.geometry
+        strip = straighten(ink, geometry.zoomed(zooms(ink, geometry)[0]))
+        edges, logs = self.model.score(strip.pixels, completion.BREADTH)
+        lattice = completion.after_prefix(self.model.characters, edges, logs, graphemes(prefix))
+        prior = mix(lattice.characters, self.vocabulary, self.expectation)
+        readings = lattice.readings(prior, line=unit == "line", breadth=CLOSED_BREADTH)
+        if not readings:
+            return Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
+        ranked = _ranked(readings, self.calibration.confidence(evidence(lattice, readings)))
+        # A space that was typed last is kept, though nothing may follow it.
+        ranked = tuple(replace(other, text=max(other.text, prefix, key=len)) for other in ranked)
+        return Transcription(ranked[0].text, ranked[0].confidence, ranked)
+
     def _character(self, strip: Strip) -> Decoded:
         features = describe(strip.pixels, np.array([[0, strip.pixels.shape[1]]]))
         logs = self.model.decide(self.model.locate(features))[0, SPACE_CLASS + 1 :]
@@ -91,7 +108,7 @@ class Decoder:
     def _word(self, strip: Strip) -> Decoded:
         lattice, prior = self._lattice(strip)
         if readings := lattice.readings(prior, line=False):
-            return self._transcribed(strip, lattice, readings)
+            return _traced(self._transcribed(strip, lattice, readings), strip, lattice, readings[0])
         return self._nearest_allowed(strip) if self.expectation.closed else Decoded(Transcription())
 
     def _line(self, strip: Strip) -> Decoded:
@@ -113,7 +130,8 @@ class Decoder:
             ranked = chosen + [r for r in rivals if r.text != text]
             decoded.append(self._transcribed(strip, stretch, ranked))
         line = line_of(strip, [word.transcription for word in decoded], spaces)
-        return Decoded(line, tuple(word.evidence[0] for word in decoded))
+        whole = Decoded(line, tuple(word.evidence[0] for word in decoded))
+        return _traced(whole, strip, lattice, readings[0])
 
     def _lattice(self, strip: Strip) -> tuple[Lattice, Prior]:
         breadth = CLOSED_BREADTH if self.expectation.closed else 1
@@ -130,12 +148,7 @@ class Decoder:
     def _transcribed(self, strip: Strip, lattice: Lattice, readings: list[Reading]) -> Decoded:
         signs = evidence(lattice, readings)
         confidence = self.calibration.confidence(signs)
-        # The others keep their odds against the best, as far as it leaves room for them.
-        share = shares(readings)
-        chances = np.minimum(share / share[0], 1) * confidence
-        chances[1:] *= min(1, (1 - confidence) / max(chances[1:].sum(), 1e-12))
-        ranked = zip(readings[:ALTERNATIVES], chances.tolist(), strict=False)
-        alternatives = tuple(Alternative(reading.text, chance) for reading, chance in ranked)
+        alternatives = _ranked(readings, confidence)
         best = readings[0]
         sureness = np.exp(lattice.log_probabilities[best.arcs]).tolist()
         characters = tuple(
@@ -158,3 +171,17 @@ class Decoder:
         if match is None:
             return Decoded(Transcription())
         return Decoded(Transcription(match[0], 0.0, (Alternative(match[0], 0.0),)))
+
+
+def _ranked(readings: list[Reading], confidence: float) -> tuple[Alternative, ...]:
+    """The others keep their odds against the best, as far as its confidence leaves them room."""
+    share = shares(readings)
+    chances = np.minimum(share / share[0], 1) * confidence
+    chances[1:] *= min(1, (1 - confidence) / max(chances[1:].sum(), 1e-12))
+    ranked = zip(readings[:ALTERNATIVES], chances.tolist(), strict=False)
+    return tuple(Alternative(reading.text, chance) for reading, chance in ranked)
+
+
+def _traced(decoded: Decoded, strip: Strip, lattice: Lattice, chosen: Reading) -> Decoded:
+    trace = trace_of(strip, lattice, chosen.arcs, decoded.sureness)
+    return replace(decoded, transcription=replace(decoded.transcription, trace=trace))

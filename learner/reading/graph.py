@@ -58,6 +58,24 @@ def best_paths(edges: Ints, scores: Floats) -> tuple[Doubles, Doubles]:
     return reach, rest
 
 
+@compiled
+def free_path(edges: Ints, scores: Floats) -> tuple[float, Ints]:
+    """The score and the classes of the best path of all, given `scores` (edges, classes)."""
+    reach = np.full(edges[-1, 1] + 1, -np.inf)
+    came_by = np.zeros((len(reach), 2), np.int64)
+    reach[0] = 0
+    for e in range(len(edges)):
+        c = REJECT + 1 + scores[e, REJECT + 1 :].argmax()
+        if reach[edges[e, 0]] + scores[e, c] > reach[edges[e, 1]]:
+            reach[edges[e, 1]] = reach[edges[e, 0]] + scores[e, c]
+            came_by[edges[e, 1]] = edges[e, 0], c
+    classes, node = [], len(reach) - 1
+    while node:
+        classes.append(came_by[node, 1])
+        node = came_by[node, 0]
+    return reach[-1], np.array(classes[::-1])
+
+
 def regrets(edges: Ints, scores: Floats) -> Doubles:
     """How far the best path through each edge falls short of the best path of all."""
     reach, rest = best_paths(edges, scores)

@@ -59,7 +59,7 @@ class Lattice:
         arrays = self.arcs[kept], self.scores[kept], self.log_probabilities[kept]
         return Lattice(self.characters, *arrays)
 
-    def readings(self, prior: Prior, line: bool) -> list[Reading]:
+    def readings(self, prior: Prior, line: bool, breadth: int = 1) -> list[Reading]:
         """The best readings, best first, as a line or as one word."""
         arcs, scores = self.arcs, self.scores + np.float32(prior.bonus)
         if not len(arcs):
@@ -69,7 +69,7 @@ class Lattice:
             outer = (arcs[:, 0] == arcs[:, 0].min()) | (arcs[:, 1] == arcs[-1, 1])
             arcs[spaces & outer, 2] = SKIP
             scores = scores + np.float32(INNER_SPACE) * (spaces & ~outer)
-        breadth = CLOSED_BREADTH if prior.closed >= 0 else 1
+        breadth = CLOSED_BREADTH if prior.closed >= 0 else breadth
         totals, paths = beam.search(
             arcs, scores, prior, line, BEAM * breadth, BEAM_MARGIN * breadth
         )

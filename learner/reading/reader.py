@@ -20,6 +20,7 @@ from copista.learner.reading.model import Model
 from copista.learner.results import Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.text import GAP
+from copista.learner.training.opinion import Opinion
 from copista.learner.training.plausibility import check_fit
 from copista.learner.training.refit import refit
 from copista.learner.training.sample import Sample
@@ -40,6 +41,7 @@ class Reader:
         self.progress = 0
         self._settings = settings
         self._samples: dict[int, Sample] = {}
+        self._opinions: dict[int, Opinion] = {}
         self._written: Counter[str] = Counter()
         self._vocabulary = Vocabulary()
         self._calibration = Calibration()
@@ -59,6 +61,20 @@ class Reader:
         ink = find_ink(grey)
         with self._turns.reading():
             return self._decode(ink, unit, expectation).transcription
+
+    def complete(
+        self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
+    ) -> Transcription:
+        ink = find_ink(grey)
+        with self._turns.reading():
+            if ink is None or self._model is None:
+                return Transcription(prefix)
+            decoder = Decoder(self._model, self._calibration, self._vocabulary, expectation)
+            return decoder.complete(ink, unit, prefix)
+
+    def suspects(self) -> dict[int, tuple[float, str]]:
+        with self._turns.reading():
+            return dict(self._opinions)
 
     def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
         ink = find_ink(grey)
@@ -102,14 +118,16 @@ class Reader:
                     f"{added[0].text!r} does not match the writing; it may belong to another line, "
                     f"or leave words out (put {GAP} for those)"
                 )
+        opinions = {update.number: update.opinion for update in updates}
         if model is None or schedule.due:
             kept = [sample for sample in self._samples.values() if sample.number not in gone]
-            (model, schedule), updates = self._refit(kept + added, schedule), []
+            (model, schedule, opinions), updates = self._refit(kept + added, schedule), []
         with self._turns.writing():
             self._model, self._schedule = model, schedule
             for sample in gone.values():
                 self._discount(sample)
             self._count(added)
+            self._opinions.update(opinions)
             for sample in added:
                 self._calibration.observe(cases, sample.number)
             if model:
@@ -124,7 +142,9 @@ class Reader:
         self._tick()
 
     def state(self) -> State:
-        record = msgspec.msgpack.encode((list(self._samples.values()), self._schedule))
+        record = msgspec.msgpack.encode(
+            (list(self._samples.values()), self._schedule, self._opinions)
+        )
         return {
             "samples": np.frombuffer(record, np.uint8),
             **nested("calibration", self._calibration.state()),
@@ -133,7 +153,8 @@ class Reader:
 
     def restore(self, state: State) -> None:
         record = state["samples"].tobytes()
-        samples, self._schedule = msgspec.msgpack.decode(record, type=tuple[list[Sample], Schedule])
+        kinds = tuple[list[Sample], Schedule, dict[int, Opinion]]
+        samples, self._schedule, self._opinions = msgspec.msgpack.decode(record, type=kinds)
         self._count(samples)
         self._calibration = Calibration.restore(part("calibration", state))
         self._model = Model.restore(part("model", state)) if samples else None
@@ -145,12 +166,14 @@ class Reader:
             ink, unit
         )
 
-    def _refit(self, samples: list[Sample], schedule: Schedule) -> tuple[Model | None, Schedule]:
+    def _refit(
+        self, samples: list[Sample], schedule: Schedule
+    ) -> tuple[Model | None, Schedule, dict[int, Opinion]]:
         if not samples:
-            return None, Schedule()
+            return None, Schedule(), {}
         previous = self._model if schedule.warm else None
-        model = refit(worth_fitting(samples), previous, self._settings, self._tick)
-        return model, Schedule.fitted_to(samples)
+        model, opinions = refit(worth_fitting(samples), previous, self._settings, self._tick)
+        return model, Schedule.fitted_to(samples), opinions
 
     def _remind(self, model: Model) -> None:
         """The SVM keeps few examples of an easy character, and all of those may be forgotten."""
@@ -174,6 +197,7 @@ class Reader:
 
     def _discount(self, sample: Sample) -> None:
         del self._samples[sample.number]
+        self._opinions.pop(sample.number, None)
         self._written -= Counter(sample.characters)
         if sample.unit != "character":
             self._vocabulary.add(sample.text, sign=-1)

@@ -17,6 +17,7 @@ from copista.learner.svm.machine import Machine
 from copista.learner.text import GAP
 from copista.learner.training.cold_start import find_cuts
 from copista.learner.training.cutting import DISCORD, cut, mine, specimen_of
+from copista.learner.training.opinion import Opinion, judge_character, opinion_of
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Examples, Specimen, joined
 
@@ -46,8 +47,11 @@ FINISHING_STEPS = 30
 
 def refit(
     samples: Sequence[Sample], previous: Model | None, settings: Settings, tick: Callable[[], None]
-) -> Model:
-    """A new model of `samples`. It starts from the network of `previous`, if that is given."""
+) -> tuple[Model, dict[int, Opinion]]:
+    """A new model of `samples`, and its opinion of each label.
+
+    It starts from the network of `previous`, if that is given.
+    """
     rng = np.random.default_rng(samples[-1].number)
     lengths = [len(sample.characters) for sample in samples]
     whole = [sample for sample in samples if GAP not in sample.text] or samples
@@ -71,7 +75,12 @@ def refit(
     machine = Machine(LEARNED + PLAIN, settings.C, GAMMA, settings.support_vectors)
     model = Model(geometry, characters, network, fitting.space(), machine)
     fitting.train_machine(model, -(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
-    return model
+    opinions = {}
+    for specimen, sample in zip(specimens, samples, strict=True):
+        if sample.unit == "character":
+            judge_character(specimen, network)
+        opinions[sample.number] = opinion_of(specimen, characters)
+    return model, opinions
 
 
 def _inherited(previous: Model, characters: tuple[str, ...]) -> Network:

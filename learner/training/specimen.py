@@ -14,8 +14,8 @@ from copista.learner.reading.graph import (
     REJECT,
     SPACE_CLASS,
     align,
-    best_paths,
     edges_of,
+    free_path,
     rejects,
 )
 from copista.learner.training.distortion import distorted
@@ -53,6 +53,10 @@ class Specimen:
     """Of a line: how far its label's path falls short of the best, as a share of how far the same
     label backwards does. That is near 0 for a true label and near 1 for a wrong one, however much
     or little the model knows."""
+    shortfall: float = 0.0
+    """How far its label's path falls short of the best, plainly."""
+    rival: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The classes along that best path."""
 
     @property
     def frames(self) -> int:
@@ -76,8 +80,9 @@ class Specimen:
             return
         self.cuts, self.classes = cuts, classes
         self.owners = np.full(len(cuts), self.owners[0])
+        ideal, self.rival = free_path(edges, scores)
+        self.shortfall = float(ideal - fit)
         if self.is_line:
-            ideal = best_paths(edges, scores[:, REJECT + 1 :].max(axis=1))[0][-1]
             decoy = align(edges, scores, self.text[::-1].copy(), margin)[2]
             self.discord = float((ideal - fit) / (ideal - decoy + DISCORD_FLOOR))
 

@@ -9,6 +9,7 @@ import numpy as np
 from copista.learner.arrays import Floats, Ints
 from copista.learner.reading.model import Model
 from copista.learner.training.cutting import DISCORD, cut, mine, specimen_of
+from copista.learner.training.opinion import Opinion, judge_character, opinion_of
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Specimen, joined
 
@@ -20,6 +21,8 @@ DISTORTIONS = (0.0, 1.0)
 class Update:
     """A sample's examples. Preparing them leaves the model alone, so reads can go on meanwhile."""
 
+    number: int
+    opinion: Opinion
     characters: tuple[str, ...]
     vectors: Floats
     classes: Ints
@@ -41,9 +44,19 @@ class Update:
             classes.append(examples.classes[own])
             owners.append(examples.owners[own])
         discordant = sample.unit == "line" and specimen.discord > DISCORD
+        if sample.unit == "character":
+            specimen = specimen_of(sample, model.geometry, model.characters)
+            judge_character(specimen, model.network)
+        opinion = opinion_of(specimen, model.characters)
         vectors = model.locate(np.vstack(features))
         return cls(
-            model.characters, vectors, np.concatenate(classes), np.concatenate(owners), discordant
+            sample.number,
+            opinion,
+            model.characters,
+            vectors,
+            np.concatenate(classes),
+            np.concatenate(owners),
+            discordant,
         )
 
     def apply(self, model: Model) -> None:

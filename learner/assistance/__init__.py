@@ -1,0 +1,1 @@
+"""What helps a person transcribe: search, completion, and which labels to give or check."""

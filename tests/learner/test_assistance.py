@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from copista.clients.demo.letter import WORDS
+from copista.learner.assistance.queue import most_instructive
+from copista.learner.assistance.search import search
+from copista.learner.text import matches
+
+
+@pytest.mark.parametrize("prefix", ["a", "ano", "another", "anø", "another one ", "Z"])
+def test_a_completion_starts_with_exactly_what_was_typed(taught, scribe, prefix):
+    for unit in ("word", "line"):
+        result = taught.read(scribe.write("another"), unit, prefix=prefix)
+        assert all(other.text.startswith(prefix) for other in result.alternatives)
+        assert result.text == result.alternatives[0].text
+
+
+def test_the_rest_is_read_from_where_the_typed_text_ends(taught, scribe):
+    assert taught.read(scribe.write("#other"), prefix="§").text == "§other"
+    assert (
+        taught.read(scribe.write("the #nd of the"), "line", prefix="the §").text == "the §nd of the"
+    )
+
+
+def test_search_finds_a_word_that_was_misread_or_never_taught(taught, scribe):
+    words = [*WORDS[130:170], "Har#our,", "stranded"]
+    traces = [b"", *(taught.read(scribe.write(word)).trace for word in words)]
+    assert search("harbour", traces)[0].index == len(words) - 1
+    assert search("STRANDED!", traces)[0].index == len(words)
+    assert search("...", traces) == []
+
+
+def test_a_hit_in_a_line_gives_its_place_and_is_a_whole_word(taught, scribe):
+    line = taught.read(scribe.write("the other is on the road"), "line")
+    hits = [hit for hit in search("the", [line.trace]) if hit.confidence > 0.3]
+    boxes = [line.words[k].box for k in (0, 4)]
+    places = sorted((hit.left, hit.right) for hit in hits)
+    assert np.array(places) == pytest.approx(np.array(boxes)[:, ::2], abs=12)
+
+
+def test_confirmed_text_matches_whole_words_in_any_case_and_punctuation():
+    assert matches("oclock", "At ten O'Clock.")
+    assert matches("miſs the", "Miss, the boat")
+    assert not matches("the", "other")
+
+
+def test_the_queue_prefers_doubtful_words_and_does_not_repeat_itself(taught, scribe):
+    words = ["the", "and", "the", "Q#XZ", "Q#XZ", "Q#XZ", "7K%4", "that"]
+    chosen = most_instructive([taught.read(scribe.write(word)).trace for word in words], 2)
+    assert {words[k] for k in chosen} == {"Q#XZ", "7K%4"}
+    assert most_instructive([b""] * 10, 2) == [0, 5]
+
+
+def test_a_swapped_label_is_the_most_suspect_until_it_is_forgotten(taught, scribe):
+    taught.learn(scribe.write("have"), "with", label="swapped")
+    (suspect,) = taught.suspects(1)
+    assert (suspect.label, suspect.reading) == ("swapped", "have")
+    taught.forget("swapped")
+    assert "swapped" not in [each.label for each in taught.suspects(1000)]
