@@ -1,11 +1,12 @@
 """The typed client."""
 
+from copista.clients.calls.assistance import AssistanceCalls
 from copista.clients.calls.documents import DocumentCalls
 from copista.clients.calls.hands import HandCalls
 from copista.clients.calls.labels import LabelCalls
 
 
-class Client(LabelCalls, DocumentCalls, HandCalls):
+class Client(LabelCalls, DocumentCalls, HandCalls, AssistanceCalls):
     """One hand of a running daemon. Use a client from one thread at a time.
 
     A write returns once it is safe in the journal; `wait` returns once it is learned. A request

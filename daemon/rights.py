@@ -11,6 +11,7 @@ NEEDED: dict[str, Right] = {
     **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
     **dict.fromkeys(("labels", "transcriptions", "settings"), "read"),
     **dict.fromkeys(("documents", "layout", "scan", "model"), "read"),
+    **dict.fromkeys(("search", "queue", "suspects", "alphabet"), "read"),
     **dict.fromkeys(("document", "stage", "draw"), "teach"),
     "discard": "administer",
     **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),

@@ -13,6 +13,8 @@ Name = Annotated[str, Meta(pattern=r"\A[\w-]{1,64}\Z")]
 Id = Annotated[str, Meta(min_length=1, max_length=1024)]
 Caption = Annotated[str, Meta(max_length=4096)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Length = Annotated[int, Meta(ge=1, le=1_000)]
+"""Of a list that is asked for."""
 Time = Annotated[float, Meta(ge=0)]
 """Seconds since 1970."""
 Coordinate = Annotated[int, Meta(ge=-1_000_000, le=1_000_000)]
@@ -60,6 +62,7 @@ class Teach(Message):
     unit: Unit = "word"
     author: Caption | None = None
     target: Id | None = None
+    source: Caption | None = None
 
     def __post_init__(self) -> None:
         _check_either(self, "image", "target")
@@ -77,9 +80,12 @@ class Read(Message):
     after: Count | None = None
     expect: str | None = None
     target: Id | None = None
+    prefix: str | None = None
 
     def __post_init__(self) -> None:
         _check_either(self, "image", "target")
+        if self.expect is not None and self.prefix is not None:
+            raise ValueError("give `expect` or `prefix`, not both")
 
 
 class Correct(Message):
@@ -112,6 +118,23 @@ class Labels(Message):
 
 class Transcriptions(Message):
     after: Count = 0
+
+
+class Search(Message):
+    query: Annotated[str, Meta(min_length=1, max_length=200)]
+    count: Length = 100
+
+
+class Queue(Message):
+    count: Length = 20
+
+
+class Suspects(Message):
+    count: Length = 20
+
+
+class Alphabet(Message):
+    samples: Annotated[int, Meta(ge=0, le=20)] = 3
 
 
 class Settings(Message):
@@ -234,4 +257,6 @@ Departure = Rename | Remove
 """The messages after which a hand's name is free."""
 Streamed = Teach | Read | Correct
 Query = Get | Labels | Transcriptions | Settings | Wait | Status | Documents | Layout | Scan
-Request = Write | Departure | Read | Query | Download | Backup | Model | Stage
+Question = Search | Queue | Suspects | Alphabet
+"""The queries that take the hand's model to answer."""
+Request = Write | Departure | Read | Query | Question | Download | Backup | Model | Stage

@@ -151,6 +151,58 @@ class Record(Struct, frozen=True):
     text: str
     confirmed: bool
     labels: list[Label]
+    answered: str
+    """`text` as a reply last gave it, before any revision that only an event told of."""
+
+
+class Hit(Struct, frozen=True, kw_only=True):
+    """A word or line that the hand holds, and where it is."""
+
+    id: str
+    """What `get` and `correct` take as their target."""
+    source: str | None
+    text: str
+    confidence: float
+    """In a search, the chance that it shows the query. Otherwise, that `text` is right."""
+    confirmed: bool
+    unit: Unit
+    document: str | None = None
+    line: int | None = None
+    """Its line's number on the page, from 1."""
+    region: str | None = None
+    """That line's id."""
+    page_box: Box | None = None
+
+
+class Suspect(Hit, frozen=True, kw_only=True):
+    label: str
+    """The id of the label, which `undo` takes."""
+    reading: str
+    doubt: float
+
+
+class Hits(Struct, frozen=True):
+    hits: list[Hit]
+
+
+class Suspects(Struct, frozen=True):
+    suspects: list[Suspect]
+
+
+class Sample(Struct, frozen=True):
+    label: str
+    """The id of the label that it was cut from."""
+    image: bytes
+
+
+class Letter(Struct, frozen=True):
+    text: str
+    count: int
+    samples: list[Sample]
+
+
+class Alphabet(Struct, frozen=True):
+    letters: list[Letter]
 
 
 class Chunk(Struct, frozen=True):

@@ -45,9 +45,9 @@ def parse(frame: bytes) -> Request:
         # The reason may quote the sender's own text, of any length.
         reason = re.sub(r"(?s)^(.{200}).+(.{80})$", r"\1…\2", str(error))
         raise Refused("invalid", f"not a valid message: {reason}") from None
-    _check_limit("`text`", len(getattr(message, "text", "")), limits.TEXT_CHARACTERS, "characters")
-    if isinstance(message, Read) and message.expect:
-        _check_limit("`expect`", len(message.expect), limits.TEXT_CHARACTERS, "characters")
+    for field in ("text", "expect", "prefix"):
+        text = getattr(message, field, None) or ""
+        _check_limit(f"`{field}`", len(text), limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Lexicon | Text):
         longest = max(map(len, message.words), default=0)
         _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")

@@ -25,10 +25,12 @@ class LabelCalls(Connection):
         unit: Unit = "word",
         *,
         author: str | None = None,
+        source: str | None = None,
         id: str | None = None,
     ) -> Receipt:
         """Label an image."""
-        message = messages.Teach(image_bytes(image), text, unit, author, **self.head(id))
+        content = image_bytes(image)
+        message = messages.Teach(content, text, unit, author, source=source, **self.head(id))
         return self._ask(message, Receipt)
 
     def read(
@@ -76,8 +78,8 @@ class LabelCalls(Connection):
         return self._ask(message, Receipt)
 
     def confirm(self, target: str, *, author: str | None = None) -> Receipt:
-        """Label the image of the read `target` with its present text."""
-        return self.correct(target, self.get(target).text, author=author)
+        """Label the image of the read `target` with the text that a reply last gave for it."""
+        return self.correct(target, self.get(target).answered, author=author)
 
     def undo(self, target: str, *, id: str | None = None) -> Receipt:
         """Take back the teach or correction `target`."""

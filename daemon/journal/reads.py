@@ -110,6 +110,7 @@ def look_up(db: Connection, get: Get) -> replies.Record:
         image=targets.picture(db, target),
         text=text,
         confirmed=confirmed,
+        answered=text,
         labels=[
             labels.load(db, key).shown(seq, in_force=standing is not None and key == standing.key)
             for key, seq in db.execute(query, (get.hand, image))
