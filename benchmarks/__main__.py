@@ -27,6 +27,11 @@ GROUPS = (
     "pages.workers",
     "pages.zifar",
     "pages.dialogos",
+    "desk.keystrokes",
+    "desk.queue",
+    "desk.search",
+    "desk.search_time",
+    "desk.suspects",
     "growth",
 )
 """Each is a module's `run(corpora, *options) -> Iterator[Figure]`, or another such function."""

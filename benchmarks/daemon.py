@@ -1,5 +1,6 @@
 """A real daemon with default settings, and the work that benchmarks give it."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -50,6 +51,14 @@ def serving(folder: Path | None = None) -> Iterator[Daemon]:
                 yield Daemon(Path(state), process.pid)
             finally:
                 process.terminate()
+
+
+@contextmanager
+def copied(state: Path) -> Iterator[Path]:
+    """A copy of a state folder, so that no benchmark sees another's changes."""
+    with TemporaryDirectory(prefix="copista-") as copy:
+        shutil.copytree(state, copy, ignore=shutil.ignore_patterns("*.sock"), dirs_exist_ok=True)
+        yield Path(copy)
 
 
 def samples(folder: Path, *, characters: bool = False) -> list[Sample]:

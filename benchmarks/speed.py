@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from benchmarks import ten_pages
-from benchmarks.daemon import read, serving, teach
+from benchmarks.daemon import copied, read, serving, teach
 from benchmarks.figure import Figure
 from benchmarks.peer import on_cores, seconds, tesseract
 from copista import Client
@@ -77,7 +77,7 @@ def refit(corpora: Path) -> Iterator[Figure]:
 
 def restart(corpora: Path) -> Iterator[Figure]:
     image = ten_pages.test(corpora)[0].load()
-    with ten_pages.copied(corpora) as state:
+    with copied(ten_pages.taught(corpora).state) as state:
         start = time.perf_counter()
         with serving(state), Client(state) as client:
             client.read(image)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 
-from benchmarks.daemon import Daemon, samples, score, serving, teach
+from benchmarks.daemon import Daemon, copied, samples, score, serving, teach
 from benchmarks.peer import on_cores, seconds
 from copista import Client
 from copista.clients.files.samples import Sample
@@ -71,19 +71,10 @@ def taught(corpora: Path) -> Taught:
 
 
 @contextmanager
-def copied(corpora: Path) -> Iterator[Path]:
-    """A state folder with that hand, so that no benchmark sees another's changes."""
-    state = taught(corpora).state
-    with TemporaryDirectory(prefix="copista-") as copy:
-        shutil.copytree(state, copy, ignore=shutil.ignore_patterns("*.sock"), dirs_exist_ok=True)
-        yield Path(copy)
-
-
-@contextmanager
 def served(corpora: Path, cores: int = 1) -> Iterator[tuple[Daemon, Client]]:
     """A daemon on a copy, with its model loaded. It shares its cores with the caller."""
     with (
-        copied(corpora) as state,
+        copied(taught(corpora).state) as state,
         on_cores(cores),
         serving(state) as daemon,
         Client(state) as client,
