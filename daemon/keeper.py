@@ -6,12 +6,14 @@ import time
 from array import array
 from bisect import bisect_right
 from collections import deque
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from copista.daemon.events import Events
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
+from copista.daemon.rereading import Rereader
 from copista.daemon.rolling import Scoreboard
 from copista.daemon.seats import TURN_SECONDS, Seats
 from copista.daemon.worker import link
@@ -20,11 +22,14 @@ from copista.daemon.worker.suspects import ATTEMPTS, Suspects
 from copista.daemon.worker.watch import PULSE_SECONDS
 from copista.proto import wire
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import Read
+from copista.proto.messages import Question, Read, Search
 from copista.proto.replies import HandStatus, Transcription
 
 STOP_SECONDS = 3.0
 """How long a worker has to finish its entry and save. What it leaves undone is replayed."""
+TEACHING_PAUSE_SECONDS = 0.5
+READING_PAUSE_SECONDS = 0.05
+"""How long after the last entry, and after the last request, re-reading may go on."""
 WARNINGS = 10
 """How many of a hand's latest warnings its status shows."""
 
@@ -62,6 +67,9 @@ class Keeper:
         self._unnoted: list[link.Outcome] = []
         self._change = asyncio.Event()
         self._closing = False
+        self._rereader = Rereader(name, folder, journal, events)
+        self._advanced = 0.0
+        self._news = asyncio.Event()
 
     @property
     def last_seq(self) -> int:
@@ -123,31 +131,30 @@ class Keeper:
                 raise Refused("unsupported", f"hand {self.name!r} keeps failing; see its `status`")
             await self._change.wait()
 
-    async def read(self, read: Read, after: int, pixels: link.Pixels | None) -> Transcription:
-        self._readers += 1
-        try:
-            report = await self._transcribe(read, after, pixels)
-        finally:
-            self._readers -= 1
-            self._seats.make_room()
-        if report.error:
-            raise Refused(report.error.code, report.error.message)
+    async def read(
+        self, read: Read, after: int, pixels: link.Pixels | None
+    ) -> tuple[Transcription, bytes]:
+        """The model's reading, and its trace."""
+        with self._reading():
+            report = self._checked(await self._transcribe(read, after, pixels))
         assert report.transcription
-        return report.transcription
+        return report.transcription, report.trace
+
+    async def ask(self, question: Question) -> link.Findings:
+        with self._reading():
+            await self.wait(self.reached, for_worker=True)
+            if isinstance(question, Search) and self.model.classes:
+                await self._rereader.trace_all(self._shift, self.model.learned)
+                await self.wait(self.reached, for_worker=True)
+            findings = self._checked(await self._shift.ask(question)).findings
+        assert findings
+        return findings
 
     async def export(self, path: Path) -> None:
         """Write the model to a file, once every entry so far is applied."""
-        self._readers += 1
-        try:
+        with self._reading():
             await self.wait(self.last_seq, for_worker=True)
-            report = await self._shift.export(path)
-        finally:
-            self._readers -= 1
-            self._seats.make_room()
-        if not report:
-            raise Refused("busy", f"the worker of hand {self.name!r} ended; send it again")
-        if report.error:
-            raise Refused(report.error.code, report.error.message)
+            self._checked(await self._shift.export(path))
 
     def announce(self, outcome: link.Outcome) -> None:
         head = {"id": outcome.id, "seq": outcome.seq, "action": outcome.action}
@@ -168,6 +175,30 @@ class Keeper:
                 await asyncio.wait([task], timeout=STOP_SECONDS)
             task.cancel()
             await asyncio.wait([task])
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        self._readers += 1
+        try:
+            yield
+        finally:
+            self._readers -= 1
+            self._seats.make_room()
+
+    def _checked(self, report: link.Transcribed | None) -> link.Transcribed:
+        if not report:
+            raise Refused("busy", f"the worker of hand {self.name!r} ended; send it again")
+        if report.error:
+            raise Refused(report.error.code, report.error.message)
+        return report
+
+    async def _lull(self) -> int:
+        """Wait until nobody needs the worker. Returns the last entry that it has learned."""
+        while not self.is_idle or time.monotonic() < max(
+            self._advanced + TEACHING_PAUSE_SECONDS, self.last_used + READING_PAUSE_SECONDS
+        ):
+            await asyncio.sleep(READING_PAUSE_SECONDS)
+        return self.model.learned
 
     async def _transcribe(
         self, read: Read, after: int, pixels: link.Pixels | None
@@ -191,7 +222,13 @@ class Keeper:
                     patience = self._seats.hang_seconds
                     self._shift = Shift(patience)
                     charge = link.Charge(self._folder, self.name, self.reached, patience)
-                    await self._shift.run(charge, self._hear)
+                    rereading = asyncio.create_task(
+                        self._rereader.run(self._shift, self._lull, self._news)
+                    )
+                    try:
+                        await self._shift.run(charge, self._hear)
+                    finally:
+                        rereading.cancel()
                 if not self._shift.finished:
                     await self._inquire(self._shift)
         except (OSError, Refused) as error:
@@ -241,7 +278,8 @@ class Keeper:
 
     def _advance(self, model: link.Model) -> None:
         self.model = model
-        self.last_used = time.monotonic()
+        self.last_used = self._advanced = time.monotonic()
+        self._news.set()
         self._notify()
         self._seats.make_room()
 

@@ -15,6 +15,7 @@ from copista.daemon.hands import Hands
 from copista.daemon.journal import (
     entries,
     hands,
+    hits,
     ids,
     layouts,
     listing,
@@ -86,6 +87,12 @@ class Service:
             case messages.Backup():
                 async with self._transferring:
                     return await asyncio.to_thread(self._transfers.send_backup, request)
+            case messages.Search() | messages.Queue() | messages.Suspects() | messages.Alphabet():
+                await self._journal.run(hands.check_use, request, self._policy)
+                findings = await self._hands[request.hand].ask(request)
+                return await self._journal.run(hits.describe, request, findings)
+            case messages.Read() if request.prefix is not None:
+                return await self._complete(request, streamed=streamed)
             case messages.Read():
                 return await self._read(request)
             case messages.Get():
@@ -137,28 +144,37 @@ class Service:
     async def _read(self, read: messages.Read) -> replies.Transcription:
         self._reads += 1
         try:
-            result, free = await self._transcribe(read)
+            result, free, trace = await self._transcribe(read)
         finally:
             self._reads -= 1
-        result, event = await self._journal.run(reads.finish, read, result, free)
+        result, event = await self._journal.run(reads.finish, read, result, free, trace)
         if event:
             self._events.publish("transcription", read.hand, **event)
         return result
 
-    async def _transcribe(self, read: messages.Read) -> tuple[replies.Transcription, bool]:
-        """The model's reading, and whether it was free of any expected text."""
+    async def _complete(self, read: messages.Read, *, streamed: bool) -> replies.Transcription:
+        if streamed:
+            raise Refused("invalid", "a completion has no event; send it to the control socket")
+        sent, _, after, _ = await self._journal.run(reads.admit_completion, read, self._policy)
+        self._check_seq(after)
+        result, _ = await self._hands[read.hand].read(sent, after, None)
+        return msgspec.structs.replace(result, words=[])
+
+    async def _transcribe(self, read: messages.Read) -> tuple[replies.Transcription, bool, bytes]:
+        """The model's reading, whether it was free of any expected text, and its trace."""
         sent, label, after, pixels = await self._journal.run(
             reads.admit, read, self._policy, self._reads <= DECODED_READS
         )
         self._check_seq(after)
-        hand, result = self._hands[read.hand], None
+        hand, result, trace = self._hands[read.hand], None, b""
         if label:
             with suppress(Refused):  # A label that does not fit is laid over a free reading.
-                result = await hand.read(msgspec.structs.replace(sent, expect=label), after, pixels)
+                fitted = msgspec.structs.replace(sent, expect=label)
+                result, _ = await hand.read(fitted, after, pixels)
         free = read.expect is None and not (result and result.words)
         if free or not result:
-            result = await hand.read(sent, after, pixels)
-        return result, free
+            result, trace = await hand.read(sent, after, pixels)
+        return result, free, trace
 
     async def _copy(self, copy: messages.Copy) -> replies.Receipt:
         first = await self._journal.run(entries.begin_copy, copy, self._policy, durable=True)

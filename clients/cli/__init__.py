@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli import (
+    assistance,
     checkpoints,
     demo,
+    desk,
     documents,
     evaluate,
     export,
@@ -32,15 +34,15 @@ from copista.proto.errors import Refused
 __all__ = ["main"]
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Start": [demo.demo, serve.serve],
-    "Transcribe": [teach.teach, transcribe.transcribe, documents.add, read.read],
-    "Correct": [labels.correct, labels.confirm, labels.undo],
+    "Start": [demo.demo, desk.desk, serve.serve],
+    "Transcribe": [teach.teach, transcribe.transcribe, documents.add, read.read, assistance.search],
+    "Correct": [labels.correct, labels.confirm, labels.undo, assistance.queue, assistance.suspects],
     "Measure": [status.watch, status.status, evaluate.evaluate],
     "Keep": [checkpoints.checkpoint, checkpoints.restore, export.export, export.backup],
     "Manage": [labels.labels, hands.configure, texts.text],
 }
-IN_PROCESS = (demo.demo, serve.serve, evaluate.evaluate)
-"""The commands that run an engine themselves, and so take no --endpoint."""
+IN_PROCESS = (demo.demo, desk.desk, serve.serve, evaluate.evaluate)
+"""The commands that run an engine or a server themselves, and so take no --endpoint."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():

@@ -97,6 +97,8 @@ def _describe(event: Event) -> tuple[str, str, str, str]:
     match event["type"]:
         case "transcription":
             gist = f"{event['text']} ({event['confidence']:.0%}) {event.get('source') or ''}"
+        case "revised":
+            gist = f"{event['previous']} → {event['text']} ({event['confidence']:.0%})"
         case "learned":
             gist = f"{event['action']} {event.get('text') or ''}"
         case "rejected":

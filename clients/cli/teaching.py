@@ -64,7 +64,8 @@ class Teacher:
                     except BadFile as problem:
                         self.failures.add(problem)
                         continue
-                    message = Teach(image, lesson.text, lesson.unit, **self._head())
+                    source = lesson.place.encode(errors="replace").decode()
+                    message = Teach(image, lesson.text, lesson.unit, source=source, **self._head())
                 sent.append(lesson)
                 yield message
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from copista.learner.language.codes import language_code
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import hands, ids, images, labelling, labels, states, targets
 from copista.daemon.journal.steps import Step
 from copista.learner.errors import Unsupported
+from copista.learner.language.codes import language_code
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Receipt
@@ -122,6 +122,9 @@ def _label(db: Connection, seq: int, write: messages.Teach | messages.Correct) -
             raise Refused(
                 "conflict", f"the label changed at seq {changed}; `get` it and look again"
             )
+    elif write.source:
+        row = (write.hand, target.image, write.source)
+        db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
     images.store(db, target.image, write.image or images.load(db, target.image), keep=True)
     return Effect(labelling.label(db, seq, write, target, text), target.image, text)
 
@@ -130,9 +133,10 @@ def _target(db: Connection, write: messages.Teach | messages.Correct) -> targets
     if write.target is None:
         assert isinstance(write, messages.Teach) and write.image is not None
         return targets.Target(images.identify(write.image), write.unit)
-    if target := targets.find(db, write.hand, write.target):
+    where = (db, write.hand, write.target)
+    if target := targets.find(*where) or targets.find_label(*where):
         return target
-    raise ids.unknown(write, "read, word or region", write.target)
+    raise ids.unknown(write, "read, word, region or label", write.target)
 
 
 def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:

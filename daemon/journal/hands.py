@@ -19,6 +19,8 @@ _OWNED = (
     "labels",
     "changes",
     "reads",
+    "traces",
+    "sources",
     "transcriptions",
     "lexicons",
     "checkpoints",
@@ -102,7 +104,7 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
 
 def copy_documents(db: Connection, source: str, hand: str) -> None:
     """Their ids stay the same. Lines that were only read stay behind, as reads do."""
-    for table in _PAGES:
+    for table in (*_PAGES, "sources"):
         _, *columns = (row[1] for row in db.execute(f"PRAGMA table_info({table})"))
         regional = "AND subject IN (SELECT id FROM regions WHERE hand = :source)"
         db.execute(

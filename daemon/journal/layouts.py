@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, readings, regions, targets
+from copista.daemon.journal import hands, ids, readings, regions, targets, traces
 from copista.proto import limits, messages, replies, wire
 
 
@@ -60,7 +60,8 @@ def _regions(db: Connection, hand: str, parent: str) -> list[replies.Region]:
     for region in regions.children(db, hand, parent):
         result = readings.UNREAD
         if target := targets.of_region(region):
-            result = readings.labelled(db, hand, target, readings.latest(db, hand, target))
+            result = readings.present(db, hand, target)
+            traces.show(db, hand, region.id)
             result = readings.placed(db, hand, target, result, None, free=False)
         described.append(
             replies.Region(

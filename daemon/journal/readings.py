@@ -11,6 +11,7 @@ from copista.daemon import pieces
 from copista.daemon.journal import targets
 from copista.daemon.journal.targets import Target
 from copista.daemon.pieces import Edit, Piece
+from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Box, Transcription, Word
 
 _LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
@@ -40,6 +41,18 @@ def latest(db: Connection, hand: str, target: Target) -> Transcription:
     return decode(row[0], type=Transcription) if row else UNREAD
 
 
+def present(db: Connection, hand: str, target: Target) -> Transcription:
+    return labelled(db, hand, target, latest(db, hand, target))
+
+
+def lifetime(db: Connection, read: Read, target: Target) -> int | None:
+    """The age with which a read's reading and words are dropped, if ever."""
+    if target.region or read.keep:
+        return None
+    query = "SELECT age FROM reads WHERE hand = ? AND id = ?"
+    return int(db.execute(query, (read.hand, read.id)).fetchone()[0])
+
+
 def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
     """A reading with what people have said in its place."""
     words = result.words
@@ -63,7 +76,14 @@ def labelled(db: Connection, hand: str, target: Target, result: Transcription) -
 
 
 def placed(
-    db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
+    db: Connection,
+    hand: str,
+    target: Target,
+    result: Transcription,
+    age: int | None,
+    *,
+    free: bool,
+    answering: bool = True,
 ) -> Transcription:
     """A reading with ids for its words, which are stored, and with its boxes on the page."""
     context = [Piece(word.text, word.box) for word in result.words]
@@ -73,11 +93,12 @@ def placed(
         words.append(replace(word, id=f"word-{hashlib.sha256(place).hexdigest()[:20]}"))
         published = word.text if free and not word.confirmed else None
         db.execute(
-            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            " answered = ifnull(excluded.answered, answered),"
             f" edit = excluded.edit, published = ifnull(excluded.published, published), {_LATER}",
             (
                 *(hand, words[-1].id, target.subject, target.image, age),
-                *(encode(Edit(context, index)), published),
+                *(encode(Edit(context, index)), published, word.text if answering else None),
             ),
         )
     if not (target.region and (placement := target.region.placement)):

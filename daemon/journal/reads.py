@@ -13,6 +13,7 @@ from copista.daemon.journal import (
     readings,
     states,
     targets,
+    traces,
     transcriptions,
 )
 from copista.daemon.journal.targets import Target
@@ -40,17 +41,11 @@ def admit(db: Connection, read: Read, policy: hands.Policy, with_pixels: bool = 
     hands.check_use(db, read, policy)
     content = ids.fingerprint(read)
     repeat = ids.is_repeat(db, read, content)
-    after = read.after or 0
-    if read.lexicon:
-        if read.lexicon not in states.lexicons(db, read.hand):
-            raise ids.unknown(read, "lexicon", read.lexicon)
-        query = "SELECT lexicons_seq FROM hands WHERE name = ?"
-        after = max(after, db.execute(query, (read.hand,)).fetchone()[0])
+    after = _awaited(db, read)
     named, pixels = read.target, None
     if named:
         target = _require(read, named, targets.find_place(db, read.hand, named))
-        unit = "word" if target.word else target.unit
-        read = replace(read, image=targets.picture(db, target), unit=unit, target=None)
+        read = _pictured(db, read, target)
     else:
         assert read.image is not None
         grey = images.pixels(read.image)
@@ -71,16 +66,27 @@ def admit(db: Connection, read: Read, policy: hands.Policy, with_pixels: bool = 
     return Admission(read, label, after, pixels)
 
 
+def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admission:
+    """A read with a `prefix` leaves nothing in the journal, not even its id."""
+    hands.check_use(db, read, policy)
+    if read.target:
+        target = _require(read, read.target, targets.find(db, read.hand, read.target))
+        read = _pictured(db, read, target)
+    else:
+        assert read.image is not None
+        images.pixels(read.image)  # A bad image is refused as in any other read.
+    return Admission(read, None, _awaited(db, read), None)
+
+
 def finish(
-    db: Connection, read: Read, result: replies.Transcription, free: bool
+    db: Connection, read: Read, result: replies.Transcription, free: bool, trace: bytes = b""
 ) -> tuple[replies.Transcription, dict[str, Any] | None]:
     """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
     target = _require(read, read.id, targets.find(db, read.hand, read.id))
-    query = "SELECT age, keep FROM reads WHERE hand = ? AND id = ?"
-    age, keep = db.execute(query, (read.hand, read.id)).fetchone()
-    if keep or target.region:
-        age = None
+    age = readings.lifetime(db, read, target)
     if read.expect is None:
+        if not target.word:
+            traces.note(db, read, target, result, trace if free else None)
         if not target.word and (target.region or target.unit == "line"):
             readings.note(db, read.hand, target, result, age, free=free)
         result = readings.labelled(db, read.hand, target, result)
@@ -98,24 +104,40 @@ def look_up(db: Connection, get: Get) -> replies.Record:
     if text is None and target.word:
         text = target.published or target.word.words[target.word.index].text
     elif text is None:
-        present = readings.labelled(db, get.hand, target, readings.latest(db, get.hand, target))
+        present = readings.present(db, get.hand, target)
         partly = any(word.confirmed for word in present.words)
         text = present.text if partly else target.published or present.text
     image = targets.in_line(db, get.hand, target).image
     standing = labels.in_force(db, get.hand, image)
     if not text and standing and not target.word:
         text = " ".join(word for word in standing.text.split() if GAP not in word)
+    untouched = not confirmed and (target.word or not standing)
+    answered = traces.answered(db, get.hand, get.target) if untouched else None
     query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY key"
     return replies.Record(
         image=targets.picture(db, target),
         text=text,
         confirmed=confirmed,
-        answered=text,
+        answered=answered or text,
         labels=[
             labels.load(db, key).shown(seq, in_force=standing is not None and key == standing.key)
             for key, seq in db.execute(query, (get.hand, image))
         ],
     )
+
+
+def _awaited(db: Connection, read: Read) -> int:
+    if not read.lexicon:
+        return read.after or 0
+    if read.lexicon not in states.lexicons(db, read.hand):
+        raise ids.unknown(read, "lexicon", read.lexicon)
+    query = "SELECT lexicons_seq FROM hands WHERE name = ?"
+    return max(read.after or 0, int(db.execute(query, (read.hand,)).fetchone()[0]))
+
+
+def _pictured(db: Connection, read: Read, target: Target) -> Read:
+    unit = "word" if target.word else target.unit
+    return replace(read, image=targets.picture(db, target), unit=unit, target=None)
 
 
 def _labelled(db: Connection, get: Get) -> Target:

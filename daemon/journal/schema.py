@@ -118,6 +118,7 @@ CREATE TABLE regions (
 );
 CREATE INDEX regions_by_document ON regions (hand, document, position);
 CREATE INDEX regions_by_parent ON regions (hand, parent, position);
+CREATE INDEX regions_by_image ON regions (hand, image);
 CREATE TABLE readings (  -- The model's latest reading of each region, and of each lone line.
     hand TEXT NOT NULL,
     subject TEXT NOT NULL,     -- a region's id, or an image's digest in hex
@@ -137,6 +138,7 @@ CREATE TABLE words (  -- Every word that was found in a line, in any of its read
     age INTEGER,
     edit BLOB NOT NULL,  -- its place among the words that were read with it
     published TEXT,
+    answered TEXT,       -- its text in the last reply that had it
     UNIQUE (hand, id)
 );
 CREATE INDEX words_by_subject ON words (hand, subject);
@@ -154,6 +156,34 @@ CREATE TABLE checkpoints (  -- A name means its newest row.
     UNIQUE (hand, name, seq)
 );
 CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE sources (  -- The name that each taught image came with.
+    hand TEXT, image BLOB, source TEXT NOT NULL, PRIMARY KEY (hand, image)
+) WITHOUT ROWID;
+CREATE TABLE traces (  -- Each read of an image, each line of a document, and each part read.
+    hand TEXT NOT NULL,
+    id TEXT NOT NULL,             -- the read's or the region's
+    image BLOB NOT NULL,
+    regional INTEGER NOT NULL,
+    listed INTEGER NOT NULL,      -- False for a line's part, whose ink the line covers.
+    learned INTEGER NOT NULL,     -- the last entry that the model held, or -1 if none read it
+    confidence REAL NOT NULL,
+    answered TEXT,                -- what a reply last gave, if it was read again since
+    options BLOB,                 -- the `read`, without its image
+    trace BLOB NOT NULL,          -- its graph, as the learner packs it
+    UNIQUE (hand, id)
+);
+CREATE INDEX traces_by_image ON traces (image);
+CREATE INDEX traces_in_order ON traces (hand);
+CREATE INDEX traces_owed ON traces (hand, learned) WHERE length(trace) = 0;
+CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
+    BEGIN INSERT OR REPLACE INTO traces
+        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, NULL, x''); END;
+CREATE TRIGGER region_removed AFTER DELETE ON regions
+    BEGIN DELETE FROM traces WHERE hand = old.hand AND id = old.id; END;
+CREATE TRIGGER read_removed AFTER DELETE ON reads
+    BEGIN DELETE FROM traces WHERE hand = old.hand AND id = old.id AND NOT regional; END;
+CREATE TRIGGER image_removed AFTER DELETE ON images
+    BEGIN DELETE FROM traces WHERE image = old.digest; END;
 CREATE TABLE evictable (age INTEGER PRIMARY KEY, image BLOB NOT NULL UNIQUE, size INTEGER NOT NULL);
 CREATE TABLE evictable_total (size INTEGER NOT NULL);
 INSERT INTO evictable_total VALUES (0);

@@ -61,6 +61,18 @@ def find_place(db: Connection, hand: str, id: str) -> Target | None:
     return target._replace(published=published)
 
 
+def find_label(db: Connection, hand: str, id: str) -> Target | None:
+    """The image that the teach or correction with this id labelled as a whole."""
+    query = (
+        "SELECT image, unit FROM labels WHERE hand = ? AND id = ? AND text != '' AND edit IS NULL"
+    )
+    if not (row := db.execute(query, (hand, id)).fetchone()):
+        return None
+    query = "SELECT id FROM regions WHERE hand = ? AND image = ? AND unit = ?"
+    region = db.execute(query, (hand, *row)).fetchone()
+    return find_place(db, hand, region[0]) if region else Target(*row)
+
+
 def picture(db: Connection, target: Target) -> bytes:
     """The target as an image file."""
     data = images.load(db, target.image)

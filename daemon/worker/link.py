@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from copista.daemon.rolling import Score
 from copista.proto.errors import Error
-from copista.proto.messages import Read, Unit
-from copista.proto.replies import Transcription
+from copista.proto.messages import Question, Read, Unit
+from copista.proto.replies import Letter, Transcription
 
 LENGTH = struct.Struct("!I")
 
@@ -42,6 +42,11 @@ class Transcribe(Struct, tag=True):
     read: Read
     pixels: Pixels | None = None
     """The read's image as the front decoded it, which spares the worker doing so again."""
+
+
+class Ask(Struct, tag=True):
+    ticket: int
+    question: Question
 
 
 class Export(Struct, tag=True):
@@ -91,6 +96,21 @@ class Outcome(Struct):
     drift: Drift | None = None
 
 
+class Find(Struct, frozen=True):
+    id: str | None
+    """Of a read or region, or None for whatever has the image's label."""
+    image: bytes
+    score: float
+    span: tuple[int, int] | None = None
+    """Where along the image a search matched."""
+    reading: str = ""
+
+
+class Findings(Struct, frozen=True):
+    finds: list[Find] = []
+    letters: list[Letter] = []
+
+
 class Loaded(Struct, tag=True):
     model: Model
 
@@ -108,6 +128,9 @@ class Transcribed(Struct, tag=True):
     ticket: int
     transcription: Transcription | None = None
     error: Error | None = None
+    trace: bytes = b""
+    findings: Findings | None = None
+    """The answer to an `Ask`."""
 
 
 class Begun(Struct, tag=True):
@@ -132,7 +155,7 @@ class Finished(Struct, tag=True):
     """The worker ends as it was asked to."""
 
 
-Order = Follow | Transcribe | Export | Stop
+Order = Follow | Transcribe | Ask | Export | Stop
 Report = Loaded | Applied | Saved | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)

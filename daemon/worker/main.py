@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from copista.daemon.worker import link, watch
+from copista.daemon.worker import link, questions, watch
 from copista.daemon.worker.outbox import Outbox
 from copista.daemon.worker.writer import Writer, explain
 from copista.learner import results
@@ -46,11 +46,15 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         finally:
             os._exit(0)
 
-    def read(order: link.Transcribe) -> None:
+    def read(order: link.Transcribe | link.Ask) -> None:
         waiting.discard(order.ticket)
         reading[order.ticket] = time.monotonic()
         try:
-            answer = link.Transcribed(order.ticket, _transcribe(writer, order))
+            if isinstance(order, link.Ask):
+                findings = questions.answer(charge.folder, writer.hand, order.question)
+                answer = link.Transcribed(order.ticket, findings=findings)
+            else:
+                answer = _transcribe(writer, order)
             (outbox.hold if len(waiting) >= BACKLOG * cores else report)(answer)
         except Exception as error:  # One bad image must not end the other reads.
             report(link.Transcribed(order.ticket, error=explain(error)))
@@ -76,7 +80,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
     try:
         while head := orders.read(link.LENGTH.size):
             match order := link.orders.decode(orders.read(*link.LENGTH.unpack(head))):
-                case link.Transcribe():
+                case link.Transcribe() | link.Ask():
                     waiting.add(order.ticket)
                     readers.submit(read, order)
                 case link.Export():
@@ -89,7 +93,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         os._exit(0)  # The front is gone, and a new daemon may already own the folder.
 
 
-def _transcribe(writer: Writer, order: link.Transcribe) -> Transcription:
+def _transcribe(writer: Writer, order: link.Transcribe) -> link.Transcribed:
     learned = writer.learned  # Taken first, so that it never claims more than the model held.
     read, sent = order.read, order.pixels
     image = np.frombuffer(sent.data, np.uint8).reshape(-1, sent.width) if sent else read.image
@@ -101,8 +105,9 @@ def _transcribe(writer: Writer, order: link.Transcribe) -> Transcription:
         closed=read.closed,
         language=read.language,
         expect=read.expect,
+        prefix=read.prefix,
     )
-    return Transcription(
+    transcription = Transcription(
         id=read.id,
         text=result.text,
         confidence=float(result.confidence),
@@ -120,6 +125,7 @@ def _transcribe(writer: Writer, order: link.Transcribe) -> Transcription:
         ],
         learned=learned,
     )
+    return link.Transcribed(order.ticket, transcription, trace=result.trace)
 
 
 def _alternatives(found: Iterable[results.Alternative]) -> list[Alternative]:

@@ -11,7 +11,7 @@ from copista.daemon.worker import link
 from copista.daemon.worker.process import Worker
 from copista.daemon.worker.watch import Watch
 from copista.proto.errors import Error
-from copista.proto.messages import Read
+from copista.proto.messages import Question, Read
 
 
 class Shift:
@@ -47,6 +47,9 @@ class Shift:
         """The worker's answer, or None if it ends first."""
         return self._ask(link.Transcribe(next(self._tickets), read, pixels))
 
+    def ask(self, question: Question) -> asyncio.Future[link.Transcribed | None]:
+        return self._ask(link.Ask(next(self._tickets), question))
+
     def export(self, path: Path) -> asyncio.Future[link.Transcribed | None]:
         return self._ask(link.Export(next(self._tickets), str(path)))
 
@@ -69,7 +72,9 @@ class Shift:
             for ticket in list(self._reads):
                 self._answer(ticket, None)
 
-    def _ask(self, order: link.Transcribe | link.Export) -> asyncio.Future[link.Transcribed | None]:
+    def _ask(
+        self, order: link.Transcribe | link.Ask | link.Export
+    ) -> asyncio.Future[link.Transcribed | None]:
         self._reads[order.ticket] = asyncio.get_running_loop().create_future()
         self.send(order)
         return self._reads[order.ticket]

@@ -48,6 +48,7 @@ def test_the_documented_messages_and_codes_are_all_that_there_are():
 
 def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
+    values |= {"query": "on"}
     values |= {"data": b"x", "size": 1, "line": {"polygon": [[0, 0], [50, 60]]}}
     page = None
     for kind, (required, _, held) in table("| type | fields").items():
@@ -79,12 +80,13 @@ def test_each_documented_event_has_its_documented_fields(daemon, connect, stream
         stream.send_multipart([b"", pack(kind, image=draw("on"), **fields)])
     documented, seen = table("| event |"), {}
     del documented["drift"]  # It takes a change of scribe.
+    del documented["revised"]  # The tests of re-reading check its fields.
     deadline = time.monotonic() + 120  # Heartbeats would keep the loop going for ever.
     while seen.keys() != documented.keys() and time.monotonic() < deadline:
         topic, body = events.recv_multipart()
         event = msgpack.unpackb(body)
         assert topic.decode() == f"{event['type']}/{event['hand']}/"
-        if event["hand"] in (hand, ""):
+        if event["hand"] in (hand, "") and event["type"] != "revised":
             seen[event["type"]] = set(event) - {"v", "type", "hand", "n", "epoch"}
     assert seen == {kind: held for kind, (_, held) in documented.items()}
 

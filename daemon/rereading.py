@@ -1,0 +1,76 @@
+"""Reading unconfirmed words and lines again, as the model gets better."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from copista.daemon.events import Events
+from copista.daemon.journal import revisions
+from copista.daemon.journal.committer import Committer
+from copista.daemon.worker.shift import Shift
+from copista.proto.errors import Refused
+
+log = logging.getLogger(__name__)
+
+
+class Rereader:
+    """It has one read under way at a time, so that other work waits for one at most."""
+
+    def __init__(self, hand: str, folder: Path, journal: Committer, events: Events) -> None:
+        self._hand = hand
+        self._folder = folder
+        self._journal = journal
+        self._events = events
+
+    async def run(
+        self, shift: Shift, lull: Callable[[], Awaitable[int]], news: asyncio.Event
+    ) -> None:
+        """Use a worker's idle time. `lull` waits for some, and returns the last entry learned."""
+        while True:
+            learned = await lull()
+            news.clear()
+            try:
+                ids = await self._stale(learned, untraced=False)
+                for id in ids:
+                    if await lull() != learned:
+                        break
+                    await self._reread(shift, id, learned)
+            except (Refused, sqlite3.Error) as error:
+                log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
+                ids = []
+            if not ids:
+                await news.wait()
+
+    async def trace_all(self, shift: Shift, learned: int) -> None:
+        """Read at once whatever no taught model has read, which a search would miss."""
+        while shift.is_open and (ids := await self._stale(learned, untraced=True)):
+            for id in ids:
+                await self._reread(shift, id, learned)
+
+    async def _stale(self, learned: int, *, untraced: bool) -> list[str]:
+        lesson = await self._journal.run(revisions.last_lesson, self._hand, learned)
+        return await asyncio.to_thread(
+            revisions.stale, self._folder, self._hand, lesson, untraced=untraced
+        )
+
+    async def _reread(self, shift: Shift, id: str, learned: int) -> None:
+        read = await self._journal.run(revisions.prepare, self._hand, id)
+        if not shift.is_open:
+            return
+        report = await shift.read(read, None) if read else None
+        if not (report and report.transcription):
+            await self._journal.run(revisions.pass_over, self._hand, id, learned)
+            return
+        revising = self._journal.run(
+            revisions.revise, self._hand, id, report.transcription, report.trace
+        )
+        # A stored revision is published, even if the worker leaves meanwhile.
+        revising.add_done_callback(self._publish)
+        await asyncio.shield(revising)
+
+    def _publish(self, revising: asyncio.Future[dict[str, Any] | None]) -> None:
+        if not revising.exception() and (event := revising.result()):
+            self._events.publish("revised", self._hand, **event)

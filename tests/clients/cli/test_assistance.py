@@ -1,0 +1,15 @@
+import json
+
+
+def test_search_queue_and_suspects_name_their_files(copista, written):
+    taught = written("taught", ["river", "stone", "river", "stone"])
+    unread = written("unread", ["stone"])
+    copista("teach", taught)
+    copista("read", unread)
+    hits = [json.loads(line) for line in copista("search", "Stone!", "--json").stdout.splitlines()]
+    paths = [taught / "1.png", taught / "3.png", unread / "0.png"]
+    assert [hit["source"] for hit in hits] == list(map(str, paths))
+    assert copista("queue").stdout.split("\t")[:2] == [hits[2]["id"], str(paths[2])]
+    copista("correct", hits[2]["id"], "river")
+    assert copista("queue").stdout == ""
+    assert str(paths[2]) in copista("suspects").stdout
