@@ -92,6 +92,8 @@ class PageWriter(Writer):
             # Whoever vouched for the page has not seen this text.
             for note in self.document.confirmations:
                 note.set("status", "IN_PROGRESS")
+        else:
+            _set_tags(element, "")
 
     def _points(self, parent: Element, tag: str, points: Points) -> None:
         shown = self.frame.to_file(points if len(points) > 1 else rectangle(*bounds(points)))

@@ -1,7 +1,7 @@
 """A transcribed page as the bytes of a PAGE, ALTO or text file."""
 
 import dataclasses
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from lxml import etree
@@ -35,10 +35,12 @@ def write_page(
     *,
     replace: bool = False,
     written: Container[str] = (),
+    confirmed: Container[Line] = (),
 ) -> Output:
     """Join `page`, a reading of `source`, with the source's XML.
 
-    A line with the id of a given one is a reading of it; any other line is new.
+    A line with the id of a given one is a reading of it; any other line is new, and a given
+    line that `page` lacks is removed. The `confirmed` lines are a person's, and get no mark.
     """
     given = source.document(written)
     before = {line.id: line for line in given.page.lines} if given else {}
@@ -48,7 +50,8 @@ def write_page(
         if old and (line == old or (not replace and (old.text or not line.text))):
             return old
         text = plain(tree.legal(line.text))
-        return dataclasses.replace(line, text=text, standing="unconfirmed" if text else "given")
+        ours = text and line not in confirmed
+        return dataclasses.replace(line, text=text, standing="unconfirmed" if ours else "given")
 
     blocks = [dataclasses.replace(b, lines=tuple(map(decide, b.lines))) for b in page.blocks]
     lines = [line for block in blocks for line in block.lines]
@@ -94,7 +97,11 @@ def _new(source: Source, page: Page, format: Format, blocks: Iterable[Block]) ->
     return root
 
 
-def _merge(writer: Writer, blocks: Iterable[Block], before: dict[str, Line]) -> None:
+def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> None:
+    for key in before.keys() - {line.id for block in blocks for line in block.lines}:
+        writer.rewrite(before[key], Line())  # So that its region's text loses it too.
+        element = writer.document.elements[key]
+        element.getparent().remove(element)
     for block in blocks:
         added = None
         for line in block.lines:

@@ -1,0 +1,34 @@
+"""The command that opens the desk."""
+
+from typing import Annotated
+
+import typer
+
+from copista.clients.cli.options import Hand, State
+from copista.clients.cli.terminal import complain, note
+from copista.proto.messages import DEFAULT_HAND
+
+PORT = 8737
+"""Fixed, because a browser keeps unsent text for one port."""
+
+
+def desk(
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 takes a free one.")
+    ] = PORT,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Transcribe in a browser, with the scan beside its text. Prints the page's address."""
+    try:
+        from copista.clients.desk.server import serve
+    except ModuleNotFoundError as error:
+        complain(f"the desk needs {error.name}; install it with: pip install 'copista[desk]'")
+        raise typer.Exit(1) from None
+
+    def announce(address: str) -> None:
+        note("The desk is open at this address, which holds its token. Ctrl-C closes it.")
+        print(address)
+
+    serve(state, hand, port, announce, browser=browser)

@@ -1,0 +1,105 @@
+"""Files that were dropped on the page, on their way to being the daemon's documents."""
+
+import shutil
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from copista.clients.batch.records import Written, digest
+from copista.clients.cli.documents import store
+from copista.clients.cli.matching import teach_editions
+from copista.clients.cli.teach import Plan
+from copista.clients.cli.teaching import Teacher
+from copista.clients.cli.terminal import Failures
+from copista.clients.client import Client
+from copista.clients.files.text import BadFile
+from copista.clients.formats.finding import find_pages
+from copista.clients.formats.source import Source
+from copista.proto import limits
+from copista.proto.errors import Refused
+
+FILE_BYTES = limits.SCAN_BYTES
+WAITING_BYTES = 8 << 30
+WAITING_FILES = 10_000
+"""For all files that have arrived and are not yet stored."""
+
+
+@dataclass(frozen=True)
+class _Dropped(Source):
+    """Named as the user knows it, and not by the scratch folder."""
+
+    root: Path = Path()
+
+    @property
+    def name(self) -> str:
+        return str(self.scan).removeprefix(f"{self.root}/")
+
+
+class _Problems(Failures):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def add(self, problem: object) -> None:
+        self.messages.append(str(problem))
+
+
+class Drops:
+    """A drop's files arrive one by one, and are then taken together, so XML finds its scan."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._sizes: dict[Path, int] = {}
+
+    async def receive(self, drop: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
+        """`size` is the request's Content-Length, to which the HTTP server holds it."""
+        relative = PurePosixPath(name)
+        if relative.is_absolute() or ".." in relative.parts or not relative.name or "\0" in name:
+            raise BadFile(f"{name}: not a file's name inside a folder")
+        if size > FILE_BYTES:
+            raise Refused("too_large", f"{name}: larger than {FILE_BYTES >> 20} MiB; split it")
+        if len(self._sizes) >= WAITING_FILES or sum(self._sizes.values()) + size > WAITING_BYTES:
+            raise Refused("too_large", f"{name}: too much at once; drop fewer pages at a time")
+        path = self._folder(drop) / relative
+        self._sizes[path] = size
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                async for chunk in chunks:
+                    file.write(chunk)
+        except OSError as error:
+            raise BadFile(f"{name}: {error.strerror}") from None
+
+    def take(self, client: Client, drop: str) -> dict[str, Any]:
+        """Store a drop's pages, and teach the text that came with them."""
+        root, problems, plan = self._folder(drop), _Problems(), Plan()
+        teacher, written = Teacher(client, None, problems), Written(client.folder.path)
+        documents, taught = [], 0
+        try:
+            for found in problems.sift(find_pages([root])):
+                source = _Dropped(found.stem, found.scan, found.xml, found.txt, root)
+                try:
+                    documents.append(store(client, source, source.page(written)).document)
+                    plan.add(source, written, confirm=False)
+                except BadFile as problem:
+                    problems.add(problem)
+            for page in plan.pages:
+                taught += len(teacher.teach(list(teacher.page_lessons(*page))))
+            if plan.editions:
+                client.wait()
+                teach_editions(teacher, plan.editions)
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
+            for path in [path for path in list(self._sizes) if path.is_relative_to(root)]:
+                del self._sizes[path]
+        return {
+            "documents": documents,
+            "taught": taught + len(teacher.learned),
+            "problems": [
+                message.replace(f"{root}/", "").replace(str(root), "The drop")
+                for message in problems.messages
+            ],
+        }
+
+    def _folder(self, drop: str) -> Path:
+        return self._scratch / digest(drop.encode())

@@ -1,0 +1,39 @@
+"""Scans and snippets as a browser can show them."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from copista.clients.client import Client
+from copista.clients.formats.scans import IMAGE_FORMATS
+from copista.learner.imaging.decoding import decode
+from copista.proto import limits
+
+LONGEST_SIDE = 5000
+"""In pixels. The page's coordinates stay those of the whole scan."""
+
+
+def scan(client: Client, document: str) -> bytes:
+    """A JPEG, turned as the daemon sees it. Browsers show neither TIFF nor JPEG 2000."""
+    with tempfile.TemporaryDirectory() as scratch:
+        client.scan(document, file := Path(scratch, "scan"))
+        data = file.read_bytes()
+    image: Image.Image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
+    if image.mode == "RGB":
+        ImageOps.exif_transpose(image, in_place=True)
+    else:
+        image = Image.fromarray(decode(data, limits.SCAN_PIXELS))
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return _jpeg(image)
+
+
+def snippet(client: Client, target: str) -> bytes:
+    """A JPEG of a read, word, label or region."""
+    return _jpeg(Image.fromarray(decode(client.get(target).image)))
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "JPEG", quality=90)
+    return file.getvalue()

@@ -1,0 +1,149 @@
+"""What the desk's page can ask for."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from copista.clients.batch.records import digest
+from copista.clients.cli.documents import lines_of
+from copista.clients.client import Client
+from copista.clients.desk import pictures
+from copista.clients.desk.downloads import download
+from copista.clients.desk.drops import Drops
+from copista.clients.desk.pulse import Pulse
+from copista.clients.files.text import BadFile
+from copista.clients.formats.model import Format
+from copista.proto import limits, messages
+from copista.proto.errors import Refused, Unavailable
+
+HERE = Path(__file__).parent
+PATIENCE_SECONDS = 2.0
+"""For a daemon that is away. The page then says so, and asks again."""
+TRANSIENT = {"busy": 503, "storage": 507}
+"""The statuses of refusals that pass. Any other is 422, and the page does not send it again."""
+
+Relayed = (
+    messages.Read
+    | messages.Correct
+    | messages.Undo
+    | messages.Draw
+    | messages.Discard
+    | messages.Checkpoint
+    | messages.Restore
+    | messages.Question
+)
+
+
+class _Relay(Client):
+    def relay(self, body: bytes) -> dict[str, Any]:
+        """Pass on a message that the page wrote in JSON, for this hand only."""
+        fields = msgspec.json.decode(body, type=dict[str, Any])
+        return self._ask(msgspec.convert(fields | self.head(fields.get("id")), Relayed), dict)
+
+
+class Desk:
+    def __init__(self, state: Path, hand: str, pulse: Pulse, drops: Drops) -> None:
+        self._state, self._hand, self._pulse, self._drops = state, hand, pulse, drops
+
+    def app(self) -> Starlette:
+        key = digest(bytes(self._state.resolve()), self._hand.encode())
+        routes = [
+            Route("/", lambda _: FileResponse(HERE / "page.html")),
+            Mount("/static", StaticFiles(directory=HERE / "static")),
+            Route("/api/desk", lambda _: _json({"hand": self._hand, "key": key})),
+            Route("/api/pulse", lambda _: _json(self._pulse.now())),
+            Route("/api/ask", self._ask, methods=["POST"]),
+            Route("/api/drop", self._receive, methods=["PUT"]),
+            self._route("drop", self._drops.take, "drop", method="POST"),
+            self._route("status", lambda client: client.status().hands.get(client.hand)),
+            self._route("documents", _documents),
+            self._route("layout", _layout, "document"),
+            self._route("reading", _find_words, "document", method="POST"),
+            self._route("scan", lambda *given: _jpeg(pictures.scan(*given)), "document"),
+            self._route("snippet", lambda *given: _jpeg(pictures.snippet(*given)), "target"),
+            self._route("download", _download, "document", "format"),
+        ]
+        failures = (Refused, Unavailable, BadFile, msgspec.MsgspecError)
+        return Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _failure))
+
+    def _route(self, name: str, job: Callable[..., Any], *keys: str, method: str = "GET") -> Route:
+        """`job` takes a client, and the query's values for `keys`."""
+
+        def answer(request: Request) -> Response:
+            return self._run(job, *(_value(request, key) for key in keys))
+
+        return Route(f"/api/{name}", answer, methods=[method])
+
+    def _run(self, job: Callable[..., Any], *given: object) -> Response:
+        # A client for each request, since a socket belongs to one thread.
+        with _Relay(self._state, self._hand, timeout=PATIENCE_SECONDS) as client:
+            result = job(client, *given)
+        return result if isinstance(result, Response) else _json(result)
+
+    async def _ask(self, request: Request) -> Response:
+        if _size(request) > limits.FIELD_BYTES:
+            raise Refused("too_large", f"a message may have {limits.FIELD_BYTES:,} bytes")
+        return await run_in_threadpool(self._run, _Relay.relay, await request.body())
+
+    async def _receive(self, request: Request) -> Response:
+        drop, name = _value(request, "drop"), _value(request, "name")
+        await self._drops.receive(drop, name, _size(request), request.stream())
+        return _json(None)
+
+
+def _documents(client: Client) -> object:
+    return list(client.documents()) if client.hand in client.status().hands else []
+
+
+def _layout(client: Client, document: str) -> object:
+    return msgspec.structs.replace(client.layout(document), xml=None)
+
+
+def _find_words(client: Client, document: str) -> None:
+    """A line that was taught whole has no words until it is read."""
+    for line in lines_of(client.layout(document)):
+        if line.confirmed and not line.words:
+            client.read_region(line.id)
+
+
+def _download(client: Client, document: str, format: str) -> Response:
+    _find_words(client, document)
+    name, data = download(client, document, msgspec.convert(format, Format))
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(data, media_type="application/octet-stream", headers=saved_as)
+
+
+def _value(request: Request, key: str) -> str:
+    if not (value := request.query_params.get(key)):
+        raise Refused("invalid", f"the query lacks `{key}`")
+    return value
+
+
+def _size(request: Request) -> int:
+    if "transfer-encoding" in request.headers:
+        raise Refused("invalid", "send the body with a Content-Length, and not in chunks")
+    return int(request.headers.get("content-length", 0))
+
+
+def _json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def _jpeg(data: bytes) -> Response:
+    return Response(data, media_type="image/jpeg")
+
+
+def _failure(_: Request, error: Exception) -> Response:
+    if isinstance(error, Unavailable):
+        return PlainTextResponse("The daemon is not running.", 503)
+    status = TRANSIENT.get(error.code, 422) if isinstance(error, Refused) else 422
+    return PlainTextResponse(str(error), status)

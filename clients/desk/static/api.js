@@ -1,0 +1,28 @@
+// Requests to the desk's server.
+
+const token = new URLSearchParams(location.search).get("token");
+
+/** The daemon or the server declined, so sending it again will not help. */
+export class Refused extends Error {}
+
+export const address = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...query, token })}`;
+
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("The desk’s server does not answer. Run “copista desk” again.");
+  });
+  if (response.ok) return response.json();
+  const { status } = response;
+  throw Object.assign(new (status === 422 ? Refused : Error)(await response.text()), { status });
+}
+
+export const get = (path, query) => request(address(path, query));
+export const post = (path, query) => request(address(path, query), { method: "POST" });
+export const put = (path, query, body) => request(address(path, query), { method: "PUT", body });
+
+/** Send the daemon a message of its protocol. */
+export const ask = (type, fields = {}) =>
+  request(address("ask"), {
+    method: "POST",
+    body: JSON.stringify({ id: crypto.randomUUID(), ...fields, type }),
+  });

@@ -1,0 +1,78 @@
+// The pointer on the scan: choosing a word, and mending the layout.
+
+import { ask } from "./api.js";
+import { goNear, held, render, row } from "./cursor.js";
+import { $ } from "./dom.js";
+import { tell } from "./notices.js";
+import { place, pointOf } from "./scan.js";
+import * as sheet from "./sheet.js";
+
+const LEAST_PIXELS = 8;
+const scan = $("#scan");
+let corner = null;
+
+export function toggleDrawing() {
+  const isDrawing = scan.classList.toggle("drawing");
+  $("#draw").ariaPressed = isDrawing;
+  if (isDrawing) tell("Drag a box around the line that was missed.");
+}
+
+export async function removeLine() {
+  if (!held) return;
+  const { line, cells } = row();
+  const lines = sheet.lines();
+  const at = lines.indexOf(line);
+  const hasWork = cells.some((cell) => cell.confirmed);
+  if (!confirm(`Remove line ${at + 1}${hasWork ? ", with the text that you confirmed in it" : ""}?`)) return;
+  await ask("discard", { target: line.id });
+  await sheet.load();
+  const next = lines[at + 1] ?? lines[at - 1];
+  if (next) goNear(next.id, 0);
+  else render();
+}
+
+/** The new line joins the block of its nearest line, above the first that lies lower. */
+async function drawLine([x0, y0, x1, y1]) {
+  const centre = (line) => (sheet.bounds(line)[1] + sheet.bounds(line)[3]) / 2;
+  const distance = (line) => {
+    const [left, , right] = sheet.bounds(line);
+    return Math.hypot(Math.max(0, left - x1, x0 - right), centre(line) - (y0 + y1) / 2);
+  };
+  const [nearest] = sheet.lines().sort((a, b) => distance(a) - distance(b));
+  const block = sheet.layout.blocks.find(({ lines }) => lines.includes(nearest));
+  const { name } = await ask("draw", {
+    target: block?.id ?? sheet.layout.document,
+    line: { polygon: [[x0, y0], [x1, y0], [x1, y1], [x0, y1]] },
+    before: block?.lines.find((line) => centre(line) > (y0 + y1) / 2)?.id,
+  });
+  await ask("read", { target: name });
+  await sheet.load();
+  goNear(name, 0);
+}
+
+function boxTo(event) {
+  const [[x, y], [u, v]] = [corner, pointOf(event)];
+  return [Math.min(x, u), Math.min(y, v), Math.max(x, u), Math.max(y, v)];
+}
+
+scan.onmousedown = (event) => event.preventDefault(); // The field keeps the focus.
+scan.onpointerdown = (event) => {
+  if (scan.classList.contains("drawing")) {
+    corner = pointOf(event);
+    scan.setPointerCapture(event.pointerId);
+  } else if (event.target.dataset.line) {
+    goNear(event.target.dataset.line, pointOf(event)[0]);
+  }
+};
+scan.onpointermove = (event) => corner && place($("#band"), boxTo(event));
+scan.onpointerup = (event) => {
+  if (!corner) return;
+  const box = boxTo(event);
+  corner = null;
+  place($("#band"), [0, 0, 0, 0]);
+  if (Math.min(box[2] - box[0], box[3] - box[1]) < LEAST_PIXELS) return;
+  toggleDrawing();
+  drawLine(box);
+};
+$("#draw").onclick = toggleDrawing;
+$("#remove-line").onclick = removeLine;

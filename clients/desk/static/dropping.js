@@ -1,0 +1,68 @@
+// Taking in files and folders, dropped or chosen.
+
+import { Refused, post, put } from "./api.js";
+import { $, $$, counted } from "./dom.js";
+import { complain, show, tell } from "./notices.js";
+import { openPage, refresh } from "./pages.js";
+
+/** `files` has pairs of a path and a File. */
+async function send(files) {
+  if (!files.length) return;
+  const drop = crypto.randomUUID();
+  const notice = show("");
+  try {
+    for (const [index, [name, file]] of files.entries()) {
+      notice.textContent = `Taking in file ${index + 1} of ${files.length}…`;
+      await put("drop", { drop, name }, file).catch((error) => {
+        complain(error instanceof Refused ? error.message : `${name}: ${error.message}`);
+      });
+    }
+    notice.textContent = "Finding the lines…";
+    const { documents, taught, problems } = await post("drop", { drop });
+    problems.forEach(complain);
+    if (!documents.length) return;
+    if (taught) tell(`The hand is learning ${counted(taught, "label")} that came with the pages.`);
+    $("[data-view=transcribe]").click();
+    await openPage(documents[0]);
+    await refresh();
+  } finally {
+    notice.remove();
+  }
+}
+
+async function filesAt(entry) {
+  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
+  const reader = entry.createReader();
+  const files = [];
+  // A reader gives a folder's entries a hundred at a time.
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+    for (const each of some) if (!each.name.startsWith(".")) files.push(...(await filesAt(each)));
+  }
+  return files;
+}
+
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.add("dropping");
+});
+addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+addEventListener("drop", async (event) => {
+  const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+  if (!items.length) return;
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  const found = items.map((item) => {
+    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    return entry?.isDirectory ? filesAt(entry) : [[file.name, file]];
+  });
+  await send((await Promise.all(found)).flat());
+});
+
+for (const button of $$("[data-pick]")) button.onclick = () => $(`#${button.dataset.pick}`).click();
+for (const input of $$("input[type=file]")) {
+  input.onchange = () => {
+    send([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
+    input.value = "";
+  };
+}

@@ -1,0 +1,71 @@
+// Starts the page, and keeps it in step with the daemon.
+
+import { learnSigns, showAlphabet } from "./alphabet.js";
+import { get } from "./api.js";
+import { showCheckpoints } from "./checkpoints.js";
+import { $, $$, counted } from "./dom.js";
+import "./dropping.js";
+import { field } from "./field.js";
+import "./keys.js";
+import { complain } from "./notices.js";
+import { flush, history, waiting } from "./outbox.js";
+import { refresh } from "./pages.js";
+import { showProgress } from "./progress.js";
+import { showReview } from "./review.js";
+import "./search.js";
+
+const PULSE_MILLISECONDS = 400;
+const VIEWS = {
+  transcribe: () => field.focus(),
+  review: showReview,
+  search: () => $("#query").focus(),
+  alphabet: showAlphabet,
+  checkpoints: showCheckpoints,
+};
+const reported = new Set();
+let seen = null;
+let classes = 0;
+
+async function pulse() {
+  const { connected, changed, rejections } = await get("pulse");
+  if (!connected) throw new Error("The daemon is not running.");
+  flush().then((error) => error && complainOfStorage(error));
+  for (const { id, message } of rejections) {
+    const entry = history().find((each) => each.id === id);
+    if (entry && !reported.has(id)) complain(`“${entry.fields.text}” is saved, but was not learned: ${message}`);
+    reported.add(id);
+  }
+  if (changed === seen) return;
+  await refresh();
+  const status = await get("status");
+  showProgress(status);
+  if (status && status.classes !== classes) learnSigns().then(() => (classes = status.classes), console.warn);
+  seen = changed;
+}
+
+/** A full disk holds up the outbox while the daemon still answers. */
+function complainOfStorage(error) {
+  if (error.status === 507) complain(`Your text is kept in this browser until it can be saved: ${error.message}`);
+}
+
+async function beat() {
+  const error = await pulse().catch((caught) => caught);
+  const count = waiting().length;
+  if (error) seen = null;
+  $("#offline").hidden = !error;
+  $("#offline").textContent = error ? `Disconnected. ${error.message} What you type is kept here, and sent later.` : "";
+  const saving = count ? `${counted(count, "change")} waiting` : "All confirmed text is saved";
+  if ($("#saving").textContent !== saving) $("#saving").textContent = saving;
+  setTimeout(beat, PULSE_MILLISECONDS);
+}
+
+for (const button of $$("[data-view]")) {
+  button.onclick = () => {
+    for (const each of $$("[data-view]")) {
+      each.ariaCurrent = each === button;
+      $(`#${each.dataset.view}`).hidden = each !== button;
+    }
+    VIEWS[button.dataset.view]();
+  };
+}
+beat();

@@ -1,0 +1,41 @@
+// How far the hand has come, with a chart of its rolling accuracy.
+
+import { $, counted } from "./dom.js";
+import { desk, memory } from "./kept.js";
+import * as sheet from "./sheet.js";
+
+const POINTS = 400;
+const FEW_LABELS = 5;
+
+export function showProgress(status) {
+  const { labels = 0, pending = 0, classes = 0, learned, rolling } = status ?? {};
+  const accuracy = rolling?.word_accuracy ?? null;
+  $("#hand").textContent = desk.hand;
+  $("#accuracy").textContent = accuracy === null ? "" : `${Math.round(100 * accuracy)}%`;
+  $("#accuracy-of").textContent = accuracy === null
+    ? "Its accuracy will show here."
+    : `of the last ${counted(rolling.words, "word")} read right`;
+  $("#counts").textContent = `${counted(labels, "label")}, ${counted(classes, "character")}`
+    + (pending ? `; ${pending} to learn` : "");
+  chart(learned, accuracy);
+  const advice = adviceFor(labels);
+  Object.assign($("#advice"), { textContent: advice, hidden: !advice });
+}
+
+function adviceFor(labels) {
+  if (!sheet.lines().length) return "No lines were found on this page. Choose “Draw a line”, and drag a box around each.";
+  if (!labels) return "This hand is new to Copista. Type the line that is lit on the scan, just as it is written, and press Enter.";
+  if (labels < FEW_LABELS) return "Its first guesses will be poor. Press F2 to retype a whole line; each one makes the next better.";
+  return "";
+}
+
+function chart(learned, accuracy) {
+  let points = memory.get("accuracy") ?? [];
+  if (accuracy !== null && points.at(-1)?.learned !== learned) {
+    points = [...points, { learned, accuracy }].slice(-POINTS);
+    memory.set("accuracy", points);
+  }
+  const drawn = points.length === 1 ? [...points, ...points] : points;
+  const places = drawn.map((point, index) => [2 + (156 * index) / (drawn.length - 1), 58 - 56 * point.accuracy]);
+  $("#chart polyline").setAttribute("points", places.join(" "));
+}

@@ -1,0 +1,95 @@
+"""The desk's server: its guards, its limits and its daemon."""
+
+import http.client
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from copista.clients.desk.drops import FILE_BYTES
+from copista.proto.folder import Folder
+
+
+def fetch(desk, path, method="GET", body=None, query=None, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", desk.port)
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    query = desk.query if query is None else query
+    connection.request(method, f"{path}{'&' if '?' in path else '?'}{query}", body, headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode(), response.headers
+
+
+@pytest.mark.parametrize("path", ["/", "/api/documents", "/api/pulse"])
+def test_only_the_token_opens_the_desk(room, path):
+    assert fetch(room.desk, path)[0] == 200
+    for query in ("", "token=", "token=%C3%A9", room.desk.query[:-1]):
+        assert fetch(room.desk, path, query=query)[0] == 403
+
+
+def test_the_public_code_leads_to_nothing_else(room):
+    assert fetch(room.desk, "/static/main.js", query="")[0] == 200
+    assert fetch(room.desk, "/static/../routes.py", query="")[0] == 404
+
+
+def test_another_host_or_origin_is_refused_even_with_the_token(room):
+    desk = room.desk
+    assert fetch(desk, "/", Host=f"localhost:{desk.port}")[0] == 200
+    assert fetch(desk, "/", Origin=f"http://127.0.0.1:{desk.port}")[0] == 200
+    assert fetch(desk, "/", Host=f"elsewhere.test:{desk.port}")[0] == 403
+    for origin in ("null", "http://elsewhere.test", f"http://127.0.0.1:{desk.port + 1}"):
+        assert fetch(desk, "/api/ask", "POST", "{}", Origin=origin)[0] == 403
+
+
+def test_it_listens_on_loopback_and_confines_its_page(room):
+    listening = psutil.Process(room.desk.process.pid).net_connections("tcp")
+    assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+    headers = fetch(room.desk, "/")[2]
+    assert headers["Referrer-Policy"] == "no-referrer"
+    assert "default-src 'none'" in headers["Content-Security-Policy"]
+
+
+def test_bad_requests_are_refused_with_their_cause(room):
+    def refusal(*request, **headers):
+        status, text, _ = fetch(room.desk, *request, **headers)
+        assert status == 422
+        return text
+
+    upload = "/api/drop?drop=a&name="
+    assert "larger than" in refusal(upload + "a.png", "PUT", Content_Length=FILE_BYTES + 1)
+    assert "inside a folder" in refusal(upload + "../a.png", "PUT", b"x")
+    assert "Content-Length" in refusal(upload + "a.png", "PUT", Transfer_Encoding="chunked")
+    assert "remove" in refusal("/api/ask", "POST", '{"type": "remove"}')
+    assert "malformed" in refusal("/api/ask", "POST", "{]")
+    assert "`document`" in refusal("/api/layout")
+
+
+def test_a_bad_file_is_named_as_the_user_knows_it(room):
+    fetch(room.desk, "/api/drop?drop=b&name=letters/torn.png", "PUT", b"no image")
+    (problem,) = json.loads(fetch(room.desk, "/api/drop?drop=b", "POST")[1])["problems"]
+    assert problem.startswith("letters/torn.png: ")
+
+
+def test_a_port_in_use_is_named(room, tmp_path):
+    command = ["desk", f"--port={room.desk.port}", "--state", tmp_path]
+    ran = subprocess.run(
+        [sys.executable, "-m", "copista.clients.cli", *command], capture_output=True, text=True
+    )
+    assert ran.returncode == 1
+    assert "name another --port" in ran.stderr
+
+
+def test_it_starts_a_daemon_revives_it_and_never_logs_the_token(desk_type, tmp_path):
+    desk = desk_type(tmp_path / "state")
+    try:
+        (daemon,) = psutil.Process(desk.process.pid).children()
+        daemon.kill()
+        deadline = time.monotonic() + 120
+        while fetch(desk, "/api/documents")[0] != 200:
+            assert time.monotonic() < deadline
+    finally:
+        printed = desk.stop()
+    assert desk.query.removeprefix("token=") not in printed
+    assert not Folder(tmp_path / "state").is_served()
