@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from copista.learner.arrays import Doubles, Floats, Ints, compiled, enlarged
-from copista.learner.reading.graph import SPACE_CLASS, edge_scores
+from copista.learner.reading.graph import SPACE_CLASS, edge_scores, oddness
 from copista.learner.reading.lattice import Lattice
 
 BREADTH = 4.0
 """What was typed is often what the model missed, so more edges are scored."""
-LEAST = -7.0
-"""The log probability of a typed character on any edge, at worst."""
-UNWRITTEN = -6.0
+UNLIKE, ODD_WIDTH = -5.0, 2.0
+"""What a typed character scores on ink that is nothing like it, and the weight of its width."""
+UNWRITTEN = -8.0
 """What a typed character costs if it takes no ink."""
 
 
@@ -28,8 +28,8 @@ def after_prefix(
     characters = tuple(dict.fromkeys((*characters, *typed)))
     text = np.array([characters.index(character) for character in typed])
     logs = enlarged(logs, (len(logs), len(characters)), -np.inf)
-    logs = np.maximum(logs, np.float32(0.9 * LEAST) + np.float32(0.1) * np.maximum(logs, 3 * LEAST))
-    reached = _fitted(edges, edge_scores(logs, edges), text)
+    unlike = UNLIKE - ODD_WIDTH * oddness(edges)
+    reached = _fitted(edges, np.maximum(edge_scores(logs, edges), unlike), text)
     nodes = np.flatnonzero(np.isfinite(reached))
     chain = np.arange(-len(text), -1)
     arcs = np.vstack(

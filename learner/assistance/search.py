@@ -1,4 +1,4 @@
-"""Finding a query in traces: how much worse is the best path that spells it than the best of all?"""
+"""Finding a query in traces, by how far the best path that spells it falls short of the best."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from copista.learner.assistance.trace import MARK_SYMBOL, SPACE_SYMBOL, symbols_
 from copista.learner.text import bare, graphemes
 
 EDIT = 4.5
-"""What it costs to read an arc as a letter that the trace lacks there, to skip one or to add one."""
+"""What it costs to change, skip or add one letter."""
 STRAY_SPACE = 1.5
 """What a space costs in the middle of a word of the query."""
 FARTHEST = 16.0

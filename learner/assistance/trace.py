@@ -29,7 +29,7 @@ CHOSEN = 0.3
 
 
 def trace_of(strip: Strip, lattice: Lattice, path: Ints, confidence: float) -> bytes:
-    """The best arcs of a lattice, with the `path` that was chosen and its words' mean confidence."""
+    """The best arcs of a lattice, with the chosen `path` and its words' mean confidence."""
     scores = lattice.scores.copy()
     scores[path] += CHOSEN
     shortfall = regrets(lattice.arcs, scores)

@@ -29,6 +29,26 @@ _MARGIN = 4
 """Blank columns around a strip, which its blur spreads into."""
 _WEIGHTS = np.exp(-0.5 * (np.arange(-2, 3) / BLUR) ** 2)
 _TAPS = (_WEIGHTS / _WEIGHTS.sum()).astype(np.float32)
+_OVERLAP = np.array([1, 2, 3, 2, 1], np.float32) / 9
+
+
+@compiled
+def _smoothed(flat: Floats, taps: Floats, step: int, stride: int) -> Floats:
+    """Filter a flattened image with blank margins by five symmetric taps along both axes."""
+    outer, inner, middle = taps[0], taps[1], taps[2]
+    for n in (step, stride):
+        out = np.zeros_like(flat)
+        into, a, b, c, d = (
+            out[2 * n : -2 * n],
+            flat[n:],
+            flat[2 * n :],
+            flat[3 * n :],
+            flat[4 * n :],
+        )
+        for k in range(len(into)):
+            into[k] = outer * (flat[k] + d[k]) + inner * (a[k] + c[k]) + middle * b[k]
+        flat = out
+    return flat
 
 
 @compiled
@@ -36,17 +56,8 @@ def _blurred(pixels: Bytes) -> Floats:
     """Ink from 0 to 1, blurred, with a margin on all sides."""
     height, width = pixels.shape[0] + 2 * _MARGIN, pixels.shape[1] + 2 * _MARGIN
     image = np.zeros((height, width), np.float32)
-    image[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = pixels
-    flat = image.reshape(-1) * np.float32(1 / 255)
-    for stride in (1, width):
-        out = np.zeros_like(flat)
-        inner = out[2 * stride : -2 * stride]
-        for tap in range(5):
-            source, weight = flat[tap * stride :], _TAPS[tap]
-            for k in range(len(inner)):
-                inner[k] += weight * source[k]
-        flat = out
-    return flat.reshape(height, width)
+    image[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = pixels * np.float32(1 / 255)
+    return _smoothed(image.reshape(-1), _TAPS, 1, width).reshape(height, width)
 
 
 @compiled
@@ -64,17 +75,8 @@ def _integral(pixels: Bytes) -> Floats:
                 corner = (1 if dx > 0 else 3) if dy > 0 else (7 if dx > 0 else 5)
                 sums[x + 1, y + 1, axis] = abs(abs(dx) - abs(dy))
                 sums[x + 1, y + 1, corner] = diagonal * min(abs(dx), abs(dy))
-    flat = sums.reshape(-1)
-    for stride in (
-        BINS,
-        BINS,
-        (height + 1) * BINS,
-        (height + 1) * BINS,
-    ):  # Blurred, so that neighbouring cells overlap.
-        before = flat.copy()
-        inner, same, after = flat[stride:-stride], before[stride:], before[2 * stride :]
-        for k in range(len(inner)):
-            inner[k] = (before[k] + same[k] + after[k]) * np.float32(1 / 3)
+    # Blurred again once binned, so that neighbouring cells overlap.
+    sums = _smoothed(sums.reshape(-1), _OVERLAP, BINS, (height + 1) * BINS).reshape(sums.shape)
     columns = sums.reshape(width + 1, -1)
     for x in range(1, width + 1):
         column, previous = columns[x], columns[x - 1]

@@ -40,6 +40,12 @@ def edge_scores(log_probabilities: Floats, edges: Ints) -> Floats:
     return scores
 
 
+def oddness(edges: Ints) -> Floats:
+    """The squared log ratio of each edge's width to a mean character's, shape (n, 1)."""
+    squares: Floats = np.log(np.diff(edges) * (FRAME / CHARACTER_WIDTH), dtype=np.float32) ** 2
+    return squares
+
+
 def promise(guesses: Floats, edges: Ints) -> Floats:
     """Each edge's score as its likeliest character, with no bonus and no language to offset it."""
     best = guesses[:, REJECT + 1 :].max(axis=1, keepdims=True)

@@ -16,9 +16,9 @@ from copista.learner.svm.machine import Machine
 
 GAMMA = 0.9
 """Of the SVM's kernel."""
-EDGES_A_FRAME = 1.5
+EDGES_A_FRAME = 1.2
 """How many edges the first pass hands to the SVM, for each frame of a strip."""
-SPARE_EDGES = 8
+SPARE_EDGES = 6
 """And this many more for each strip."""
 SVM_WEIGHT, CUT_WEIGHT, LEAST_WHOLE = 0.85, 0.7, 0.02
 """An edge's score is the SVM's, lowered for every class alike if the network doubts that the edge

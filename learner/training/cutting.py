@@ -9,12 +9,13 @@ from copista.learner.features.gradients import describe
 from copista.learner.features.network import Network
 from copista.learner.imaging.geometry import zooms
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import CHARACTER_WIDTH, FRAME, Geometry, Strip, straighten
+from copista.learner.imaging.strip import FRAME, Geometry, Strip, straighten
 from copista.learner.reading.graph import (
     GAP_CLASS,
     REJECT,
     edge_scores,
     edges_of,
+    oddness,
     promise,
     regrets,
     rejects,
@@ -74,9 +75,7 @@ def cut(specimen: Specimen, network: Network) -> None:
     guesses = _guesses(specimen, edges, network)
     classes = max(network.classes, int(specimen.classes.max()) + 1)
     scores = edge_scores(enlarged(guesses, (len(edges), classes), UNKNOWN), edges)
-    scores -= (
-        EVEN_WIDTHS * np.log(np.diff(edges) * (FRAME / CHARACTER_WIDTH), dtype=np.float32) ** 2
-    )
+    scores -= EVEN_WIDTHS * oddness(edges)
     best = scores[:, REJECT + 1 :].max(axis=1)
     scores[:, GAP_CLASS] = best - GAP_COST * np.diff(edges)[:, 0]
     specimen.align(scores, MARGIN)

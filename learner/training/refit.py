@@ -28,7 +28,7 @@ COLD_CHARACTERS = 3_000
 MOST_EPOCHS, EPOCH_BUDGET = 60, 2_200
 """The network sees n characters EPOCH_BUDGET / √n times, but no more than MOST_EPOCHS."""
 STAGES = (0.3, 0.7)
-"""Shares of the training. The cuts are found again after each."""
+"""Shares of a training from cold. The cuts are found again after each."""
 STRAY = 0.15
 """How far a line's discord may exceed the median while the cuts are still rough."""
 RATE = 3e-3
@@ -41,7 +41,8 @@ JOINED = 0.3
 """The chance that a word is followed by another in a made-up line."""
 SVM_EXAMPLES = 9_000
 """The SVM sees distorted copies of a small hand's characters until it has had this many."""
-SVM_DISTORTION = 1.0
+SVM_DISTORTION = (0.6, 1.0)
+"""Of the first copy, and of the others."""
 FINISHING_STEPS = 30
 
 
@@ -71,7 +72,9 @@ def refit(
         fitting.recut()
     else:
         fitting.cut_cold(symbol_table(characters)[:, 2])
-    fitting.train_network(min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths))))
+    fitting.train_network(
+        min(MOST_EPOCHS, EPOCH_BUDGET / np.sqrt(sum(lengths))), (1.0,) if previous else STAGES
+    )
     machine = Machine(LEARNED + PLAIN, settings.C, GAMMA, settings.support_vectors)
     model = Model(geometry, characters, network, fitting.space(), machine)
     fitting.train_machine(model, -(-SVM_EXAMPLES // max(sum(lengths), SVM_EXAMPLES // 8)))
@@ -123,11 +126,11 @@ class _Fitting:
             cut(word, self.network)
             self.tick()
 
-    def train_network(self, epochs: float) -> None:
+    def train_network(self, epochs: float, stages: Sequence[float]) -> None:
         trainer = Trainer(self.network, self.rng)
         size = sum(len(s.classes) for s in self.words + self.lone)
         seen, total = 0, epochs * size
-        for goal in np.cumsum(STAGES) * total:
+        for goal in np.cumsum(stages) * total:
             batches = self._batches(min(SHUFFLED, int(total / 8)))
             while seen < goal:
                 features, classes, _ = next(batches)
@@ -145,7 +148,7 @@ class _Fitting:
     def train_machine(self, model: Model, passes: int) -> None:
         for turn in range(passes):
             for specimen in self._epoch():
-                features, classes, owners = specimen.examples(self.rng, SVM_DISTORTION * (turn > 0))
+                features, classes, owners = specimen.examples(self.rng, SVM_DISTORTION[turn > 0])
                 model.machine.learn(model.locate(features), classes, owners)
                 self.tick()
         model.machine.finish(FINISHING_STEPS)

@@ -9,6 +9,8 @@ from copista.learner.training.sample import Sample
 
 GROWTH = 2.0
 """A refit comes when the characters taught have grown by this factor since the last."""
+EAGER, EAGER_GROWTH = range(400, 1_500), 1.5
+"""Or by this one, over about the first page, when each refit gains most and is still quick."""
 LONGEST_WAIT = 30_000
 """Or by this many."""
 SPOILED = 0.1
@@ -36,7 +38,8 @@ class Schedule(msgspec.Struct):
 
     @property
     def due(self) -> bool:
-        return self.spoiled or self.added >= min((GROWTH - 1) * self.fitted, LONGEST_WAIT)
+        growth = EAGER_GROWTH if self.fitted in EAGER else GROWTH
+        return self.spoiled or self.added >= min((growth - 1) * self.fitted, LONGEST_WAIT)
 
     @property
     def spoiled(self) -> bool:

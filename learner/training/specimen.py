@@ -70,7 +70,7 @@ class Specimen:
 
     @property
     def is_line(self) -> bool:
-        return SPACE_CLASS in self.classes[1:-1]
+        return SPACE_CLASS in self.classes[1:-1].tolist()
 
     def align(self, scores: Floats, margin: float = -np.inf) -> None:
         """Cut it where `scores` (edges, classes) fit its label best, and note its discord."""
