@@ -5,7 +5,6 @@ import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
 from copista.daemon.events import Events
 from copista.daemon.journal import revisions
@@ -37,7 +36,8 @@ class Rereader:
                 for id in ids:
                     if await lull() != learned:
                         break
-                    await self._reread(shift, id, learned)
+                    # If the worker ends, a revision is still published, or a fatal image skipped.
+                    await asyncio.shield(self._reread(shift, id, learned))
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
@@ -64,13 +64,6 @@ class Rereader:
         if not (report and report.transcription):
             await self._journal.run(revisions.pass_over, self._hand, id, learned)
             return
-        revising = self._journal.run(
-            revisions.revise, self._hand, id, report.transcription, report.trace
-        )
-        # A stored revision is published, even if the worker leaves meanwhile.
-        revising.add_done_callback(self._publish)
-        await asyncio.shield(revising)
-
-    def _publish(self, revising: asyncio.Future[dict[str, Any] | None]) -> None:
-        if not revising.exception() and (event := revising.result()):
+        revised = (self._hand, id, report.transcription, report.trace)
+        if event := await self._journal.run(revisions.revise, *revised):
             self._events.publish("revised", self._hand, **event)

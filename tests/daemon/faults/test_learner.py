@@ -58,6 +58,15 @@ def test_a_read_that_breaks_the_learner_is_refused_and_harms_no_other(daemon, cl
     assert client.wait(since=1) == []
 
 
+def test_a_fatal_image_is_passed_over_when_it_is_read_again(client, draw):
+    with pytest.raises(Refused):
+        client.read(draw("on", 3) + b"crash")
+    client.read(draw("on", 3))  # The journal keeps the first file with these pixels.
+    sound = client.read(draw("on", 4), closed=True)
+    client.wait(client.teach(draw("on"), "on").seq)
+    assert sound.id in {hit.id for hit in client.search("on")}
+
+
 def test_killing_a_worker_sets_no_label_aside(daemon, client, traps, workers, draw):
     traps.arm("learn")
     client.teach(draw("on"), "on")
