@@ -143,9 +143,11 @@ class Keeper:
     async def ask(self, question: Question) -> link.Findings:
         with self._reading():
             await self.wait(self.reached, for_worker=True)
-            if isinstance(question, Search) and self.model.classes:
-                await self._rereader.trace_all(self._shift, self.model.learned)
-                await self.wait(self.reached, for_worker=True)
+            while isinstance(question, Search) and self.model.classes:
+                await self._rereader.trace_all(shift := self._shift, self.model.learned)
+                if shift.is_open:
+                    break
+                await self.wait(self.reached, for_worker=True)  # The next worker does the rest.
             findings = self._checked(await self._shift.ask(question)).findings
         assert findings
         return findings
