@@ -29,7 +29,7 @@ _MARGIN = 4
 """Blank columns around a strip, which its blur spreads into."""
 _WEIGHTS = np.exp(-0.5 * (np.arange(-2, 3) / BLUR) ** 2)
 _TAPS = (_WEIGHTS / _WEIGHTS.sum()).astype(np.float32)
-_OVERLAP = np.array([1, 2, 3, 2, 1], np.float32) / 9
+_OVERLAP = (np.array([1, 2, 3, 2, 1]) / 9).astype(np.float32)
 
 
 @compiled

@@ -28,9 +28,9 @@ BONUS = 0.6
 def edges_of(frames: int) -> Ints:
     """Every edge (n, 2) as its first and last node, in order of last node and then of length."""
     last, length = np.divmod(np.arange(frames * LONGEST), LONGEST)
-    edges = np.stack([last - length, last + 1], axis=1)
+    edges: Ints = np.stack([last - length, last + 1], axis=1)
     outer = (edges[:, 0] == 0) | (edges[:, 1] == frames)
-    return edges[(edges[:, 0] >= 0) & (outer | np.isin(length + 1, LENGTHS))]
+    return edges.compress((edges[:, 0] >= 0) & (outer | np.isin(length + 1, LENGTHS)), axis=0)
 
 
 def edge_scores(log_probabilities: Floats, edges: Ints) -> Floats:

@@ -109,8 +109,10 @@ class Reader:
     def _change(self, added: list[Sample], forgotten: Sequence[int], cases: list[Case]) -> None:
         """Do the slow work aside while reads go on, then make the whole change in one turn."""
         gone = {number: self._samples[number] for number in forgotten}
-        schedule = self._schedule.after(added, list(gone.values()))
         model, updates = self._model, []
+        lost = model.machine.held(np.array(forgotten)).sum() if model and not added else 0
+        budget = self._settings.support_vectors
+        schedule = self._schedule.after(added, list(gone.values()), int(lost) / budget)
         if model:
             updates = [Update.prepare(model, sample, self._neighbours(sample)) for sample in added]
             if self._schedule.discerning and any(update.discordant for update in updates):

@@ -82,7 +82,11 @@ class Machine:
 
     def forget(self, owners: Array) -> None:
         """Remove the examples of `owners`, and any class that has no others."""
-        self._remove(np.isin(self.solver.owners, owners) & (self.solver.classes != FREE))
+        self._remove(self.held(owners))
+
+    def held(self, owners: Array) -> Array:
+        """Which slots hold examples of `owners`."""
+        return np.isin(self.solver.owners, owners) & (self.solver.classes != FREE)
 
     def widen(self, dimensions: int) -> None:
         """Add dimensions, in which all earlier examples are zero."""

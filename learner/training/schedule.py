@@ -15,6 +15,9 @@ LONGEST_WAIT = 30_000
 """Or by this many."""
 SPOILED = 0.1
 """Or when this share of what it was fitted to has been forgotten."""
+LOST = 0.25
+"""Or when forgetting has emptied this share of the budget of support vectors. Wrong labels take
+many, and may have pushed out right ones."""
 SETTLED = 1_000
 """A model fitted to this many characters cuts well enough for the next to start from it."""
 DISCERNING = 500
@@ -35,11 +38,14 @@ class Schedule(msgspec.Struct):
     fitted: int = 0
     added: int = 0
     forgotten: int = 0
+    lost: float = 0.0
+    """The share of the budget that forgetting has emptied."""
 
     @property
     def due(self) -> bool:
         growth = EAGER_GROWTH if self.fitted in EAGER else GROWTH
-        return self.spoiled or self.added >= min((growth - 1) * self.fitted, LONGEST_WAIT)
+        grown = self.added >= min((growth - 1) * self.fitted, LONGEST_WAIT)
+        return grown or self.spoiled or self.lost > LOST
 
     @property
     def spoiled(self) -> bool:
@@ -58,10 +64,13 @@ class Schedule(msgspec.Struct):
         """Whether the next model may start from this one."""
         return self.fitted >= SETTLED and not self.spoiled
 
-    def after(self, added: Sequence[Sample] = (), forgotten: Sequence[Sample] = ()) -> "Schedule":
+    def after(
+        self, added: Sequence[Sample], forgotten: Sequence[Sample], lost: float
+    ) -> "Schedule":
         unfitted = _size([sample for sample in forgotten if sample.number > self.last])
         spoiled = self.forgotten + _size(forgotten) - unfitted
-        return Schedule(self.last, self.fitted, self.added + _size(added) - unfitted, spoiled)
+        grown = self.added + _size(added) - unfitted
+        return Schedule(self.last, self.fitted, grown, spoiled, self.lost + lost)
 
     @classmethod
     def fitted_to(cls, samples: Sequence[Sample]) -> "Schedule":

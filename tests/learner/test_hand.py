@@ -10,6 +10,7 @@ from copista import Hand
 from copista.clients.demo.letter import WORDS
 from copista.learner.errors import BadModel, Misfit
 from copista.learner.imaging.decoding import decode
+from copista.learner.settings import Settings
 
 UNSEEN = WORDS[130:190]
 
@@ -62,6 +63,18 @@ def test_undoing_wrong_labels_brings_accuracy_back(taught, scribe):
     assert accuracy(taught, images) < before - 0.1
     taught.forget(*wrong)
     assert accuracy(taught, images) >= before - 0.04
+
+
+def test_undoing_wrong_labels_brings_back_what_they_pushed_out_of_the_budget(scribe):
+    hand = Hand(Settings(support_vectors=1000))
+    for count, word in enumerate(WORDS):
+        progress = hand.progress
+        hand.learn(scribe.write(word), word)
+        if count > 40 and hand.progress > progress + 1:  # Just refitted, so the next is far off.
+            break
+    wrong = [hand.learn(scribe.write(word), word[::-1]).label for word in WORDS[100:118]]
+    hand.forget(*wrong)
+    assert hand.support_vectors > 900
 
 
 def test_forgetting_everything_leaves_an_empty_hand(scribe):
