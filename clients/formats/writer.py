@@ -30,10 +30,12 @@ class Writer(ABC):
     @abstractmethod
     def _word_elements(self, line: Element) -> list[Element]: ...
 
-    def add_line(self, parent: Element, line: Line) -> None:
+    def add_line(self, parent: Element, line: Line) -> Element:
         line = replace(line, polygon=self._outline(line))
         line = replace(line, baseline=line.baseline or _baseline(line.polygon))
-        self._fill(self._new_line(parent, self._id(line, line, "line"), line), line, {})
+        element = self._new_line(parent, self._id(line, line, "line"), line)
+        self._fill(element, line, {})
+        return element
 
     def rewrite(self, old: Line, line: Line) -> None:
         """Put a reading in a given line. Words that others drew keep their ids and outlines."""

@@ -104,10 +104,13 @@ def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> 
         element.getparent().remove(element)
     for block in blocks:
         added = None
-        for line in block.lines:
+        for index, line in enumerate(block.lines):
             if old := before.get(line.id):
                 if line is not old:
                     writer.rewrite(old, line)
+            elif later := next((each for each in block.lines[index:] if each.id in before), None):
+                element = writer.document.elements[later.id]
+                element.addprevious(writer.add_line(element.getparent(), line))
             elif home := _home(line, writer.document.page):
                 writer.add_line(writer.document.elements[home.id], line)
             else:

@@ -4,7 +4,7 @@ import { ask } from "./api.js";
 import { $, counted, element } from "./dom.js";
 import { showPalette } from "./palette.js";
 
-const SAMPLES = 6;
+const SAMPLES = 4;
 
 export async function learnSigns() {
   const { letters } = await ask("alphabet", { samples: 0 });

@@ -8,6 +8,7 @@ import * as outbox from "./outbox.js";
 import * as sheet from "./sheet.js";
 
 const tidy = (text) => text.replace(/\s+/g, " ").trim();
+const isMostlyUnsure = (cells) => 2 * cells.filter(sheet.isUnsure).length >= cells.length;
 
 export function confirmWord() {
   const { slot } = held;
@@ -16,6 +17,11 @@ export function confirmWord() {
   if (!held.confirmed || text !== held.text) outbox.label(slot, text);
   drafts.delete(slot.target);
   if (!step(1)) goTo(slot);
+  else if (!slot.word && isMostlyUnsure(row().cells)) {
+    // Someone who types line after line must not find the next one going into a single word.
+    editLine();
+    if (!isDrafted()) field.select();
+  }
 }
 
 export function confirmLine() {

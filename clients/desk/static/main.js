@@ -24,6 +24,7 @@ const VIEWS = {
 };
 const reported = new Set();
 let seen = null;
+let status = null;
 let classes = 0;
 
 async function pulse() {
@@ -35,10 +36,13 @@ async function pulse() {
     if (entry && !reported.has(id)) complain(`“${entry.fields.text}” is saved, but was not learned: ${message}`);
     reported.add(id);
   }
-  if (changed === seen) return;
-  await refresh();
-  const status = await get("status");
+  if (changed !== seen) await catchUp(changed);
   showProgress(status);
+}
+
+async function catchUp(changed) {
+  await refresh();
+  status = await get("status");
   if (status && status.classes !== classes) learnSigns().then(() => (classes = status.classes), console.warn);
   seen = changed;
 }

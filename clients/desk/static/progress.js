@@ -13,8 +13,8 @@ export function showProgress(status) {
   $("#hand").textContent = desk.hand;
   $("#accuracy").textContent = accuracy === null ? "" : `${Math.round(100 * accuracy)}%`;
   $("#accuracy-of").textContent = accuracy === null
-    ? "Its accuracy will show here."
-    : `of the last ${counted(rolling.words, "word")} read right`;
+    ? "No accuracy yet"
+    : `right, of the last ${counted(rolling.words, "word")}`;
   $("#counts").textContent = `${counted(labels, "label")}, ${counted(classes, "character")}`
     + (pending ? `; ${pending} to learn` : "");
   chart(learned, accuracy);
@@ -25,7 +25,7 @@ export function showProgress(status) {
 function adviceFor(labels) {
   if (!sheet.lines().length) return "No lines were found on this page. Choose “Draw a line”, and drag a box around each.";
   if (!labels) return "This hand is new to Copista. Type the line that is lit on the scan, just as it is written, and press Enter.";
-  if (labels < FEW_LABELS) return "Its first guesses will be poor. Press F2 to retype a whole line; each one makes the next better.";
+  if (labels < FEW_LABELS) return "Its first guesses will be poor. Type over them, and each line makes the next better. F2 takes a whole line, and Esc goes back to its words.";
   return "";
 }
 

@@ -28,7 +28,13 @@ export function showScan(slot) {
   }
   $("#outlines").replaceChildren(...lines().map((line) => outline(line, line.id === slot?.line)));
   const line = lines().find(({ id }) => id === slot?.line);
-  place(lit, line ? slot.word?.page_box ?? bounds(line) : [0, 0, 0, 0]);
+  place(lit, line ? padded(slot.word?.page_box ?? bounds(line)) : [0, 0, 0, 0]);
+}
+
+/** So that the frame never covers the ink. */
+function padded([x0, y0, x1, y1]) {
+  const margin = layout.width / 160;
+  return [x0 - margin, y0 - margin, x1 + margin, y1 + margin];
 }
 
 /** Scroll only when the word nears an edge, so that the page mostly lies still. */

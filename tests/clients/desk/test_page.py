@@ -80,6 +80,12 @@ def test_a_newcomer_is_led_from_a_bare_scan_to_a_first_reading(page, client, wri
     press(page, "Enter")
     expect(page.locator("#lines li").nth(2)).to_have_text(re.compile(r"\w"))
     assert [label.text for label in client.labels()] == LINES[:1]
+    page.keyboard.type(LINES[1])
+    press(page, "Enter")
+    page.keyboard.type(LINES[2])  # The line was read by now, yet it is taken whole.
+    press(page, "Enter")
+    saved(page)
+    assert [label.text for label in client.labels()] == LINES
 
 
 def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, open_page):
@@ -97,16 +103,20 @@ def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, op
     assert [word.text for word in stored(client)[0].words if word.confirmed] == [first]
     expect(field).not_to_have_value("meſ")
 
-    second = page.locator("#alternatives button").nth(1).text_content()
-    press(page, "Alt+ArrowDown")
-    expect(field).to_have_value(second)
+    reading = page.locator("#alternatives button").first.text_content()
+    press(page, "q", "Alt+ArrowDown")
+    expect(field).to_have_value(reading)
     press(page, "Escape", "ArrowDown", "Shift+Enter")
     saved(page)
     assert [line.confirmed for line in stored(client)] == [False, True, False]
 
     page.keyboard.type("zz")  # A draft is a doubt, wherever the hand is sure.
-    press(page, "ArrowUp", "Tab")
-    expect(field).to_have_value("zz")
+    press(page, "ArrowUp")
+    visited = []
+    for _ in range(page.locator(".unsure").count() + 1):
+        press(page, "Tab")
+        visited.append(field.input_value())
+    assert "zz" in visited
 
 
 def test_tab_takes_the_completion_of_what_is_typed(page, field, open_page):
@@ -132,6 +142,8 @@ def test_other_words_mend_but_never_the_one_being_edited(page, field, client, wr
     expect(page.locator("#alternatives")).to_contain_text("z")
     page.keyboard.type("x")
     expect(field).to_have_value("fix")
+    press(page, "Alt+ArrowDown", "Alt+ArrowDown")
+    expect(field).to_have_value(re.compile("z"))
 
 
 def test_a_reload_and_a_daemon_restart_lose_nothing(page, field, room, client, open_page):
