@@ -14,6 +14,7 @@ LINES = ["dear men are sent", "some more horse", "the north road"]
 
 
 def drop(page, files):
+    expect(page.locator("#saving")).not_to_be_empty()  # The page has started.
     page.set_input_files("#files", files)
     expect(page.locator("#title")).to_have_text(files[0].name)
 
@@ -92,7 +93,7 @@ def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, op
     open_page(2)
     first, lit = field.input_value(), page.get_attribute("#lit", "x")
     press(page, "Enter")
-    assert int(page.get_attribute("#lit", "x")) > int(lit)
+    assert float(page.get_attribute("#lit", "x")) > float(lit)
     page.keyboard.type("me")
     press(page, "F4", "Enter", "Enter")
     saved(page)
@@ -214,8 +215,14 @@ def test_a_line_is_removed_and_drawn_and_the_download_has_it_all(page, client, o
     assert "l1" not in [line.id for line in lines]
 
 
-def test_text_in_xml_is_taught_and_comes_back_with_its_marks(page, client, write_page):
-    drop(page, write_page(8, LINES, ["dear m[e]n are sent", LINES[1]]))
+def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page):
+    scan, _ = write_page(8, LINES, ["dear m[e]n are sent", LINES[1]])
+    dragged = {"items": [], "files": [str(scan.parent)], "dragOperationsMask": 1}
+    mouse = page.context.new_cdp_session(page)
+    expect(page.locator("#saving")).not_to_be_empty()
+    for kind in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": dragged})
+    expect(page.locator("#title")).to_have_text(scan.name)
     assert stored(client)[1].confirmed
     assert "dear m[e]n are sent" in download(page, "page").path().read_text()
 
