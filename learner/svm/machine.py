@@ -86,7 +86,9 @@ class Machine:
 
     def held(self, owners: Array) -> Array:
         """Which slots hold examples of `owners`."""
-        return np.isin(self.solver.owners, owners) & (self.solver.classes != FREE)
+        held = np.isin(self.solver.owners, owners)
+        held &= self.solver.classes != FREE
+        return held
 
     def widen(self, dimensions: int) -> None:
         """Add dimensions, in which all earlier examples are zero."""

@@ -15,7 +15,7 @@ LONGEST_WAIT = 30_000
 """Or by this many."""
 SPOILED = 0.1
 """Or when this share of what it was fitted to has been forgotten."""
-LOST = 0.25
+LOST = 0.15
 """Or when forgetting has emptied this share of the budget of support vectors. Wrong labels take
 many, and may have pushed out right ones."""
 SETTLED = 1_000
