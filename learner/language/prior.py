@@ -13,6 +13,9 @@ WEIGHT, LISTED_WEIGHT = 0.36, 0.5
 alone, and with a lexicon or a language, which know most of the words that it has yet to meet."""
 SPELLED, TEXT, LEXICON, LANGUAGE = 1.0, 8.0, 8.0, 4.0
 """The odds by which a word new to the hand comes from the character model or from each list."""
+SPELLING = (1.0, 0.6, 0.2)
+"""How much of a young hand's cost of spelling is given back for each character: with no list, with
+one, and closed to it. A listed word does not pay that cost, so long ones would gain unfairly."""
 MOST_BORROWED = 0.6
 """The most of the character model that a text may supply."""
 
@@ -41,6 +44,7 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
         ]
     )
     weight = LISTED_WEIGHT if lexicon or language else WEIGHT
+    spelling = SPELLING[2 if expectation.closed else bool(lexicon or language)]
     return Prior(
         tables=tuple(table.rows for table in tables),
         spelled=float(spelled),
@@ -50,5 +54,5 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
         weight=weight,
-        bonus=float(weight * own.novelty**2 * np.log(len(characters))),
+        bonus=float(spelling * weight * own.novelty**2 * np.log(len(characters))),
     )

@@ -63,6 +63,15 @@ def test_a_lexicon_is_preferred_and_a_closed_one_is_kept_to():
     assert best("moot", vocabulary, lexicon=lexicon, closed=True) == "moon"
 
 
+def test_a_hand_with_no_words_does_not_favour_the_long_words_of_a_closed_lexicon():
+    logs = np.full((4, len(CHARACTERS)), -9, np.float32)
+    for edge, (letter, log) in enumerate([("n", -0.5), ("m", -0.1), ("n", -2.6), ("e", -0.1)]):
+        logs[edge, CHARACTERS.index(letter)] = log
+    edges = np.array([[0, 4], [0, 7], [4, 7], [7, 12]])
+    prior = mix(CHARACTERS, Vocabulary(), Expectation(Lexicon(["me", "nne"]), closed=True))
+    assert Lattice.of(CHARACTERS, edges, logs, 4).readings(prior, False)[0].text == "me"
+
+
 def test_the_word_before_settles_a_doubt_on_a_line():
     vocabulary = vocabulary_of(*["a man", "the men"] * 4)
     assert best([*"a m", "ae", "n"], vocabulary, line=True) == "a man"
