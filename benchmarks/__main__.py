@@ -33,6 +33,7 @@ GROUPS = (
     "desk.search_time",
     "desk.suspects",
     "growth",
+    "som_elman",
 )
 """Each is a module's `run(corpora, *options) -> Iterator[Figure]`, or another such function."""
 

@@ -38,6 +38,15 @@ class _Record(msgspec.Struct):
     texts: dict[str, str]
 
 
+def _engine(settings: Settings) -> Engine:
+    """Most hands use the default reader, so the others are imported only when asked for."""
+    if settings.engine == "som-elman":
+        from copista.learner.som_elman.engine import SomElman
+
+        return SomElman(settings)
+    return Reader(settings)
+
+
 class Hand:
     """Learns labelled images one at a time, and reads others.
 
@@ -56,7 +65,7 @@ class Hand:
         self.settings = settings or Settings()
         if self.settings.language:
             general_counts(self.settings.language)
-        self._engine: Engine = Reader(self.settings)
+        self._engine = _engine(self.settings)
         self._taught = 0
         self._labels: dict[str, int] = {}
         self._lexicons: dict[str, Lexicon] = {}
