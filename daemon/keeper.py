@@ -5,7 +5,6 @@ import logging
 import time
 from array import array
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -13,12 +12,12 @@ from pathlib import Path
 from copista.daemon.events import Events
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
+from copista.daemon.ledger import Ledger
 from copista.daemon.rereading import Rereader
-from copista.daemon.rolling import Scoreboard
 from copista.daemon.seats import TURN_SECONDS, Seats
 from copista.daemon.worker import link
+from copista.daemon.worker.blame import ATTEMPTS, Blame
 from copista.daemon.worker.shift import Shift
-from copista.daemon.worker.suspects import ATTEMPTS, Suspects
 from copista.daemon.worker.watch import PULSE_SECONDS
 from copista.proto import wire
 from copista.proto.errors import Error, Refused
@@ -30,8 +29,6 @@ STOP_SECONDS = 3.0
 TEACHING_PAUSE_SECONDS = 0.5
 READING_PAUSE_SECONDS = 0.05
 """How long after the last entry, and after the last request, re-reading may go on."""
-WARNINGS = 10
-"""How many of a hand's latest warnings its status shows."""
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +45,10 @@ class Keeper:
     ) -> None:
         self.name = name
         self.model = history.saved
-        self.reached = max(history.reached, history.saved.learned)
-        """Entries up to this one have had their outcome, and are only replayed."""
+        self.ledger = Ledger(name, history, journal, events)
         self.last_used = 0.0
         self._labels = history.labels
         self._seqs = array("q", [0, *history.seqs])
-        self._scoreboard = Scoreboard(history.scores)
         self._folder = folder
         self._journal = journal
         self._events = events
@@ -62,9 +57,7 @@ class Keeper:
         self._shift = Shift(seats.hang_seconds)
         self._readers = 0
         self._retrying = asyncio.Lock()
-        self._suspects = Suspects()
-        self._warnings: deque[str] = deque(maxlen=WARNINGS)
-        self._unnoted: list[link.Outcome] = []
+        self._blame = Blame()
         self._change = asyncio.Event()
         self._closing = False
         self._rereader = Rereader(name, folder, journal, events)
@@ -84,7 +77,7 @@ class Keeper:
         """Never during a replay or a long entry, which would have to begin again or be awaited."""
         shift, turn_began = self._shift, time.monotonic() - TURN_SECONDS
         in_long_entry = shift.place is not None and shift.place_since < turn_began
-        replaying = self.model.learned < self.reached
+        replaying = self.model.learned < self.ledger.reached
         return shift.is_open and shift.opened < turn_began and not (in_long_entry or replaying)
 
     @property
@@ -103,8 +96,8 @@ class Keeper:
             learned=self.model.learned,
             classes=self.model.classes,
             support_vectors=self.model.support_vectors,
-            rolling=self._scoreboard.rolling(),
-            warnings=list(self._warnings),
+            rolling=self.ledger.scoreboard.rolling(),
+            warnings=list(self.ledger.warnings),
         )
 
     def append(self, seq: int, labels: int) -> None:
@@ -117,7 +110,7 @@ class Keeper:
     def wake(self) -> None:
         self.last_used = time.monotonic()
         if self._task is None and self._has_work and not self._closing:
-            self._suspects.clear()
+            self._blame.clear()
             self._task = asyncio.create_task(self._run())
 
     async def wait(self, seq: int, *, for_worker: bool = False) -> None:
@@ -142,12 +135,14 @@ class Keeper:
 
     async def ask(self, question: Question) -> link.Findings:
         with self._reading():
-            await self.wait(self.reached, for_worker=True)
+            await self.wait(self.ledger.reached, for_worker=True)
             while isinstance(question, Search) and self.model.classes:
                 await self._rereader.trace_all(shift := self._shift, self.model.learned)
                 if shift.is_open:
                     break
-                await self.wait(self.reached, for_worker=True)  # The next worker does the rest.
+                await self.wait(
+                    self.ledger.reached, for_worker=True
+                )  # The next worker does the rest.
             findings = self._checked(await self._shift.ask(question)).findings
         assert findings
         return findings
@@ -157,13 +152,6 @@ class Keeper:
         with self._reading():
             await self.wait(self.last_seq, for_worker=True)
             self._checked(await self._shift.export(path))
-
-    def announce(self, outcome: link.Outcome) -> None:
-        head = {"id": outcome.id, "seq": outcome.seq, "action": outcome.action}
-        if outcome.error:
-            self._events.publish("rejected", self.name, **head, error=outcome.error)
-        else:
-            self._events.publish("learned", self.name, **head, text=outcome.text)
 
     def retire(self) -> None:
         """Have the worker save its model and leave memory."""
@@ -209,12 +197,12 @@ class Keeper:
             # Reads that were lost go again one by one, so that only the guilty one fails again.
             async with self._retrying if attempt else nullcontext():
                 # A model that is being replayed would read worse than the hand has already done.
-                await self.wait(max(after, self.reached), for_worker=True)
-                while self.model.learned < self._suspects.seq:
-                    await self.wait(self._suspects.seq, for_worker=True)
+                await self.wait(max(after, self.ledger.reached), for_worker=True)
+                while self.model.learned < self._blame.seq:
+                    await self.wait(self._blame.seq, for_worker=True)
                 if report := await self._shift.read(read, pixels):
                     return report
-        self._warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
+        self.ledger.warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
         raise Refused("unsupported", "this image makes the learner crash or hang; please report it")
 
     async def _run(self) -> None:
@@ -223,7 +211,7 @@ class Keeper:
                 async with self._seats.take(self):
                     patience = self._seats.hang_seconds
                     self._shift = Shift(patience)
-                    charge = link.Charge(self._folder, self.name, self.reached, patience)
+                    charge = link.Charge(self._folder, self.name, self.ledger.reached, patience)
                     rereading = asyncio.create_task(
                         self._rereader.run(self._shift, self._lull, self._news)
                     )
@@ -234,7 +222,7 @@ class Keeper:
                 if not self._shift.finished:
                     await self._inquire(self._shift)
         except (OSError, Refused) as error:
-            self._warn(f"the hand has no worker ({error}); the next request will try again")
+            self.ledger.warn(f"the hand has no worker ({error}); the next request will try again")
         finally:
             self._task = None
             self._notify()
@@ -245,38 +233,31 @@ class Keeper:
         log.warning("The worker of hand %r %s", self.name, "failed" if shift.raised else verb)
         if shift.opened and not shift.place and (shift.lost_reads or not self._has_work):
             return  # No entry was under way, and each read counts its own attempts.
-        if not (self._suspects.strike(shift.place) or (shift.raised and shift.place)):
+        if not (self._blame.strike(shift.place) or (shift.raised and shift.place)):
             return
         if not shift.place:
             raise OSError(f"{ATTEMPTS} in a row have failed; see the daemon's log")
-        self._suspects.clear()
+        self._blame.clear()
         error = shift.raised or Error("unsupported", f"the learner {verb} on this {ATTEMPTS} times")
         outcome = await self._journal.run(
             outcomes.note_fault, self.name, shift.place, error, durable=True
         )
-        self._warn(f"{outcome.action} {outcome.id!r} has work set aside: {error.message}")
-        if outcome.seq <= self.reached:
-            self.announce(outcome)  # A replay would not.
+        self.ledger.warn(f"{outcome.action} {outcome.id!r} has work set aside: {error.message}")
+        if outcome.seq <= self.ledger.reached:
+            self.ledger.announce(outcome)  # A replay would not.
 
     def _hear(self, report: link.Report) -> None:
         match report:
             case link.Warned():
-                self._warn(report.text)
+                self.ledger.warn(report.text)
             case link.Saved():
-                self._note()
-                saving = self._journal.run(outcomes.note_saved, self.name, report.model)
-                saving.add_done_callback(asyncio.Future.exception)  # Failing costs only a replay.
+                self.ledger.note_saved(report.model)
             case link.Loaded():
                 self._shift.send(link.Follow(self.last_seq))
                 self._advance(report.model)
             case link.Applied():
                 self._advance(report.model)
                 self._settle(report.outcome)
-
-    def _warn(self, text: str) -> None:
-        log.warning("Hand %r: %s", self.name, text)
-        if text not in self._warnings:
-            self._warnings.append(text)
 
     def _advance(self, model: link.Model) -> None:
         self.model = model
@@ -286,25 +267,13 @@ class Keeper:
         self._seats.make_room()
 
     def _settle(self, outcome: link.Outcome) -> None:
-        if outcome.seq <= self.reached:
+        if outcome.seq <= self.ledger.reached:
             return
-        self.reached = outcome.seq
-        self._suspects.clear()
-        self._note(outcome)
-        for score in outcome.scores:
-            self._scoreboard.add(score)
-        self.announce(outcome)
+        self._blame.clear()
+        self.ledger.settle(outcome)
         self._events.publish("metrics", self.name, **wire.fields(self.status()))
         if outcome.drift:
             self._events.publish("drift", self.name, seq=outcome.seq, **wire.fields(outcome.drift))
-
-    def _note(self, *new: link.Outcome) -> None:
-        """Journal outcomes, with any that a full disk refused before."""
-        batch, self._unnoted = [*self._unnoted, *new], []
-        noting = self._journal.run(outcomes.note_outcomes, self.name, batch)
-        noting.add_done_callback(
-            lambda done: self._unnoted.extend(batch if done.exception() else ())
-        )
 
     def _notify(self) -> None:
         self._change.set()

@@ -122,9 +122,9 @@ class Service:
                 return await self._journal.run(layouts.scan, request)
         entry = await self._journal.run(entries.record, request, self._policy, durable=True)
         hand = self._enter(request.hand, entry)
-        if streamed and entry.receipt.seq <= hand.reached:
+        if streamed and entry.receipt.seq <= hand.ledger.reached:
             # A publisher that repeats itself has missed the event, which is its only reply.
-            hand.announce(await self._journal.run(outcomes.recall, entry.receipt.seq))
+            hand.ledger.announce(await self._journal.run(outcomes.recall, entry.receipt.seq))
         return entry.receipt
 
     def _keeper(self, name: str, history: outcomes.History) -> Keeper:

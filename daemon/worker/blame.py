@@ -6,7 +6,7 @@ ATTEMPTS = 3
 """Work is blamed only when it has ended this many workers, since anyone may kill one."""
 
 
-class Suspects:
+class Blame:
     """Kept in memory alone, so that killing the daemon never counts against a label."""
 
     def __init__(self) -> None:
