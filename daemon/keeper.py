@@ -140,9 +140,8 @@ class Keeper:
                 await self._rereader.trace_all(shift := self._shift, self.model.learned)
                 if shift.is_open:
                     break
-                await self.wait(
-                    self.ledger.reached, for_worker=True
-                )  # The next worker does the rest.
+                # The next worker does the rest.
+                await self.wait(self.ledger.reached, for_worker=True)
             findings = self._checked(await self._shift.ask(question)).findings
         assert findings
         return findings
