@@ -17,8 +17,9 @@ State = dict[str, Array]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Everything that lets loops vectorise, but not the assumption that no value is infinite.
-_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+# Just enough for sums to vectorise. With more licence, a kernel that was just compiled and the same
+# one loaded from the cache round differently, and a restart would change the answers.
+_FAST_MATH = {"reassoc"}
 
 
 def compiled(function: _Function) -> _Function:

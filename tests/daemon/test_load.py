@@ -41,17 +41,15 @@ def test_the_publisher_loses_nothing_when_the_daemon_is_killed(start_daemon, dra
 
 
 def test_replies_that_nobody_reads_are_bounded(daemon, connect, ask, pack, draw):
-    ask("teach", id="big", image=draw("on") + bytes(UNREAD_BYTES // 8), text="on")
+    # The daemon keeps one file for the same pixels, so no other test may have drawn these.
+    ask("teach", id="big", image=draw("on", 977) + bytes(UNREAD_BYTES // 8), text="on")
     deaf = connect(zmq.DEALER)
     deaf.rcvhwm = 1
     deaf.connect(daemon.folder.address("control"))
     for _ in range(20):
         deaf.send(pack("get", target="big"))
-    deaf.send(pack("checkpoint", name="reached"))  # Its entry shows that the rest have arrived.
-    while not ask("download", name="reached")["ok"]:
-        pass
     assert all(ask("get", target="big")["ok"] for _ in range(25))
-    replies = [msgpack.unpackb(deaf.recv()) for _ in range(21)]
+    replies = [msgpack.unpackb(deaf.recv()) for _ in range(20)]
     assert {reply["ok"] or reply["error"]["code"] for reply in replies} == {True, "busy"}
 
 
