@@ -9,6 +9,8 @@ from copista.learner.results import Box
 
 LEAST_CONTRAST = 0.1
 """Marks that darken the paper by less than this share are not writing."""
+PLAIN_INK = 0.4
+"""Marks that darken it by this share are writing, even where little paper is left."""
 NOISE_MARGIN = 4.0
 """Ink must stand this many deviations of the paper's grain above the paper."""
 FAINTEST = 0.13
@@ -144,7 +146,7 @@ def _scaled(dark: Bytes) -> Bytes:
     full = _quantile(strokes, 0.8)
     paper = _quantile(counts, 0.3)
     grain = paper - _quantile(counts, 0.1)
-    if full - paper < max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain):
+    if full - paper < min(max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain), 255 * PLAIN_INK):
         return np.zeros(dark.shape, np.uint8)
     floor = paper + max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
     share = np.clip((np.arange(256) - floor) / (full - floor), 0, 1)

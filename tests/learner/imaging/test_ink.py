@@ -22,6 +22,12 @@ def test_bare_paper_has_no_ink(level, grain):
     assert find_ink(grey.astype(np.uint8)) is None
 
 
+def test_a_tight_crop_of_heavy_blurred_strokes_is_not_blank():
+    y, x = np.mgrid[:30, :60]
+    grey = 130 + 110 * np.sin(x / 1.5 + y / 4)
+    assert find_ink(grey.astype(np.uint8)) is not None
+
+
 def test_a_shadow_is_not_ink():
     grey = decode(Scribe().write("shadow"))
     shaded = (grey * np.linspace(0.45, 1, grey.shape[1])).astype(np.uint8)
