@@ -12,7 +12,7 @@ CONTEXT = 4
 
 
 def described(canvas: Floats) -> Floats:
-    """A unit vector for each segment, from left to right (segments, DIMENSIONS)."""
+    """For each segment from left to right, a unit vector, or zeros if it is blank."""
     return _histograms(_directions(canvas), cuts_of(canvas), CONTEXT)
 
 

@@ -42,7 +42,8 @@ class Elman:
         last = [_states(self.inputs, self.context, sequence)[-1] for sequence in sequences]
         scores = (np.array(last) @ self.outputs.T).astype(np.float64)
         odds: Doubles = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
     def trained(self, sequences: Sequence[Array], words: Ints, rates: Doubles) -> Self:
         """A copy that has taken one step down the gradient for each sequence, in order."""

@@ -19,6 +19,8 @@ MOST_FITTED = 2_000
 """The most samples that a fit uses, which bounds its time."""
 MAP_SAMPLES = 500
 """The most whose segments organise the map."""
+SHARPNESS = 2.0
+"""A vote is right more often than its copies are, so its shares are raised to this power."""
 
 
 class Example(NamedTuple):
@@ -69,6 +71,8 @@ class Model:
     def vote(self, copies: Copies) -> Doubles:
         """The mean over the copies, since one unlucky cut can mislead the network."""
         chances: Doubles = self.network.probabilities(copies.sequences()).mean(axis=0)
+        chances **= SHARPNESS
+        chances /= chances.sum()
         return chances
 
     def state(self) -> State:

@@ -34,7 +34,9 @@ def organised(vectors: Floats, rng: np.random.Generator, tick: Callable[[], None
 
 def neighbourhood(squares: Floats, radius: float) -> Floats:
     """A Gaussian of squared distances. It stays above zero, so that it can be normalised."""
-    return np.exp(-np.minimum(squares / np.float32(2 * radius**2), np.float32(30)))
+    exponents = np.minimum(squares / np.float32(2 * radius**2), np.float32(30))
+    activity: Floats = np.exp(-exponents)
+    return activity
 
 
 def squared_distances(vectors: Floats, prototypes: Floats) -> Floats:

@@ -37,4 +37,5 @@ def median_filtered(marks: Bytes) -> Bytes:
     """The median of each 3×3 square, which for two levels is the majority."""
     padded = np.pad(marks, 1)
     rows = padded[:-2] + padded[1:-1] + padded[2:]
-    return (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:] > 4).astype(np.uint8)
+    inked: Bytes = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return (inked > 4).astype(np.uint8)
