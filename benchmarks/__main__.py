@@ -33,6 +33,12 @@ GROUPS = (
     "desk.search_time",
     "desk.suspects",
     "growth",
+    "thesis.words",
+    "thesis.online",
+    "thesis.curve",
+    "thesis.graph",
+    "thesis_ablation",
+    "thesis_pages",
     "som_elman",
 )
 """Each is a module's `run(corpora, *options) -> Iterator[Figure]`, or another such function."""

@@ -44,6 +44,10 @@ def _engine(settings: Settings) -> Engine:
         from copista.learner.som_elman.engine import SomElman
 
         return SomElman(settings)
+    if settings.preset == "thesis":
+        from copista.learner.thesis.engine import Thesis
+
+        return Thesis(settings)
     return Reader(settings)
 
 
@@ -201,7 +205,13 @@ class Hand:
     def _check(self, unit: Unit) -> None:
         if unit not in self._engine.units:
             units = " or ".join(self._engine.units)
-            raise Unsupported(f"the {self.settings.engine} engine takes a {units}, not a {unit}")
+            name, reason = "thesis preset", "it has no class for a space"
+            if self.settings.engine == "som-elman":
+                name, reason = "som-elman engine", "it tells whole words apart and knows no letters"
+            raise Unsupported(
+                f"the {name} takes a {units}, not a {unit}, since {reason}; "
+                "use the engine svm with the default preset"
+            )
 
 
 def warm_up() -> None:

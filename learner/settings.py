@@ -12,12 +12,12 @@ class ThesisSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw
     """A character is divided into this many rows and as many columns."""
     bins: Literal[16, 32] = 16
     """Orientations in each block."""
-    gamma: Annotated[float, msgspec.Meta(ge=1e-4, le=1e3)] = 4.0
+    gamma: Annotated[float, msgspec.Meta(ge=1e-4, le=1e3)] = 2.0
     """The kernel's γ, for features of unit length."""
-    w: Annotated[int, msgspec.Meta(ge=2, le=16)] = 3
+    w: Annotated[int, msgspec.Meta(ge=2, le=16)] = 4
     """A frame's width in pixels, once a mean character is 18 wide."""
-    minf: Annotated[int, msgspec.Meta(ge=1, le=32)] = 3
-    maxf: Annotated[int, msgspec.Meta(ge=1, le=32)] = 11
+    minf: Annotated[int, msgspec.Meta(ge=1, le=32)] = 2
+    maxf: Annotated[int, msgspec.Meta(ge=1, le=32)] = 16
     """The fewest and the most frames in an edge."""
     delta: Annotated[int, msgspec.Meta(ge=1, le=32)] = 1
     """The thesis's Δ: edges have maxf frames, maxf - Δ, and so on down to minf."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 from skimage.exposure import rescale_intensity
-from skimage.transform import AffineTransform, resize, rotate, warp
+from skimage.transform import AffineTransform, rotate, warp
 
 from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
@@ -81,31 +81,28 @@ def remove_slant(ink: Array, degrees: float) -> Doubles:
     return np.asarray(warp(ink.astype(float), source, output_shape=shape))
 
 
-def find_zones(ink: Array) -> Span:
-    """The rows of the small letters: those round the projection's peak that reach half of it."""
-    profile = ndimage.gaussian_filter1d(ink.sum(axis=1, dtype=float), 1.0)
-    return next(run for run in runs(profile >= profile.max() / 2) if run[1] > profile.argmax())
+def find_zones(ink: Array, reach: float) -> Span:
+    """The rows of the small letters: those within `reach` of the projection's peak."""
+    profile = ndimage.gaussian_filter1d(ink.sum(axis=1, dtype=float), reach / 2, mode="constant")
+    centre = int(profile.argmax())
+    return max(0, centre - round(reach)), min(len(ink), centre + round(reach) + 1)
 
 
-def normalise_zones(ink: Array, heights: tuple[int, int, int] = (12, 24, 12)) -> Doubles:
-    """Ink with its ascenders, small letters and descenders each scaled to their `heights`."""
-    zones = np.split(ink.astype(float), find_zones(ink))
-    width = ink.shape[1]
-    return np.vstack(
-        [
-            resize(zone, (height, width)) if len(zone) else np.zeros((height, width))
-            for zone, height in zip(zones, heights, strict=True)
-        ]
-    )
+def normalise_zones(
+    ink: Array, body: Span, ratios: tuple[float, float, float], width: int
+) -> Doubles:
+    """Ink with its ascenders, its `body` and its descenders each scaled by their own ratio."""
+    limits = np.array([0, *body, len(ink)])
+    scaled = np.append(0, np.cumsum(np.diff(limits) * ratios))
+    rows = np.interp(np.arange(np.ceil(scaled[-1])) + 0.5, scaled, limits) - 0.5
+    columns = (np.arange(width) + 0.5) * ink.shape[1] / width - 0.5
+    places = np.meshgrid(rows, columns, indexing="ij")
+    return np.asarray(ndimage.map_coordinates(ink, places, float, order=1, mode="nearest"))
 
 
-def split_words(ink: Array, gap: int | None = None) -> list[Span]:
-    """The columns of each word of an upright line.
-
-    Words lie `gap` blank columns apart or more: by default, the height of a small letter.
-    """
-    top, base = find_zones(ink)
-    return runs(ink.sum(axis=0) > 0, base - top if gap is None else gap)
+def split_words(ink: Array, gap: float) -> list[Span]:
+    """The columns of each word of an upright line, where words lie `gap` columns apart or more."""
+    return runs(ink.sum(axis=0) > 0, gap)
 
 
 def runs(marked: Array, gap: float = 1) -> list[Span]:

@@ -29,25 +29,25 @@ def test_slant_is_found_and_removed(degrees):
     assert upright.sum() == pytest.approx(ink.sum(), rel=0.01)
 
 
-def test_each_zone_gets_its_own_height():
-    ink = np.zeros((90, 50))
-    ink[40:60], ink[:40, :5], ink[60:, -5:] = 1, 1, 1
-    assert thesis.find_zones(ink) == (40, 60)
-    rows = thesis.normalise_zones(ink, (5, 30, 8)).sum(axis=1)
-    assert rows == pytest.approx([5] * 5 + [50] * 30 + [5] * 8)
+def test_each_zone_is_scaled_by_its_own_ratio():
+    ink = np.zeros((91, 50))
+    ink[40:61], ink[:40, :10], ink[61:, -10:] = 1, 1, 1
+    assert thesis.find_zones(ink, 10) == (40, 61)
+    rows = thesis.normalise_zones(ink, (40, 61), (0.25, 1, 0.5), 25).sum(axis=1)
+    assert rows == pytest.approx([5] * 10 + [25] * 21 + [5] * 15)
 
 
-def test_a_word_without_ascenders_or_descenders_keeps_those_zones_blank():
-    rows = thesis.normalise_zones(np.ones((10, 4)), (2, 3, 1)).sum(axis=1)
-    assert rows.tolist() == [0, 0, 4, 4, 4, 0]
+def test_a_word_without_ascenders_or_descenders_is_all_body():
+    ink = np.ones((10, 4))
+    assert thesis.normalise_zones(ink, thesis.find_zones(ink, 8), (0.5, 2, 0.5), 4).shape == (20, 4)
 
 
 def test_a_line_is_cut_into_its_words():
     ink = decode(Scribe(seed=2).write("four words are here")) < 128
-    assert len(thesis.split_words(thesis.remove_slant(ink, thesis.find_slant(ink)))) == 4
+    assert len(thesis.split_words(thesis.remove_slant(ink, thesis.find_slant(ink)), 20)) == 4
 
 
 def test_blank_paper_has_no_angles_lines_or_words():
     ink = np.zeros((20, 30))
     assert thesis.find_skew(ink) == thesis.find_slant(ink) == 0
-    assert thesis.split_lines(ink) == thesis.split_words(ink) == []
+    assert thesis.split_lines(ink) == thesis.split_words(ink, 5) == []
