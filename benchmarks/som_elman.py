@@ -15,8 +15,8 @@ from copista.learner.arrays import Bytes
 from copista.learner.errors import Misfit
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import pixels
+from copista.learner.imaging.ink import find_ink
 from copista.learner.settings import Settings
-from copista.learner.som_elman.threshold import ink_of
 
 SEEDS = range(5)
 PUBLISHED = 0.782
@@ -47,7 +47,7 @@ def engine(train: Words, test: Words) -> Iterator[Figure]:
 
 
 def baselines(train: Words, test: Words) -> Iterator[Figure]:
-    inks = [ink.pixels for grey, _ in train + test if (ink := ink_of(grey))]
+    inks = [ink.pixels for grey, _ in train + test if (ink := find_ink(grey))]
     if len(inks) < len(train + test):
         raise ValueError("an image of iam-ten-words is blank; fetch the corpus again")
     _, truth = np.unique([text for _, text in train + test], return_inverse=True)

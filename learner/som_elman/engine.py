@@ -11,12 +11,11 @@ import numpy as np
 from copista.learner.arrays import Bytes, State, nested, part
 from copista.learner.engine import Expectation
 from copista.learner.errors import Misfit
-from copista.learner.imaging.ink import Ink
+from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.results import Alternative, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.som_elman.model import MOST_FITTED, Model
 from copista.learner.som_elman.ranking import familiarity, ranked, transcription
-from copista.learner.som_elman.threshold import ink_of
 from copista.learner.text import GAP
 from copista.learner.training.sample import Sample
 
@@ -67,17 +66,17 @@ class SomElman:
         return len(self._known.uses)
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
-        return self._known.read(ink_of(grey), expectation)
+        return self._known.read(find_ink(grey), expectation)
 
     def complete(
         self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
     ) -> Transcription:
-        reading = self._known.read(ink_of(grey), expectation, prefix)
+        reading = self._known.read(find_ink(grey), expectation, prefix)
         return reading if reading.text else Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
 
     def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
         known = self._known
-        chance = known.chances(ink_of(grey)).get(text, 0.0) * familiarity(known.uses)
+        chance = known.chances(find_ink(grey)).get(text, 0.0) * familiarity(known.uses)
         return Transcription(text, chance, (Alternative(text, chance),))
 
     def suspects(self) -> dict[int, tuple[float, str]]:
@@ -99,7 +98,7 @@ class SomElman:
         replaces: Sequence[int],
         expectation: Expectation,
     ) -> Transcription:
-        known, ink = self._known, ink_of(grey)
+        known, ink = self._known, find_ink(grey)
         if ink is None:
             raise Misfit(f"the image is blank, so it cannot show {text!r}")
         if GAP in text or len(text) > LONGEST:

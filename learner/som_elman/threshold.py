@@ -1,27 +1,13 @@
 """Ink to black and white, without specks."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from copista.learner.arrays import Bytes
-from copista.learner.imaging.ink import Ink, find_ink
 
-MARGIN = 6
-"""Pixels of paper put round an image. A word cut tightly from a form may show too little."""
 THRESHOLD = 80
 """Ink runs from 0 at the paper to 255 at an image's own darkest strokes, so one level serves."""
 THIN = 0.7
 """Strokes are too thin for the filter if it leaves less than this share of them."""
-
-
-def ink_of(grey: Bytes) -> Ink | None:
-    """The ink of an image, or `None` if it is blank."""
-    ink = find_ink(np.pad(grey, MARGIN, constant_values=int(np.quantile(grey, 0.9))))
-    if ink is None:
-        return None
-    x0, y0, x1, y1 = (np.array(ink.box) - MARGIN).clip(0, grey.shape[::-1] * 2).tolist()
-    return replace(ink, box=(x0, y0, x1, y1))
 
 
 def binarised(ink: Bytes) -> Bytes:

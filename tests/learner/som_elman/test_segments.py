@@ -8,7 +8,7 @@ from copista.learner.som_elman.canvas import HEIGHT, WIDEST, canvases
 from copista.learner.som_elman.description import described
 from copista.learner.som_elman.segmentation import cuts_of
 from copista.learner.som_elman.slant import chain_counts, slant_of
-from copista.learner.som_elman.threshold import binarised, ink_of, median_filtered
+from copista.learner.som_elman.threshold import binarised, median_filtered
 
 
 def test_the_median_filter_agrees_with_scipy():
@@ -22,13 +22,6 @@ def test_specks_go_and_hairlines_stay():
     assert binarised(ink).any(axis=1).mean() > 0.9
     ink[:, 10:14] = ink[5, 25] = 255
     assert not binarised(ink)[:, 20:].any()
-
-
-def test_a_word_that_fills_its_image_is_not_blank():
-    y, x = np.indices((20, 20)) - 9.5
-    ring = 245 - 200 * np.exp(-((np.hypot(x, y) - 7) ** 2) / 12)
-    assert ink_of(ring.astype(np.uint8)).box == (0, 0, 20, 20)
-    assert ink_of(np.full((20, 20), 245, np.uint8)) is None
 
 
 def test_chain_counts_are_those_of_a_walk_round_the_border():
