@@ -34,6 +34,7 @@ GROUPS = (
     "desk.suspects",
     "growth",
     "thesis.words",
+    "thesis.uncut",
     "thesis.online",
     "thesis.curve",
     "thesis.graph",

@@ -33,6 +33,8 @@ COSTS, GAMMAS = (1.0, 3.0, 10.0), (1.0, 2.0, 4.0)
 CURVE = (50, 100, 200, 400, 800, 1_200)
 GRAPHS = ((4, 2, 16, 1), (3, 3, 21, 1), (6, 1, 11, 1), (4, 2, 9, 1), (4, 4, 16, 1), (4, 2, 16, 2))
 """w, minf, maxf and Δ."""
+STRIDE = 5
+"""Comparisons of methods read every so many of the test words."""
 GRAPH_STRIDE = 4
 """The graphs are compared on every so many of the held-out words."""
 
@@ -55,6 +57,13 @@ def words(corpora: Path) -> Iterator[Figure]:
     rate = word_errors(model_of(corpora, len(train)), train, test, data.closed(corpora))
     work = f"Thesis preset: WER on {len(test)} words, closed lexicon"
     yield Figure(work, f"{rate:.2%}", f"≤ {TARGET:.2%}", rate <= TARGET)
+
+
+def uncut(corpora: Path) -> Iterator[Figure]:
+    """The preset given whole words, which it cuts itself."""
+    train, test = data.words(corpora, "train"), data.words(corpora, "test")[::STRIDE]
+    rate = word_errors(Model.fit(train, PRESET, data.idle), train, test, data.closed(corpora))
+    yield error_rate(f"Thesis preset, cutting for itself: closed WER on {len(test)} words", rate)
 
 
 def online(corpora: Path) -> Iterator[Figure]:

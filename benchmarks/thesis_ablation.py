@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from benchmarks import thesis_data as data
 from benchmarks.figure import Figure
-from benchmarks.thesis import PRESET, model_of
+from benchmarks.thesis import PRESET, STRIDE, model_of
 from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.engine import Expectation
 from copista.learner.features.gradients import describe
@@ -24,8 +24,6 @@ from copista.learner.thesis import dictionary, graph, roberts
 from copista.learner.thesis.model import LEAST_PROBABILITY
 from copista.learner.thesis.preprocessing import BLUR
 
-STRIDE = 5
-"""Every so many of the test words are read."""
 REJECTS = 1.0
 """Edges drawn as rejects for each character."""
 

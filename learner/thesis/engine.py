@@ -15,9 +15,10 @@ from copista.learner.reading.graph import FIXED_CLASSES
 from copista.learner.reading.reader import MOST_CLASSES
 from copista.learner.results import Transcription, Unit
 from copista.learner.settings import Settings
+from copista.learner.text import is_mark
 from copista.learner.thesis.decoding import read_character, read_word
 from copista.learner.thesis.model import Model
-from copista.learner.training.plausibility import check_fit
+from copista.learner.training.plausibility import SLACK, check_fit
 from copista.learner.training.sample import Sample
 from copista.learner.training.specimen import Examples
 from copista.learner.turns import Turns
@@ -80,7 +81,8 @@ class Thesis:
         sample = Sample.of(number, ink, text, unit)
         if len(self._written.keys() | set(sample.characters)) > MOST_CLASSES:
             raise Misfit(f"a hand can learn {MOST_CLASSES} different characters, and no more")
-        check_fit(sample, None)
+        if len(text) > SLACK or not all(map(is_mark, text)):  # A dash has any proportions.
+            check_fit(sample, None)
         before = self._decode(ink, unit, expectation)
         self._change([sample], replaces)
         return before

@@ -94,6 +94,15 @@ def test_what_it_cannot_do_is_refused_with_the_reason(hand, scribe):
         hand.learn(np.full((20, 20), 255, np.uint8), "a")
 
 
+def test_a_long_flat_stroke_can_be_a_dash_but_not_a_letter(hand):
+    stroke, classes = np.full((30, 220), 255, np.uint8), hand.classes
+    stroke[14:17, 10:210] = 0
+    with pytest.raises(Misfit, match="too short"):
+        hand.learn(stroke, "e")
+    hand.learn(stroke, "-")
+    assert hand.classes == classes + 1
+
+
 def test_edges_cannot_be_shorter_at_most_than_at_least():
     with pytest.raises(msgspec.ValidationError, match="must not exceed"):
         msgspec.convert({"thesis": {"minf": 9, "maxf": 4}}, Settings)
