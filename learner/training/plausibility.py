@@ -3,7 +3,7 @@
 from copista.learner.errors import Misfit
 from copista.learner.imaging.geometry import size
 from copista.learner.reading.model import Model
-from copista.learner.text import GAP
+from copista.learner.text import GAP, bare
 from copista.learner.training.sample import Sample
 
 NARROWEST = 1.5
@@ -28,5 +28,6 @@ def check_fit(sample: Sample, model: Model | None) -> None:
         fewest, most = min(expected) / TOLERANCE, min(most, max(expected) * TOLERANCE)
     if length > most + SLACK:
         raise Misfit(f"the label {sample.text!r} is far too long for the writing in its image")
-    if length < fewest - SLACK and GAP not in sample.text:
+    # A gap may be any length, and so may a label with no letters, such as a dash.
+    if length < fewest - SLACK and GAP not in sample.text and bare(sample.text):
         raise Misfit(f"the label {sample.text!r} is far too short for the writing in its image")

@@ -147,6 +147,13 @@ def test_a_label_that_cannot_fit_is_refused_and_changes_nothing(taught, scribe, 
     assert taught.read(probe) == before
 
 
+def test_a_long_dash_fits_its_label_from_the_first_lesson_on():
+    dash = np.pad(np.zeros((3, 160), np.uint8), 12, constant_values=255)
+    hand = Hand()
+    hand.learn(dash, "-")
+    assert hand.read(dash).text == "-"
+
+
 def test_a_blank_image_reads_as_nothing_and_cannot_be_labelled(taught):
     blank = np.asarray(Image.new("L", (90, 40), 230))
     assert taught.read(blank).text == ""
