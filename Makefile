@@ -8,8 +8,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.has-copista
 	$(BIN)/copista demo
 
+# Each core has a test process, so more BLAS threads would only spin against each other.
 test: $(VENV)/.has-test
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
