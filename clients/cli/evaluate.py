@@ -74,11 +74,14 @@ def evaluate(
 ) -> None:
     """Teach a fresh hand, and print its error rates on other images. Changes no saved hand."""
     from copista.clients.evaluation.trial import Trial
+    from threadpoolctl import threadpool_limits
+
     from copista.learner import errors
     from copista.learner.hand import Hand as Model
     from copista.learner.results import Transcription
     from copista.learner.settings import Settings
 
+    threadpool_limits(1)  # As in the daemon: more threads only spin, on matrices this small.
     if test and folds:
         raise typer.BadParameter("--folds holds out pages of --train, so it takes no --test")
     try:
