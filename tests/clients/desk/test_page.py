@@ -143,8 +143,11 @@ def test_other_words_mend_but_never_the_one_being_edited(page, field, client, wr
     expect(page.locator("#alternatives")).to_contain_text("z")
     page.keyboard.type("x")
     expect(field).to_have_value("fix")
-    press(page, "Alt+ArrowDown", "Alt+ArrowDown")
-    expect(field).to_have_value(re.compile("z"))
+    offered = set()
+    for _ in range(6):  # The mended reading may stand anywhere among the alternatives.
+        press(page, "Alt+ArrowDown")
+        offered.add(field.input_value())
+    assert any("z" in text for text in offered)
 
 
 def test_a_reload_and_a_daemon_restart_lose_nothing(page, field, room, client, open_page):

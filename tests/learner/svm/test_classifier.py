@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from river import checks, datasets, evaluate, metrics, preprocessing
+from river import checks, datasets, evaluate, linear_model, metrics, preprocessing
 
 from copista import OnlineSVM
 
@@ -9,10 +9,14 @@ def test_it_passes_rivers_estimator_checks():
     checks.check_estimator(OnlineSVM())
 
 
-def test_it_learns_in_a_pipeline_under_progressive_validation():
-    model = preprocessing.StandardScaler() | OnlineSVM(C=10, gamma=0.1)
-    score = evaluate.progressive_val_score(datasets.Phishing(), model, metrics.Accuracy())
-    assert score.get() > 0.88
+def test_it_beats_a_perceptron_in_a_pipeline_under_progressive_validation():
+    ours, peer = (
+        evaluate.progressive_val_score(
+            datasets.Phishing(), preprocessing.StandardScaler() | model, metrics.Accuracy()
+        ).get()
+        for model in (OnlineSVM(C=10, gamma=0.1), linear_model.Perceptron())
+    )
+    assert ours > peer > 0.8
 
 
 def test_it_predicts_from_the_first_example_on():
