@@ -35,6 +35,19 @@ class Daemon:
         root = psutil.Process(self.pid)
         return sum(each.memory_full_info().pss for each in (root, *root.children(recursive=True)))
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """An idle daemon reads its words again, which would slow whatever else is being timed."""
+        root = psutil.Process(self.pid)
+        tree = (root, *root.children(recursive=True))
+        for each in tree:
+            each.suspend()
+        try:
+            yield
+        finally:
+            for each in tree:
+                each.resume()
+
 
 @contextmanager
 def serving(folder: Path | None = None) -> Iterator[Daemon]:

@@ -29,10 +29,16 @@ def teaching(corpora: Path) -> Iterator[Figure]:
 
 def reading(corpora: Path) -> Iterator[Figure]:
     words, rounds = ten_pages.test(corpora), []
-    with ten_pages.served(corpora, 2) as (_, pair), ten_pages.served(corpora, 1) as (_, single):
+    with (
+        ten_pages.served(corpora, 2) as (wide, pair),
+        ten_pages.served(corpora, 1) as (narrow, single),
+    ):
         for _ in range(ROUNDS):  # In turns, so that other load on the machine falls on all alike.
-            times = [seconds(partial(read, single, words)), seconds(partial(tesseract, words))]
-            with on_cores(2):
+            with wide.paused():
+                times = [seconds(partial(read, single, words))]
+                with narrow.paused():
+                    times.append(seconds(partial(tesseract, words)))
+            with narrow.paused(), on_cores(2):
                 rounds.append([*times, seconds(partial(read, pair, words))])
     one, peer, two = (len(words) / statistics.median(t) for t in zip(*rounds, strict=True))
     measured = f"{one / peer:.2f} × ({one:.0f} and {peer:.0f} words/s)"
