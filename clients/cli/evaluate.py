@@ -73,9 +73,9 @@ def evaluate(
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Teach a fresh hand, and print its error rates on other images. Changes no saved hand."""
-    from copista.clients.evaluation.trial import Trial
     from threadpoolctl import threadpool_limits
 
+    from copista.clients.evaluation.trial import Trial
     from copista.learner import errors
     from copista.learner.hand import Hand as Model
     from copista.learner.results import Transcription
