@@ -32,11 +32,11 @@ class Ink:
     step: int = 1
 
 
-def find_ink(grey: Bytes) -> Ink | None:
-    """The ink of an image, or `None` if it is blank."""
+def find_ink(grey: Bytes, strictness: float = 1.0) -> Ink | None:
+    """The ink of an image, or `None` if it is blank. Less `strictness` keeps fainter marks."""
     grey = np.require(grey, requirements=["C", "W"])
     stroke = stroke_width(grey)
-    ink = _scaled(darkness(grey, PAPER_WINDOW * max(stroke, 3)))
+    ink = _scaled(darkness(grey, PAPER_WINDOW * max(stroke, 3)), strictness)
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
     if not len(rows):
         return None
@@ -137,7 +137,7 @@ def _ratio(grey: Bytes, paper: Bytes) -> Bytes:
 
 
 @compiled
-def _scaled(dark: Bytes) -> Bytes:
+def _scaled(dark: Bytes, strictness: float) -> Bytes:
     """Stretch darkness between the paper's grain and the typical dark stroke."""
     counts = _histogram(dark)
     darkest = int(dark.max())
@@ -148,7 +148,8 @@ def _scaled(dark: Bytes) -> Bytes:
     grain = paper - _quantile(counts, 0.1)
     if full - paper < min(max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain), 255 * PLAIN_INK):
         return np.zeros(dark.shape, np.uint8)
-    floor = paper + max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
+    margin = max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
+    floor = paper + strictness * margin
     share = np.clip((np.arange(256) - floor) / (full - floor), 0, 1)
     levels = (255 * share**GAMMA).astype(np.uint8)
     ink = np.empty(dark.shape, np.uint8)

@@ -54,14 +54,15 @@ class Strip:
     slant: float
     columns: Doubles
     """For each boundary between columns, `x + slant × y` in the ink's pixels."""
+    frame: int = FRAME
 
     @property
     def frames(self) -> int:
-        return len(self.columns) // FRAME
+        return len(self.columns) // self.frame
 
     def box(self, first: int, last: int) -> Box:
         """The box, in the image, of the ink between two frame boundaries."""
-        start, end = self.columns[first * FRAME], self.columns[last * FRAME]
+        start, end = self.columns[first * self.frame], self.columns[last * self.frame]
         x0, y0, x1, y1 = _bounds(self.ink.pixels, self.slant, start, end)
         (x, y, right, bottom), step = self.ink.box, self.ink.step
         return x + x0 * step, y + y0 * step, min(x + x1 * step, right), min(y + y1 * step, bottom)
@@ -69,13 +70,13 @@ class Strip:
     def places(self) -> Doubles:
         """The x, in the image, of each boundary between frames at half the ink's height."""
         x, top, right, bottom = self.ink.box
-        places = x + self.columns[::FRAME] * self.ink.step - self.slant * (bottom - top) / 2
+        places = x + self.columns[:: self.frame] * self.ink.step - self.slant * (bottom - top) / 2
         return np.clip(places, x, right)
 
     def outline(self, first: float, last: float) -> tuple[tuple[int, int], ...]:
         """The corners, in the image, of the slanted band between two frame boundaries."""
         x, top, _, bottom = self.ink.box
-        left, right = (x + self.columns[int(n * FRAME)] * self.ink.step for n in (first, last))
+        left, right = (x + self.columns[int(n * self.frame)] * self.ink.step for n in (first, last))
         lean = self.slant * (bottom - top)
         corners = ((left, top), (right, top), (right - lean, bottom), (left - lean, bottom))
         return tuple((round(x), y) for x, y in corners)
@@ -84,7 +85,7 @@ class Strip:
 def straighten(ink: Ink, geometry: Geometry) -> Strip:
     """Shear, level and scale ink, and trim its blank ends."""
     spread, across = geometry.spread / ink.step, geometry.width / ink.step / CHARACTER_WIDTH
-    columns, centres = _course(ink.pixels, geometry.slant, across, spread)
+    columns, centres = course(ink.pixels, geometry.slant, across, spread, FRAME, WIDEST_GAP)
     middles = (columns[:-1] + columns[1:]) / 2
     pixels = resample(ink.pixels, middles, centres, geometry.slant, across, spread / SPREAD)
     return Strip(pixels, ink, geometry.slant, columns)
@@ -138,7 +139,9 @@ def inked_span(mass: Doubles, spread: float) -> tuple[int, int]:
 
 
 @compiled
-def _course(pixels: Bytes, slant: float, across: float, spread: float) -> tuple[Doubles, Doubles]:
+def course(
+    pixels: Bytes, slant: float, across: float, spread: float, frame: int, widest_gap: int
+) -> tuple[Doubles, Doubles]:
     """A strip's column boundaries (n + 1,) and centres (n,), for a whole number of frames."""
     mass, moment, origin = profile(pixels, slant)
     first, last = inked_span(mass, spread)
@@ -148,10 +151,10 @@ def _course(pixels: Bytes, slant: float, across: float, spread: float) -> tuple[
         if mass[first + k] < BLANK * spread:
             gap += 1
         elif gap:
-            widths[k - gap : k] = min(1.0, WIDEST_GAP * across / gap)
+            widths[k - gap : k] = min(1.0, widest_gap * across / gap)
             gap = 0
     reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
-    count = FRAME * min(max(1, round(reached[-1] / across / FRAME)), MOST_FRAMES)
+    count = frame * min(max(1, round(reached[-1] / across / frame)), MOST_FRAMES)
     places = np.arange(first, last + 1.0)
     columns = np.interp(np.linspace(0, reached[-1], count + 1), reached, places)
     centres = centre_line(mass, moment, spread)

@@ -47,8 +47,11 @@ class Crop:
         return [(x, y) for x, y in np.rint(there).clip(0, self.page_size).astype(int).tolist()]
 
 
-def crop_lines(grey: Grey, lines: Sequence[Line]) -> list[Crop | None]:
-    """Each line's image, or `None` for a line that is empty or off the page."""
+def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) -> list[Crop | None]:
+    """Each line's image, or `None` for a line that is empty or off the page.
+
+    Unless a `scale` is given, it is the one that brings the page's writing to a standard size.
+    """
     page = Image.fromarray(grey)
     baselines = [_points(line.baseline, page) for line in lines]
     polygons = [_polygon(_points(line.polygon, page)) for line in lines]
@@ -61,7 +64,7 @@ def crop_lines(grey: Grey, lines: Sequence[Line]) -> list[Crop | None]:
     lengths = [np.ptp(outline @ axes[0]) for outline, axes in present]
     least = np.median(lengths) if lengths else 0
     longer = (shape for shape, length in zip(present, lengths, strict=True) if length >= least)
-    scale = _scale(_cut(page, *shape, 1.0) for shape in longer)
+    scale = scale or _scale(_cut(page, *shape, 1.0) for shape in longer)
     return [_cut(page, *shape, scale) if shape else None for shape in shapes]
 
 

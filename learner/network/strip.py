@@ -1,0 +1,152 @@
+"""Ink to what the network sees. Pretraining makes its strips here too, so a change needs both."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from copista.learner.arrays import Bytes, Doubles, Floats, compiled
+from copista.learner.imaging.geometry import size
+from copista.learner.imaging.ink import Ink, find_ink
+from copista.learner.imaging.strip import SOLID, Strip, course
+
+HEIGHT = 32
+"""Rows of a strip. The writing's centre line runs along the middle."""
+FRAME = 4
+"""Columns for which the network gives one answer."""
+CHARACTER_WIDTH = 10.5
+"""Columns of a mean code point, spaces and accents included."""
+SPREAD = 4.0
+"""Rows by which a strip's ink typically lies from its centre line."""
+WIDEST_GAP = 12
+"""Columns that are left of any longer gap."""
+STRICTNESS = 0.6
+"""Of `find_ink`. The network tells hairlines from grain better than a threshold does."""
+SLANTS = np.linspace(-0.5, 1.4, 20)
+"""The shears that are tried: from 27° to the left to 54° to the right."""
+WARP_STEP = 8
+"""Columns, and rows, between the knots of a warp."""
+
+_LEVELS = np.linspace(-1, 1, HEIGHT + 1)
+_ROWS = HEIGHT / 2 * _LEVELS * (1 + 0.5 * _LEVELS**2)
+"""Where each row begins. Outer rows are taller, so that ascenders fit and small letters stay sharp."""
+
+
+class Build(NamedTuple):
+    """How writing is built, in the pixels of its image."""
+
+    slant: float
+    """How far a stroke leans right for each pixel that it rises."""
+    spread: float
+    """The median distance of ink from the centre line."""
+    width: float
+    """Of a mean code point."""
+
+
+def ink_of(grey: Bytes) -> Ink | None:
+    return find_ink(grey, STRICTNESS)
+
+
+def slant_votes(ink: Ink) -> Doubles:
+    """How well each of `SLANTS` gathers the ink into few columns, from 0 to 1."""
+    energy = _energies(ink.pixels, SLANTS)
+    return np.asarray(energy / max(energy.max(), 1e-9) - 1e-6 * np.abs(SLANTS))
+
+
+def measured(ink: Ink, slant: float) -> tuple[Build, float]:
+    """The build that an image's strokes suggest, and the length of its writing in pixels."""
+    length, spread, pitch = size(ink, slant)
+    # A regression on the pretraining lines; half of them lie within 11% of it.
+    return Build(slant, spread, 1.6 * pitch**0.7 * spread**0.3), length
+
+
+def strip_of(ink: Ink, build: Build, rng: np.random.Generator | None = None, warp: float = 0) -> Strip:
+    """Ink upright, level and at the network's scale, with a frame of margin at each end.
+
+    With `rng`, it is bent at random by about `warp` pixels.
+    """
+    spread, across = build.spread / ink.step, build.width / ink.step / CHARACTER_WIDTH
+    columns, centres = course(ink.pixels, build.slant, across, spread, FRAME, WIDEST_GAP)
+    margin = across * np.arange(1, FRAME + 1)
+    columns = np.concatenate([columns[0] - margin[::-1], columns, columns[-1] + margin])
+    centres = np.concatenate([centres[:1].repeat(FRAME), centres, centres[-1:].repeat(FRAME)])
+    knots = np.zeros((2, HEIGHT // WARP_STEP + 1, len(centres) // WARP_STEP + 2))
+    if rng is not None:  # Knots above each other move partly together, which moves whole letters.
+        knots += rng.normal(0, 0.6 * warp, knots.shape) + rng.normal(0, warp, knots[:, :1].shape)
+    middles, rows = (columns[:-1] + columns[1:]) / 2, _ROWS * spread / SPREAD
+    pixels = _resample(ink.pixels, middles, centres, rows, build.slant, across, knots)
+    return Strip(pixels, ink, build.slant, columns, FRAME)
+
+
+def distorted(ink: Ink, build: Build, rng: np.random.Generator, strength: float = 1) -> Floats:
+    """A strip's pixels from 0 to 1, as the same scribe might have written it on another day."""
+    slant, spread, width, gamma, gain = strength * rng.normal(0, [0.11, 0.11, 0.11, 0.3, 0.15])
+    build = Build(build.slant + slant, build.spread * np.exp(spread), build.width * np.exp(width))
+    levels = np.minimum(np.linspace(0, 1, 256) ** np.exp(gamma) * np.exp(gain), 1)
+    return levels.astype(np.float32)[strip_of(ink, build, rng, 0.7 * strength).pixels]
+
+
+@compiled
+def _energies(pixels: Bytes, slants: Doubles) -> Doubles:
+    """For each slant, the sum of squares of the solid ink in each slanted column."""
+    height, width = pixels.shape
+    reach = int(np.abs(slants).max() * height) + 1
+    mass = np.zeros((len(slants), width + 2 * reach), np.float32)
+    solid = np.empty(width, np.float32)
+    for y in range(height):
+        for x in range(width):
+            solid[x] = pixels[y, x] if pixels[y, x] >= SOLID else 0
+        for k in range(len(slants)):
+            into = mass[k, reach + round(slants[k] * y) :]
+            for x in range(width):
+                into[x] += solid[x]
+    return (mass * mass).sum(axis=1).astype(np.float64)
+
+
+@compiled
+def _resample(
+    pixels: Bytes,
+    columns: Doubles,
+    centres: Doubles,
+    rows: Doubles,
+    slant: float,
+    across: float,
+    knots: Doubles,
+) -> Bytes:
+    """The mean ink of each cell (HEIGHT, n) about slanted `columns` (n,) and their `centres` (n,).
+
+    `rows` (HEIGHT + 1,) bound the cells, and `knots` (2, down, across) move them by whole cells.
+    """
+    height, width = pixels.shape
+    sums = np.zeros((height + 2, width + 2))  # Of the ink above and to the left of each corner.
+    for y in range(height + 1):
+        total = 0.0
+        for x in range(width + 1):
+            total += pixels[y, x] if y < height and x < width else 0
+            sums[y + 1, x + 1] = sums[y, x + 1] + total
+    out = np.zeros((HEIGHT, len(columns)), np.uint8)
+    half_width = max(across, 1.0) / 2
+    for r in range(HEIGHT):
+        down = rows[r + 1] - rows[r]
+        half_height = max(down, 1.0) / 2
+        for c in range(len(columns)):
+            y = centres[c] + rows[r] + down * (0.5 + _between(knots[1], c / WARP_STEP, r / WARP_STEP))
+            top, bottom = max(y - half_height, 0.0), min(y + half_height, height)
+            if top >= bottom:
+                continue
+            x = columns[c] + across * _between(knots[0], c / WARP_STEP, r / WARP_STEP) - slant * y
+            left, right = max(x - half_width, 0.0), min(x + half_width, width)
+            if left < right:
+                ink = _between(sums, right, bottom) - _between(sums, left, bottom)
+                ink -= _between(sums, right, top) - _between(sums, left, top)
+                out[r, c] = int(ink / (4 * half_width * half_height) + 0.499)
+    return out
+
+
+@compiled
+def _between(grid: Doubles, x: float, y: float) -> float:
+    column, row = np.uint32(x), np.uint32(y)
+    right, below = column + np.uint32(1), row + np.uint32(1)
+    u, v = x - column, y - row
+    upper = grid[row, column] * (1 - u) + grid[row, right] * u
+    lower = grid[below, column] * (1 - u) + grid[below, right] * u
+    return float(upper * (1 - v) + lower * v)

@@ -1,0 +1,1 @@
+"""Trains the networks that Copista ships. It is not installed."""

@@ -1,0 +1,127 @@
+"""The stream of distorted strips that the starting hand learns from."""
+
+import io
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from copista.learner.arrays import Bytes, Floats
+from copista.learner.network import strip
+from pretraining.pages import table
+from pretraining.synthetic import Scribes
+from pretraining.transcripts import cleaned
+
+SYNTHETIC = 0.24
+"""The share of lines that fonts write."""
+FAVOURED = {"cursive": 2.0, "present-day": 1.5, "spa": 2.5, "eng": 1.5}
+"""What multiplies a source's share, by a word of its script or its language."""
+BATCH_COLUMNS = 10_000
+SORTED_TOGETHER = 400
+"""Strips that are made at once, so that each batch holds ones of like width."""
+WIDEST = 1_400
+
+Example = tuple[Floats, str]
+
+
+class Lines:
+    def __init__(self, store: Path, fonts: Path) -> None:
+        self._db = sqlite3.connect(store)
+        self._scribes = Scribes(fonts)
+        rows = self._db.execute("SELECT rowid, repository, manuscript, text FROM lines")
+        usable = [(*row, text) for *row, given in rows if (text := cleaned(given))]
+        self._held_out = [row for row in usable if _is_held_out(row[2])]
+        self._rows = [row for row in usable if not _is_held_out(row[2])]
+        self._reached = np.cumsum(_chances(self._rows))
+
+    def batches(self, rng: np.random.Generator) -> Iterator[list[Example]]:
+        while True:
+            made = filter(None, (self.example(rng) for _ in range(SORTED_TOGETHER)))
+            batches: list[list[Example]] = [[]]
+            for example in sorted(made, key=lambda example: -example[0].shape[1]):
+                if batches[-1] and len(batches[-1]) * batches[-1][0][0].shape[1] >= BATCH_COLUMNS:
+                    batches.append([])
+                batches[-1].append(example)
+            if len(batches) > 1:  # The few shortest would make a noisy step of their own.
+                shortest = batches.pop()
+                batches[-1] += shortest
+            yield from (batches[k] for k in rng.permutation(len(batches)))
+
+    def held_out(self, count: int) -> list[Example]:
+        """Undistorted lines of manuscripts that are never trained on."""
+        examples = []
+        for key, _, _, text in self._held_out[:: max(1, len(self._held_out) // count)]:
+            if ink := strip.ink_of(self._image(key)):
+                pixels = strip.strip_of(ink, _build(ink, text)).pixels
+                examples.append((pixels / np.float32(255), text))
+        return examples
+
+    def example(self, rng: np.random.Generator) -> Example | None:
+        if synthetic := rng.random() < SYNTHETIC:
+            grey, text = self._scribes.write(rng)
+        else:
+            key, _, _, text = self._rows[np.searchsorted(self._reached, rng.random())]
+            grey = self._image(key)
+        if (ink := strip.ink_of(self._worn(grey, len(text), rng))) is None:
+            return None
+        pixels = strip.distorted(ink, _build(ink, text), rng, 1.35 if synthetic else 1.0)
+        for _ in range(rng.poisson(pixels.shape[1] / 250)):  # Holes teach it to use the context.
+            x, y = rng.integers(pixels.shape[::-1])
+            pixels[max(y - 5, 0) : y + 5, x : x + rng.integers(2, 7)] = 0
+        return (pixels, text) if len(text) * strip.FRAME < pixels.shape[1] <= WIDEST else None
+
+    def _image(self, key: int) -> Bytes:
+        (data,) = self._db.execute("SELECT image FROM lines WHERE rowid = ?", (key,)).fetchone()
+        return np.array(Image.open(io.BytesIO(data)))
+
+    def _worn(self, grey: Bytes, characters: int, rng: np.random.Generator) -> Bytes:
+        """The line as a worse scan, or a looser crop, would show it."""
+        height, width = grey.shape
+        if rng.random() < 0.15:  # The tails of the line above, or the heads of the one below.
+            other = self._image(self._rows[rng.integers(len(self._rows))][0])[:, :width]
+            rows = 1 + int(min(len(other), height) * rng.uniform(0.1, 0.25))
+            here, there = (np.s_[:rows], np.s_[-rows:])[:: rng.choice([1, -1])]
+            shade = np.minimum(other[there] / max(np.median(other), 1), 1)
+            grey[here, : other.shape[1]] = grey[here, : other.shape[1]] * shade
+        if rng.random() < 0.05:  # A rule, or an underline.
+            y = int(height * rng.uniform(0.6, 0.85))
+            grey[y : y + 2] = grey[y : y + 2] * rng.uniform(0.4, 0.8)
+        wear = rng.random()
+        if wear < 0.14 and (scale := rng.uniform(7, 14) * characters / width) < 1:
+            size = max(1, round(width * scale)), max(1, round(height * scale))
+            return np.array(Image.fromarray(grey).resize(size, Image.Resampling.BILINEAR))
+        if wear > 0.93:
+            dark, paper = np.percentile(grey[::2, ::2], [2, 60])
+            return (grey > dark + (paper - dark) * rng.uniform(0.35, 0.7)) * np.uint8(255)
+        if wear > 0.87:
+            grain = rng.standard_normal(grey.shape, np.float32) * rng.uniform(1, 4)
+            return (235 - (255 - grey) * rng.uniform(0.4, 0.7) + grain).clip(0, 255).astype(np.uint8)
+        return grey
+
+
+def _build(ink: strip.Ink, text: str) -> strip.Build:
+    """The build as measured, but with a width that leans on the text, as a second reading's does."""
+    build, length = strip.measured(ink, strip.SLANTS[strip.slant_votes(ink).argmax()])
+    return build._replace(width=build.width**0.25 * (length / len(text)) ** 0.75)
+
+
+def _is_held_out(manuscript: str) -> bool:
+    return zlib.crc32(manuscript.encode()) % 40 == 0
+
+
+def _chances(rows: list[tuple[int, str, str, str]]) -> np.ndarray:
+    """Small sources and small manuscripts count for more than their lines, for variety's sake."""
+    manuscripts = Counter(row[1:3] for row in rows)
+    chances = np.array([manuscripts[row[1:3]] ** -0.3 * min(len(row[3]), 15) for row in rows])
+    chances[["..." in row[3] for row in rows]] *= 0.3  # Rows of dots are long, and not counted.
+    repositories = np.array([row[1] for row in rows])
+    for source in table("sources.tsv"):
+        if (own := repositories == source["repository"]).any():
+            about = f"{source['script']} {source['language']}"
+            favour = np.prod([factor for word, factor in FAVOURED.items() if word in about])
+            chances[own] *= favour * chances[own].sum() ** -0.35
+    return chances / chances.sum()
