@@ -34,6 +34,7 @@ class _Record(msgspec.Struct):
     settings: Settings
     taught: int
     labels: dict[str, int]
+    misfits: dict[str, str]
     lexicons: dict[str, list[str]]
     texts: dict[str, str]
 
@@ -67,11 +68,14 @@ class Hand:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
+        self.deferring = False
+        """Whether refits are left to `settle`, which another thread may then call."""
         if self.settings.language:
             general_counts(self.settings.language)
         self._engine = _engine(self.settings)
         self._taught = 0
         self._labels: dict[str, int] = {}
+        self._misfits: dict[str, str] = {}  # Labels that no refit could learn, and why.
         self._lexicons: dict[str, Lexicon] = {}
         self._texts: dict[str, str] = {}
         self._usual = Expectation(language=self.settings.language)
@@ -89,12 +93,25 @@ class Hand:
         """A count that keeps rising during long work, for a watchdog."""
         return self._engine.progress
 
+    @property
+    def settled(self) -> bool:
+        """Whether no refit is due or under way."""
+        return True
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The labels that the hand holds but has not learned so far, each with the reason."""
+        return dict(self._misfits)
+
+    def settle(self) -> None:
+        """Run any refit that is due. Learning and reading may go on meanwhile."""
+
     def learn(
         self, image: Picture, text: str, unit: Unit = "word", *, label: str | None = None
     ) -> Lesson:
         """Learn that `image` shows `text`. A `label` that is in use is replaced.
 
-        Raises `Misfit`, and changes nothing, if the image cannot show that text.
+        A label that does not fit its image is kept, and listed in `set_aside`.
         """
         self._check(unit)
         text = normalise(text)
@@ -104,13 +121,22 @@ class Hand:
             raise Misfit(f"{text!r} is more than one character; teach it as a word")
         label = label or f"#{self._taught}"
         replaces = [self._labels[label]] if label in self._labels else []
-        before = self._engine.learn(self._taught, pixels(image), text, unit, replaces, self._usual)
-        self._labels[label] = self._taught
+        grey = pixels(image)
+        try:
+            before = self._engine.learn(self._taught, grey, text, unit, replaces, self._usual)
+        except Misfit as misfit:
+            self.forget(label)
+            self._misfits[label], before = str(misfit), self.read(grey, unit)
+        else:
+            self._labels[label] = self._taught
+            self._misfits.pop(label, None)
         self._taught += 1
         return Lesson(label, before)
 
     def forget(self, *labels: str) -> None:
         """Take labels back. Unknown ones are ignored, and many at once are quicker."""
+        for label in labels:
+            self._misfits.pop(label, None)
         if numbers := [self._labels.pop(label) for label in labels if label in self._labels]:
             self._engine.forget(numbers)
 
@@ -157,12 +183,15 @@ class Hand:
         found = [
             Suspect(label, *opinions[number]) for label, number in labels if number in opinions
         ]
+        found += [Suspect(label, 1.0, "") for label in dict(self._misfits)]
         return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 
     def save(self, file: File) -> None:
         """Write an `.npz` file, from which `load` continues exactly."""
         lexicons = {name: lexicon.words for name, lexicon in self._lexicons.items()}
-        record = _Record(self.settings, self._taught, self._labels, lexicons, self._texts)
+        record = _Record(
+            self.settings, self._taught, self._labels, self._misfits, lexicons, self._texts
+        )
         arrays = nested("engine", self._engine.state())
         arrays["version"] = np.array(_VERSION)
         arrays["hand"] = np.frombuffer(msgspec.msgpack.encode(record), np.uint8)
@@ -190,7 +219,7 @@ class Hand:
             raise BadModel("another version of Copista saved this model; teach its labels again")
         record = msgspec.msgpack.decode(arrays["hand"].tobytes(), type=_Record)
         hand = cls(record.settings)
-        hand._taught, hand._labels = record.taught, record.labels
+        hand._taught, hand._labels, hand._misfits = record.taught, record.labels, record.misfits
         hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}
         hand._use_texts(record.texts)
         hand._engine.restore(part("engine", arrays))

@@ -99,7 +99,9 @@ class Lines:
             return (grey > dark + (paper - dark) * rng.uniform(0.35, 0.7)) * np.uint8(255)
         if wear > 0.87:
             grain = rng.standard_normal(grey.shape, np.float32) * rng.uniform(1, 4)
-            return (235 - (255 - grey) * rng.uniform(0.4, 0.7) + grain).clip(0, 255).astype(np.uint8)
+            return (
+                (235 - (255 - grey) * rng.uniform(0.4, 0.7) + grain).clip(0, 255).astype(np.uint8)
+            )
         return grey
 
 

@@ -112,7 +112,9 @@ def _drawn(words: list[str], font: ImageFont.FreeTypeFont, rng: np.random.Genera
     rows = np.flatnonzero(line.any(axis=1))
     line = line[max(rows[0] - 4, 0) : rows[-1] + 5, : x + 2 * room]
     if (pen := rng.random()) < 0.45:  # A broader nib, held one way or the other.
-        line = ndimage.maximum_filter(line, (1, 2) if pen < 0.2 else (2, 2) if pen < 0.4 else (2, 1))
+        line = ndimage.maximum_filter(
+            line, (1, 2) if pen < 0.2 else (2, 2) if pen < 0.4 else (2, 1)
+        )
     flow = Image.fromarray(rng.uniform(0.55, 1, (8, line.shape[1] // 12 + 2)).astype(np.float32))
     ink = line * np.asarray(flow.resize(line.shape[::-1], Image.BILINEAR))
     grain = rng.standard_normal(ink.shape, np.float32) * rng.uniform(0, 5)

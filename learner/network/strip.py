@@ -59,7 +59,9 @@ def measured(ink: Ink, slant: float) -> tuple[Build, float]:
     return Build(slant, spread, 1.6 * pitch**0.7 * spread**0.3), length
 
 
-def strip_of(ink: Ink, build: Build, rng: np.random.Generator | None = None, warp: float = 0) -> Strip:
+def strip_of(
+    ink: Ink, build: Build, rng: np.random.Generator | None = None, warp: float = 0
+) -> Strip:
     """Ink upright, level and at the network's scale, with a frame of margin at each end.
 
     With `rng`, it is bent at random by about `warp` pixels.
@@ -129,7 +131,11 @@ def _resample(
         down = rows[r + 1] - rows[r]
         half_height = max(down, 1.0) / 2
         for c in range(len(columns)):
-            y = centres[c] + rows[r] + down * (0.5 + _between(knots[1], c / WARP_STEP, r / WARP_STEP))
+            y = (
+                centres[c]
+                + rows[r]
+                + down * (0.5 + _between(knots[1], c / WARP_STEP, r / WARP_STEP))
+            )
             top, bottom = max(y - half_height, 0.0), min(y + half_height, height)
             if top >= bottom:
                 continue
