@@ -84,8 +84,6 @@ def skipped(page: Page) -> Iterator[tuple[Line, str]]:
 
 
 def _pieces(line: Line, number: int) -> Iterator[Piece]:
-    if line.standing == "unconfirmed":
-        return
     if _has_letters(line) and (line.polygon or line.baseline):
         yield Piece(line, "line", (number,))
         return

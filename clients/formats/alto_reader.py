@@ -3,10 +3,9 @@
 from functools import cached_property
 
 from copista.clients.files.text import BadFile
-from copista.clients.formats.document import Document, confidence, kind_of, marks_in
+from copista.clients.formats.document import Document, confidence, kind_of
 from copista.clients.formats.frame import Frame
-from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Word, bounds
-from copista.clients.formats.provenance import Evidence, settle
+from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag, Word, bounds
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
 BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
@@ -40,6 +39,13 @@ class AltoDocument(Document):
 
         return [self._block(each) for each in sorted(self.sheet.iter("{*}TextBlock"), key=rank)]
 
+    def _is_checked(self, element: Element) -> bool:
+        """By ALTO's correction status, of the element or of all its strings."""
+        strings = children(element, "String")
+        return element.get("CS") in ("true", "1") or (
+            bool(strings) and all(map(self._is_checked, strings))
+        )
+
     def _block(self, element: Element) -> Block:
         tags = [self._tags.get(key, "") for key in element.get("TAGREFS", "").split()]
         return Block(
@@ -54,23 +60,23 @@ class AltoDocument(Document):
         words = tuple(map(self._word, strings))
         # Where a line has SP elements, strings with none between them touch.
         spaced = any(name(each) == "SP" for each in element[:-1])
-        text = "".join(
-            word.text + ("" if spaced and not _space_after(string) else " ")
-            for word, string in zip(words, strings, strict=True)
-        )
+        text, tags = "", []
+        for word, string in zip(words, strings, strict=True):
+            if "strikethrough" in string.get("STYLE", ""):
+                tags.append(Tag("del", len(text), len(text + word.text)))
+            text += word.text + ("" if spaced and not _space_after(string) else " ")
         chances = [word.confidence for word in words if word.confidence is not None]
         # eScriptorium keeps a whole line in one String.
         whole = len(words) == 1 and not words[0].glyphs and " " in words[0].text
-        line = Line(
+        return Line(
             id=self._id(element, "line"),
             polygon=polygon,
             baseline=self._baseline(element.get("BASELINE", ""), polygon),
             text=text,
             confidence=sum(chances) / len(chances) if chances else None,
             words=() if whole or (len(words) == 1 and not text.strip()) else words,
+            tags=tuple(tags),
         )
-        confirmed = _checked(element) or (bool(strings) and all(map(_checked, strings)))
-        return settle(line, Evidence(marks_in(element), self.confirm or confirmed), self.written)
 
     def _word(self, element: Element) -> Word:
         glyphs = tuple(
@@ -87,9 +93,15 @@ class AltoDocument(Document):
         if following is not None and name(following) == "HYP":
             hyphen = following.get("CONTENT", "").replace("\xad", "-")
             text = text.removesuffix(hyphen) + hyphen
-        key, chance = self._id(element, "word"), confidence(element.get("WC"))
-        word = Word(id=key, polygon=polygon, text=text, confidence=chance, glyphs=glyphs)
-        return self.words.setdefault(key, word)
+        word = Word(
+            id=self._id(element, "word"),
+            polygon=polygon,
+            text=text,
+            confidence=confidence(element.get("WC")),
+            glyphs=glyphs,
+            checked=self._is_checked(element),
+        )
+        return self.words.setdefault(word.id, word)
 
     def _polygon(self, element: Element) -> Points:
         if shape := self.frame.polygon(attribute(element, "{*}Shape/{*}Polygon", "POINTS")):
@@ -111,8 +123,3 @@ class AltoDocument(Document):
 
 def _space_after(string: Element) -> bool:
     return next(filter(None, map(name, string.itersiblings())), "") == "SP"
-
-
-def _checked(element: Element) -> bool:
-    """ALTO's correction status, which says that a person has checked the text."""
-    return element.get("CS") in ("true", "1")

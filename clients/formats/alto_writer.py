@@ -3,8 +3,8 @@
 from lxml import etree
 
 from copista.clients.formats.alto_reader import BOX
-from copista.clients.formats.model import Block, Ink, Line, Points, Size, Word, bounds, rectangle
-from copista.clients.formats.provenance import mark
+from copista.clients.formats.model import Block, Line, Points, Size, Word, bounds, rectangle
+from copista.clients.formats.provenance import FROM, MARK, mark
 from copista.clients.formats.tree import Element, add, children, legal
 from copista.clients.formats.writer import Writer, enclosing
 
@@ -50,6 +50,9 @@ class AltoWriter(Writer):
         if self.document.root.find(f"{{*}}Tags/*[@ID='{ZONES[block.kind]}']") is not None:
             element.set("TAGREFS", ZONES[block.kind])
         self._shape(element, polygon)
+        # ALTO has text only in lines. These have no place, so that they cannot be taught.
+        for row in block.text.splitlines():
+            add(add(element, "TextLine", ID=self.document.ids.new("row")), "String", CONTENT=row)
         return element
 
     def _word_elements(self, line: Element) -> list[Element]:
@@ -70,6 +73,8 @@ class AltoWriter(Writer):
         for old in children(element, "String", "SP", "HYP"):
             element.remove(old)
         element.attrib.pop("CS", None)
+        if line.standing == "confirmed":
+            element.set("CS", "true")
         whole = Word(polygon=line.polygon, text=line.text, confidence=line.confidence)
         # Readers part the strings of a line that has no SP, so words that all touch are one.
         touching = len(line.words) > 1 and " " not in line.text and not given
@@ -89,9 +94,13 @@ class AltoWriter(Writer):
             _set_text(string, word)
             if index < len(words) - 1 and (given or line.text[position : position + 1].isspace()):
                 self._space(element, word)
+        marks = [FROM + line.basis] if line.basis else []
         ids = " ".join(element.xpath(".//@ID"))
-        if line.standing == "unconfirmed" and mark(line.text) not in ids:
-            self._space(element, words[-1]).set("ID", self._id(Ink(), line, "end"))
+        if line.standing == "unconfirmed" and mark(line.text) not in MARK.findall(ids):
+            marks.append(mark(line.text))
+        if marks:
+            key = self.document.ids.new("_".join([*marks, "end"]))
+            self._space(element, words[-1]).set("ID", key)
 
     def _space(self, line: Element, after: Word) -> Element:
         _, top, right, _ = bounds(self.frame.to_file(after.polygon))
@@ -122,5 +131,7 @@ def _set_text(string: Element, word: Word) -> None:
     for key in ABOUT_TEXT:
         string.attrib.pop(key, None)
     string.set("CONTENT", legal(word.text))
+    if word.checked:
+        string.set("CS", "true")
     if word.confidence is not None:
         string.set("WC", f"{word.confidence:.4f}")

@@ -1,14 +1,22 @@
 """What the readers and writers of PAGE and ALTO have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Container
+from dataclasses import replace
 from typing import ClassVar, Literal
+
+from rapidfuzz import fuzz
 
 from copista.clients.files.text import BadFile
 from copista.clients.formats.frame import Frame
-from copista.clients.formats.model import Block, Page, Size, Word
-from copista.clients.formats.provenance import MARK
+from copista.clients.formats.marks import plain
+from copista.clients.formats.model import Block, Line, Page, Size, Word
+from copista.clients.formats.provenance import BASIS, MARK, Evidence, mark, rearranged, settle
 from copista.clients.formats.tree import Element, Ids, number
+
+SAME_ROW = 80
+"""The likeness, in percent, from which a row of a region's text is a copy of a line's."""
 
 
 class Document(ABC):
@@ -34,10 +42,41 @@ class Document(ABC):
         self.elements: dict[str, Element] = {}
         self.words: dict[str, Word] = {}
         self.frame = self._frame(size)
-        self.page = Page(size, tuple(self._blocks()))
+        self.page = Page(size, self._settled(self._blocks()))
 
     @abstractmethod
-    def _blocks(self) -> list[Block]: ...
+    def _blocks(self) -> list[Block]:
+        """With their text as the file has it."""
+
+    @abstractmethod
+    def _is_checked(self, element: Element) -> bool:
+        """Whether the file says that a person has checked a line or word."""
+
+    def _has_own_text(self, line: Element) -> bool:
+        return True
+
+    def _settled(self, blocks: list[Block]) -> tuple[Block, ...]:
+        def settled(line: Line, *more: str) -> Line:
+            element = self.elements[line.id]
+            checked = self.confirm or self._is_checked(element)
+            marks = frozenset((*_marks(element, MARK), *more))
+            evidence = Evidence(marks, checked, self._has_own_text(element))
+            basis = next(iter(_marks(element, BASIS)), "")
+            return settle(replace(line, basis=basis), evidence, self.written)
+
+        given = [line for block in blocks for line in block.lines]
+        lines = list(map(settled, given))
+        for index in rearranged(lines, set(_marks(self.sheet, MARK)), self.written):
+            lines[index] = settled(given[index], mark(lines[index].text))
+        by_id = {line.id: line for line in lines}
+        return tuple(
+            replace(
+                block,
+                lines=tuple(by_id[line.id] for line in block.lines),
+                text=_own_rows(block.text, lines),
+            )
+            for block in blocks
+        )
 
     def _unsized(self, size: Size) -> Frame:
         return Frame(size)
@@ -62,8 +101,21 @@ class Document(ABC):
         return key
 
 
-def marks_in(line: Element) -> frozenset[str]:
-    return frozenset(MARK.findall(" ".join(line.xpath(".//@id | .//@ID | @custom"))))
+def _marks(element: Element, kind: re.Pattern[str]) -> list[str]:
+    return kind.findall(" ".join(element.xpath(".//@id | .//@ID | .//@custom")))
+
+
+def _own_rows(text: str, lines: list[Line]) -> str:
+    """The rows of a region's text that do not repeat lines, as they are or before a correction."""
+    everything = " ".join(line.text for line in lines)
+    typed = [line.text for line in lines if line.standing != "unconfirmed"]
+    return "\n".join(
+        row
+        for row in map(plain, text.splitlines())
+        if row
+        and f" {row} " not in f" {everything} "
+        and not any(fuzz.ratio(row, each) >= SAME_ROW for each in typed)
+    )
 
 
 def kind_of(description: str) -> Literal["body", "margin"]:

@@ -12,6 +12,17 @@ Standing = Literal["given", "unconfirmed", "changed", "confirmed"]
 """Whose a text is: not Copista's; Copista's and untouched; or changed or confirmed since."""
 
 
+@dataclass(frozen=True)
+class Tag:
+    """What Transkribus says about some characters of a line, or about a place between two."""
+
+    name: str
+    start: int
+    end: int
+    details: str = ""
+    """Its other properties, as `key:value;`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ink:
     """A part of the page, with what it says."""
@@ -34,6 +45,8 @@ class Glyph(Ink):
 @dataclass(frozen=True, kw_only=True)
 class Word(Ink):
     glyphs: tuple[Glyph, ...] = ()
+    checked: bool = False
+    """Whether a person typed or confirmed it, even if the rest of its line is Copista's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +55,9 @@ class Line(Ink):
     words: tuple[Word, ...] = ()
     """Empty where the file has none, or where they no longer spell the line's text."""
     standing: Standing = "given"
+    tags: tuple[Tag, ...] = ()
+    basis: str = ""
+    """The `mark` of the label that the line had when it left a hand, if it had one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +66,8 @@ class Block:
     kind: Literal["body", "margin"] = "body"
     polygon: Points = ()
     lines: tuple[Line, ...] = ()
+    text: str = ""
+    """The rows of its own text that none of its lines has. They are kept, and never taught."""
 
 
 @dataclass(frozen=True)

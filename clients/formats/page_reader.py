@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import regex
 
-from copista.clients.formats.document import Document, confidence, kind_of, marks_in
-from copista.clients.formats.marks import GAP, Span
-from copista.clients.formats.model import Block, Glyph, Line, Points, Word
-from copista.clients.formats.provenance import Evidence, settle
+from copista.clients.formats.document import Document, confidence, kind_of
+from copista.clients.formats.marks import GAP, brackets_of
+from copista.clients.formats.model import Block, Glyph, Line, Points, Tag, Word
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
 CONFIRMING = ("GT", "FINAL")
 """The statuses with which a person vouches for a page in Transkribus."""
-SPANS = dict.fromkeys(("unclear", "gap", "blackening", "del", "deleted", "deletion"), GAP) | {
-    "supplied": "",
-    "ex": "",
-}
+CHECKED = "copista {checked:true;}"
+"""In the `custom` attribute of a line or word that a person typed or confirmed in Copista."""
 
 
 class PageDocument(Document):
@@ -40,10 +38,17 @@ class PageDocument(Document):
                 kind=kind_of(region.get("type", "") + region.get("custom", "")),
                 polygon=self._polygon(region),
                 lines=tuple(map(self._line, _in_order(children(region, "TextLine")))),
+                text=text_of(region)[0],
             )
             for _, region in ranked
             if name(region) == "TextRegion" or children(region, "TextLine")
         ]
+
+    def _is_checked(self, element: Element) -> bool:
+        return bool(self.confirmations) or ("copista", {"checked": "true"}) in _custom(element)
+
+    def _has_own_text(self, line: Element) -> bool:
+        return main_text(line) is not None
 
     def _line(self, element: Element) -> Line:
         text, chance = text_of(element)
@@ -57,22 +62,23 @@ class PageDocument(Document):
             words=tuple(map(self._word, words)),
         )
         spelled = " ".join(word.text or GAP for word in line.words)
-        evidence = Evidence(
-            marks_in(element),
-            self.confirm or bool(self.confirmations),
-            (*_spans(element, text), *_word_spans(words, text if text.strip() else spelled)),
-            own_text=main_text(element) is not None,
-        )
-        return settle(line, evidence, self.written)
+        tags = (*_tags(element, text), *_word_tags(words, text if text.strip() else spelled))
+        return replace(line, tags=tuple(dict.fromkeys(tags)))
 
     def _word(self, element: Element) -> Word:
         text, chance = text_of(element)
         glyphs = tuple(map(self._glyph, children(element, "Glyph")))
         if not text and all(glyph.text for glyph in glyphs):
             text = "".join(glyph.text for glyph in glyphs)
-        key, polygon = self._id(element, "word"), self._polygon(element)
-        word = Word(id=key, polygon=polygon, text=text.strip(), confidence=chance, glyphs=glyphs)
-        return self.words.setdefault(key, word)
+        word = Word(
+            id=self._id(element, "word"),
+            polygon=self._polygon(element),
+            text=text.strip(),
+            confidence=chance,
+            glyphs=glyphs,
+            checked=self._is_checked(element),
+        )
+        return self.words.setdefault(word.id, word)
 
     def _glyph(self, element: Element) -> Glyph:
         text, chance = text_of(element)
@@ -128,39 +134,39 @@ def _in_order(elements: list[Element]) -> list[Element]:
     """By their indices if all have one, else as the file lists them."""
 
     def place(element: Element) -> float:
-        indices = (number(v.get("index")) for tag, v in _tags(element) if tag == "readingOrder")
+        indices = (number(v.get("index")) for tag, v in _custom(element) if tag == "readingOrder")
         return next((index for index in indices if index is not None), _index(element))
 
     return elements if math.inf in map(place, elements) else sorted(elements, key=place)
 
 
-def _tags(element: Element) -> Iterator[tuple[str, dict[str, str]]]:
+def _custom(element: Element) -> Iterator[tuple[str, dict[str, str]]]:
     """Transkribus's `custom` attribute: `tag {key:value; key:value;} tag {…}`."""
     for tag, body in regex.findall(
         r"(?<![\w-])([\w-]++)\s*+\{([^{}]*+)", element.get("custom", "")
     ):
         pairs = (pair.partition(":") for pair in body.split(";"))
-        yield tag, {key.strip(): value.strip() for key, _, value in pairs}
+        yield tag, {key.strip(): value.strip() for key, _, value in pairs if key.strip()}
 
 
-def _spans(line: Element, text: str) -> Iterator[Span]:
+def _tags(line: Element, text: str) -> Iterator[Tag]:
     def position(units: float) -> int:
         """Transkribus counts in UTF-16 code units."""
         return len(text.encode("utf-16-le")[: 2 * max(int(units), 0)].decode("utf-16-le", "ignore"))
 
-    for tag, values in _tags(line):
-        struck = tag == "textStyle" and values.get("strikethrough") == "true"
-        offset, length = number(values.get("offset")), number(values.get("length")) or 0
-        if (struck or tag in SPANS) and offset is not None:
-            yield Span(position(offset), position(offset + length), SPANS.get(tag, GAP))
+    for tag, values in _custom(line):
+        offset, length = number(values.pop("offset", "")), number(values.pop("length", "")) or 0
+        if offset is not None:
+            details = " ".join(f"{key}:{value};" for key, value in values.items())
+            yield Tag(tag, position(offset), position(offset + length), details)
 
 
-def _word_spans(words: list[Element], text: str) -> Iterator[Span]:
-    """The tags on words, placed in their line's text."""
+def _word_tags(words: list[Element], text: str) -> Iterator[Tag]:
+    """The editorial tags on words, placed in their line's text."""
     end = 0
     for word in words:
         own = text_of(word)[0]
         if (start := text.find(own, end)) >= 0:
             end = start + len(own)
-            for span in _spans(word, own):
-                yield Span(start + span.start, start + span.end, span.replacement)
+            for tag in filter(brackets_of, _tags(word, own)):
+                yield replace(tag, start=start + tag.start, end=start + tag.end)

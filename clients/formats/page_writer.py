@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from lxml import etree
 
-from copista.clients.formats.model import Block, Ink, Line, Points, Size, bounds, rectangle
-from copista.clients.formats.page_reader import PageDocument, main_text, text_of
-from copista.clients.formats.provenance import mark
+from copista.clients.formats.model import Block, Ink, Line, Points, Size, Tag, bounds, rectangle
+from copista.clients.formats.page_reader import CHECKED, PageDocument, main_text, text_of
+from copista.clients.formats.provenance import FROM, mark
 from copista.clients.formats.tree import Element, add, children, legal
 from copista.clients.formats.writer import Writer, enclosing
 
@@ -35,7 +35,17 @@ def blank_page(image: str, size: Size) -> Element:
 
 class PageWriter(Writer):
     document: PageDocument
-    _order: Element | None = None
+
+    def __init__(self, document: PageDocument) -> None:
+        super().__init__(document)
+        self._order: Element | None = None
+        # A region's text that repeats its lines' must go on doing so.
+        self._repeating = {
+            region: _lines_text(region)
+            for region in (document.elements[block.id] for block in document.page.blocks)
+            if main_text(region) is not None
+            and text_of(region)[0].split() in ([], _lines_text(region).split())
+        }
 
     def add_block(self, block: Block) -> Element:
         sheet, key = self.document.sheet, self.document.ids.new(block.id or "block")
@@ -49,15 +59,10 @@ class PageWriter(Writer):
         self._points(region, "Coords", block.polygon or enclosing(block.lines))
         return region
 
-    def rewrite(self, old: Line, line: Line) -> None:
-        region = self.document.elements[old.id].getparent()
-        # A region's text that repeats its lines' must go on doing so.
-        repeats = main_text(region) is not None and (
-            text_of(region)[0].split() in ([], _lines_text(region).split())
-        )
-        super().rewrite(old, line)
-        if repeats:
-            _set_text(region, Ink(text=_lines_text(region)))
+    def finish(self) -> None:
+        for region, before in self._repeating.items():
+            if (text := _lines_text(region)) != before:
+                _set_text(region, Ink(text=text))
 
     def _word_elements(self, line: Element) -> list[Element]:
         return children(line, "Word")
@@ -75,7 +80,6 @@ class PageWriter(Writer):
         for word in line.words:
             if word.id in given:
                 part = given[word.id]
-                _set_tags(part, "")
                 for stale in part.findall("{*}Glyph/{*}TextEquiv"):
                     stale.getparent().remove(stale)
             else:
@@ -86,14 +90,19 @@ class PageWriter(Writer):
                     self._points(sign, "Coords", glyph.polygon or word.polygon)
                     _set_text(sign, glyph)
             _set_text(part, word)
+            _set_tags(part, CHECKED if word.checked else "")
         _set_text(element, line)
+        tags = [_custom(tag, line.text) for tag in line.tags]
         if line.standing == "unconfirmed":
-            _set_tags(element, f"copista {{wrote:{mark(line.text)};}}")
+            tags.append(f"copista {{wrote:{mark(line.text)};}}")
             # Whoever vouched for the page has not seen this text.
             for note in self.document.confirmations:
                 note.set("status", "IN_PROGRESS")
-        else:
-            _set_tags(element, "")
+        elif line.standing == "confirmed":
+            tags.append(CHECKED)
+        if line.basis:
+            tags.append(f"copista {{basis:{FROM}{line.basis};}}")
+        _set_tags(element, " ".join(tags))
 
     def _points(self, parent: Element, tag: str, points: Points) -> None:
         shown = self.frame.to_file(points if len(points) > 1 else rectangle(*bounds(points)))
@@ -102,6 +111,11 @@ class PageWriter(Writer):
 
 def _lines_text(region: Element) -> str:
     return "\n".join(text_of(line)[0] for line in children(region, "TextLine"))
+
+
+def _custom(tag: Tag, text: str) -> str:
+    start, end = (len(text[:index].encode("utf-16-le")) // 2 for index in (tag.start, tag.end))
+    return f"{tag.name} {{{f'offset:{start}; length:{end - start}; {tag.details}'.strip()}}}"
 
 
 def _set_tags(element: Element, tag: str) -> None:

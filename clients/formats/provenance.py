@@ -2,14 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, permutations
 
-from copista.clients.formats.marks import GAP, Span, fates, label_of, plain
-from copista.clients.formats.model import Line, Standing, Word, bounds
+from copista.clients.formats.marks import GAP, fates, label_of, plain, word_shares
+from copista.clients.formats.model import Line, Standing, Tag, Word, bounds
 
-MARK = re.compile(r"copista_[0-9a-f]{10}")
+FROM = "from_"
+"""Before a mark, says that it is of the label that a line had, and not of Copista's text."""
+MARK = re.compile(rf"(?<!{FROM})copista_[0-9a-f]{{10}}")
+BASIS = re.compile(rf"(?<={FROM})copista_[0-9a-f]{{10}}")
 RUNS = range(3, 31)
 """How many words a line has if it is looked for in running text. Fewer would match by chance."""
 
@@ -49,7 +52,6 @@ class Evidence:
 
     marks: frozenset[str]
     confirmed: bool
-    spans: tuple[Span, ...] = ()
     own_text: bool = True
     """Whether the line has a place for text apart from its words', even an empty one."""
 
@@ -62,7 +64,7 @@ def settle(line: Line, evidence: Evidence, written: Container[str]) -> Line:
             each in written for each in fingerprints(line, text)
         )
 
-    text, words, spans = line.text, line.words, evidence.spans
+    text, words, tags = line.text, line.words, line.tags
     spelled = " ".join(word.text for word in words if word.text)
     edited = False
     if not text.strip():
@@ -74,47 +76,95 @@ def settle(line: Line, evidence: Evidence, written: Container[str]) -> Line:
         edited = ours(text) or ours(spelled)
         # Editors work on lines, so words count only if the line is still as Copista left it.
         if ours(text):
-            text, spans = spelled, ()
+            text, tags = spelled, ()
         else:
             words = ()
 
     standing: Standing = "changed" if evidence.marks or edited else "given"
     if text.strip() and ours(text):
         standing = "confirmed" if evidence.confirmed else "unconfirmed"
-    characters = [""] * len(text) if standing == "unconfirmed" else fates(text, spans)
+    characters = _checked(text, words) if standing == "unconfirmed" else fates(text, tags)
     if spelled and words:
         words = tuple(_labelled(words, text, characters))
-    shown = spelled if not line.text.strip() and words else text
+    text, tags = _plain(text, tags, without="" if line.text.strip() else GAP)
     return replace(
-        line, text=plain(shown), label=label_of(characters), words=words, standing=standing
+        line, text=text, label=label_of(characters), words=words, standing=standing, tags=tags
     )
 
 
-def _labelled(words: Iterable[Word], text: str, characters: list[str]) -> Iterable[Word]:
-    """Each word with its share of the line's label, since a mark may span several."""
-    shares = [
-        fate
-        for sign, fate in zip(text, characters, strict=True)
-        if not sign.isspace() and sign != GAP
+def rearranged(lines: Sequence[Line], marks: Container[str], written: Container[str]) -> set[int]:
+    """The numbers of the lines whose text is all Copista's, and was only split or joined."""
+
+    def is_ours(text: str, *holders: Line) -> bool:
+        return (
+            mark(text) in marks
+            or (len(text.split()) in RUNS and text_fingerprint(text) in written)
+            or any(each in written for line in holders for each in fingerprints(line, text))
+        )
+
+    found, boxes = set(), [bounds(line.polygon or line.baseline) for line in lines]
+    for (one, first), (other, second) in permutations(enumerate(lines), 2):
+        # The halves of a line that crossed two columns are level, but far apart in the order.
+        level = boxes[one][1] < boxes[other][3] and boxes[other][1] < boxes[one][3]
+        if first.text and second.text and (other == one + 1 or level):
+            wholes = (first.text + space + second.text for space in (" ", ""))
+            if any(is_ours(whole, first, second) for whole in wholes):
+                found |= {one, other}
+
+    words = [word for line in lines for word in line.text.split()]
+    holders = [line for line in lines for _ in line.text.split()]
+    spans = list(pairwise(accumulate((len(line.text.split()) for line in lines), initial=0)))
+    starts, covered, proven = {start for start, _ in spans}, set[int](), set[int]()
+    for start in range(len(words)):
+        ends = range(start + 1, min(start + RUNS.stop, len(words) + 1)) if start in starts else ()
+        for end in (end for end in ends if (start, end) not in spans):
+            text = " ".join(words[start:end])
+            sure = is_ours(text, holders[start])
+            # A word or two match by chance, so they count only in a line with a surer part.
+            if sure or text_fingerprint(text) in written:
+                starts.add(end)
+                covered.update(range(start, end))
+                proven.update(range(start, end) if sure else ())
+    return found | {
+        number
+        for number, span in enumerate(spans)
+        if covered.issuperset(range(*span)) and not proven.isdisjoint(range(*span))
+    }
+
+
+def _checked(text: str, words: Sequence[Word]) -> list[str]:
+    """What each character of Copista's text becomes: a gap, unless a person checked its word."""
+    kept = (word.checked for word in words for sign in word.text if not sign.isspace())
+    return [
+        fate if sign.isspace() or next(kept, False) else GAP
+        for sign, fate in zip(text, fates(text), strict=True)
     ]
-    exact = sum(len(_signs(word.text)) for word in words) == len(shares)
-    untouched = characters == list(text)
-    rest = iter(shares)
-    for word in words:
-        if exact:
-            label = label_of(s if s.isspace() or s == GAP else next(rest) for s in word.text)
-        else:  # The word and the line differ in Unicode form.
-            label = label_of(word.text) if untouched else ""
+
+
+def _plain(text: str, tags: Iterable[Tag], without: str = "") -> tuple[str, tuple[Tag, ...]]:
+    """A text made plain, with its tags on the same characters."""
+    result = plain(text.replace(without, ""))
+
+    def moved(index: int) -> int:
+        return min(len(plain(text[:index].replace(without, "") + ".")) - 1, len(result))
+
+    return result, tuple(replace(tag, start=moved(tag.start), end=moved(tag.end)) for tag in tags)
+
+
+def _labelled(words: Sequence[Word], text: str, characters: list[str]) -> Iterator[Word]:
+    """Each word with its share of the line's label, since a mark may span several."""
+    texts = [word.text for word in words]
+    # There are no shares where the words and the line differ in Unicode form.
+    shares = word_shares(texts, text, characters) or (
+        texts if characters == list(text) else [""] * len(words)
+    )
+    for word, label in zip(words, map(label_of, shares), strict=True):
         spelled = label and _letters(label) == _letters("".join(g.text for g in word.glyphs))
         glyphs = (
             replace(glyph, text=plain(glyph.text), label=label_of(glyph.text) if spelled else "")
             for glyph in word.glyphs
         )
         yield replace(word, text=plain(word.text), label=label, glyphs=tuple(glyphs))
-
-
-def _signs(text: str) -> str:
-    return "".join(text.replace(GAP, "").split())
 
 
 def _letters(text: str) -> str:

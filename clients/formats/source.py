@@ -18,6 +18,10 @@ from copista.clients.formats.scans import Scan, is_pdf
 MAX_EDITION_BYTES = 256 << 10
 
 
+def reader_of(root: tree.Element) -> type[Document]:
+    return PageDocument if tree.kind(root) == "page" else AltoDocument
+
+
 @dataclass(frozen=True)
 class Source:
     """It holds no content, so it is cheap to send to another process. Reading raises BadFile."""
@@ -57,8 +61,7 @@ class Source:
         if self.xml is None:
             return None
         root = tree.parse(self.xml)
-        reader = PageDocument if tree.kind(root) == "page" else AltoDocument
-        return reader(root, self.name, self.size(), written, confirm)
+        return reader_of(root)(root, self.name, self.size(), written, confirm)
 
     def page(self, written: Container[str] = (), confirm: bool = False) -> Page | None:
         """The XML's layout and text.

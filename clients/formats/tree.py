@@ -16,9 +16,13 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse(file: Member) -> Element:
+    return parse_bytes(file.read(MAX_TEXT_BYTES), str(file))
+
+
+def parse_bytes(data: bytes, file: str) -> Element:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     try:
-        root = etree.fromstring(file.read(MAX_TEXT_BYTES).lstrip(), parser)
+        root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise BadFile(f"{file}: not well-formed XML ({error.msg}); export it again") from None
     doctype = root.getroottree().docinfo.internalDTD

@@ -30,6 +30,9 @@ class Writer(ABC):
     @abstractmethod
     def _word_elements(self, line: Element) -> list[Element]: ...
 
+    def finish(self) -> None:  # noqa: B027
+        """Bring up to date what depends on the lines."""
+
     def add_line(self, parent: Element, line: Line) -> Element:
         line = replace(line, polygon=self._outline(line))
         line = replace(line, baseline=line.baseline or _baseline(line.polygon))
@@ -98,6 +101,7 @@ def _shared(given: list[Word], line: Line) -> tuple[Word, ...]:
             text=" ".join(each.text for each in share),
             confidence=min((w.confidence for w in share if w.confidence is not None), default=None),
             glyphs=(),
+            checked=bool(share) and all(each.checked for each in share),
         )
         for word, share in zip(given, shares, strict=True)
     )

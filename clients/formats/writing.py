@@ -3,22 +3,34 @@
 import dataclasses
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from lxml import etree
 
 from copista.clients.formats import tree
-from copista.clients.formats.alto_reader import AltoDocument
 from copista.clients.formats.alto_writer import AltoWriter, blank_alto
 from copista.clients.formats.document import Document
-from copista.clients.formats.marks import plain
-from copista.clients.formats.model import Block, Format, Line, Page, bounds
+from copista.clients.formats.marks import plain, untagged
+from copista.clients.formats.model import Block, Format, Line, Page, Standing, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, text_fingerprint
-from copista.clients.formats.source import Source
+from copista.clients.formats.source import reader_of
 from copista.clients.formats.writer import Writer
 
 SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
+
+
+class Origin(Protocol):
+    """Where a page came from: files, or a hand's document."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def image_name(self) -> str: ...
+
+    def document(self, written: Container[str]) -> Document | None: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ class Output:
 
 
 def write_page(
-    source: Source,
+    source: Origin,
     page: Page,
     format: Format,
     *,
@@ -40,24 +52,40 @@ def write_page(
     """Join `page`, a reading of `source`, with the source's XML.
 
     A line with the id of a given one is a reading of it; any other line is new, and a given
-    line that `page` lacks is removed. The `confirmed` lines are a person's, and get no mark.
+    line that `page` lacks is removed. The `confirmed` lines are a person's, and marked so.
     """
     given = source.document(written)
     before = {line.id: line for line in given.page.lines} if given else {}
+    rows = {block.id: block for block in given.page.blocks if block.text} if given else {}
 
     def decide(line: Line) -> Line:
         old = before.get(line.id)
+        text = plain(tree.legal(line.text))
+        if line in confirmed:
+            return dataclasses.replace(line, text=text, standing="confirmed")
         if old and (line == old or (not replace and (old.text or not line.text))):
             return old
-        text = plain(tree.legal(line.text))
-        ours = text and line not in confirmed
-        return dataclasses.replace(line, text=text, standing="unconfirmed" if ours else "given")
+        standing: Standing = "unconfirmed" if text else "given"
+        return dataclasses.replace(line, text=text, standing=standing, tags=())
 
-    blocks = [dataclasses.replace(b, lines=tuple(map(decide, b.lines))) for b in page.blocks]
-    lines = [line for block in blocks for line in block.lines]
-    ours = [line for line in lines if line.standing == "unconfirmed"]
+    def spell(line: Line) -> Line:
+        """Only PAGE has tags. A line that stays in its own file stays as it is."""
+        stays = given and tree.kind(given.root) == format and line is before.get(line.id)
+        return line if stays or format == "page" else untagged(line)
+
+    blocks = [
+        dataclasses.replace(
+            block,
+            lines=tuple(spell(decide(line)) for line in block.lines),
+            text=rows.pop(block.id, Block()).text,
+        )
+        for block in page.blocks
+    ]
+    blocks += [dataclasses.replace(block, lines=()) for block in rows.values()]
+    ours = [line for block in blocks for line in block.lines if line.standing == "unconfirmed"]
     if format == "txt":
-        paragraphs = ("".join(f"{each.text}\n" for each in b.lines if each.text) for b in blocks)
+        texts = ([block.text, *(line.text for line in block.lines)] for block in blocks)
+        paragraphs = ("".join(f"{text}\n" for text in each if text) for each in texts)
         data = "\n".join(filter(None, paragraphs)).encode()
         return Output(data, frozenset(text_fingerprint(line.text) for line in ours))
 
@@ -77,16 +105,15 @@ def write_page(
     return Output(tree.serialise(root), frozenset().union(*record))
 
 
-def _document(root: tree.Element, source: Source, page: Page) -> Document:
-    reader = PageDocument if tree.kind(root) == "page" else AltoDocument
-    return reader(root, source.name, page.size)
+def _document(root: tree.Element, source: Origin, page: Page) -> Document:
+    return reader_of(root)(root, source.name, page.size)
 
 
 def _writer(document: Document) -> Writer:
     return PageWriter(document) if isinstance(document, PageDocument) else AltoWriter(document)
 
 
-def _new(source: Source, page: Page, format: Format, blocks: Iterable[Block]) -> tree.Element:
+def _new(source: Origin, page: Page, format: Format, blocks: Iterable[Block]) -> tree.Element:
     root = (blank_page if format == "page" else blank_alto)(source.image_name, page.size)
     writer = _writer(_document(root, source, page))
     for block in blocks:
@@ -99,7 +126,6 @@ def _new(source: Source, page: Page, format: Format, blocks: Iterable[Block]) ->
 
 def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> None:
     for key in before.keys() - {line.id for block in blocks for line in block.lines}:
-        writer.rewrite(before[key], Line())  # So that its region's text loses it too.
         element = writer.document.elements[key]
         element.getparent().remove(element)
     for block in blocks:
@@ -116,6 +142,7 @@ def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> 
             else:
                 added = writer.add_block(block) if added is None else added
                 writer.add_line(added, line)
+    writer.finish()
 
 
 def _home(line: Line, page: Page) -> Block | None:

@@ -89,7 +89,7 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, cause):
 
 def test_an_edition_leaves_out_what_copista_wrote(tmp_path, source_of, reading):
     output = write_page(source_of(), reading, "txt")
-    (tmp_path / "p.txt").write_bytes(output.data.replace(b"<&>", b"de [la]"))
+    (tmp_path / "p.txt").write_bytes(output.data.replace(b"<&>", "de ⟨la⟩".encode()))
     assert source_of().edition(output.fingerprints) == f"{GAP}\nlugar de"
     assert source_of().edition(output.fingerprints, confirm=True) == "en un\nlugar de"
 

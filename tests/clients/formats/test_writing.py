@@ -5,9 +5,12 @@ from functools import cache
 import pytest
 from lxml import etree
 
+from copista.clients.files.lessons import pieces
 from copista.clients.files.text import BadFile
 from copista.clients.formats.finding import find_pages
+from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Word, rectangle
+from copista.clients.formats.provenance import mark, text_fingerprint
 from copista.clients.formats.writing import write_page
 
 FORMATS = pytest.mark.parametrize("format", ["page", "alto"])
@@ -19,6 +22,11 @@ SCHEMAS = {
     "ns-v4#": "alto-4-2",
 }
 GT = '<TranskribusMetadata status="GT"/>'
+COORDS = '<Coords points="0,0 90,0 90,30 0,30"/>'
+
+
+def equiv(text):
+    return f"<TextEquiv><Unicode>{text}</Unicode></TextEquiv>"
 
 
 @cache
@@ -125,7 +133,7 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
             data = write_page(source, reread(page), format, replace=anew).data
             known = errors(xml_formats, original) if format == own else set()
             assert errors(xml_formats, data) <= known, (path, format, anew)
-            lines = list(source_of(data).page().lines)
+            lines = [line for line in source_of(data).page().lines if line.id[:3] != "row"]
             assert [line.text for line in lines] == (["x y"] * len(texts) if anew else texts), path
             assert not (anew and any(line.label for line in lines)), path
             if format == own:
@@ -134,3 +142,75 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
                     set(etree.fromstring(each).xpath(ids)) for each in (original, data)
                 )
                 assert before <= after, path
+
+
+def test_converting_leaves_tagged_text_untaught(source_of, page_xml):
+    tags = "supplied {offset:2; length:1;} unclear {offset:7; length:7;} gap {offset:18; length:0;}"
+    tags += " textStyle {offset:19; length:3; strikethrough:true;}"
+    words = [" with", "old", "Jon", "and", "her"]
+    boxes = "".join(f"<Word>{COORDS}{equiv(word)}</Word>" for word in words)
+    line = f'<TextLine custom="{tags}">{COORDS}{boxes}{equiv(" with  old Jon and her")}</TextLine>'
+    source = source_of(page_xml(f"<TextRegion>{line}</TextRegion>"))
+    label = f"wth {GAP} and{GAP}"
+    assert standings(source) == [("given", label)]
+    text = write_page(source, source.page(), "txt").data
+    assert text.decode() == "w⟨i⟩th [old Jon?] and[…] ⟦her⟧\n"
+    for format in ("alto", "page"):
+        source = source_of(write_page(source, source.page(), format).data)
+        (line,) = source.page().lines
+        assert (line.label, len(line.words)) == (label, len(words))
+
+
+@pytest.mark.parametrize("format", ["page", "alto", "txt"])
+def test_text_that_only_a_region_holds_is_kept(source_of, page_xml, reading, format, xml_formats):
+    line = f"<TextLine>{COORDS}{equiv('a line of its own')}</TextLine>"
+    repeats = f'<TextRegion id="a">{COORDS}{line}{equiv("a line of his own")}</TextRegion>'
+    alone = f'<TextRegion id="b">{COORDS}{equiv("first row&#10;second row")}</TextRegion>'
+    source = source_of(page_xml(repeats + alone))
+    for page in (reading, source.page()):
+        data = write_page(source, page, format).data
+        assert data.count(b"first row") == data.count(b"second row") == 1
+    if format == "alto":
+        assert b"his own" not in data and not errors(xml_formats, data)
+        assert [piece.ink.label for piece in pieces(source_of(data).page())] == [
+            "a line of its own"
+        ]
+
+
+def test_a_regions_copy_of_its_lines_follows_them(source_of, page_xml, reading):
+    line = f'<TextLine id="l">{COORDS}{equiv("old")}</TextLine>'
+    source = source_of(page_xml(f'<TextRegion id="r">{line}{equiv("old")}</TextRegion>'))
+    (block,) = reread(source.page(), "new").blocks
+    page = replace(reading, blocks=[replace(block, lines=(next(reading.lines), *block.lines))])
+    assert b">en un\nnew<" in write_page(source, page, "page", replace=True).data
+
+
+WROTE = ["en un lugar de", "la Mancha", "de cuyo nombre no"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "taught"),
+    [
+        (["en un", "lugar de", *WROTE[1:]], []),
+        (["en un lu", "gar de", *WROTE[1:]], []),
+        (["en", "un", "lugar de la Mancha de", "cuyo nombre no"], []),
+        (["en un lugar de la Mancha", WROTE[2]], []),
+        (["en un", "de cuyo", "lugar de", "nombre no"], []),
+        (["en un lugar de la Mancha,", WROTE[2]], ["en un lugar de la Mancha,"]),
+        (["en un lugar", *WROTE[1:]], ["en un lugar"]),
+    ],
+)
+@pytest.mark.parametrize("known_by", ["marks", "record"])
+def test_a_line_that_was_only_split_or_joined_is_not_taught(
+    source_of, page_xml, texts, taught, known_by
+):
+    marks = " ".join(map(mark, WROTE)) if known_by == "marks" else ""
+    record = set(map(text_fingerprint, WROTE)) if known_by == "record" else ()
+    lines = "".join(
+        f'<TextLine custom="{marks * (not number)}">{COORDS}{equiv(text)}</TextLine>'
+        for number, text in enumerate(texts)
+    )
+    source = source_of(page_xml(f"<TextRegion>{lines}</TextRegion>"))
+    labels = [line.label for line in source.page(record).lines if line.text not in WROTE]
+    assert list(filter(None, labels)) == taught
+    assert [line.label for line in source.page(record, confirm=True).lines] == texts
