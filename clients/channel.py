@@ -12,7 +12,7 @@ from zmq.utils.monitor import recv_monitor_message
 
 from copista.clients.place import Remote, open_socket, turned_away, unanswered
 from copista.proto import wire
-from copista.proto.errors import Refused
+from copista.proto.errors import Error, Refused
 from copista.proto.folder import Folder
 from copista.proto.messages import Message
 
@@ -123,7 +123,9 @@ class Channel:
                 ticket, _, frame = self._socket.recv_multipart()
                 if ticket in self._frames and ticket not in self._answers:
                     answer = msgspec.msgpack.decode(frame)
-                    self._answers[ticket] = answer if answer["ok"] else Refused(**answer["error"])
+                    if not answer["ok"]:
+                        answer = Refused.of(msgspec.convert(answer["error"], Error))
+                    self._answers[ticket] = answer
                 return
             if not ready:
                 raise unanswered(self._place)

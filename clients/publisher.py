@@ -3,12 +3,13 @@
 import time
 from typing import Self
 
+import msgspec
 import zmq
 
 from copista.clients.place import open_socket, unanswered
 from copista.clients.subscriber import Event, Subscriber
 from copista.proto import wire
-from copista.proto.errors import Refused
+from copista.proto.errors import Error, Refused
 from copista.proto.folder import Folder, StatePath
 from copista.proto.messages import Streamed
 
@@ -97,5 +98,5 @@ class Publisher:
             return False
         del self._unconfirmed[name]
         if error:
-            self.refused[event["id"]] = Refused(**error)
+            self.refused[event["id"]] = Refused.of(msgspec.convert(error, Error))
         return True

@@ -66,7 +66,8 @@ class Front:
                 rights.check(request, held)
                 if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
                     raise Refused("busy", "too many requests are under way; send it again shortly")
-                outcome = await self._service.answer(request, streamed=False)
+                sender = None if held == "administer" else key
+                outcome = await self._service.answer(request, streamed=False, sender=sender)
                 if gate:
                     gate.right(key)  # It may have been revoked in the meantime.
                 reply = self._track(envelope[0], wire.reply(request.id, outcome))

@@ -10,6 +10,7 @@ from sqlite3 import Connection
 from copista.daemon import models
 from copista.daemon.journal import hands, outcomes
 from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.opening import purge_log
 from copista.daemon.keeper import Keeper
 from copista.proto import messages
 from copista.proto.errors import Refused
@@ -17,6 +18,8 @@ from copista.proto.replies import Receipt
 
 EMPTY_KEEPERS = 64
 """How many names that were read, but have no entry, keep their keeper."""
+PURGES = 3
+"""How often emptying the write-ahead log is tried. Each try waits five seconds for its readers."""
 
 
 class Hands:
@@ -45,7 +48,7 @@ class Hands:
     async def close(self) -> None:
         await asyncio.gather(*self._closing, *(each.close() for each in self.keepers.values()))
 
-    def check_settled(self, *names: str) -> None:
+    def check_in_place(self, *names: str) -> None:
         if moving := self._moving.intersection(names):
             raise Refused("busy", f"hand {min(moving)!r} is being moved; send it again shortly")
 
@@ -54,7 +57,7 @@ class Hands:
         old = departure.hand
         new = departure.to if isinstance(departure, messages.Rename) else None
         names = {old, new or old}
-        self.check_settled(*names)
+        self.check_in_place(*names)
         self._moving |= names
         try:
             if receipt := await self._journal.run(hands.check_departure, departure):
@@ -63,11 +66,20 @@ class Hands:
                 await asyncio.gather(*(self[name].close() for name in names))
                 receipt, unused = await self._journal.run(hands.depart, departure, durable=True)
                 await asyncio.to_thread(_move_models, self._folder, old, new, unused)
+                if not new:
+                    await self._purge()
                 return receipt
             finally:
                 await self._reopen(names)
         finally:
             self._moving -= names
+
+    async def _purge(self) -> None:
+        """Leave no trace of a removed hand in the log. Failing that, the next start does so."""
+        for _ in range(PURGES):
+            with suppress(Refused):
+                if await self._journal.between(purge_log):
+                    return
 
     async def _reopen(self, names: set[str]) -> None:
         histories = await self._journal.run(_histories)

@@ -5,8 +5,8 @@ import logging
 import time
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 
 from copista.daemon.events import Events
@@ -57,7 +57,9 @@ class Keeper:
         self._shift = Shift(seats.hang_seconds)
         self._readers = 0
         self._retrying = asyncio.Lock()
+        self._retried = 0
         self._blame = Blame()
+        self._failed_refits = 0
         self._change = asyncio.Event()
         self._closing = False
         self._rereader = Rereader(name, folder, journal, events)
@@ -74,11 +76,12 @@ class Keeper:
 
     @property
     def has_had_turn(self) -> bool:
-        """Never during a replay or a long entry, which would have to begin again or be awaited."""
+        """Never during a replay, a refit or a long entry, which would begin again or be awaited."""
         shift, turn_began = self._shift, time.monotonic() - TURN_SECONDS
         in_long_entry = shift.place is not None and shift.place_since < turn_began
         replaying = self.model.learned < self.ledger.reached
-        return shift.is_open and shift.opened < turn_began and not (in_long_entry or replaying)
+        is_engaged = in_long_entry or replaying or shift.refitting
+        return shift.is_open and shift.opened < turn_began and not is_engaged
 
     @property
     def is_stuck(self) -> bool:
@@ -86,13 +89,18 @@ class Keeper:
         return self._shift.watch.stalled_seconds > 2 * (self._seats.hang_seconds + PULSE_SECONDS)
 
     @property
-    def _has_work(self) -> bool:
+    def _is_needed(self) -> bool:
         return self._readers > 0 or self.model.learned < self.last_seq
 
+    @property
+    def _has_work(self) -> bool:
+        return self._is_needed or not self.model.settled
+
     def status(self) -> HandStatus:
+        backlog = len(self._seqs) - bisect_right(self._seqs, self.model.learned)
         return HandStatus(
             labels=self._labels,
-            pending=len(self._seqs) - bisect_right(self._seqs, self.model.learned),
+            pending=max(backlog, int(not self.model.settled)),
             learned=self.model.learned,
             classes=self.model.classes,
             support_vectors=self.model.support_vectors,
@@ -111,13 +119,31 @@ class Keeper:
         self.last_used = time.monotonic()
         if self._task is None and self._has_work and not self._closing:
             self._blame.clear()
+            self._failed_refits = 0
             self._task = asyncio.create_task(self._run())
 
     async def wait(self, seq: int, *, for_worker: bool = False) -> None:
         """Return once this hand's entries up to `seq` are applied."""
-        goal = self._seqs[bisect_right(self._seqs, seq) - 1]
+        goal = self._last_until(seq)
+        await self._until(
+            lambda: self.model.learned >= goal and (self._shift.is_open or not for_worker)
+        )
+
+    async def settle(self, seq: int) -> None:
+        """Return once those entries are applied, and no refit is due or under way."""
+        goal = self._last_until(seq)
+        await self._until(lambda: self.model.learned >= goal and self.model.settled)
+
+    async def wait_for_checkpoint(self, seq: int) -> None:
+        """Return once the model that an entry saves is settled."""
+        await self._until(lambda: self.model.learned >= seq and not 0 < self.model.draft <= seq)
+
+    def _last_until(self, seq: int) -> int:
+        return self._seqs[bisect_right(self._seqs, seq) - 1]
+
+    async def _until(self, is_done: Callable[[], bool]) -> None:
         self.wake()
-        while self.model.learned < goal or (for_worker and not self._shift.is_open):
+        while not is_done():
             if self._task is None and self._closing:
                 raise Refused("busy", f"hand {self.name!r} is closing; send it again shortly")
             if self._task is None:
@@ -136,7 +162,7 @@ class Keeper:
     async def ask(self, question: Question) -> link.Findings:
         with self._reading():
             await self.wait(self.ledger.reached, for_worker=True)
-            while isinstance(question, Search) and self.model.classes:
+            while isinstance(question, Search):
                 await self._rereader.trace_all(shift := self._shift, self.model.learned)
                 if shift.is_open:
                     break
@@ -147,7 +173,7 @@ class Keeper:
         return findings
 
     async def export(self, path: Path) -> None:
-        """Write the model to a file, once every entry so far is applied."""
+        """Write the settled model to a file, once every entry so far is applied."""
         with self._reading():
             await self.wait(self.last_seq, for_worker=True)
             self._checked(await self._shift.export(path))
@@ -178,13 +204,17 @@ class Keeper:
         if not report:
             raise Refused("busy", f"the worker of hand {self.name!r} ended; send it again")
         if report.error:
-            raise Refused(report.error.code, report.error.message)
+            raise Refused.of(report.error)
         return report
 
     async def _lull(self) -> int:
         """Wait until nobody needs the worker. Returns the last entry that it has learned."""
-        while not self.is_idle or time.monotonic() < max(
-            self._advanced + TEACHING_PAUSE_SECONDS, self.last_used + READING_PAUSE_SECONDS
+        while (
+            not self._shift.is_open
+            # A refit that may have crashed goes alone, so that no reading is blamed for it.
+            or (self._has_work if self._failed_refits else self._is_needed)
+            or time.monotonic() < self._advanced + TEACHING_PAUSE_SECONDS
+            or time.monotonic() < self.last_used + READING_PAUSE_SECONDS
         ):
             await asyncio.sleep(READING_PAUSE_SECONDS)
         return self.model.learned
@@ -194,7 +224,7 @@ class Keeper:
     ) -> link.Transcribed:
         for attempt in range(ATTEMPTS):
             # Reads that were lost go again one by one, so that only the guilty one fails again.
-            async with self._retrying if attempt else nullcontext():
+            async with self._alone() if attempt else nullcontext():
                 # A model that is being replayed would read worse than the hand has already done.
                 await self.wait(max(after, self.ledger.reached), for_worker=True)
                 while self.model.learned < self._blame.seq:
@@ -204,13 +234,34 @@ class Keeper:
         self.ledger.warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
         raise Refused("unsupported", "this image makes the learner crash or hang; please report it")
 
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        """Keep refits, and other reads that were lost, from running beside this one."""
+        self._retried += 1
+        try:
+            async with self._retrying:
+                yield
+        finally:
+            self._retried -= 1
+            asyncio.get_running_loop().call_soon(self._order_refit)
+
+    def _order_refit(self) -> None:
+        """A later refit would abandon this one, so the backlog goes first, unless a file waits."""
+        model = self.model
+        first = self._blame.seq if model.draft else self.last_seq
+        if not (model.settled or self._retried) and model.learned >= first:
+            self._shift.refit()
+
     async def _run(self) -> None:
         try:
             while self._has_work and not self._closing:
                 async with self._seats.take(self):
                     patience = self._seats.hang_seconds
                     self._shift = Shift(patience)
-                    charge = link.Charge(self._folder, self.name, self.ledger.reached, patience)
+                    refits = self._failed_refits < ATTEMPTS
+                    charge = link.Charge(
+                        self._folder, self.name, self.ledger.reached, patience, refits
+                    )
                     rereading = asyncio.create_task(
                         self._rereader.run(self._shift, self._lull, self._news)
                     )
@@ -230,8 +281,16 @@ class Keeper:
         """A worker has ended unasked. Set aside what it was at, if that is surely the cause."""
         verb = "hung" if shift.hung else "crashed"
         log.warning("The worker of hand %r %s", self.name, "failed" if shift.raised else verb)
-        if shift.opened and not shift.place and (shift.lost_reads or not self._has_work):
-            return  # No entry was under way, and each read counts its own attempts.
+        if shift.refitting:
+            self._failed_refits += 1
+            if self._failed_refits == ATTEMPTS:
+                self.ledger.warn(f"a refit {verb} {ATTEMPTS} times, so the hand goes on without it")
+        if (
+            shift.opened
+            and not shift.place
+            and (shift.lost_reads or shift.refitting or not self._is_needed)
+        ):
+            return  # No entry was under way, and reads and refits count their own attempts.
         if not (self._blame.strike(shift.place) or (shift.raised and shift.place)):
             return
         if not shift.place:
@@ -251,28 +310,39 @@ class Keeper:
                 self.ledger.warn(report.text)
             case link.Saved():
                 self.ledger.note_saved(report.model)
+            case link.Unlearned():
+                self.ledger.note_unlearned(report.errors)
+            case link.Refitted():
+                self._failed_refits = 0
+                self._rereader.refitted |= report.swapped
+                self._advance(report.model)
+                self._publish_metrics()
             case link.Loaded():
                 self._shift.send(link.Follow(self.last_seq))
                 self._advance(report.model)
             case link.Applied():
                 self._advance(report.model)
-                self._settle(report.outcome)
+                self._record(report.outcome)
 
     def _advance(self, model: link.Model) -> None:
         self.model = model
         self.last_used = self._advanced = time.monotonic()
+        self._order_refit()
         self._news.set()
         self._notify()
         self._seats.make_room()
 
-    def _settle(self, outcome: link.Outcome) -> None:
+    def _record(self, outcome: link.Outcome) -> None:
         if outcome.seq <= self.ledger.reached:
             return
         self._blame.clear()
-        self.ledger.settle(outcome)
-        self._events.publish("metrics", self.name, **wire.fields(self.status()))
+        self.ledger.record(outcome)
+        self._publish_metrics()
         if outcome.drift:
             self._events.publish("drift", self.name, seq=outcome.seq, **wire.fields(outcome.drift))
+
+    def _publish_metrics(self) -> None:
+        self._events.publish("metrics", self.name, **wire.fields(self.status()))
 
     def _notify(self) -> None:
         self._change.set()

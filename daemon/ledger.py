@@ -9,6 +9,7 @@ from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.rolling import Scoreboard
 from copista.daemon.worker import link
+from copista.proto.errors import Error
 
 WARNINGS = 10
 """How many of a hand's latest warnings its status shows."""
@@ -28,8 +29,9 @@ class Ledger:
         self._journal = journal
         self._events = events
         self._unnoted: list[link.Outcome] = []
+        self._unlearned: dict[bytes, Error | None] = {}
 
-    def settle(self, outcome: link.Outcome) -> None:
+    def record(self, outcome: link.Outcome) -> None:
         self.reached = outcome.seq
         self._note(outcome)
         for score in outcome.scores:
@@ -43,8 +45,20 @@ class Ledger:
         else:
             self._events.publish("learned", self._name, **head, text=outcome.text)
 
+    def note_unlearned(self, errors: dict[bytes, Error | None]) -> None:
+        """Journal which labels are set aside, with any changes that a full disk refused before."""
+        self._unlearned = batch = self._unlearned | errors
+
+        def noted(done: asyncio.Future[None]) -> None:
+            if not done.exception() and self._unlearned is batch:
+                self._unlearned = {}
+
+        if batch:
+            self._journal.run(outcomes.note_unlearned, self._name, batch).add_done_callback(noted)
+
     def note_saved(self, model: link.Model) -> None:
         self._note()
+        self.note_unlearned({})
         saving = self._journal.run(outcomes.note_saved, self._name, model)
         saving.add_done_callback(asyncio.Future.exception)  # Failing costs only a replay.
 

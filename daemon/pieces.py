@@ -93,6 +93,13 @@ def text_at(pieces: Iterable[Piece], box: Box) -> str | None:
     return None
 
 
+def bears_out(text: str, label: str) -> bool:
+    """Whether `text` is the label, or fills the gaps of a partial one."""
+    words = iter(text.split())
+    known = label.replace(GAP, SPACE).split()
+    return text == label or (GAP in label and all(word in words for word in known))
+
+
 def overlaps(one: Box, other: Box) -> bool:
     """Slanted neighbours share a little of their width, which does not count."""
     return 2 * _shared(one, other) > min(_width(one), _width(other)) > 0

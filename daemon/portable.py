@@ -1,6 +1,7 @@
 """A checkpoint as one file, which restores on any machine.
 
 It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST` and, usually, `model.npz`.
+An image that was damaged is empty there, so that its label's text still travels.
 """
 
 import shutil
@@ -14,14 +15,14 @@ from typing import Annotated, Any
 import msgspec
 
 from copista.daemon import models
-from copista.daemon.journal import images, labels, states
+from copista.daemon.journal import images, labels, states, written
 from copista.daemon.journal.entries import Effect
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.steps import Manifest
 from copista.daemon.pieces import Edit
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import Caption, Id, Name, Point, Unit
+from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit
 
 FORMAT = 1
 CONTENTS = "checkpoint.msgpack"
@@ -45,6 +46,7 @@ class _Label(msgspec.Struct):
     document: Id | None = None
     outline: Annotated[list[Point], msgspec.Meta(min_length=3)] | None = None
     edit: Edit | None = None
+    origin: labels.Origin = "correct"
 
     def __post_init__(self) -> None:
         if (self.document is None) != (self.outline is None):
@@ -56,10 +58,12 @@ class _Contents(_Format):
     lexicons: dict[Name, list[str]]
     texts: dict[Name, list[str]]
     labels: list[_Label]
+    removed: list[Id] = []
+    written: list[Fingerprint] = []
 
 
 def pack(folder: Path, manifest: Manifest, path: Path) -> None:
-    """Write a checkpoint's file. The same checkpoint gives the same bytes."""
+    """Write a checkpoint's file, with the record of what Copista has written so far."""
     with (
         closing(read_journal(folder)) as db,
         models.whole_file(path) as file,
@@ -68,10 +72,12 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
         held = [_portable(labels.load(db, key)) for key in manifest.labels]
         lexicons = states.load_lists(db, manifest.lexicons)
         texts = states.load_lists(db, manifest.texts)
-        contents = _Contents(FORMAT, manifest.settings, lexicons, texts, held)
+        contents = _Contents(
+            FORMAT, manifest.settings, lexicons, texts, held, manifest.removed, written.every(db)
+        )
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
         for image in dict.fromkeys(label.image for label in held):
-            archive.writestr(zipfile.ZipInfo(_member(image)), images.load(db, image))
+            archive.writestr(zipfile.ZipInfo(_member(image)), images.salvage(db, image))
         if manifest.model and (model := models.named_model(folder, manifest.model)).exists():
             with (
                 model.open("rb") as source,
@@ -98,18 +104,26 @@ class Arrival:
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
         lexicons = states.store_lists(db, hand, self.contents.lexicons)
         texts = states.store_lists(db, hand, self.contents.texts)
-        manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model)
+        manifest = Manifest(
+            self.contents.settings, lexicons, texts, keys, self.model, self.contents.removed
+        )
+        written.add(db, self.contents.written)
+        older = states.vacate(db, hand, name)
         states.name_checkpoint(db, hand, seq, name, manifest)
-        return Effect([], name=name)
+        return Effect([], name=name, previous=older)
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
         fields = msgspec.structs.asdict(theirs)
         fields |= {name: msgspec.msgpack.encode(fields[name]) for name in _PACKED if fields[name]}
         text = theirs.text and labels.clean(theirs.text)
         label = labels.Label(**fields)._replace(image=self.digests[theirs.image], text=text)
-        query = f"SELECT key FROM labels WHERE (hand, {labels.COLUMNS}) IS (?, {labels.MARKS})"
-        known = db.execute(query, (hand, *label)).fetchone()
-        return known[0] if known else labels.insert(db, hand, seq, label)
+        for (key,) in db.execute(
+            "SELECT key FROM labels WHERE hand = ? AND id = ?", (hand, label.id)
+        ):
+            ours = labels.load(db, key)
+            if ours._replace(error=label.error, origin=label.origin, sender=None) == label:
+                return int(key)
+        return labels.insert(db, hand, seq, label)
 
 
 def unpack(folder: Path, path: Path) -> Arrival:
@@ -121,7 +135,7 @@ def unpack(folder: Path, path: Path) -> Arrival:
                 raise zipfile.BadZipFile("it was compressed, which Copista never does")
             contents = _contents(archive.read(CONTENTS))
             digests = {
-                image: images.identify(archive.read(_member(image)))
+                image: images.identify(data) if (data := archive.read(_member(image))) else image
                 for image in dict.fromkeys(label.image for label in contents.labels)
             }
             # The model knows its labels by their images' digests.

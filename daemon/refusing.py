@@ -4,7 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from copista.proto.errors import Refused
+from copista.proto.errors import Error, Refused
+
+OUT_OF_MEMORY = Error(
+    "too_large", "the daemon ran out of memory on this; free some, or send a smaller image"
+)
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +20,8 @@ def refusing() -> Iterator[None]:
         yield
     except Refused:
         raise
+    except MemoryError:
+        raise Refused.of(OUT_OF_MEMORY) from None
     except OSError as error:
         raise Refused("storage", f"the state folder failed ({error}); check the disk") from None
     except Exception as error:

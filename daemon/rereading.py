@@ -23,6 +23,8 @@ class Rereader:
         self._folder = folder
         self._journal = journal
         self._events = events
+        self.refitted = False
+        """Whether a refit has changed the model since the readings were last marked as stale."""
 
     async def run(
         self, shift: Shift, lull: Callable[[], Awaitable[int]], news: asyncio.Event
@@ -32,9 +34,12 @@ class Rereader:
             learned = await lull()
             news.clear()
             try:
+                if self.refitted:
+                    self.refitted = False
+                    await self._journal.run(revisions.outdate, self._hand, learned)
                 ids = await self._stale(learned, untraced=False)
                 for id in ids:
-                    if await lull() != learned:
+                    if await lull() != learned or self.refitted:
                         break
                     # If the worker ends, a revision is still published, or a fatal image skipped.
                     await asyncio.shield(self._reread(shift, id, learned))
@@ -45,7 +50,7 @@ class Rereader:
                 await news.wait()
 
     async def trace_all(self, shift: Shift, learned: int) -> None:
-        """Read at once whatever no taught model has read, which a search would miss."""
+        """Read at once whatever has not been read, which a search would miss."""
         while shift.is_open and (ids := await self._stale(learned, untraced=True)):
             for id in ids:
                 await self._reread(shift, id, learned)

@@ -9,10 +9,10 @@ from copista.proto.keys import Right
 RIGHTS: tuple[Right, ...] = get_args(Right)
 NEEDED: dict[str, Right] = {
     **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
-    **dict.fromkeys(("labels", "transcriptions", "settings"), "read"),
+    **dict.fromkeys(("labels", "transcriptions", "settings", "written", "shown"), "read"),
     **dict.fromkeys(("documents", "layout", "scan", "model"), "read"),
     **dict.fromkeys(("search", "queue", "suspects", "alphabet"), "read"),
-    **dict.fromkeys(("document", "stage", "draw"), "teach"),
+    **dict.fromkeys(("document", "stage", "draw", "redo", "wrote"), "teach"),
     "discard": "administer",
     **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),
 }
@@ -22,6 +22,7 @@ NEEDED: dict[str, Right] = {
 def check(request: messages.Message, held: Right) -> None:
     action, needed = f"`{request.type}`", NEEDED.get(request.type, RIGHTS[-1])
     if isinstance(request, messages.Read) and request.keep:
-        action, needed = "`read` with `keep`", "teach"  # It takes room on the disk for good.
+        # It is stored for good, and can change a page.
+        action, needed = "`read` with `keep`", "teach"
     if RIGHTS.index(held) < RIGHTS.index(needed):
         raise Refused("forbidden", f"{action} needs a key that may {needed}; this one may {held}")

@@ -13,6 +13,7 @@ from copista.daemon.events import Events
 from copista.daemon.filing import Filing
 from copista.daemon.hands import Hands
 from copista.daemon.journal import (
+    checksums,
     entries,
     hands,
     hits,
@@ -21,8 +22,10 @@ from copista.daemon.journal import (
     listing,
     outcomes,
     reads,
+    shown,
     states,
     transcriptions,
+    written,
 )
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.opening import open_journal
@@ -42,6 +45,9 @@ class Service:
     def __init__(self, folder: Path, events: Events, config: Config) -> None:
         db = open_journal(folder)
         histories = dict(outcomes.histories(db))
+        damage = {
+            name: list(checksums.damaged(db, "labels", "hand = ?", name)) for name in histories
+        }
         self._last_seq = hands.last_seq(db)
         self._policy = hands.Policy(
             config.create_hands, config.max_hands, config.defaults, config.unlabelled_bytes
@@ -54,8 +60,18 @@ class Service:
         self._seats = Seats(config)
         self._journal = Committer(db)
         self._hands = Hands(folder, self._journal, histories, self._keeper)
+        for name, damaged in damage.items():
+            for what in damaged:
+                self._hands[name].ledger.warn(f"{what} is damaged; give its text again")
+        # Whatever finds no room now is still in its file at the next start.
+        self._journal.run(written.adopt, folder).add_done_callback(asyncio.Future.exception)
         self._filing = Filing(
-            self._journal, self._transfers, self._policy, self._hands.check_settled, self._enter
+            folder,
+            self._journal,
+            self._transfers,
+            self._policy,
+            self._hands.check_in_place,
+            self._enter,
         )
 
     def is_stuck(self) -> bool:
@@ -66,11 +82,14 @@ class Service:
         await self._hands.close()
         self._journal.close()
 
-    async def answer(self, request: messages.Request, *, streamed: bool) -> msgspec.Struct:
+    async def answer(
+        self, request: messages.Request, *, streamed: bool, sender: str | None = None
+    ) -> msgspec.Struct:
+        """`sender` is the public key that sent it, unless that key may administer."""
         if isinstance(request, messages.Status):
             keepers = self._hands.keepers.values()
             return replies.DaemonStatus({k.name: k.status() for k in keepers if k.last_seq})
-        self._hands.check_settled(request.hand)
+        self._hands.check_in_place(request.hand)
         match request:
             case messages.Labels():
                 return await asyncio.to_thread(listing.page, self._folder, request)
@@ -84,7 +103,12 @@ class Service:
                 receipt = await self._hands.depart(request)
                 self._last_seq = max(self._last_seq, receipt.seq)
                 return receipt
+            case messages.Wrote():
+                return await self._journal.run(written.add, request.fingerprints, durable=True)
+            case messages.Written():
+                return await self._journal.run(written.page, request)
             case messages.Backup():
+                await self._adopt_written(request)
                 async with self._transferring:
                     return await asyncio.to_thread(self._transfers.send_backup, request)
             case messages.Search() | messages.Queue() | messages.Suspects() | messages.Alphabet():
@@ -96,7 +120,9 @@ class Service:
             case messages.Read():
                 return await self._read(request)
             case messages.Get():
-                return await self._journal.run(reads.look_up, request)
+                return await self._journal.run(reads.look_up, request, sender)
+            case messages.Shown():
+                return await self._journal.run(shown.note, request, self._policy, sender)
             case messages.Wait():
                 return await self._wait(request)
             case messages.Download():
@@ -109,7 +135,7 @@ class Service:
                 async with self._transferring:
                     return await asyncio.to_thread(self._transfers.stage, request)
             case messages.Document():
-                return await self._filing.store(request)
+                return await self._filing.store(request, sender)
             case messages.Draw():
                 return await self._filing.draw(request)
             case messages.Discard():
@@ -119,8 +145,10 @@ class Service:
             case messages.Layout():
                 return await self._journal.run(layouts.fetch, request)
             case messages.Scan():
-                return await self._journal.run(layouts.scan, request)
-        entry = await self._journal.run(entries.record, request, self._policy, durable=True)
+                return await self._filing.scan(request)
+        entry = await self._journal.run(
+            entries.record, request, self._policy, None, sender, durable=True
+        )
         hand = self._enter(request.hand, entry)
         if streamed and entry.receipt.seq <= hand.ledger.reached:
             # A publisher that repeats itself has missed the event, which is its only reply.
@@ -179,7 +207,7 @@ class Service:
     async def _copy(self, copy: messages.Copy) -> replies.Receipt:
         first = await self._journal.run(entries.begin_copy, copy, self._policy, durable=True)
         await self._enter(copy.hand, first).wait(first.receipt.seq)
-        self._hands.check_settled(copy.hand, copy.to)
+        self._hands.check_in_place(copy.hand, copy.to)
         entry = await self._journal.run(
             entries.finish_copy, copy, self._policy, first.receipt.seq, durable=True
         )
@@ -190,19 +218,24 @@ class Service:
         self._check_seq(wait.seq)
         hand = self._hands[wait.hand]
         last = hand.last_seq if wait.seq is None else wait.seq
-        await hand.wait(last)
+        await (hand.settle if wait.settled else hand.wait)(last)
         first = last if wait.since is None else wait.since
         set_aside = await self._journal.run(outcomes.set_aside, wait.hand, first, last)
         return replies.Applied(hand.model.learned, set_aside)
 
     async def _download(self, download: messages.Download) -> replies.Chunk:
         found = await self._journal.run(states.find_checkpoint, download.hand, download.name)
-        await self._hands[download.hand].wait(found[0])
+        await self._hands[download.hand].wait_for_checkpoint(found[0])
+        await self._adopt_written(download)
         async with self._transferring:
             return await asyncio.to_thread(self._transfers.send, download, *found)
 
+    async def _adopt_written(self, transfer: messages.Backup | messages.Download) -> None:
+        if not transfer.offset:
+            await self._journal.run(written.adopt, self._folder)
+
     async def _model(self, model: messages.Model) -> replies.Chunk:
-        await self._journal.run(hands.require, model.hand)
+        await self._journal.run(hands.check_use, model, self._policy)
         if model.offset == 0:
             await self._hands[model.hand].export(self._transfers.model_file(model))
         async with self._transferring:
@@ -219,7 +252,7 @@ class Service:
             try:
                 arrival = await asyncio.to_thread(portable.unpack, self._folder, path)
                 admit = partial(arrival.admit, upload.hand, upload.name)
-                self._hands.check_settled(upload.hand)
+                self._hands.check_in_place(upload.hand)
                 entry = await self._journal.run(
                     entries.record, upload, self._policy, admit, durable=True
                 )

@@ -25,6 +25,10 @@ class Shape(Struct, frozen=True):
     key: str | None = None
     kind: Literal["body", "margin"] = "body"
 
+    def outline(self, placement: Placement) -> list[Point]:
+        """A polygon, also where the sender gave only a box or a baseline."""
+        return self.polygon if len(self.polygon) > 2 else placement.outline()
+
 
 class Cutting(Struct, frozen=True):
     image: bytes
@@ -42,6 +46,11 @@ class Plot(Struct, frozen=True):
     """None for a block."""
     shape: Shape
     cutting: Cutting | None = None
+
+    @property
+    def outline(self) -> list[Point]:
+        assert self.cutting
+        return self.shape.outline(self.cutting.placement)
 
 
 class Survey(Struct, frozen=True):
@@ -73,10 +82,13 @@ def check(blocks: Sequence[Block]) -> None:
         )
 
 
-def survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -> Survey:
-    """With no `blocks`, a layout is found, unless the page is among the `known` documents."""
+def survey(scan: bytes, blocks: list[Block] | None, known: set[str], name: str | None) -> Survey:
+    """With no `blocks`, a layout is found, unless the page is among the `known` documents.
+
+    A file that is held already keeps its `name`, however it now decodes.
+    """
     grey = images.pixels(scan, limits.SCAN_PIXELS)
-    document = f"page-{digest(grey).hex()[:20]}"
+    document = name or f"page-{digest(grey).hex()[:20]}"
     if blocks is None:
         blocks = [] if document in known else _find(grey)
     given = list(_flatten(document, blocks))
@@ -86,6 +98,10 @@ def survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -> Survey:
     cuttings = _cut(grey, lines, 0) | (_cut(grey, lines + parts, len(lines)) if parts else {})
     plots = [Plot(*each, cuttings.get(each.id)) for each in given]
     return Survey(document, grey.shape[1], grey.shape[0], plots)
+
+
+def line_ids(document: str, blocks: list[Block]) -> list[str]:
+    return [each.id for each in _flatten(document, blocks) if each.unit == "line"]
 
 
 def _find(grey: Grey) -> list[Block]:

@@ -112,11 +112,11 @@ class Transfers:
 
 
 def _copy_journal(folder: Path, path: Path) -> None:
-    """Copy the journal as it is at one moment, while writes go on."""
-    with closing(read_journal(folder)) as db, closing(sqlite3.connect(path)) as copy:
-        db.backup(copy)
-        with copy:  # No model goes with it.
-            copy.execute("UPDATE hands SET saved = 0, classes = 0, support_vectors = 0")
+    """Copy the journal as it is at one moment, while writes go on, and none of its free space."""
+    with closing(read_journal(folder)) as db:
+        db.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(path),))
+    with closing(sqlite3.connect(path)) as copy, copy:  # No model goes with it.
+        copy.execute("UPDATE hands SET saved = 0, classes = 0, support_vectors = 0")
 
 
 def _chunk(path: Path, offset: int) -> Chunk:

@@ -14,30 +14,49 @@ Code = Literal[
     "unsupported",
     "forbidden",
     "storage",
+    "damaged",
 ]
 
 
-class Error(msgspec.Struct, frozen=True):
+class Clash(msgspec.Struct, frozen=True):
+    """The two texts of a correction that came too late."""
+
+    typed: str
+    text: str
+    """What its target says now."""
+    confirmed: bool
+    seq: int
+    """The entry that last changed that, to send as `if_seq`."""
+    author: str | None
+
+
+class Error(msgspec.Struct, frozen=True, omit_defaults=True):
     """The `error` of a reply or an event."""
 
     code: Code
     message: str
+    clash: Clash | None = None
 
 
 class Refused(Exception):
     """The daemon would not do what a message asked."""
 
-    def __init__(self, code: Code, message: str) -> None:
-        super().__init__(code, message)
+    def __init__(self, code: Code, message: str, clash: Clash | None = None) -> None:
+        super().__init__(code, message, clash)
         self.code = code
         self.message = message
+        self.clash = clash
+
+    @classmethod
+    def of(cls, error: Error) -> "Refused":
+        return cls(error.code, error.message, error.clash)
 
     def __str__(self) -> str:
         return self.message
 
     @property
     def error(self) -> Error:
-        return Error(self.code, self.message)
+        return Error(self.code, self.message, self.clash)
 
 
 class Unavailable(OSError):

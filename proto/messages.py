@@ -12,6 +12,8 @@ Unit = Literal["character", "word", "line"]
 Name = Annotated[str, Meta(pattern=r"\A[\w-]{1,64}\Z")]
 Id = Annotated[str, Meta(min_length=1, max_length=1024)]
 Caption = Annotated[str, Meta(max_length=4096)]
+Fingerprint = Annotated[str, Meta(pattern=r"\A[!-~]{1,64}\Z")]
+"""Of a line that Copista wrote to a file, so that no hand is taught its own readings."""
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Length = Annotated[int, Meta(ge=1, le=1_000)]
 """Of a list that is asked for."""
@@ -63,6 +65,10 @@ class Teach(Message):
     author: Caption | None = None
     target: Id | None = None
     source: Caption | None = None
+    merge: bool = False
+    """The text comes from a file, so later work stays."""
+    seen: str | None = None
+    """With `merge`, a label that the file is known to have been edited from."""
 
     def __post_init__(self) -> None:
         _check_either(self, "image", "target")
@@ -94,9 +100,15 @@ class Correct(Message):
     author: Caption | None = None
     if_seq: Count | None = None
     image: bytes | None = None
+    seen: str | None = None
+    """The target's text as the person had it before them."""
 
 
 class Undo(Message):
+    target: Id
+
+
+class Redo(Message):
     target: Id
 
 
@@ -109,11 +121,18 @@ class Get(Message):
     target: Id
 
 
+class Shown(Message):
+    texts: dict[Id, Caption]
+    """By the id of a read, word or region, the text that a person was shown."""
+
+
 class Labels(Message):
     author: Caption | None = None
     since: Time | None = None
     images: bool = False
     after: Count = 0
+    damaged: bool = False
+    """List damaged labels as such, where the request would otherwise be refused."""
 
 
 class Transcriptions(Message):
@@ -158,6 +177,8 @@ class Text(Message):
 
 class Checkpoint(Message):
     name: Name | None = None
+    new: bool = False
+    """Refuse a name that is in use."""
 
 
 class Restore(Message):
@@ -190,6 +211,8 @@ class Document(Message):
     blocks: list[Block] | None = None
     xml: bytes | None = None
     replace: bool = False
+    merge: bool = False
+    """The layout comes from a file, so drawn, removed and corrected lines stay as they are."""
 
     def __post_init__(self) -> None:
         _check_either(self, "image", "staged")
@@ -243,13 +266,22 @@ class Model(Message):
 class Wait(Message):
     seq: Count | None = None
     since: Count | None = None
+    settled: bool = False
+
+
+class Wrote(Message):
+    fingerprints: list[Fingerprint]
+
+
+class Written(Message):
+    after: Count = 0
 
 
 class Status(Message):
     pass
 
 
-Labelling = Teach | Correct | Undo | Retract
+Labelling = Teach | Correct | Undo | Redo | Retract
 Filing = Document | Draw | Discard
 Write = Labelling | Filing | Configure | Lexicon | Text | Checkpoint | Restore | Upload | Copy
 """The messages that become entries in the journal."""
@@ -259,4 +291,6 @@ Streamed = Teach | Read | Correct
 Query = Get | Labels | Transcriptions | Settings | Wait | Status | Documents | Layout | Scan
 Question = Search | Queue | Suspects | Alphabet
 """The queries that take the hand's model to answer."""
-Request = Write | Departure | Read | Query | Question | Download | Backup | Model | Stage
+Note = Shown | Wrote | Written
+Transfer = Download | Backup | Model | Stage
+Request = Write | Departure | Read | Query | Question | Transfer | Note

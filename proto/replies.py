@@ -62,6 +62,11 @@ class Region(Struct, frozen=True, kw_only=True):
     """The words that Copista found in a line."""
     parts: "list[Region]"
     """The words or glyphs that the sender gave."""
+    label: str | None = None
+    """The label in force, with its gaps."""
+    set_aside: Error | None = None
+    changed: int = 0
+    """The entry that last changed a label of its line, to send as `if_seq`."""
 
 
 class Block(Struct, frozen=True):
@@ -70,6 +75,17 @@ class Block(Struct, frozen=True):
     kind: Literal["body", "margin"]
     polygon: list[Point]
     lines: list[Region]
+
+
+class Kept(Struct, frozen=True):
+    """Later work that stays, in place of what a file says."""
+
+    text: str
+    """Empty for a line that was removed, or that has no label."""
+    clash: bool
+    """False if the file only repeats what it said before that work."""
+    line: int | None = None
+    """For a `document`, which of the lines that were sent is left out, counted from 0."""
 
 
 class Layout(Struct, frozen=True, kw_only=True):
@@ -82,6 +98,9 @@ class Layout(Struct, frozen=True, kw_only=True):
     blocks: list[Block]
     xml: bytes | None = None
     """The file that came with the page. Only `layout` returns it."""
+    given: list[str] = []
+    """The id of each line that was sent, in order."""
+    kept: list[Kept] = []
 
 
 class Summary(Struct, frozen=True):
@@ -105,9 +124,12 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     name: str | None = None
     """The checkpoint that a `checkpoint` or an `upload` made, or the line that a `draw` made."""
     previous: str | None = None
-    """The checkpoint that reverses a `restore`."""
+    """The checkpoint that reverses a `restore`, or the new name of one that was replaced."""
     undone: int | None = None
-    """How many labels a `retract` took back."""
+    """How many labels or removals an `undo` or a `retract` took back."""
+    changed: bool | None = None
+    """Whether a label, an `undo` or a `redo` changed any text or line that is in force."""
+    kept: list[Kept] = []
 
 
 class Label(Struct, frozen=True):
@@ -119,10 +141,12 @@ class Label(Struct, frozen=True):
     time: float
     in_force: bool
     set_aside: Error | None = None
-    """Why the hand could not learn it."""
+    """Why the hand has not learned it so far."""
     image: bytes | None = None
     partial: bool = False
     """Whether `text` leaves some of the ink untranscribed, so that it is no ground truth."""
+    damage: Error | None = None
+    """What is wrong with its stored text or image."""
 
 
 class LabelPage(Struct, frozen=True):
@@ -136,6 +160,15 @@ class TranscriptionPage(Struct, frozen=True):
     next: int | None
     complete: bool
     """False if some that were asked for may have been dropped for their age."""
+
+
+class WrittenPage(Struct, frozen=True):
+    fingerprints: list[str]
+    next: int | None
+
+
+class Added(Struct, frozen=True):
+    added: int
 
 
 class HandSettings(Struct, frozen=True):
@@ -153,6 +186,9 @@ class Record(Struct, frozen=True):
     labels: list[Label]
     answered: str
     """`text` as a reply last gave it, before any revision that only an event told of."""
+    changed: int = 0
+    shown: str | None = None
+    """What this sender last said that it showed a person of the target."""
 
 
 class Hit(Struct, frozen=True, kw_only=True):
@@ -172,6 +208,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     region: str | None = None
     """That line's id."""
     page_box: Box | None = None
+    changed: int = 0
 
 
 class Suspect(Hit, frozen=True, kw_only=True):
@@ -179,6 +216,7 @@ class Suspect(Hit, frozen=True, kw_only=True):
     """The id of the label, which `undo` takes."""
     reading: str
     doubt: float
+    set_aside: Error | None = None
 
 
 class Hits(Struct, frozen=True):
@@ -215,7 +253,7 @@ class Received(Struct, frozen=True):
 
 
 class SetAside(Struct, frozen=True):
-    """An entry that is in the journal, but that the hand could not learn."""
+    """An entry that is in the journal, but that the hand has not learned so far."""
 
     id: str
     seq: int

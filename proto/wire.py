@@ -12,6 +12,8 @@ from copista.proto.messages import DEFAULT_HAND, VERSION, Id, Lexicon, Name, Rea
 HEARTBEAT = "heartbeat//"
 JOURNAL_FILE = "journal.sqlite"
 """A folder that holds a backup under this name is a state folder."""
+WRITTEN_FILE = "written.txt"
+"""In a state folder, the fingerprints of the lines that Copista wrote on this machine."""
 
 _ARRAY_32 = b"\xdd"  # How msgpack starts a list of over 65,535 items; their count follows.
 _UNDECODABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)

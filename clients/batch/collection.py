@@ -92,8 +92,10 @@ class Collection:
             reading = future.result()
         except (Unworkable, BrokenExecutor):
             raise  # Every other page would fail in the same way.
+        except MemoryError:
+            raise BadFile(f"{source.name}: out of memory; resume with fewer --workers") from None
         except Exception as error:  # One page must not end a run of thousands.
-            raise BadFile(f"{source.name}: {error or type(error).__name__}") from error
+            raise BadFile(f"{source.name}: {str(error) or type(error).__name__}") from error
         page = reading.page
         if self._format == "txt":  # XML keeps its own order, and marks its margins.
             page = replace(

@@ -2,19 +2,22 @@
 
 import hashlib
 import os
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
 
 from copista.clients.files.text import BadFile
+from copista.clients.launch import connect
 from copista.clients.place import Place, Remote
+from copista.proto import wire
+from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder
 
 LEDGER = ".copista-outputs"
-WRITTEN = "written.txt"
 
 
 def digest(*parts: bytes) -> str:
@@ -25,21 +28,54 @@ def digest(*parts: bytes) -> str:
 
 
 class Written:
-    """The fingerprints of the lines that Copista wrote, which outlive any mark in a file."""
+    """The fingerprints of the lines that Copista wrote, which outlive any mark in a file.
+
+    They go to the daemon's journal, and to a file on this machine. That file can be copied to
+    another state folder, and is all that a key which may only read can write.
+    """
 
     def __init__(self, state: Place) -> None:
+        self._state = state
         self._folder = Folder(None if isinstance(state, Remote) else state)
-        self._known = {row.decode(errors="replace") for row in _rows(self._folder.path / WRITTEN)}
+        self._file = self._folder.path / wire.WRITTEN_FILE
+        self._known = {row.decode(errors="replace") for row in _rows(self._file)}
+        if isinstance(state, Remote):
+            with connect(state) as client:
+                self._known.update(client.written())
+        else:
+            self._known.update(_journalled(self._folder.path / wire.JOURNAL_FILE))
 
     def __contains__(self, fingerprint: object) -> bool:
         return fingerprint in self._known
 
     def add(self, fingerprints: Iterable[str]) -> None:
-        if new := set(fingerprints) - self._known:
-            if not self._folder.path.is_dir():
-                self._folder.create()
-            _append(self._folder.path / WRITTEN, "\n".join(sorted(new)).encode())
-            self._known |= new
+        if not (new := sorted(set(fingerprints) - self._known)):
+            return
+        if not self._folder.path.is_dir():
+            self._folder.create()
+        _append(self._file, "\n".join(new).encode())
+        try:
+            with connect(self._state) as client:
+                client.wrote(new)
+        except Refused as refusal:
+            if refusal.code != "forbidden":
+                raise
+        self._known.update(new)
+
+
+def _journalled(journal: Path) -> list[str]:
+    """Read without a daemon, since a dry run and `evaluate` start none."""
+    if not journal.exists():
+        return []
+    try:
+        with closing(sqlite3.connect(f"{journal.as_uri()}?mode=ro", uri=True)) as db:
+            if not db.execute("PRAGMA table_info(written)").fetchall():
+                return []  # An older format, whose fingerprints are all in the file.
+            return [each for (each,) in db.execute("SELECT fingerprint FROM written")]
+    except sqlite3.Error as error:
+        raise Unavailable(
+            f"cannot read the journal {journal} ({error}); run `copista check`"
+        ) from None
 
 
 class Entry(msgspec.Struct, frozen=True):

@@ -3,13 +3,13 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from copista.clients.channel import Channel, Reply
 from copista.clients.place import Place, Remote, locate
-from copista.proto import messages
+from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
 from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND, VERSION, Message
@@ -20,6 +20,7 @@ from copista.proto.replies import (
     SetAside,
 )
 
+Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
 Image = bytes | FilePath
 """An image file's bytes, or its path."""
@@ -31,6 +32,19 @@ def new_id() -> str:
 
 def image_bytes(image: Image) -> bytes:
     return image if isinstance(image, bytes) else Path(image).read_bytes()
+
+
+def portions(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The items, in lists that each fit into a message."""
+    portion: list[Item] = []
+    size = 0
+    for item in items:
+        portion.append(item)
+        if (size := size + len(wire.encode(item))) > limits.FIELD_BYTES // 2:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
 
 
 class Connection:
@@ -72,9 +86,13 @@ class Connection:
     def wait(self, seq: int | None = None, *, since: int | None = None) -> list[SetAside]:
         """Wait until the entry `seq`, or every entry so far, is applied.
 
-        Returns the entries from `since` (by default `seq`) to `seq` that could not be learned.
+        Returns the entries from `since` (by default `seq`) to `seq` that are not learned so far.
         """
         return self._ask(messages.Wait(seq, since, **self.head()), Applied).set_aside
+
+    def settle(self) -> None:
+        """Wait until every entry so far is applied, and no refit is due or under way."""
+        self._ask(messages.Wait(settled=True, **self.head()), Applied)
 
     def status(self) -> DaemonStatus:
         """Every hand of the daemon."""

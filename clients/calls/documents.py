@@ -24,10 +24,12 @@ class DocumentCalls(Connection):
         source: str | None = None,
         xml: bytes | None = None,
         replace: bool = False,
+        merge: bool = False,
     ) -> Layout:
         """Store a page. With no `blocks`, it keeps the layout that it has, or one is found.
 
         With `replace`, the page's labels on regions that are not in its layout go out of force.
+        With `merge`, the lines that people drew, removed or corrected stay as they are.
         """
         content, name = image_bytes(image), new_id()
         whole = len(content) <= limits.CHUNK_BYTES
@@ -35,8 +37,8 @@ class DocumentCalls(Connection):
             data = content[offset : offset + limits.CHUNK_BYTES]
             self._ask(messages.Stage(name, data, len(content), offset, **self.head()), dict)
         sent, staged = (content, None) if whole else (None, name)
-        message = messages.Document(sent, staged, source, blocks, xml, replace, **self.head())
-        return self._ask(message, Layout)
+        page = messages.Document(sent, staged, source, blocks, xml, replace, merge, **self.head())
+        return self._ask(page, Layout)
 
     def documents(self) -> Iterator[Summary]:
         """The hand's documents, oldest first."""
@@ -58,9 +60,9 @@ class DocumentCalls(Connection):
         """Add a line to a block, or to a document's last one. The receipt's `name` is its id."""
         return self._ask(messages.Draw(target, line, before, **self.head()), Receipt)
 
-    def discard(self, target: str) -> Receipt:
+    def discard(self, target: str, *, id: str | None = None) -> Receipt:
         """Remove a document, whose labels stay, or one line together with its labels."""
-        return self._ask(messages.Discard(target, **self.head()), Receipt)
+        return self._ask(messages.Discard(target, **self.head(id)), Receipt)
 
     def read_region(self, target: str, **options: Any) -> Transcription:
         """Transcribe a region of a document, with the options of `read`."""

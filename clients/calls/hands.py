@@ -1,15 +1,12 @@
 """A hand's settings and checkpoints, and the hand as a whole."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from copista.clients.calls.connection import Connection, FilePath, new_id
+from copista.clients.calls.connection import Connection, FilePath, new_id, portions
 from copista.proto import limits, messages, wire
-from copista.proto.replies import (
-    HandSettings,
-    Receipt,
-)
+from copista.proto.replies import Added, HandSettings, Receipt, WrittenPage
 
 
 class HandCalls(Connection):
@@ -33,9 +30,13 @@ class HandCalls(Connection):
         """How many words each of the hand's texts has."""
         return self._ask(messages.Settings(**self.head()), HandSettings).texts
 
-    def checkpoint(self, name: str | None = None) -> Receipt:
-        """Name the hand's present state. With no name, the receipt's `name` is the daemon's."""
-        return self._ask(messages.Checkpoint(name, **self.head()), Receipt)
+    def checkpoint(self, name: str | None = None, *, new: bool = False) -> Receipt:
+        """Name the hand's present state. With no name, the receipt's `name` is the daemon's.
+
+        A name that is in use is refused if it must be `new`. Otherwise the older checkpoint stays,
+        under the receipt's `previous`.
+        """
+        return self._ask(messages.Checkpoint(name, new, **self.head()), Receipt)
 
     def restore(self, name: str) -> Receipt:
         """Put a checkpoint in force. Restoring the receipt's `previous` reverses that."""
@@ -67,6 +68,19 @@ class HandCalls(Connection):
             raise FileExistsError(f"{folder} has a journal already; name a new folder")
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         self._fetch(path, lambda offset: messages.Backup(name, offset, **self.head()), mode=0o600)
+
+    def wrote(self, fingerprints: Iterable[str]) -> None:
+        """Add to the record of what Copista wrote to files, which all hands share."""
+        for portion in portions(fingerprints):
+            self._ask(messages.Wrote(portion, **self.head()), Added)
+
+    def written(self) -> Iterator[str]:
+        """The fingerprints in that record."""
+        after: int | None = 0
+        while after is not None:
+            page = self._ask(messages.Written(after, **self.head()), WrittenPage)
+            yield from page.fingerprints
+            after = page.next
 
     def copy(self, to: str) -> Receipt:
         """Start the hand `to` from this one's labels, settings, lexicons, texts and model."""

@@ -1,19 +1,23 @@
 """Teaching, reading and correcting."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from copista.clients.calls.connection import Connection, Image, image_bytes
+from copista.clients.calls.connection import Connection, Image, image_bytes, portions
 from copista.proto import limits, messages
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit
 from copista.proto.replies import (
+    Added,
+    Hit,
     Label,
     LabelPage,
     Receipt,
     Record,
+    Region,
     Transcription,
     TranscriptionPage,
+    Word,
 )
 
 
@@ -69,35 +73,62 @@ class LabelCalls(Connection):
         *,
         author: str | None = None,
         if_seq: int | None = None,
+        seen: str | None = None,
         image: Image | None = None,
         id: str | None = None,
     ) -> Receipt:
-        """Label the read, word or region `target`."""
+        """Label the read, word or region `target`.
+
+        With `if_seq`, or the text that was `seen`, it overwrites no later work: the refusal's
+        `clash` then has both texts.
+        """
         content = None if image is None else image_bytes(image)
-        message = messages.Correct(target, text, author, if_seq, content, **self.head(id))
+        message = messages.Correct(target, text, author, if_seq, content, seen, **self.head(id))
         return self._ask(message, Receipt)
 
-    def confirm(self, target: str, *, author: str | None = None) -> Receipt:
-        """Label the image of the read `target` with the text that a reply last gave for it."""
-        return self.correct(target, self.get(target).answered, author=author)
+    def confirm(
+        self, target: str | Transcription | Word | Region | Hit, *, author: str | None = None
+    ) -> Receipt:
+        """Accept the text that was shown. An id stands for the text of its last reply to anyone."""
+        if isinstance(target, str):
+            id, text = target, self.get(target).answered
+        else:
+            id, text = target.id, target.text
+        return self.correct(id, text, author=author, seen=text)
+
+    def shown(self, texts: Mapping[str, str]) -> None:
+        """Note the text that a person was shown for each id, which `get` returns as `shown`."""
+        for portion in portions(texts.items()):
+            self._ask(messages.Shown(dict(portion), **self.head()), Added)
 
     def undo(self, target: str, *, id: str | None = None) -> Receipt:
-        """Take back the teach or correction `target`."""
+        """Take back the teach, correction or removal of a line `target`."""
         return self._ask(messages.Undo(target, **self.head(id)), Receipt)
+
+    def redo(self, target: str, *, id: str | None = None) -> Receipt:
+        """Bring back the teach or correction `target`, beneath any newer label."""
+        return self._ask(messages.Redo(target, **self.head(id)), Receipt)
 
     def retract(self, *, author: str | None = None, since: float | None = None) -> Receipt:
         """Take back every label by `author`, or given since a time, or both."""
         return self._ask(messages.Retract(author, since, **self.head()), Receipt)
 
     def labels(
-        self, *, author: str | None = None, since: float | None = None, images: bool = False
+        self,
+        *,
+        author: str | None = None,
+        since: float | None = None,
+        images: bool = False,
+        damaged: bool = False,
     ) -> Iterator[Label]:
-        """The labels in force, oldest first; with `images`, each has its image as a grey PNG."""
+        """The labels in force, oldest first; with `images`, each has its image as a grey PNG.
+
+        One that is damaged raises `Refused`, or with `damaged` is listed with its `damage`.
+        """
         after: int | None = 0
         while after is not None:
-            page = self._ask(
-                messages.Labels(author, since, images, after, **self.head()), LabelPage
-            )
+            message = messages.Labels(author, since, images, after, damaged, **self.head())
+            page = self._ask(message, LabelPage)
             yield from page.labels
             after = page.next
 

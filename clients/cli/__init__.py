@@ -36,13 +36,26 @@ __all__ = ["main"]
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Start": [demo.demo, desk.desk, serve.serve],
     "Transcribe": [teach.teach, transcribe.transcribe, documents.add, read.read, assistance.search],
-    "Correct": [labels.correct, labels.confirm, labels.undo, assistance.queue, assistance.suspects],
+    "Correct": [
+        labels.correct,
+        labels.confirm,
+        labels.undo,
+        labels.redo,
+        assistance.queue,
+        assistance.suspects,
+    ],
     "Measure": [status.watch, status.status, evaluate.evaluate],
-    "Keep": [checkpoints.checkpoint, checkpoints.restore, export.export, export.backup],
+    "Keep": [
+        checkpoints.checkpoint,
+        checkpoints.restore,
+        export.export,
+        export.backup,
+        serve.check,
+    ],
     "Manage": [labels.labels, hands.configure, texts.text],
 }
-IN_PROCESS = (demo.demo, desk.desk, serve.serve, evaluate.evaluate)
-"""The commands that run an engine or a server themselves, and so take no --endpoint."""
+IN_PROCESS = (demo.demo, desk.desk, serve.serve, serve.check, evaluate.evaluate)
+"""The commands that run an engine or a server, or open the journal, and so take no --endpoint."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Hand, Json, State
+from copista.clients.cli.readings import introduce, showing
 from copista.clients.cli.terminal import note, print_json, print_row
+from copista.clients.client import Client
 from copista.clients.launch import connect
 from copista.proto import wire
 from copista.proto.messages import DEFAULT_HAND
@@ -23,7 +25,10 @@ def search(
 ) -> None:
     """Find a word, even where it was misread. Prints each hit's id, place, confidence and text."""
     with connect(state, hand) as client:
-        _print(client.search(query, count), json, f"The hand {hand!r} holds nothing like that.")
+        introduce(client)
+        _print(
+            client, client.search(query, count), json, f"The hand {hand!r} holds nothing like that."
+        )
 
 
 def queue(
@@ -31,15 +36,21 @@ def queue(
 ) -> None:
     """List what to label next. Prints each word's or line's id, place, confidence and text."""
     with connect(state, hand) as client:
-        _print(client.queue(count), json, "Nothing awaits a label; `add` or `read` brings more.")
+        _print(
+            client,
+            client.queue(count),
+            json,
+            "Nothing awaits a label; `add` or `read` brings more.",
+        )
 
 
 def suspects(
     count: Count = 20, json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND
 ) -> None:
     """List the most doubtful labels. Prints each one's id, place, doubt, text and reading."""
-    with connect(state, hand) as client:
-        found = client.suspects(count)
+    with connect(state, hand) as client, showing(client) as show:
+        for each in (found := client.suspects(count)):
+            show(each.id, each)
     if not found:
         note(f"The hand {hand!r} doubts none of its labels.")
     for each in found:
@@ -49,9 +60,12 @@ def suspects(
             print_row(each.id, _place(each), f"{each.doubt:.2f}", each.text, each.reading)
 
 
-def _print(hits: list[Hit], json: bool, if_none: str) -> None:
+def _print(client: Client, hits: list[Hit], json: bool, if_none: str) -> None:
     if not hits:
         note(if_none)
+    with showing(client) as show:
+        for hit in hits:
+            show(hit.id, hit)
     for hit in hits:
         if json:
             print_json(wire.fields(hit))

@@ -1,17 +1,20 @@
 """The commands that save a hand and bring it back."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from copista.clients.cli.labels import applied, has_labels
+from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Hand, State, checked_name
-from copista.clients.cli.terminal import err, note, print_row
+from copista.clients.cli.terminal import Failures, err, note, print_row
+from copista.clients.client import Client
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
+from copista.proto.replies import Receipt
 
 
 def checkpoint(
@@ -29,14 +32,37 @@ def checkpoint(
     """Save the hand's labels, settings and model. Prints the checkpoint's name."""
     if out and not out.parent.is_dir():
         raise BadFile(f"{out}: there is no folder {out.parent}; make it first")
-    with connect(state, hand) as client, err.status("Saving"):
+    failures = Failures()
+    with connect(state, hand) as client:
         if not has_labels(client):
             note(f"The hand {hand!r} has no labels to save; --hand names another.")
-        name = applied(client, client.checkpoint(name)).name
-        assert name
-        if out:
-            client.download(name, out)
-    print_row(name)
+        with err.status("Learning"):
+            client.settle()
+        receipt = _name(client, name)
+        assert receipt.name
+        if receipt.previous:
+            note(f"The earlier checkpoint {receipt.name!r} is now {receipt.previous!r}.")
+        with err.status("Saving"):
+            for entry in client.wait(receipt.seq):
+                failures.add(f"{receipt.name} holds no model: {entry.error.message}")
+            if out:
+                client.download(receipt.name, out)
+                for label in client.labels(damaged=True):
+                    if label.damage:
+                        failures.add(f"{out} is written, but {label.damage.message}")
+    print_row(receipt.name)
+    failures.exit_if_any()
+
+
+def _name(client: Client, name: str | None) -> Receipt:
+    """Make the checkpoint. A person is asked before a name in use is given to it."""
+    try:
+        return client.checkpoint(name, new=sys.stdin.isatty())
+    except Refused as refusal:
+        if refusal.code != "conflict":
+            raise
+    typer.confirm(f"There is a checkpoint {name!r} already. Use its name?", abort=True, err=True)
+    return client.checkpoint(name)
 
 
 def restore(
@@ -47,7 +73,7 @@ def restore(
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Put a checkpoint in force. Nothing is deleted: the present state is saved first."""
-    is_file = Path(checkpoint).is_file()
+    failures, is_file = Failures(), Path(checkpoint).is_file()
     if not is_file:
         try:
             checked_name(checkpoint)
@@ -56,7 +82,11 @@ def restore(
     with connect(state, hand) as client, err.status("Restoring"):
         try:
             name = client.upload(checkpoint) if is_file else checkpoint
-            receipt = applied(client, client.restore(name))
+            receipt = client.restore(name)
         except Refused as refusal:
             raise BadFile(f"{checkpoint}: {refusal}") from None
+        client.settle()
+        for entry in client.wait(receipt.seq):
+            failures.add(f"{checkpoint}: {entry.error.message}")
     note(f"Restored {checkpoint}. To reverse this, restore {receipt.previous!r}.")
+    failures.exit_if_any()

@@ -1,13 +1,11 @@
 """Storing pages in the daemon."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import typer
 
-from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
-from copista.clients.cli.read import set_lexicon
+from copista.clients.cli.readings import check_options, introduce, read_options, showing
 from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row, progress
 from copista.clients.client import Client
 from copista.clients.files.text import BadFile, read_lexicon
@@ -36,11 +34,9 @@ def add(
     sources = failures.sift(find_pages(paths))
     if not sources:
         raise typer.Exit(1)
-    with connect(state, hand) as client:
-        if not has_labels(client):
-            note(f"The hand {hand!r} has no labels yet; give it some with `teach` or `correct`.")
-        name = set_lexicon(client, words) if words else None
-        options: dict[str, Any] = {"lexicon": name, "closed": closed, "language": language}
+    with connect(state, hand) as client, showing(client) as show:
+        introduce(client)
+        options = read_options(client, words, closed, language)
         for source in progress(sources, "Adding"):
             try:
                 layout = store(client, source, source.page())
@@ -49,13 +45,14 @@ def add(
                 continue
             stored += 1
             ids = [line.id for line in lines_of(layout) if line.legible]
-            reads = (messages.Read(target=id, **options, **client.head()) for id in ids)
+            reads = (messages.Read(target=id, keep=True, **options, **client.head()) for id in ids)
             for id, outcome in zip(ids, client.read_many(reads), strict=True):
                 if isinstance(outcome, Refused):
-                    if outcome.code == "unsupported":  # An option is at fault, not this line.
-                        raise outcome
+                    check_options(client, outcome, unit="line", **options)
                     failures.add(f"{source.name}, line {id}: {outcome}")
-                elif json:
+                    continue
+                show(id, outcome)
+                if json:
                     place = {"source": source.name, "document": layout.document}
                     print_json(place | wire.fields(outcome) | {"id": id})
                 else:
@@ -65,9 +62,12 @@ def add(
 
 
 def store(
-    client: Client, source: Source, page: Page | None, *, replace: bool = False
+    client: Client, source: Source, page: Page | None, *, replace: bool = False, merge: bool = True
 ) -> replies.Layout:
-    """Store a page with its layout. If it has no lines, the daemon finds them."""
+    """Store a page with its layout. If it has no lines, the daemon finds them.
+
+    With `merge`, the lines that people drew, removed or corrected since stay as they are.
+    """
     blocks = None
     if page and any(page.lines):
         blocks = [
@@ -77,7 +77,9 @@ def store(
     name = source.name.encode(errors="replace").decode()
     xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else None
     try:
-        return client.document(source.image(), blocks, source=name, xml=xml, replace=replace)
+        return client.document(
+            source.image(), blocks, source=name, xml=xml, replace=replace, merge=merge
+        )
     except Refused as refusal:
         raise BadFile(f"{source.name}: {refusal}") from None
 

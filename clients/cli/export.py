@@ -8,7 +8,7 @@ import regex
 import typer
 
 from copista.clients.cli.options import Hand, State
-from copista.clients.cli.terminal import counted, err, note
+from copista.clients.cli.terminal import Failures, counted, err, note
 from copista.clients.files.samples import GROUND_TRUTH
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
@@ -23,14 +23,16 @@ Out = Annotated[
 def export(out: Out, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
     """Write the labels in force as a folder that `teach` reads, and that kraken trains on."""
     _check_empty(out)
-    written = 0
+    failures, written = Failures(), 0
     with connect(state, hand) as client, err.status("Exporting"):
         client.settings()  # Refuses an unknown hand before any folder is made.
-        client.wait()  # Only then is it known which labels are set aside.
+        client.settle()  # Only then is it known which labels are set aside.
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out, prefix=".copista-") as scratch:
-            for label in client.labels(images=True):
-                if label.set_aside:
+            for label in client.labels(images=True, damaged=True):
+                if label.damage:
+                    failures.add(f"left out, since {label.damage.message}")
+                elif label.set_aside:
                     note(f"Left out {label.id}, which was set aside: {label.set_aside.message}")
                 elif label.partial:
                     note(f"Left out {label.id}, which transcribes only a part of its image.")
@@ -41,6 +43,7 @@ def export(out: Out, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
             for path in list(Path(scratch).iterdir()):
                 path.rename(out / path.name)
     note(f"Wrote {counted(written, 'label')} to {out}.")
+    failures.exit_if_any()
 
 
 def backup(out: Out, state: State = None) -> None:

@@ -52,6 +52,7 @@ def copy(name: Old, new: New, state: State = None) -> None:
     with connect(state, name) as client, err.status("Copying"):
         receipt = client.copy(new)
         client.hand = new
+        client.settle()
         applied(client, receipt)
     note(f"The hand {new!r} is a copy of {name!r}.")
 
@@ -101,7 +102,9 @@ def configure(
     with connect(state, hand) as client:
         if chosen or create:
             with err.status("Rebuilding"):
-                applied(client, client.configure(**chosen))
+                receipt = client.configure(**chosen)
+                client.settle()
+                applied(client, receipt)
         settings = client.settings()
     if json:
         print_json(settings)

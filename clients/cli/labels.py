@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Author, Hand, Json, State
-from copista.clients.cli.terminal import counted, note, print_json, print_row
+from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row
 from copista.clients.client import Client
+from copista.clients.formats.marks import GAP
 from copista.clients.launch import connect
 from copista.proto import wire
 from copista.proto.errors import Refused
@@ -35,15 +36,31 @@ def correct(
 ) -> None:
     """Give the right text of an image that was read. Prints the label's id."""
     with connect(state, hand) as client:
-        print_row(applied(client, client.correct(target, text, author=author)).id)
+        receipt = client.correct(target, text, author=author)
+        client.shown({target: text})
+        _print_label(client, receipt)
 
 
 def confirm(
     target: ReadId, author: Author = None, state: State = None, hand: Hand = DEFAULT_HAND
 ) -> None:
-    """Accept a transcription as right, and learn from it. Prints the label's id."""
+    """Accept the text that was last printed for an id, and learn it. Prints the label's id."""
     with connect(state, hand) as client:
-        print_row(applied(client, client.confirm(target, author=author)).id)
+        record = client.get(target)
+        if not (text := record.answered if record.shown is None else record.shown):
+            raise Refused("invalid", f"no text was read for {target}; give it with `correct`")
+        try:
+            receipt = client.correct(target, text, author=author, seen=text)
+        except Refused as refusal:
+            if not (clash := refusal.clash):
+                raise
+            client.shown({target: clash.text})
+            raise Refused(
+                "conflict",
+                f"{target} was corrected to {clash.text!r} since it was printed as {text!r}; "
+                "`confirm` again to accept that, or `correct` it",
+            ) from None
+        _print_label(client, receipt)
 
 
 def labels(
@@ -55,15 +72,21 @@ def labels(
 ) -> None:
     """List the labels in force, oldest first. Prints each one's id, time, author, unit and text."""
     start = _seconds(since)
+    failures = Failures()
     with connect(state, hand) as client:
         client.wait()  # Only then is it known which labels are set aside.
-        for label in client.labels(author=author, since=start):
+        for label in client.labels(author=author, since=start, damaged=True):
+            if label.damage:
+                failures.add(label.damage.message)
+            if label.damage and label.text == GAP:
+                continue
             if json:
                 print_json({k: v for k, v in wire.fields(label).items() if k != "image"})
                 continue
             time = datetime.fromtimestamp(label.time).astimezone().isoformat()
             remark = [f"set aside: {label.set_aside.message}"] if label.set_aside else []
             print_row(label.id, time, label.author or "", label.unit, label.text, *remark)
+    failures.exit_if_any()
 
 
 def undo(
@@ -82,17 +105,42 @@ def undo(
     start = _seconds(since)
     with connect(state, hand) as client:
         if target is not None:
-            applied(client, client.undo(target))
-            note(f"The label {target} is undone.")
+            client.wait((receipt := client.undo(target)).seq)
+            if receipt.changed:
+                note(f"The label {target} is undone. To reverse this: copista redo {target}")
+            elif receipt.undone:
+                note(f"No text changed, as {target} was not in force. Nor can it be revived now.")
+            else:
+                note(f"Nothing changed: {target} was taken back before, or repeated a label.")
             return
-        if next(client.labels(), None) is None:
+        if not has_labels(client):
             raise Refused("not_found", f"the hand {hand!r} has no labels; --hand names another")
         # One slip in a date can take back months of work.
         saved = client.checkpoint().name
-        undone = applied(client, client.retract(author=author, since=start)).undone
-    if not undone:
+        client.wait((receipt := client.retract(author=author, since=start)).seq)
+    if not receipt.undone:
         raise Refused("not_found", "no label matches; `copista labels` shows authors and times")
-    note(f"Undid {counted(undone, 'label')}. To reverse this, restore {saved!r}.")
+    note(f"Undid {counted(receipt.undone, 'label')}. To reverse this, restore {saved!r}.")
+
+
+def redo(
+    target: Annotated[str, typer.Argument(metavar="ID", help="The id of a label that was undone.")],
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Bring back a label that was undone. A newer label of the same image stays in force."""
+    with connect(state, hand) as client:
+        client.wait((receipt := client.redo(target)).seq)
+    if receipt.changed:
+        note(f"The label {target} is in force again.")
+    else:
+        note(f"No text changed: {target}, or a newer label, is in force.")
+
+
+def _print_label(client: Client, receipt: Receipt) -> None:
+    for entry in client.wait(receipt.seq):
+        note(f"The label stands, but is not learned so far: {entry.error.message}")
+    print_row(receipt.id)
 
 
 def _seconds(time: str | None) -> float | None:
@@ -103,9 +151,9 @@ def _seconds(time: str | None) -> float | None:
 
 
 def applied(client: Client, receipt: Receipt) -> Receipt:
-    """Wait until the hand has applied a write, and raise if it could not."""
-    if set_aside := client.wait(receipt.seq):
-        raise Refused(set_aside[0].error.code, set_aside[0].error.message)
+    """Wait until the hand has applied a write that is no label, and raise if it could not."""
+    for entry in client.wait(receipt.seq):
+        raise Refused.of(entry.error)
     return receipt
 
 

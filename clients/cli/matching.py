@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from copista.clients.cli.documents import store
-from copista.clients.cli.labels import has_labels
 from copista.clients.cli.teaching import Lesson, Teacher
-from copista.clients.cli.terminal import counted, note, progress
+from copista.clients.cli.terminal import counted, progress
 from copista.clients.client import Client
 from copista.clients.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.files.text import BadFile
@@ -40,7 +39,7 @@ def teach_editions(teacher: Teacher, editions: list[Edition]) -> None:
         waiting: list[tuple[Edition, _TooFew]] = []
         for edition in progress(editions, "Aligning"):
             try:
-                teacher.settle(teacher.teach(_lessons(teacher.client, edition)))
+                teacher.settle(teacher.teach(_lessons(teacher, edition)))
             except _TooFew as problem:
                 waiting.append((edition, problem))
             except BadFile as problem:
@@ -52,14 +51,12 @@ def teach_editions(teacher: Teacher, editions: list[Edition]) -> None:
         editions = [edition for edition, _ in waiting]
 
 
-def _lessons(client: Client, edition: Edition) -> list[Lesson]:
+def _lessons(teacher: Teacher, edition: Edition) -> list[Lesson]:
+    client, note = teacher.client, teacher.failures.remark
     name, words = edition.source.name, edition.text.split()
     if len(edition.text) > MAX_CHARACTERS:
         raise BadFile(f"{name}: its text has over {MAX_CHARACTERS:,} characters; give one page's")
-    advice = "first teach it a page or two with line transcriptions"
-    if not has_labels(client):
-        raise _TooFew(f"{name}: the hand knows too little yet to follow an edition; {advice}")
-    layout = store(client, edition.source, edition.page)
+    layout = store(client, edition.source, edition.page, merge=teacher.merge)
     blocks = sorted(layout.blocks, key=lambda block: block.kind == "margin")
     ids = [line.id for block in blocks for line in block.lines if line.legible]
     readings = _read(client, ((id, None) for id in ids))
@@ -87,8 +84,8 @@ def _lessons(client: Client, edition: Edition) -> list[Lesson]:
     )
     if len(matched) < LEAST_SHARE * len(typed):
         raise _TooFew(
-            f"{summary}, so none was taught; either the text is another page's, "
-            f"or the hand knows too little yet: {advice}"
+            f"{summary}, so none was taught; either the text is another page's, or "
+            "the hand knows too little yet: first teach it a page or two with line transcriptions"
         )
     note(summary)
     for missed, run in groupby(range(len(words)), (typed - matched).__contains__):

@@ -1,17 +1,15 @@
 """The command that transcribes images."""
 
-import hashlib
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from copista.clients.cli.labels import applied, has_labels
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, State
-from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
-from copista.clients.client import Client
+from copista.clients.cli.readings import check_options, introduce, read_options, showing
+from copista.clients.cli.terminal import Failures, print_json, print_row, progress
 from copista.clients.files.images import find_images, load_pages
 from copista.clients.files.text import BadFile, read_lexicon
 from copista.clients.launch import connect
@@ -36,11 +34,9 @@ def read(
     failures = Failures()
     words = read_lexicon(lexicon) if lexicon else None
     images = failures.sift(find_images(paths))
-    with connect(state, hand) as client:
-        if not has_labels(client):
-            note(f"The hand {hand!r} has no labels yet; give it some with `teach` or `correct`.")
-        name = set_lexicon(client, words) if words else None
-        options: dict[str, Any] = {"lexicon": name, "closed": closed, "language": language}
+    with connect(state, hand) as client, showing(client) as show:
+        introduce(client)
+        options = read_options(client, words, closed, language)
         sources: deque[str] = deque()
 
         def reads() -> Iterator[Read]:
@@ -51,21 +47,15 @@ def read(
         for outcome in client.read_many(reads()):
             source = sources.popleft()
             if isinstance(outcome, Refused):
-                if outcome.code == "unsupported":  # An option is at fault, not this image.
-                    raise outcome
+                check_options(client, outcome, unit=unit, **options)
                 failures.add(f"{source}: {outcome}")
-            elif json:
+                continue
+            show(outcome.id, outcome)
+            if json:
                 print_json({"source": source, **wire.fields(outcome)})
             else:
                 print_row(outcome.id, source, f"{outcome.confidence:.2f}", outcome.text)
     failures.exit_if_any()
-
-
-def set_lexicon(client: Client, words: list[str]) -> str:
-    """Name the lexicon by its content, so that commands with different ones can run at once."""
-    name = "file-" + hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]
-    applied(client, client.lexicon(name, words))
-    return name
 
 
 def _pages(images: list[Path], failures: Failures) -> Iterator[tuple[str, bytes]]:

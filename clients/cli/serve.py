@@ -1,4 +1,4 @@
-"""The command that runs the daemon."""
+"""The commands that work on a state folder itself: running its daemon, and checking it."""
 
 import logging
 from pathlib import Path
@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Hand, State
-from copista.clients.cli.terminal import note
+from copista.clients.cli.terminal import err, note, print_row
+from copista.proto import wire
+from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND
 
@@ -33,3 +35,20 @@ def serve(
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     note("Starting; the first time, compiling the learner takes up to a minute.")
     server.serve(folder.path, subscribe or [], lambda: note(f"Serving {folder.path}"), config)
+
+
+def check(state: State = None) -> None:
+    """Check every label, image and page against its checksum. Prints whatever is damaged."""
+    journal = Folder(state).path / wire.JOURNAL_FILE
+    if not journal.exists():
+        raise Unavailable(f"there is no journal {journal}; --state names another folder")
+    from copista.daemon.journal.opening import find_damage
+
+    with err.status("Checking"):
+        found = list(find_damage(journal.parent, mendable=True))
+    for damage in found:
+        print_row("damaged", damage)
+    if found:
+        note("Teach or add a damaged label, image or scan again. Anything else needs a backup.")
+        raise typer.Exit(1)
+    note(f"The journal {journal} is sound.")

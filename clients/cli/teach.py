@@ -14,7 +14,7 @@ from copista.clients.batch.records import Written
 from copista.clients.cli.matching import Edition, teach_editions
 from copista.clients.cli.options import Author, Characters, Hand, State
 from copista.clients.cli.teaching import Lesson, Teacher
-from copista.clients.cli.terminal import Failures, counted, note, print_row, progress
+from copista.clients.cli.terminal import Failures, counted, err, note, print_row, progress
 from copista.clients.files.lessons import UNCONFIRMED, find_lessons, pieces, skipped
 from copista.clients.files.samples import Sample
 from copista.clients.files.text import BadFile
@@ -88,6 +88,10 @@ def teach(
         bool,
         typer.Option("--confirm", help="I have checked the lines that Copista wrote; teach them."),
     ] = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="The files outrank what was corrected, drawn or removed."),
+    ] = False,
     author: Author = None,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
@@ -110,7 +114,7 @@ def teach(
             note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
         if any(plan.texts()):
             with connect(state, hand) as client:
-                _carry_out(plan, Teacher(client, author, failures))
+                _carry_out(plan, Teacher(client, author, failures, merge=not overwrite))
         elif any(reason == UNCONFIRMED for _, reason in plan.skips):
             note("There is nothing new to teach.")
         elif plan.skips:
@@ -127,14 +131,26 @@ def _carry_out(plan: Plan, teacher: Teacher) -> None:
         except BadFile as problem:
             teacher.failures.add(problem)
     teacher.settle(progress(sent, "Learning"))
-    doubts = teacher.check_lines()
+    _await_refit(teacher)
     teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
-    summary = f"The hand {teacher.client.hand!r} learned {counted(len(teacher.learned), 'label')}."
-    if misfits := teacher.refused + doubts:
-        summary += f" Check the {counted(misfits, 'label')} named above, and teach again."
+    _await_refit(teacher)
+    unlearned, doubts = teacher.review()
+    learned = len(teacher.learned) - unlearned
+    summary = f"The hand {teacher.client.hand!r} learned {counted(learned, 'label')}."
+    if misfits := unlearned + doubts:
+        summary += f" Check the {counted(misfits, 'label')} named above."
+    if teacher.clashes:
+        summary += (
+            f" It kept {counted(teacher.clashes, 'correction')}; --overwrite takes the files' text."
+        )
     note(summary)
-    if sent and not teacher.learned:
+    if unlearned and not learned:
         raise typer.Exit(1)
+
+
+def _await_refit(teacher: Teacher) -> None:
+    with err.status("Refitting"):
+        teacher.client.settle()
 
 
 def _preview(plan: Plan) -> None:

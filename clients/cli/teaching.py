@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from copista.clients.cli.documents import lines_of, store
-from copista.clients.cli.terminal import Failures, note, print_row, progress
+from copista.clients.cli.terminal import Failures, print_row, progress
 from copista.clients.client import Client
 from copista.clients.editions import MATCH
-from copista.clients.files.lessons import pieces
+from copista.clients.files.lessons import Piece, pieces
 from copista.clients.files.samples import Sample
 from copista.clients.files.text import BadFile
-from copista.clients.formats.model import Page
+from copista.clients.formats.model import Glyph, Line, Page, Word
+from copista.clients.formats.provenance import mark
 from copista.clients.formats.source import Source
 from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach, Unit
-from copista.proto.replies import Receipt
+from copista.proto.replies import Kept, Receipt, Region
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Lesson:
     unit: Unit
     ink: Sample | str
     """An image file, or the id of a region."""
+    seen: str | None = None
+    """The region's label, if the file was edited from that."""
 
 
 @dataclass
@@ -34,21 +37,36 @@ class Teacher:
     client: Client
     author: str | None
     failures: Failures
-    learned: list[Lesson] = field(default_factory=list)
-    refused: int = 0
+    merge: bool = True
+    """Whether what people did since a file was made stays as it is."""
+    learned: list[tuple[Lesson, Receipt]] = field(default_factory=list)
+    """The labels that the hand has been given, learned so far or not."""
+    clashes: int = 0
+    """How many corrections were kept although their file says otherwise."""
 
     def page_lessons(self, source: Source, page: Page) -> Iterator[Lesson]:
         """Store a page, whose labels on regions that it no longer has go out of force."""
-        lines = list(lines_of(store(self.client, source, page, replace=True)))
+        layout = store(self.client, source, page, replace=True, merge=self.merge)
+        held = {line.id: line for line in lines_of(layout)}
+        kept = {each.line: each for each in layout.kept}
+        lines = list(page.lines)
         for piece in pieces(page):
-            region = lines[piece.route[0]]
-            place = piece.place(source)
-            for index in piece.route[1:]:
-                region = region.parts[index]
-            if region.legible:
-                yield Lesson(place, piece.ink.label, piece.unit, region.id)
+            place, number = piece.place(source), piece.route[0]
+            if number in kept:
+                self._keep(place, piece.ink.label, kept[number])
+            elif region := _part(held.get(layout.given[number]), piece, lines[number]):
+                is_basis = region.label and lines[number].basis == mark(region.label)
+                yield Lesson(
+                    place,
+                    piece.ink.label,
+                    piece.unit,
+                    region.id,
+                    region.label if is_basis else None,
+                )
             else:
-                note(f"{place}: skipped, since its outline holds nothing of the page")
+                self.failures.remark(
+                    f"{place}: skipped, since its outline holds nothing of the page"
+                )
 
     def teach(self, lessons: Iterable[Lesson]) -> list[tuple[Lesson, Receipt]]:
         """Put labels in the journal, which is much quicker than learning them."""
@@ -57,7 +75,9 @@ class Teacher:
         def teaches() -> Iterator[Teach]:
             for lesson in lessons:
                 if isinstance(lesson.ink, str):
-                    message = Teach(text=lesson.text, target=lesson.ink, **self._head())
+                    message = Teach(
+                        text=lesson.text, target=lesson.ink, seen=lesson.seen, **self._head()
+                    )
                 else:
                     try:
                         image = lesson.ink.load()
@@ -74,32 +94,55 @@ class Teacher:
             lesson = sent.popleft()
             if isinstance(outcome, Refused):
                 self.failures.add(f"{lesson.place}: {outcome}")
+            elif outcome.kept:
+                self._keep(lesson.place, lesson.text, outcome.kept[0])
             else:
                 receipts.append((lesson, outcome))
         return receipts
 
     def settle(self, receipts: Iterable[tuple[Lesson, Receipt]]) -> None:
-        """Wait for each label to be learned. Real pages have odd lines, which fail no file."""
+        """Wait for the hand to take each label."""
         for lesson, receipt in receipts:
-            if set_aside := self.client.wait(receipt.seq):
-                report = note if isinstance(lesson.ink, str) else self.failures.add
-                report(f"{lesson.place}: {set_aside[0].error.message}")
-                self.refused += 1
-            else:
-                print_row(receipt.id, lesson.place, lesson.text)
-                self.learned.append(lesson)
+            self.client.wait(receipt.seq)
+            print_row(receipt.id, lesson.place, lesson.text)
+            self.learned.append((lesson, receipt))
 
-    def check_lines(self) -> int:
-        """Name and count the lines that do not fit their ink, now that the hand can tell."""
-        lines = [lesson for lesson in self.learned if lesson.unit == "line"]
-        doubts = 0
+    def review(self) -> tuple[int, int]:
+        """Name and count the labels that are set aside, and the lines that fit poorly.
+
+        Real pages have a few of each, so they fail no file.
+        """
+        if not self.learned:
+            return 0, 0
+        seqs = [receipt.seq for _, receipt in self.learned]
+        reasons = {each.id: each.error for each in self.client.wait(max(seqs), since=min(seqs))}
+        unlearned, lines = 0, []
+        for lesson, receipt in self.learned:
+            if error := reasons.get(receipt.id):
+                self.failures.remark(
+                    f"{lesson.place}: stands, but is not learned so far: {error.message}"
+                )
+                unlearned += 1
+            elif lesson.unit == "line":
+                lines.append(lesson)
+        return unlearned, self._check_lines(lines)
+
+    def _keep(self, place: str, text: str, kept: Kept) -> None:
+        if kept.clash and kept.text != text:
+            self.clashes += 1
+            self.failures.remark(
+                f"{place}: kept the correction {kept.text!r}, where the file has {text!r}"
+            )
+
+    def _check_lines(self, lines: list[Lesson]) -> int:
+        doubts, remark = 0, self.failures.remark
         for lesson, outcome in zip(
             progress(lines, "Checking"), self.client.read_many(map(self._check, lines)), strict=True
         ):
             if isinstance(outcome, Refused):
-                note(f"{lesson.place}: could not be checked: {outcome}")
+                remark(f"{lesson.place}: could not be checked: {outcome}")
             elif outcome.confidence < MATCH:
-                note(f"{lesson.place}: may be wrong or partial, as it fits poorly: {lesson.text}")
+                remark(f"{lesson.place}: may be wrong or partial, as it fits poorly: {lesson.text}")
                 doubts += 1
         return doubts
 
@@ -109,4 +152,14 @@ class Teacher:
         return Read(lesson.ink.load(), "line", expect=lesson.text, **self.client.head())
 
     def _head(self) -> dict[str, Any]:
-        return {"author": self.author, **self.client.head()}
+        return {"author": self.author, "merge": self.merge, **self.client.head()}
+
+
+def _part(region: Region | None, piece: Piece, line: Line) -> Region | None:
+    """A piece's legible region within its line's, whose parts may be an earlier file's."""
+    inks: tuple[Word, ...] | tuple[Glyph, ...] = line.words
+    for index in piece.route[1:]:
+        ink, parts = inks[index], region.parts if region else []
+        region = next((part for part in parts if tuple(part.polygon) == ink.polygon), None)
+        inks = ink.glyphs if isinstance(ink, Word) else ()
+    return region if region and region.legible else None

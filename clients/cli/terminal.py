@@ -75,6 +75,10 @@ class Failures:
         complain(problem)
         self._count += 1
 
+    def remark(self, message: object) -> None:
+        """Tell the user of something that fails no file."""
+        note(message)
+
     def sift(self, items: Iterable[Item | BadFile]) -> list[Item]:
         """The items that are not failures."""
         good = []

@@ -13,9 +13,10 @@ from copista.clients.batch.collection import Collection, Done
 from copista.clients.batch.job import Job, Unworkable
 from copista.clients.batch.records import Edited, Written
 from copista.clients.batch.workers import Workers, cores, local_workers
-from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
+from copista.clients.cli.readings import introduce
 from copista.clients.cli.terminal import Failures, counted, err, note, print_row, progress
+from copista.clients.client import Client
 from copista.clients.files.text import BadFile, read_lexicon
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.model import Format
@@ -57,28 +58,27 @@ def transcribe(
     sources = failures.sift(find_pages(paths, outside=out))
     if not sources:
         raise typer.Exit(1)
-    job = Job(_model(state, hand), words, closed, language, replace, draw)
-    out.mkdir(parents=True, exist_ok=True)
-    collection = Collection(sources, out, format, job, Written(state))
     done: dict[str, Done] = {}
-    outcomes = _outcomes(collection, _workers(job, scheduler, workers))
-    for outcome in progress(outcomes, "Transcribing", total=len(sources)):
-        if isinstance(outcome, Done):
-            done[outcome.source.stem] = outcome
-        elif isinstance(outcome, Edited):
-            note(outcome)
-        else:
-            failures.add(outcome)
+    with connect(state, hand) as client:  # The daemon stays, to record what is written.
+        job = Job(_model(client), words, closed, language, replace, draw)
+        out.mkdir(parents=True, exist_ok=True)
+        collection = Collection(sources, out, format, job, Written(state))
+        outcomes = _outcomes(collection, _workers(job, scheduler, workers))
+        for outcome in progress(outcomes, "Transcribing", total=len(sources)):
+            if isinstance(outcome, Done):
+                done[outcome.source.stem] = outcome
+            elif isinstance(outcome, Edited):
+                note(outcome)
+            else:
+                failures.add(outcome)
     _summarise([done[source.stem] for source in sources if source.stem in done], out)
     failures.exit_if_any()
 
 
-def _model(state: State, hand: str) -> bytes:
-    with connect(state, hand) as client, err.status("Fetching the hand"):
-        if not has_labels(client):
-            raise Refused(
-                "not_found", f"the hand {hand!r} has no labels; `teach` it, or name another --hand"
-            )
+def _model(client: Client) -> bytes:
+    if not introduce(client):
+        raise Refused("not_found", f"`teach` the hand {client.hand!r}, or name another --hand")
+    with err.status("Fetching the hand"):
         return client.model()
 
 

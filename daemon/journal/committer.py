@@ -24,6 +24,8 @@ class _Job:
     arguments: tuple[Any, ...]
     durable: bool
     future: asyncio.Future[Any]
+    alone: bool = False
+    """Whether it runs outside any transaction."""
     outcome: Any = None
 
 
@@ -50,6 +52,12 @@ class Committer:
         self._jobs.put(_Job(work, arguments, durable, future))
         return future
 
+    def between(self, work: Callable[[sqlite3.Connection], Result]) -> asyncio.Future[Result]:
+        """Queue work that SQLite does not allow inside a transaction."""
+        future = self._loop.create_future()
+        self._jobs.put(_Job(work, (), True, future, alone=True))
+        return future
+
     def close(self) -> None:
         self._jobs.put(None)
         self._thread.join()
@@ -74,6 +82,9 @@ class Committer:
 
     def _commit(self, group: list[_Job]) -> None:
         """Run the group's one job, and those that follow it closely, in a transaction."""
+        if group[0].alone:
+            group[0].outcome = group[0].work(self._db)
+            return
         durable = group[0].durable
         if durable != self._durable:
             self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -84,7 +95,7 @@ class Committer:
         while not self._jobs.empty() and time.monotonic() < deadline:
             job = self._jobs.get()
             # SQLite cannot be made stricter inside a transaction.
-            if job is None or job.durable > durable:
+            if job is None or job.alone or job.durable > durable:
                 self._next.append(job)
                 break
             group.append(job)

@@ -1,20 +1,30 @@
 """A write becomes an entry: its effect on the labels in force, and steps for the model."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labelling, labels, states, targets
+from copista.daemon.journal import (
+    hands,
+    ids,
+    images,
+    labelling,
+    labels,
+    precedence,
+    removals,
+    states,
+    targets,
+)
 from copista.daemon.journal.steps import Step
 from copista.learner.errors import Unsupported
 from copista.learner.language.codes import language_code
 from copista.proto import messages
 from copista.proto.errors import Refused
-from copista.proto.replies import Receipt
+from copista.proto.replies import Kept, Receipt
 
 
 class Effect(NamedTuple):
@@ -24,6 +34,8 @@ class Effect(NamedTuple):
     name: str | None = None
     previous: str | None = None
     undone: int | None = None
+    changed: bool | None = None
+    kept: Sequence[Kept] = ()
 
 
 class Entry(NamedTuple):
@@ -37,18 +49,30 @@ def record(
     write: messages.Write,
     policy: hands.Policy,
     act: Callable[[Connection, int], Effect] | None = None,
+    sender: str | None = None,
 ) -> Entry:
-    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
+    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks.
+
+    `sender` is the public key that sent it, if that key may only teach.
+    """
     content = ids.fingerprint(write)
     if receipt := ids.first_receipt(db, write, content):
         return Entry(receipt, None)
     seq = hands.next_seq(db)
     creation = hands.create(db, write, policy)
-    effect = act(db, seq) if act else _act(db, seq, write)
-    receipt = Receipt(write.id, seq, effect.name, effect.previous, effect.undone)
+    effect = act(db, seq) if act else _act(db, seq, write, sender)
+    receipt = Receipt(
+        write.id,
+        seq,
+        effect.name,
+        effect.previous,
+        effect.undone,
+        effect.changed,
+        list(effect.kept),
+    )
     head = (seq, write.hand, write.id, write.type, time.time(), content)
     db.execute(
-        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
         (*head, encode(receipt), encode(creation + effect.steps), effect.image, effect.text),
     )
     return Entry(receipt, labels.count(db, write.hand))
@@ -80,12 +104,14 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
     return record(db, arrival, policy, fill)
 
 
-def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
+def _act(db: Connection, seq: int, write: messages.Write, sender: str | None) -> Effect:
     match write:
         case messages.Teach() | messages.Correct():
-            return _label(db, seq, write)
+            return _label(db, seq, write, sender)
         case messages.Undo():
-            return Effect(_undo(db, seq, write))
+            return _undo(db, seq, write)
+        case messages.Redo():
+            return _redo(db, seq, write)
         case messages.Retract():
             keys = labels.chosen(db, write)
             undone = sum(bool(labels.load(db, key).text) for key in keys)
@@ -103,7 +129,8 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             return Effect(states.set_text(db, write.hand, write.name, write.words))
         case messages.Checkpoint():
             name = write.name or f"checkpoint-{seq}"
-            return Effect([states.checkpoint(db, write.hand, seq, name)], name=name)
+            older = states.vacate(db, write.hand, name, new=write.new)
+            return Effect([states.checkpoint(db, write.hand, seq, name)], name=name, previous=older)
         case messages.Restore():
             previous = f"before-restore-{seq}"
             steps = states.restore(db, write.hand, seq, write.name, previous)
@@ -111,22 +138,29 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
     raise TypeError(f"a {write.type} needs an `act`")
 
 
-def _label(db: Connection, seq: int, write: messages.Teach | messages.Correct) -> Effect:
-    text = labels.clean(write.text)
-    target = targets.in_line(db, write.hand, _target(db, write))
+def _label(
+    db: Connection, seq: int, write: messages.Teach | messages.Correct, sender: str | None
+) -> Effect:
+    hand, text, named = write.hand, labels.clean(write.text), _target(db, write)
+    target, kept = targets.in_line(db, hand, named), None
     if isinstance(write, messages.Correct):
         if write.image is not None and images.identify(write.image) != target.image:
             raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
-        changed = labels.last_change(db, write.hand, target.image)
-        if write.if_seq is not None and changed > write.if_seq:
-            raise Refused(
-                "conflict", f"the label changed at seq {changed}; `get` it and look again"
-            )
-    elif write.source:
-        row = (write.hand, target.image, write.source)
-        db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
-    images.store(db, target.image, write.image or images.load(db, target.image), keep=True)
-    return Effect(labelling.label(db, seq, write, target, text), target.image, text)
+        precedence.check_correction(db, write, target, text)
+    else:
+        kept = precedence.merge_label(db, write, named, text) if write.merge else None
+        if write.source:
+            row = (hand, target.image, write.source)
+            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+    images.store(db, target.image, write.image or b"", keep=True)
+    if not (target.region or labels.last_change(db, hand, target.image)):
+        images.require(db, target.image)
+    if kept:
+        return Effect(
+            labels.retry(db, hand, target.image), target.image, changed=False, kept=[kept]
+        )
+    steps = labelling.label(db, seq, write, target, text, sender)
+    return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
 
 
 def _target(db: Connection, write: messages.Teach | messages.Correct) -> targets.Target:
@@ -139,17 +173,49 @@ def _target(db: Connection, write: messages.Teach | messages.Correct) -> targets
     raise ids.unknown(write, "read, word, region or label", write.target)
 
 
-def _undo(db: Connection, seq: int, undo: messages.Undo) -> list[Step]:
-    where = (undo.hand, undo.target)
+def _undo(db: Connection, seq: int, undo: messages.Undo) -> Effect:
+    rows = _given(db, undo, ("teach", "correct", "discard"), "teach, correction or removal")
+    keys = [row.key for row in rows if row.is_ranked]
+    steps = labels.withdraw(db, undo.hand, seq, keys)
+    returned = removals.undo(db, undo.hand, seq, undo.target)
+    return Effect(steps, undone=int(returned or bool(keys)), changed=returned or bool(steps))
+
+
+def _redo(db: Connection, seq: int, redo: messages.Redo) -> Effect:
+    rows = _given(db, redo, ("teach", "correct"), "teach or correction")
+    if rows and not any(row.has_text for row in rows):
+        raise ids.unknown(redo, "teach or correction", redo.target)
+    if any(row.is_ranked for row in rows):
+        return Effect([], changed=False)
+    newest = {row.image: row.key for row in reversed(rows)}
+    steps = labels.reinstate(db, redo.hand, seq, list(newest.values()))
+    return Effect(steps, changed=bool(steps))
+
+
+class _Given(NamedTuple):
+    key: int
+    seq: int
+    time: float
+    image: bytes
+    is_ranked: bool
+    has_text: bool
+
+
+def _given(
+    db: Connection, write: messages.Undo | messages.Redo, actions: tuple[str, ...], kind: str
+) -> list[_Given]:
+    """The label that the write `target` gave, and the blanks that it laid, newest first."""
+    where = (write.hand, write.target)
+    query = "SELECT seq, action FROM entries WHERE hand = ? AND id = ?"
+    entry = next((seq for seq, action in db.execute(query, where) if action in actions), None)
+    query = (
+        "SELECT key, seq, time, image, rank NOT NULL, text != '' FROM labels"
+        " WHERE hand = ? AND id = ? ORDER BY rank DESC, key DESC"
+    )
+    found = list(map(_Given._make, db.execute(query, where)))
+    if not (entry or found):
+        raise ids.unknown(write, kind, write.target)
     # A label that came in a checkpoint file may share its id with one made here, which goes first.
-    entry = db.execute(
-        "SELECT seq FROM entries WHERE hand = ? AND id = ? AND image NOT NULL", where
-    ).fetchone()
-    found = db.execute(
-        "SELECT key, seq, time FROM labels WHERE hand = ? AND id = ? ORDER BY rank DESC", where
-    ).fetchall()
-    if not entry and not found:
-        raise ids.unknown(undo, "teach or correction", undo.target)
-    own = [(key, when) for key, made, when in found if not entry or made == entry[0]]
+    own = [row for row in found if entry in (None, row.seq)]
     # A label and the blanks that it laid over others have one time.
-    return labels.withdraw(db, undo.hand, seq, [key for key, when in own if when == own[0][1]])
+    return [row for row in own if row.time == own[0].time]

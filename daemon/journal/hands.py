@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import ids, images, labels, states
+from copista.daemon.journal import ids, images, labels, scans, states
 from copista.daemon.journal.steps import Become, Manifest, Step
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import HandSettings, Receipt
 
-_PAGES = ("documents", "regions", "readings", "words")
+_PAGES = ("documents", "regions", "removals", "readings", "words")
 _OWNED = (
     *_PAGES,
     "entries",
@@ -20,6 +20,7 @@ _OWNED = (
     "changes",
     "reads",
     "traces",
+    "shown",
     "sources",
     "transcriptions",
     "lexicons",
@@ -55,6 +56,7 @@ def exists(db: Connection, hand: str) -> bool:
 
 def require(db: Connection, hand: str) -> None:
     if not exists(db, hand):
+        _check_not_renamed(db, hand)
         raise Refused("not_found", f"there is no hand {hand!r}; `copista hands` lists them")
 
 
@@ -67,7 +69,10 @@ def check_use(db: Connection, message: messages.Message, policy: Policy) -> None
     """Refuse a message whose hand does not exist, and that may not create it."""
     if exists(db, message.hand):
         return
-    if not policy.by_first_use and not isinstance(message, messages.Configure | messages.Copy):
+    on_purpose = isinstance(message, messages.Configure | messages.Copy)
+    if not on_purpose:
+        _check_not_renamed(db, message.hand)
+    if not (on_purpose or policy.by_first_use):
         raise Refused(
             "not_found",
             f"there is no hand {message.hand!r}, and this daemon creates none by first use; "
@@ -82,6 +87,7 @@ def create(db: Connection, write: messages.Write, policy: Policy) -> list[Step]:
         return []
     check_use(db, write, policy)
     db.execute("INSERT INTO hands (name) VALUES (?)", (write.hand,))
+    db.execute("DELETE FROM renamings WHERE old = ?", (write.hand,))
     return states.configure(db, write.hand, dict(policy.settings))
 
 
@@ -96,7 +102,7 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
     keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
     lexicons = states.store_lists(db, hand, states.load_lists(db, source.lexicons))
     texts = states.store_lists(db, hand, states.load_lists(db, source.texts))
-    manifest = Manifest(source.settings, lexicons, texts, keys, source.model)
+    manifest = Manifest(source.settings, lexicons, texts, keys, source.model, source.removed)
     states.name_checkpoint(db, hand, seq, states.copy_name(seq), manifest)
     states.put_in_force(db, hand, seq, manifest)
     return [Become(manifest)]
@@ -138,8 +144,11 @@ def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[
     if isinstance(departure, messages.Rename):
         names = (departure.to, departure.hand)
         db.execute("UPDATE hands SET name = ? WHERE name = ?", names)
+        db.execute("DELETE FROM renamings WHERE old = ?", (departure.to,))
+        db.execute("UPDATE renamings SET new = ? WHERE new = ?", names)
+        db.execute("INSERT INTO renamings (new, old) VALUES (?, ?)", names)
         # A name is read before it is a hand.
-        _delete(db, departure.to, "reads", "readings", "words", "transcriptions")
+        _delete(db, departure.to, "reads", "readings", "words", "traces", "shown", "transcriptions")
         for table in _OWNED:
             db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
     else:
@@ -153,9 +162,10 @@ def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[
 def _remove(db: Connection, hand: str) -> set[str]:
     models = _models(db)
     db.execute("DELETE FROM hands WHERE name = ?", (hand,))
+    db.execute("DELETE FROM renamings WHERE new = ?", (hand,))
     _delete(db, hand, *_OWNED)
     images.sweep(db)
-    images.sweep_scans(db)
+    scans.sweep(db)
     return models - _models(db)
 
 
@@ -167,6 +177,16 @@ def _delete(db: Connection, hand: str, *tables: str) -> None:
 def _models(db: Connection) -> set[str]:
     rows = db.execute("SELECT manifest FROM checkpoints")
     return {model for (packed,) in rows if (model := decode(packed, type=Manifest).model)}
+
+
+def _check_not_renamed(db: Connection, hand: str) -> None:
+    """A client that still uses a hand's old name must not start a new hand unawares."""
+    if row := db.execute("SELECT new FROM renamings WHERE old = ?", (hand,)).fetchone():
+        raise Refused(
+            "not_found",
+            f"the hand {hand!r} is now {row[0]!r}; use that name, "
+            f"or start another {hand!r} with `copista configure --create`",
+        )
 
 
 def _check_free(db: Connection, hand: str) -> None:

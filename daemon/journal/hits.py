@@ -37,8 +37,14 @@ def describe(
 def _suspect(db: Connection, hand: str, find: Find) -> Iterator[replies.Suspect]:
     standing = labels.in_force(db, hand, find.image)
     if standing and (located := _locate(db, hand, find)):
-        label, place = labels.load(db, standing.key).id, asdict(located[0])
-        yield replies.Suspect(**place, label=label, reading=find.reading, doubt=find.score)
+        label, place = labels.load(db, standing.key), asdict(located[0])
+        yield replies.Suspect(
+            **place,
+            label=label.id,
+            reading=find.reading,
+            doubt=find.score,
+            set_aside=label.set_aside,
+        )
 
 
 def _narrow(whole: Hit, words: list[Word], find: Find, asked: messages.Search) -> list[Hit]:
@@ -82,10 +88,11 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
-        text=result.text or target.published or "",
+        text=result.text or readings.text(db, hand, target),
         confidence=result.confidence,
         confirmed=result.confirmed,
         unit=target.unit,
+        changed=targets.last_change(db, hand, target),
     )
     return (_on_page(db, hand, hit, target.region) if target.region else hit), words
 
@@ -125,9 +132,7 @@ def _source(db: Connection, hand: str, id: str, target: targets.Target) -> str |
 
 
 def _on_page(db: Connection, hand: str, hit: Hit, region: regions.Region) -> Hit:
-    line = region
-    while line.unit != "line" and (parent := regions.find(db, hand, line.parent)):
-        line = parent
+    line = regions.line_of(db, hand, region)
     order = db.execute(
         "SELECT line.id FROM regions AS block JOIN regions AS line"
         " ON line.hand = block.hand AND line.parent = block.id"

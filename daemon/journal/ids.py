@@ -5,17 +5,27 @@ from sqlite3 import Connection
 
 import msgspec
 
+from copista.daemon.journal import checksums
 from copista.proto.errors import Refused
 from copista.proto.messages import Message, Read
 from copista.proto.replies import Receipt
+
+_ADDED = ("merge", "seen", "new")
+"""Fields that the first release lacked. Unused, they must not change a stored fingerprint."""
 
 
 def fingerprint(message: Message) -> bytes:
     if isinstance(message, Read):
         # `after` says when to read, not what.
         message = msgspec.structs.replace(message, after=None)
+    fields = {"type": message.type, **msgspec.structs.asdict(message)}
     try:
-        return hashlib.sha256(msgspec.msgpack.encode(message, order="deterministic")).digest()
+        packed = {
+            name: msgspec.Raw(msgspec.msgpack.encode(value, order="deterministic"))
+            for name, value in fields.items()
+            if name not in _ADDED or value not in (None, False)
+        }
+        return hashlib.sha256(msgspec.msgpack.encode(packed)).digest()
     except TypeError:
         raise Refused("invalid", "the keys of every map must be strings") from None
 
@@ -36,6 +46,7 @@ def is_repeat(db: Connection, message: Message, content: bytes) -> bool:
 def first_receipt(db: Connection, write: Message, content: bytes) -> Receipt | None:
     if not is_repeat(db, write, content):
         return None
+    checksums.verify(db, "entries", "hand = ? AND id = ?", write.hand, write.id)
     (packed,) = db.execute(
         "SELECT receipt FROM entries WHERE hand = :hand AND id = :id"
         " UNION ALL SELECT receipt FROM departures WHERE hand = :hand AND id = :id",

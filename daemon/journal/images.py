@@ -1,14 +1,19 @@
 """Stored images, known by the digest of their pixels."""
 
 import io
+import zlib
 from sqlite3 import Connection
 
 from PIL import Image
 
+from copista.daemon.journal.checksums import Damaged
 from copista.learner.errors import BadImage, ImageTooLarge
 from copista.learner.imaging.decoding import Grey, decode, digest
 from copista.proto import limits
 from copista.proto.errors import Refused
+
+PNG_DEPTH = 24
+"""Where a PNG file gives its bits per sample."""
 
 
 def identify(data: bytes) -> bytes:
@@ -30,8 +35,28 @@ def png(grey: Grey) -> bytes:
     return file.getvalue()
 
 
+def checksum(image: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(image))
+
+
+def shows(data: bytes, image: bytes) -> bool:
+    """Whether a file that has no checksum is sound. Only a plain PNG always decodes alike."""
+    is_plain = data.startswith(b"\x89PNG") and data[PNG_DEPTH : PNG_DEPTH + 1] <= b"\x08"
+    try:
+        return identify(data) == image or not is_plain
+    except Refused:
+        return False
+
+
 def store(db: Connection, image: bytes, data: bytes, *, keep: bool) -> None:
-    new = db.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", (image, data)).rowcount
+    """The first file with these pixels stays, unless it is damaged. Empty `data` stores none."""
+    new = False
+    if data and not salvage(db, image):
+        row = (data, checksum(image, data), image)
+        new = not db.execute(
+            "UPDATE images SET data = ?, checksum = ? WHERE digest = ?", row
+        ).rowcount
+        db.execute("INSERT OR IGNORE INTO images (data, checksum, digest) VALUES (?, ?, ?)", row)
     was_evictable = db.execute("DELETE FROM evictable WHERE image = ?", (image,)).rowcount
     if keep or not (new or was_evictable):
         return
@@ -64,14 +89,23 @@ def sweep(db: Connection) -> None:
     )
 
 
-def sweep_scans(db: Connection) -> None:
-    db.execute("DELETE FROM scans WHERE digest NOT IN (SELECT scan FROM documents)")
-
-
-def load(db: Connection, image: bytes) -> bytes:
-    row = db.execute("SELECT data FROM images WHERE digest = ?", (image,)).fetchone()
-    if row is None:
+def require(db: Connection, image: bytes) -> None:
+    if not db.execute("SELECT 1 FROM images WHERE digest = ?", (image,)).fetchone():
         raise Refused(
             "gone", "the image was evicted to make room; send it as the correction's `image`"
         )
-    return bytes(row[0])
+
+
+def salvage(db: Connection, image: bytes) -> bytes:
+    """An image's file, or nothing if it is damaged or gone."""
+    query = "SELECT CAST(data AS BLOB), checksum FROM images WHERE digest = ?"
+    data, stored = db.execute(query, (image,)).fetchone() or (b"", None)
+    return data if stored == checksum(image, data) else b""
+
+
+def load(db: Connection, image: bytes) -> bytes:
+    if data := salvage(db, image):
+        return data
+    if not db.execute("SELECT 1 FROM labels WHERE image = ?", (image,)).fetchone():
+        require(db, image)
+    raise Damaged("the stored image", "teach or add it again")

@@ -18,10 +18,10 @@ from copista.proto.messages import Correct, Message, Point, Teach
 
 
 def label(
-    db: Connection, seq: int, write: Teach | Correct, target: Target, text: str
+    db: Connection, seq: int, write: Teach | Correct, target: Target, text: str, sender: str | None
 ) -> list[Step]:
     """Label a target. A word of a line changes the line's label, and has none of its own."""
-    hand, word, outline = write.hand, target.word, _outline(target)
+    hand, word = write.hand, target.word
     _check_free(db, hand, target)
     correction = isinstance(write, Correct)
     lesson = Learn(
@@ -42,17 +42,21 @@ def label(
         document=target.region and target.region.document,
         outline=target.region and encode(target.region.outline),
         edit=encode(word) if word else None,
+        origin="correct" if isinstance(write, Correct) else "file" if write.merge else "teach",
+        sender=sender,
     )
-    beneath = _beneath(db, hand, target, outline) if outline else []
+    hidden = beneath(db, hand, target)
     if labels.is_in_force(db, hand, new):
-        beneath = [image for image in beneath if labels.in_force(db, hand, image)]
-    return labels.cover(db, hand, seq, new, beneath) + labels.add(db, hand, seq, new, lesson)
+        hidden = [image for image in hidden if labels.in_force(db, hand, image)]
+    return labels.cover(db, hand, seq, new, hidden) + labels.add(db, hand, seq, new, lesson)
 
 
-def clear(db: Connection, seq: int, write: Message, images: Iterable[bytes]) -> list[Step]:
+def clear(
+    db: Connection, seq: int, write: Message, images: Iterable[bytes], sender: str | None = None
+) -> list[Step]:
     """Put the labels of regions that are gone out of force."""
     labelled = [image for image in images if labels.in_force(db, write.hand, image)]
-    cause = labels.Label(write.id, b"", "", "line", None, time.time())
+    cause = labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
     return labels.cover(db, write.hand, seq, cause, labelled)
 
 
@@ -70,12 +74,13 @@ def _outline(target: Target) -> list[Point]:
     )
 
 
-def _beneath(db: Connection, hand: str, target: Target, outline: list[Point]) -> list[bytes]:
+def beneath(db: Connection, hand: str, target: Target) -> list[bytes]:
     """The labelled images inside the target, and those of former regions at its place.
 
     The layout's other regions are left alone, however much their polygons overlap.
     """
-    assert target.region
+    if not (target.region and (outline := _outline(target))):
+        return []
     document = target.region.document
     query = "SELECT image FROM regions WHERE hand = ? AND document = ?"
     present = {image for (image,) in db.execute(query, (hand, document))}

@@ -1,13 +1,15 @@
 """Which label is in force for each image of a hand."""
 
 import unicodedata
+from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from msgspec.msgpack import decode
+from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon import pieces
+from copista.daemon.journal import checksums
 from copista.daemon.journal.steps import Forget, Learn, Step
 from copista.learner.text import GAP, normalise
 from copista.proto import replies, wire
@@ -19,6 +21,9 @@ CHOSEN = (
 )
 """The labels that a message's `hand`, `author` and `since` pick out."""
 
+Origin = Literal["file", "teach", "correct"]
+"""A label is from a file, or from a person; `correct` is a correction that no file has."""
+
 
 class Label(NamedTuple):
     id: str
@@ -29,17 +34,27 @@ class Label(NamedTuple):
     author: str | None
     time: float
     error: bytes | None = None
-    """Why it was set aside, as a packed `Error`."""
+    """Why the model has not learned it so far, as a packed `Error`."""
     document: str | None = None
     outline: bytes | None = None
     """The image's polygon on that page, packed."""
     edit: bytes | None = None
     """The packed `Edit` that made `text` from the labels below."""
+    origin: Origin = "file"
+    sender: str | None = None
 
-    def shown(self, seq: int, *, in_force: bool, image: bytes | None = None) -> replies.Label:
-        error = decode(self.error, type=Error) if self.error else None
-        head = (self.id, seq, self.text, self.unit, self.author, self.time)
-        return replies.Label(*head, in_force, error, image, partial=GAP in self.text)
+    def shown(self, seq: int, *, in_force: bool) -> replies.Label:
+        head = (self.id, seq, self.text, self.unit, self.author, self.time, in_force)
+        return replies.Label(*head, self.set_aside, partial=GAP in self.text, damage=self.damage)
+
+    @property
+    def set_aside(self) -> Error | None:
+        return decode(self.error, type=Error) if self.error else None
+
+    @property
+    def damage(self) -> Error | None:
+        """What is wrong, if this stands in for a row whose text is lost."""
+        return self.set_aside if self.text == GAP else None
 
     @property
     def layer(self) -> str | pieces.Edit:
@@ -56,6 +71,8 @@ class Standing(NamedTuple):
     key: int
     text: str
     unit: Unit
+    author: str | None
+    origin: Origin
 
 
 def clean(text: str) -> str:
@@ -70,8 +87,14 @@ def clean(text: str) -> str:
 
 
 def load(db: Connection, key: int) -> Label:
-    query = f"SELECT {COLUMNS} FROM labels WHERE key = ?"
-    return Label(*db.execute(query, (key,)).fetchone())
+    """A damaged label transcribes nothing, so that its ink can be labelled anew."""
+    query = f"SELECT {checksums.is_sound('labels')}, {COLUMNS} FROM labels WHERE key = ?"
+    is_sound, *row = db.execute(query, (key,)).fetchone()
+    if is_sound:
+        return Label(*row)
+    id, image = str(row[0]), row[1]
+    damage = checksums.Damaged(f"the label {id!r}", "give its text again")
+    return Label(id, image, GAP, "line", None, 0.0, encode(damage.error))
 
 
 def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
@@ -86,11 +109,31 @@ def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
 
 def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
     row = db.execute(
-        "SELECT key, text, unit FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
+        "SELECT key FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
         " ORDER BY rank DESC LIMIT 1",
         (hand, image),
     ).fetchone()
-    return Standing(*row) if row and row[1] else None
+    if not (row and (label := load(db, row[0])).text):
+        return None
+    return Standing(row[0], label.text, label.unit, label.author, label.origin)
+
+
+def set_aside(db: Connection, hand: str, image: bytes) -> Error | None:
+    """Why the model has not learned an image's label so far."""
+    standing = in_force(db, hand, image)
+    return standing and load(db, standing.key).set_aside
+
+
+def history(db: Connection, hand: str, images: Iterable[bytes]) -> list[Label]:
+    """The images' labels that are in force or that an undo would revive, oldest first."""
+    ranks = sorted((rank, key) for image in images for key, _, rank in _stack(db, hand, image))
+    return [label for _, key in ranks if (label := load(db, key)).text]
+
+
+def share(db: Connection, hand: str, image: bytes) -> None:
+    """Note that a file has an image's correction too, so that a later change to it is newer."""
+    if (standing := in_force(db, hand, image)) and standing.origin == "correct":
+        db.execute("UPDATE labels SET origin = 'teach' WHERE key = ?", (standing.key,))
 
 
 def is_in_force(db: Connection, hand: str, label: Label) -> bool:
@@ -116,17 +159,23 @@ def last_change(db: Connection, hand: str, image: bytes) -> int:
 
 def add(db: Connection, hand: str, seq: int, label: Label, lesson: Learn) -> list[Step]:
     """Put a label in force, above any that its image has. `lesson` says how it is scored."""
-    if (old := in_force(db, hand, label.image)) and is_in_force(db, hand, label):
-        # Trying again tells this sender, too, that the label is not learned.
-        return [Learn(old.key)] if load(db, old.key).error else []
+    if is_in_force(db, hand, label):
+        return retry(db, hand, label.image)
     return [replace(lesson, label=_push(db, hand, seq, label))]
+
+
+def retry(db: Connection, hand: str, image: bytes) -> list[Step]:
+    """Try an image's label again if it is set aside, as its image may have been mended."""
+    standing = in_force(db, hand, image)
+    return [Learn(standing.key)] if standing and load(db, standing.key).error else []
 
 
 def cover(db: Connection, hand: str, seq: int, cause: Label, images: list[bytes]) -> list[Step]:
     """Hide images' labels under blanks, which are taken back together with their `cause`."""
     bare = [image for image in images if in_force(db, hand, image)]
     for image in images:
-        _push(db, hand, seq, Label(cause.id, image, "", cause.unit, cause.author, cause.time))
+        blank = Label(cause.id, image, "", cause.unit, cause.author, cause.time)
+        _push(db, hand, seq, blank._replace(sender=cause.sender))
     return [Forget(bare)] if bare else []
 
 
@@ -140,17 +189,20 @@ def chosen(db: Connection, retract: Retract) -> list[int]:
 
 def withdraw(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]:
     """Take labels back, which revives those below them."""
-    touched = dict.fromkeys(load(db, key).image for key in keys)
-    old = {image: in_force(db, hand, image) for image in touched}
+    old = _standings(db, hand, keys)
     db.executemany("UPDATE labels SET rank = NULL WHERE key = ?", zip(keys))
-    for image in touched:
-        _respell(db, hand, image)
-    changed = {image: new for image in old if (new := in_force(db, hand, image)) != old[image]}
-    for image, new in changed.items():
-        _note_change(db, hand, seq, image, gained=bool(new) - bool(old[image]))
-    bare = [image for image, new in changed.items() if not new]
-    revived = [Learn(new.key) for new in changed.values() if new]
-    return [Forget(bare), *revived] if bare else [*revived]
+    return _follow(db, hand, seq, old)
+
+
+def reinstate(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]:
+    """Bring back labels that were taken back, each beneath those that were given after it."""
+    old = _standings(db, hand, keys)
+    for key in keys:
+        label = load(db, key)
+        stack = [other for other, _, _ in _stack(db, hand, label.image)]
+        for each in [key, *(other for other in stack if load(db, other).time > label.time)]:
+            _raise(db, hand, each)
+    return _follow(db, hand, seq, old)
 
 
 def ranked(db: Connection, hand: str) -> list[int]:
@@ -178,13 +230,33 @@ def _push(db: Connection, hand: str, seq: int, label: Label) -> int:
     """Store a label above its image's others."""
     gained = bool(label.text) - bool(in_force(db, hand, label.image))
     key = insert(db, hand, seq, label)
+    _raise(db, hand, key)
+    _note_change(db, hand, seq, label.image, gained)
+    return key
+
+
+def _raise(db: Connection, hand: str, key: int) -> None:
     db.execute(
         "UPDATE labels SET rank = 1 + ifnull((SELECT max(rank) FROM labels WHERE hand = ?), 0)"
         " WHERE key = ?",
         (hand, key),
     )
-    _note_change(db, hand, seq, label.image, gained)
-    return key
+
+
+def _standings(db: Connection, hand: str, keys: list[int]) -> dict[bytes, Standing | None]:
+    return {image: in_force(db, hand, image) for image in (load(db, key).image for key in keys)}
+
+
+def _follow(db: Connection, hand: str, seq: int, old: dict[bytes, Standing | None]) -> list[Step]:
+    """The steps from the labels that were in force to those that are, now that ranks changed."""
+    for image in old:
+        _respell(db, hand, image)
+    changed = {image: new for image in old if (new := in_force(db, hand, image)) != old[image]}
+    for image, new in changed.items():
+        _note_change(db, hand, seq, image, gained=bool(new) - bool(old[image]))
+    bare = [image for image, new in changed.items() if not new]
+    revived = [Learn(new.key) for new in changed.values() if new]
+    return [Forget(bare), *revived] if bare else [*revived]
 
 
 def _stack(db: Connection, hand: str, image: bytes) -> list[tuple[int, int, int]]:

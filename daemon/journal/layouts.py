@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, readings, regions, targets, traces
+from copista.daemon.journal import checksums, hands, ids, labels, readings, regions, targets, traces
 from copista.proto import limits, messages, replies, wire
 
 
@@ -55,11 +55,16 @@ def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layo
     )
 
 
-def _regions(db: Connection, hand: str, parent: str) -> list[replies.Region]:
+def _regions(
+    db: Connection, hand: str, parent: str, changed: int | None = None
+) -> list[replies.Region]:
+    """`changed` is that of the line, for its parts."""
     described = []
     for region in regions.children(db, hand, parent):
-        result = readings.UNREAD
+        result, standing, since = readings.UNREAD, None, changed
         if target := targets.of_region(region):
+            standing = labels.in_force(db, hand, target.image)
+            since = targets.last_change(db, hand, target) if changed is None else changed
             result = readings.present(db, hand, target)
             traces.show(db, hand, region.id)
             result = readings.placed(db, hand, target, result, None, free=False)
@@ -74,13 +79,17 @@ def _regions(db: Connection, hand: str, parent: str) -> list[replies.Region]:
                 confidence=result.confidence,
                 confirmed=result.confirmed,
                 words=result.words,
-                parts=_regions(db, hand, region.id),
+                parts=_regions(db, hand, region.id, since),
+                label=standing and standing.text,
+                set_aside=standing and labels.load(db, standing.key).set_aside,
+                changed=since or 0,
             )
         )
     return described
 
 
 def _look_up(db: Connection, asked: messages.Layout | messages.Scan, columns: str) -> Any:
+    checksums.verify(db, "documents", "hand = ? AND id = ?", asked.hand, asked.target)
     query = f"SELECT {columns} FROM documents WHERE hand = ? AND id = ?"
     if row := db.execute(query, (asked.hand, asked.target)).fetchone():
         return row

@@ -2,10 +2,15 @@
 
 from contextlib import closing
 from pathlib import Path
+from sqlite3 import Connection
+
+from msgspec.structs import replace
 
 from copista.daemon.journal import hands, images, labels
+from copista.daemon.journal.checksums import Damaged
 from copista.daemon.journal.opening import read_journal
 from copista.proto import limits, wire
+from copista.proto.errors import Refused
 from copista.proto.messages import Labels
 from copista.proto.replies import Label, LabelPage
 
@@ -24,12 +29,21 @@ def page(folder: Path, asked: Labels) -> LabelPage:
         listed: list[Label] = []
         size = 0
         for key, rank, seq in db.execute(_IN_FORCE, wire.fields(asked)):
-            label = labels.load(db, key)
-            # A plain PNG, because other tools ignore EXIF rotation, or blacken transparent paper.
-            image = (
-                images.png(images.pixels(images.load(db, label.image))) if asked.images else None
-            )
-            listed.append(label.shown(seq, in_force=True, image=image))
+            listed.append(_shown(db, labels.load(db, key), seq, asked))
             if (size := size + len(wire.encode(listed[-1]))) >= limits.PAGE_BYTES:
                 return LabelPage(listed, rank)
         return LabelPage(listed, None)
+
+
+def _shown(db: Connection, label: labels.Label, seq: int, asked: Labels) -> Label:
+    shown = label.shown(seq, in_force=True)
+    if not shown.damage and (asked.images or asked.damaged):
+        if not (data := images.salvage(db, label.image)):
+            damage = Damaged(f"the image of the label {label.id!r}", "teach it again")
+            shown = replace(shown, damage=damage.error)
+        elif asked.images:
+            # A plain PNG, because other tools ignore EXIF rotation, or blacken transparent paper.
+            shown = replace(shown, image=images.png(images.pixels(data)))
+    if shown.damage and not asked.damaged:
+        raise Refused.of(shown.damage)
+    return shown

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.msgpack import decode, encode
 
+from copista.daemon.journal import labels
 from copista.daemon.rolling import Score
 from copista.daemon.worker.link import Model, Outcome, Place
 from copista.proto.errors import Error
@@ -23,12 +24,12 @@ class History(NamedTuple):
 
 
 def histories(db: Connection) -> Iterator[tuple[str, History]]:
-    hands = db.execute("SELECT name, labels, reached, saved, classes, support_vectors FROM hands")
-    for name, labels, reached, *saved in hands:
+    columns = "name, labels, reached, saved, classes, support_vectors, settled"
+    for name, count, reached, *saved in db.execute(f"SELECT {columns} FROM hands"):
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
-        yield name, History(labels, reached, Model(*saved), tuple(seq for seq, _ in rows), scores)
+        yield name, History(count, reached, Model(*saved), tuple(seq for seq, _ in rows), scores)
 
 
 def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
@@ -50,6 +51,21 @@ def note_outcomes(db: Connection, hand: str, outcomes: list[Outcome]) -> None:
         db.execute("UPDATE hands SET reached = max(reached, ?) WHERE name = ?", (outcome.seq, hand))
 
 
+def note_unlearned(db: Connection, hand: str, errors: dict[bytes, Error | None]) -> None:
+    """An error may land on a label that the model has yet to meet, which then has its own."""
+    for image, error in errors.items():
+        if standing := labels.in_force(db, hand, image):
+            row = (error and encode(error), standing.key)
+            db.execute("UPDATE labels SET error = ? WHERE key = ?", row)
+
+
+def unlearned(db: Connection, hand: str) -> dict[bytes, Error]:
+    """The images whose label in force is not learned so far, and why."""
+    query = "SELECT DISTINCT image FROM labels WHERE hand = ? AND error NOT NULL AND rank NOT NULL"
+    suspected = [image for (image,) in db.execute(query, (hand,))]
+    return {image: why for image in suspected if (why := labels.set_aside(db, hand, image))}
+
+
 def note_fault(db: Connection, hand: str, place: Place, error: Error) -> Outcome:
     """Set aside work that breaks the learner, so that every replay skips it."""
     row = (hand, place.seq, place.step, place.label, encode(error))
@@ -65,8 +81,8 @@ def faults(db: Connection, hand: str) -> list[tuple[Place, Error]]:
 
 def note_saved(db: Connection, hand: str, model: Model) -> None:
     db.execute(
-        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ? WHERE name = ?",
-        (model.learned, model.classes, model.support_vectors, hand),
+        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ? WHERE name = ?",
+        (model.learned, model.classes, model.support_vectors, model.settled, hand),
     )
 
 
@@ -77,9 +93,16 @@ def recall(db: Connection, seq: int) -> Outcome:
 
 
 def set_aside(db: Connection, hand: str, first: int, last: int) -> list[SetAside]:
+    """An entry whose label is in force follows that label, which a refit may learn or unlearn."""
     rows = db.execute(
-        "SELECT id, seq, error FROM entries"
-        " WHERE hand = ? AND seq BETWEEN ? AND ? AND error NOT NULL ORDER BY seq",
+        """
+        SELECT entry.id, entry.seq, iif(key NOT NULL, label.error, entry.error) AS why
+        FROM entries AS entry LEFT JOIN labels AS label ON key = (
+            SELECT key FROM labels WHERE hand = entry.hand AND image = entry.image
+            AND rank NOT NULL ORDER BY rank DESC LIMIT 1
+        ) AND (label.seq = entry.seq OR label.text = entry.text)
+        WHERE entry.hand = ? AND entry.seq BETWEEN ? AND ? AND why NOT NULL ORDER BY entry.seq
+        """,
         (hand, first, last),
     )
     return [SetAside(id, seq, decode(error, type=Error)) for id, seq, error in rows]

@@ -8,14 +8,19 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon import pieces
-from copista.daemon.journal import targets
+from copista.daemon.journal import labels, targets
 from copista.daemon.journal.targets import Target
 from copista.daemon.pieces import Edit, Piece
+from copista.learner.text import GAP
 from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Box, Transcription, Word
 
 _LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
 """A row lasts as long as the last read that showed it. With no age it lasts for good."""
+_WORD_UPDATE = (
+    "answered = ifnull(excluded.answered, answered), edit = excluded.edit,"
+    " published = ifnull(excluded.published, published),"
+)
 
 UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characters=[], learned=0)
 
@@ -43,6 +48,20 @@ def latest(db: Connection, hand: str, target: Target) -> Transcription:
 
 def present(db: Connection, hand: str, target: Target) -> Transcription:
     return labelled(db, hand, target, latest(db, hand, target))
+
+
+def text(db: Connection, hand: str, target: Target) -> str:
+    """The target's label, or else its latest reading with any labelled words in place."""
+    if (label := targets.label(db, hand, target)) is not None:
+        return label
+    if target.word:
+        return target.published or target.word.words[target.word.index].text
+    read = present(db, hand, target)
+    partly = any(word.confirmed for word in read.words)
+    if shown := read.text if partly else target.published or read.text:
+        return shown
+    standing = labels.in_force(db, hand, targets.in_line(db, hand, target).image)
+    return " ".join(word for word in standing.text.split() if GAP not in word) if standing else ""
 
 
 def lifetime(db: Connection, read: Read, target: Target) -> int | None:
@@ -84,8 +103,13 @@ def placed(
     *,
     free: bool,
     answering: bool = True,
+    aside: bool = False,
 ) -> Transcription:
-    """A reading with ids for its words, which are stored, and with its boxes on the page."""
+    """A reading with ids for its words, which are stored, and with its boxes on the page.
+
+    One that was made `aside` changes none of the words that are stored already.
+    """
+    update = "" if aside else _WORD_UPDATE
     context = [Piece(word.text, word.box) for word in result.words]
     words = []
     for index, word in enumerate(result.words):
@@ -93,9 +117,8 @@ def placed(
         words.append(replace(word, id=f"word-{hashlib.sha256(place).hexdigest()[:20]}"))
         published = word.text if free and not word.confirmed else None
         db.execute(
-            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-            " answered = ifnull(excluded.answered, answered),"
-            f" edit = excluded.edit, published = ifnull(excluded.published, published), {_LATER}",
+            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            f" ON CONFLICT DO UPDATE SET {update} {_LATER}",
             (
                 *(hand, words[-1].id, target.subject, target.image, age),
                 *(encode(Edit(context, index)), published, word.text if answering else None),
@@ -115,8 +138,8 @@ def placed(
     )
 
 
-def _merged(words: list[Word], labels: list[Piece]) -> list[Word]:
-    known = [piece for piece in labels if piece.is_known]
+def _merged(words: list[Word], said: list[Piece]) -> list[Word]:
+    known = [piece for piece in said if piece.is_known]
     unlabelled = [w for w in words if not any(pieces.overlaps(w.box, p.box) for p in known)]
     confirmed = [
         Word(

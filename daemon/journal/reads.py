@@ -11,6 +11,7 @@ from copista.daemon.journal import (
     images,
     labels,
     readings,
+    shown,
     states,
     targets,
     traces,
@@ -19,8 +20,8 @@ from copista.daemon.journal import (
 from copista.daemon.journal.targets import Target
 from copista.daemon.worker.link import Pixels
 from copista.learner.imaging.decoding import digest
-from copista.learner.text import GAP
 from copista.proto import limits, replies, wire
+from copista.proto.errors import Refused
 from copista.proto.messages import Get, Read
 
 SMALL_PIXELS = 1 << 18
@@ -84,33 +85,29 @@ def finish(
     """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
     target = _require(read, read.id, targets.find(db, read.hand, read.id))
     age = readings.lifetime(db, read, target)
+    aside = traces.is_aside(db, read, target)
     if read.expect is None:
-        if not target.word:
+        if not (target.word or aside):
             traces.note(db, read, target, result, trace if free else None)
-        if not target.word and (target.region or target.unit == "line"):
+        # A reading that a label led is the same however it was asked for.
+        if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
             readings.note(db, read.hand, target, result, age, free=free)
         result = readings.labelled(db, read.hand, target, result)
-    result = readings.placed(db, read.hand, target, result, age, free=free)
+    result = readings.placed(db, read.hand, target, result, age, free=free, aside=aside)
     if read.expect is not None:
         return result, None
     event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
     return result, {"serial": transcriptions.note(db, read, event), **event}
 
 
-def look_up(db: Connection, get: Get) -> replies.Record:
+def look_up(db: Connection, get: Get, sender: str | None = None) -> replies.Record:
     target = targets.find(db, get.hand, get.target) or _labelled(db, get)
-    text = targets.label(db, get.hand, target)
-    confirmed = text is not None
-    if text is None and target.word:
-        text = target.published or target.word.words[target.word.index].text
-    elif text is None:
-        present = readings.present(db, get.hand, target)
-        partly = any(word.confirmed for word in present.words)
-        text = present.text if partly else target.published or present.text
+    text = readings.text(db, get.hand, target)
+    confirmed = targets.label(db, get.hand, target) is not None
     image = targets.in_line(db, get.hand, target).image
     standing = labels.in_force(db, get.hand, image)
-    if not text and standing and not target.word:
-        text = " ".join(word for word in standing.text.split() if GAP not in word)
+    if standing and (damage := labels.load(db, standing.key).damage):
+        raise Refused.of(damage)
     untouched = not confirmed and (target.word or not standing)
     answered = traces.answered(db, get.hand, get.target) if untouched else None
     query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY key"
@@ -119,6 +116,8 @@ def look_up(db: Connection, get: Get) -> replies.Record:
         text=text,
         confirmed=confirmed,
         answered=answered or text,
+        shown=shown.last(db, get, sender),
+        changed=targets.last_change(db, get.hand, target),
         labels=[
             labels.load(db, key).shown(seq, in_force=standing is not None and key == standing.key)
             for key, seq in db.execute(query, (get.hand, image))

@@ -5,13 +5,14 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
 
 from copista.daemon.geometry import Placement
-from copista.daemon.journal import images
+from copista.daemon.journal import checksums, images
 from copista.daemon.survey import Plot, Shape
 from copista.proto.messages import Point, Unit
 
-_SELECT = "SELECT id, document, parent, unit, image, shape, placement FROM regions WHERE hand = ?"
+_COLUMNS = "id, document, parent, unit, image, drawn, shape, placement"
 
 
 class Region(NamedTuple):
@@ -22,14 +23,15 @@ class Region(NamedTuple):
     """None for a block."""
     image: bytes | None
     """None for a block, and for a region that holds nothing of the page."""
+    drawn: int
+    """The entry of the `draw` that made it, or 0."""
     shape: Shape
     placement: Placement | None
 
     @property
     def outline(self) -> list[Point]:
-        """A polygon, also where the sender gave only a box or a baseline."""
         assert self.placement
-        return self.shape.polygon if len(self.shape.polygon) > 2 else self.placement.outline()
+        return self.shape.outline(self.placement)
 
 
 def find(db: Connection, hand: str, id: str) -> Region | None:
@@ -50,18 +52,60 @@ def descendants(db: Connection, hand: str, parent: str) -> Iterator[Region]:
         yield from descendants(db, hand, child.id)
 
 
-def put(db: Connection, hand: str, document: str, plot: Plot, position: int) -> None:
+def family(db: Connection, hand: str, region: Region) -> list[Region]:
+    """A region and all that lie within it."""
+    return [region, *descendants(db, hand, region.id)]
+
+
+def line_of(db: Connection, hand: str, region: Region) -> Region:
+    while region.unit != "line" and (parent := find(db, hand, region.parent)):
+        region = parent
+    return region
+
+
+def put(
+    db: Connection, hand: str, document: str, plot: Plot, position: int, drawn: int = 0
+) -> None:
     """A region that is held already keeps its image, and so its label and its words."""
-    shape = encode(plot.shape)
-    query = "UPDATE regions SET parent = ?, position = ?, shape = ? WHERE hand = ? AND id = ?"
-    if db.execute(query, (plot.parent, position, shape, hand, plot.id)).rowcount:
-        return
-    image = placement = None
-    if cutting := plot.cutting:
-        image, placement = cutting.image, encode(cutting.placement)
-        images.store(db, image, cutting.data, keep=True)
-    row = (hand, plot.id, document, plot.parent, position, plot.unit, image, shape, placement)
-    db.execute("INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    shape, cutting = encode(plot.shape), plot.cutting
+    if held := find(db, hand, plot.id):
+        query = "UPDATE regions SET parent = ?, position = ?, shape = ? WHERE hand = ? AND id = ?"
+        db.execute(query, (plot.parent, position, shape, hand, plot.id))
+    else:
+        cut = (cutting.image, encode(cutting.placement)) if cutting else (None, None)
+        row = (hand, plot.id, document, plot.parent, position, plot.unit)
+        query = "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
+        db.execute(query, (*row, cut[0], shape, cut[1], drawn))
+        db.execute("DELETE FROM removals WHERE hand = ? AND line = ?", (hand, plot.id))
+    if cutting and (not held or held.image == cutting.image):
+        images.store(db, cutting.image, cutting.data, keep=True)
+
+
+def insert_line(
+    db: Connection, hand: str, document: str, plots: list[Plot], before: str | None, drawn: int
+) -> None:
+    """Add a line and its parts: `before` another, else last in its block, or in the page's last."""
+    line, *parts = plots
+    blocks = [each.id for each in children(db, hand, document)]
+    if follower := find(db, hand, before) if before else None:
+        block = follower.parent
+    elif line.parent in blocks or not blocks:
+        block = line.parent
+    else:
+        block = blocks[-1]
+    if not blocks:
+        put(db, hand, document, Plot(block, document, None, Shape([])), 0)
+    order = [each.id for each in children(db, hand, block)]
+    order.insert(order.index(follower.id) if follower else len(order), line.id)
+    for position, plot in enumerate([replace(line, parent=block), *parts]):
+        put(db, hand, document, plot, position, drawn)
+    query = "UPDATE regions SET position = ? WHERE hand = ? AND id = ?"
+    db.executemany(query, [(position, hand, id) for position, id in enumerate(order)])
+
+
+def touch(db: Connection, hand: str, document: str, seq: int) -> None:
+    """Note the entry that last changed a page's layout."""
+    db.execute("UPDATE documents SET changed = ? WHERE hand = ? AND id = ?", (seq, hand, document))
 
 
 def drop(db: Connection, hand: str, ids: list[str]) -> None:
@@ -75,7 +119,10 @@ def drop(db: Connection, hand: str, ids: list[str]) -> None:
 
 
 def _select(db: Connection, column: str, hand: str, value: str) -> list[Region]:
-    rows = db.execute(f"{_SELECT} AND {column} = ? ORDER BY position", (hand, value))
+    where = f"hand = ? AND {column} = ?"
+    checksums.verify(db, "regions", where, hand, value)
+    query = f"SELECT {_COLUMNS} FROM regions WHERE {where} ORDER BY position"
+    rows = db.execute(query, (hand, value))
     return [
         Region._make([*head, decode(shape, type=Shape), place and decode(place, type=Placement)])
         for *head, shape, place in rows

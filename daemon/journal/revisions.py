@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import readings, states, targets, traces
+from copista.daemon.journal import images, readings, states, targets, traces
 from copista.daemon.journal.opening import read_journal
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
@@ -44,13 +44,23 @@ def stale(folder: Path, hand: str, lesson: int, *, untraced: bool) -> list[str]:
 
 
 def prepare(db: Connection, hand: str, id: str) -> Read | None:
-    """The read to make again, with its image, unless it is gone."""
+    """The read to make again, with its image, unless it is gone or damaged."""
     if not (found := _find(db, hand, id)):
         return None
     read, target = found
     if read.lexicon and read.lexicon not in states.lexicons(db, hand):
         return None
+    if not images.salvage(db, target.image):
+        return None
     return replace(read, image=targets.picture(db, target), unit=target.unit, target=None)
+
+
+def outdate(db: Connection, hand: str, learned: int) -> None:
+    """Have everything read again, since a refit has changed the model with no entry."""
+    before = last_lesson(db, hand, learned) - 1
+    db.execute(
+        "UPDATE traces SET learned = ? WHERE hand = ? AND learned > ?", (before, hand, before)
+    )
 
 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:

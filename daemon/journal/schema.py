@@ -1,13 +1,18 @@
 """The journal's tables."""
 
+import sqlite3
+from contextlib import closing
+from functools import cache
+
 from copista.proto.wire import JOURNAL_FILE
 
-FORMAT = 1
+FORMAT = 2
+"""A change to the tables raises this, and adds a step to `migrations.py`."""
 FILE = JOURNAL_FILE
 
 TABLES = """
-CREATE TABLE journal (seq INTEGER NOT NULL);  -- One row: the last seq that was given out.
-INSERT INTO journal VALUES (0);
+CREATE TABLE journal (seq INTEGER NOT NULL, checksum INTEGER);  -- One row: the last seq given out.
+INSERT INTO journal (seq) VALUES (0);
 CREATE TABLE hands (
     name TEXT PRIMARY KEY,
     settings BLOB NOT NULL DEFAULT x'80',    -- a map of those that were set
@@ -18,7 +23,9 @@ CREATE TABLE hands (
     reached INTEGER NOT NULL DEFAULT 0,      -- the last entry that was ever applied
     saved INTEGER NOT NULL DEFAULT 0,        -- the last entry in the newest automatic checkpoint,
     classes INTEGER NOT NULL DEFAULT 0,      -- and the size of the model there
-    support_vectors INTEGER NOT NULL DEFAULT 0
+    support_vectors INTEGER NOT NULL DEFAULT 0,
+    settled INTEGER NOT NULL DEFAULT 1,      -- whether that model owes no refit
+    checksum INTEGER
 );
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY,
@@ -33,12 +40,14 @@ CREATE TABLE entries (
     text TEXT,
     score BLOB,  -- This and `error` are filled in when the entry is first applied.
     error BLOB,
+    checksum INTEGER,
     UNIQUE (hand, id)
 );
 CREATE INDEX entries_in_order ON entries (hand, seq);
 CREATE TABLE departures (  -- Renamings and removals, so that a repeat of one does nothing.
     hand TEXT, id TEXT, fingerprint BLOB NOT NULL, receipt BLOB NOT NULL, PRIMARY KEY (hand, id)
 );
+CREATE TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL);
 CREATE TABLE labels (
     key INTEGER PRIMARY KEY,
     hand TEXT NOT NULL,
@@ -49,23 +58,19 @@ CREATE TABLE labels (
     unit TEXT NOT NULL,
     author TEXT,
     time REAL NOT NULL,
-    error BLOB,  -- Why the label was set aside.
+    error BLOB,  -- Why the model has not learned it so far.
     document TEXT,  -- This and `outline` say where on a page the image is from.
     outline BLOB,
     edit BLOB,  -- The word's correction that made `text` from the labels below.
-    rank INTEGER  -- An image's highest is in force. NULL once undone, or left out by a restore.
+    rank INTEGER,  -- An image's highest is in force. NULL once undone, or left out by a restore.
+    origin TEXT NOT NULL DEFAULT 'correct',
+    sender TEXT,  -- The public key, if one that may only teach gave it.
+    checksum INTEGER
 );
 CREATE INDEX labels_by_image ON labels (hand, image, rank);
 CREATE INDEX labels_by_rank ON labels (hand, rank);
 CREATE INDEX labels_by_id ON labels (hand, id);
 CREATE INDEX labels_by_document ON labels (hand, document) WHERE document NOT NULL;
-CREATE TRIGGER label_tried AFTER UPDATE OF error ON entries
-    WHEN new.image NOT NULL AND new.steps != x'90'  -- The entry had a label to learn.
-    BEGIN UPDATE labels SET error = new.error WHERE key = (
-        SELECT max(key) FROM labels
-        WHERE hand = new.hand AND image = new.image AND seq <= new.seq
-            AND (text = new.text OR seq = new.seq)
-    ); END;
 CREATE TABLE faults (  -- Work that broke the learner, which is skipped ever after.
     hand TEXT NOT NULL,
     seq INTEGER NOT NULL,
@@ -73,8 +78,6 @@ CREATE TABLE faults (  -- Work that broke the learner, which is skipped ever aft
     label INTEGER NOT NULL,  -- A labels.key, or 0 for the whole step.
     error BLOB NOT NULL
 );
-CREATE TRIGGER label_faulted AFTER INSERT ON faults
-    BEGIN UPDATE labels SET error = new.error WHERE key = new.label; END;
 CREATE TABLE changes (  -- The entry that last changed each image's label.
     hand TEXT, image BLOB, seq INTEGER NOT NULL, PRIMARY KEY (hand, image)
 ) WITHOUT ROWID;
@@ -101,6 +104,7 @@ CREATE TABLE documents (
     height INTEGER NOT NULL,
     scan BLOB NOT NULL,        -- a scans.digest
     xml BLOB,
+    checksum INTEGER,
     UNIQUE (hand, id)
 );
 CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
@@ -114,11 +118,24 @@ CREATE TABLE regions (
     image BLOB,
     shape BLOB NOT NULL,
     placement BLOB,
+    drawn INTEGER NOT NULL DEFAULT 0,  -- the entry, if a `draw` made it
+    checksum INTEGER,
     UNIQUE (hand, id)
 );
 CREATE INDEX regions_by_document ON regions (hand, document, position);
 CREATE INDEX regions_by_parent ON regions (hand, parent, position);
 CREATE INDEX regions_by_image ON regions (hand, image);
+CREATE TABLE removals (  -- Lines that were taken off their pages.
+    hand TEXT NOT NULL,
+    line TEXT NOT NULL,
+    document TEXT NOT NULL,
+    cause TEXT,           -- the `discard`'s id; empty for a restore, and NULL for a new layout
+    follower TEXT,        -- the line that came next
+    drawn INTEGER NOT NULL,
+    plots BLOB NOT NULL,  -- the line and its parts, with their images
+    checksum INTEGER,
+    UNIQUE (hand, line)
+);
 CREATE TABLE readings (  -- The model's latest reading of each region, and of each lone line.
     hand TEXT NOT NULL,
     subject TEXT NOT NULL,     -- a region's id, or an image's digest in hex
@@ -143,19 +160,24 @@ CREATE TABLE words (  -- Every word that was found in a line, in any of its read
 );
 CREATE INDEX words_by_subject ON words (hand, subject);
 CREATE INDEX words_to_drop ON words (age) WHERE age NOT NULL;
+CREATE TABLE shown (  -- What each sender last showed a person of a read, word or region.
+    age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT NULL, id TEXT NOT NULL,
+    text TEXT NOT NULL, UNIQUE (hand, sender, id)
+);
 CREATE TABLE transcriptions (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, hand TEXT NOT NULL, event BLOB NOT NULL
 );
 CREATE INDEX transcriptions_in_order ON transcriptions (hand, serial);
 CREATE TABLE lexicons (  -- Also the texts, each as its words in order.
     key INTEGER PRIMARY KEY, hand TEXT NOT NULL, digest BLOB NOT NULL, words BLOB NOT NULL,
-    UNIQUE (hand, digest)
+    checksum INTEGER, UNIQUE (hand, digest)
 );
 CREATE TABLE checkpoints (  -- A name means its newest row.
     hand TEXT NOT NULL, name TEXT NOT NULL, seq INTEGER NOT NULL, manifest BLOB NOT NULL,
-    UNIQUE (hand, name, seq)
+    checksum INTEGER, UNIQUE (hand, name, seq)
 );
-CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL, checksum INTEGER);
+CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
 CREATE TABLE sources (  -- The name that each taught image came with.
     hand TEXT, image BLOB, source TEXT NOT NULL, PRIMARY KEY (hand, image)
 ) WITHOUT ROWID;
@@ -192,3 +214,24 @@ CREATE TRIGGER evictable_added AFTER INSERT ON evictable
 CREATE TRIGGER evictable_removed AFTER DELETE ON evictable
     BEGIN UPDATE evictable_total SET size = size - old.size; END;
 """
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def shape(db: sqlite3.Connection) -> dict[str, dict[str, object]]:
+    """Each table's columns, and the SQL of each index and trigger."""
+    found: dict[str, dict[str, object]] = {}
+    for kind, name, sql in db.execute("SELECT type, name, sql FROM sqlite_master").fetchall():
+        columns = db.execute("SELECT * FROM pragma_table_info(?)", (name,))
+        found[name] = {row[1]: row for row in columns} if kind == "table" else {"sql": sql}
+    return found
+
+
+@cache
+def expected() -> dict[str, dict[str, object]]:
+    """The shape of a journal of the present format."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(TABLES)
+        return shape(db)

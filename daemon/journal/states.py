@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import labels
+from copista.daemon.journal import checksums, labels, removals
 from copista.daemon.journal.steps import Become, Manifest, Save, SetLexicon, SetText, Step
 from copista.learner.settings import Settings
 from copista.learner.text import normalise
@@ -21,6 +21,7 @@ PREVIOUS = "previous"
 
 
 def settings(db: Connection, hand: str) -> dict[str, Any]:
+    checksums.verify(db, "hands", "name = ?", hand)
     row = db.execute("SELECT settings FROM hands WHERE name = ?", (hand,)).fetchone()
     return decode(row[0], type=dict[str, Any])
 
@@ -55,12 +56,15 @@ def store_words(db: Connection, hand: str, words: Iterable[str]) -> int:
     """The key of a list of words. A hand's equal lists share one row."""
     packed = encode([word for word in map(normalise, words) if word])
     digest = hashlib.sha256(packed).digest()
-    db.execute("INSERT OR IGNORE INTO lexicons VALUES (NULL, ?, ?, ?)", (hand, digest, packed))
+    db.execute(
+        "INSERT OR IGNORE INTO lexicons VALUES (NULL, ?, ?, ?, NULL)", (hand, digest, packed)
+    )
     query = "SELECT key FROM lexicons WHERE hand = ? AND digest = ?"
     return int(db.execute(query, (hand, digest)).fetchone()[0])
 
 
 def load_words(db: Connection, key: int) -> list[str]:
+    checksums.verify(db, "lexicons", "key = ?", key)
     (packed,) = db.execute("SELECT words FROM lexicons WHERE key = ?", (key,)).fetchone()
     return decode(packed, type=list[str])
 
@@ -132,11 +136,29 @@ def checkpoint(db: Connection, hand: str, seq: int, *names: str) -> Save:
 
 
 def name_checkpoint(db: Connection, hand: str, seq: int, name: str, manifest: Manifest) -> None:
-    db.execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", (hand, name, seq, encode(manifest)))
+    db.execute(
+        "INSERT INTO checkpoints VALUES (?, ?, ?, ?, NULL)", (hand, name, seq, encode(manifest))
+    )
+
+
+def vacate(db: Connection, hand: str, name: str, *, new: bool = False) -> str | None:
+    """Give a checkpoint whose name is about to be used again a second one, and return that."""
+    query = "SELECT 1 FROM checkpoints WHERE hand = ? AND name = ?"
+    if not db.execute(query, (hand, name)).fetchone():
+        return None
+    if new:
+        raise Refused("conflict", f"hand {hand!r} has a checkpoint {name!r} already")
+    seq, manifest = find_checkpoint(db, hand, name)
+    other = f"{name[:40]}-{seq}"
+    while db.execute(query, (hand, other)).fetchone():
+        other = f"{name[:40]}-{secrets.token_hex(4)}"
+    name_checkpoint(db, hand, seq, other, manifest)
+    return other
 
 
 def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest]:
     """The entry that made a checkpoint, and what it holds."""
+    checksums.verify(db, "checkpoints", "hand = ? AND name = ?", hand, name)
     row = db.execute(
         "SELECT seq, manifest FROM checkpoints WHERE hand = ? AND name = ? ORDER BY seq DESC",
         (hand, name),
@@ -151,9 +173,10 @@ def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest
 
 
 def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> list[Step]:
-    _, manifest = find_checkpoint(db, hand, name)
+    then, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
     put_in_force(db, hand, seq, manifest)
+    removals.restore(db, hand, seq, set(manifest.removed), then)
     return [save, Become(manifest)]
 
 
@@ -165,8 +188,10 @@ def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> Non
 
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
-    ranked = labels.ranked(db, hand)
-    return Manifest(settings(db, hand), lexicons(db, hand), texts(db, hand), ranked, model)
+    lists = lexicons(db, hand), texts(db, hand)
+    return Manifest(
+        settings(db, hand), *lists, labels.ranked(db, hand), model, removals.lines(db, hand)
+    )
 
 
 def _put_lexicons(db: Connection, hand: str, seq: int, keys: dict[str, int]) -> None:

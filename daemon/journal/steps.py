@@ -15,6 +15,8 @@ class Manifest(Struct, frozen=True):
     """Lowest rank first, so the last label of each image is the one in force."""
     model: str | None = None
     """The name of a saved model of this state, which may be missing or stale."""
+    removed: list[str] = []
+    """The ids of the lines that were off their pages."""
 
 
 class Learn(Struct, tag=True):

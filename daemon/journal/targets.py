@@ -104,6 +104,29 @@ def label(db: Connection, hand: str, target: Target) -> str | None:
     return standing.text if standing and GAP not in standing.text else None
 
 
+def said(db: Connection, hand: str, target: Target) -> str | None:
+    """All that people have said of the target's ink, with gaps for the rest."""
+    target = in_line(db, hand, target)
+    if not target.word and (standing := labels.in_force(db, hand, target.image)):
+        return standing.text
+    if target.unit != "line":
+        return None
+    word = target.word
+    known = [p for p in line_pieces(db, hand, target, word.words if word else []) if p.is_known]
+    if word:
+        return pieces.spell(p for p in known if pieces.overlaps(p.box, word.box)) or None
+    return f"{pieces.spell(known)} {GAP}" if known else None
+
+
+def last_change(db: Connection, hand: str, target: Target) -> int:
+    """The entry that last changed a label of the target or, on a page, of any part of its line."""
+    inks = {target.image}
+    if target.region:
+        line = regions.line_of(db, hand, target.region)
+        inks |= {each.image for each in regions.family(db, hand, line) if each.image}
+    return max(labels.last_change(db, hand, image) for image in inks)
+
+
 def line_pieces(db: Connection, hand: str, line: Target, words: list[Piece]) -> list[Piece]:
     """A line's label laid over the words of a reading, or else the labels of its given words."""
     if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):

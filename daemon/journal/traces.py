@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from msgspec.msgpack import encode
+from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon.journal.targets import Target
@@ -33,6 +33,22 @@ def note(
             *(encode(options), trace or b"", target.image),
         ),
     )
+
+
+def is_aside(db: Connection, read: Read, target: Target) -> bool:
+    """Whether a read asks in another way than its page is read, and so must not change the page."""
+    if read.expect is not None:
+        return True
+    if read.keep or not target.region:
+        return False
+    query = "SELECT options FROM traces WHERE hand = ? AND id = ? AND options NOT NULL"
+    row = db.execute(query, (read.hand, target.region.id)).fetchone()
+    usual = _manner(decode(row[0], type=Read)) if row else (None, False, None)
+    return _manner(read) != usual
+
+
+def _manner(read: Read) -> tuple[str | None, bool, str | None]:
+    return read.lexicon, read.closed, read.language
 
 
 def show(db: Connection, hand: str, id: str) -> None:

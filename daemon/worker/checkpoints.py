@@ -1,13 +1,28 @@
 """Saving and loading a hand's models. No failure here loses a label."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
 from copista.daemon import models
 from copista.learner.hand import Hand
+from copista.proto.errors import Error
 
 AUTOMATIC_CHECKPOINTS = 2
+
+
+def save(hand: Hand, path: Path) -> Error | None:
+    try:
+        with models.whole_file(path) as file:
+            hand.save(file)
+    except OSError as error:
+        return Error(
+            "storage",
+            f"cannot save the model ({error.strerror or error}); check the disk. "
+            "The journal still holds every label, and a model can be learned from it again",
+        )
+    return None
 
 
 class Checkpoints:
@@ -33,16 +48,21 @@ class Checkpoints:
         return Hand(), 0
 
     def save_automatic(self, hand: Hand, seq: int) -> bool:
-        path = self._automatic_path(seq)
-        if not (path and self._save(hand, path)):
+        if not (path := self._automatic_path(seq)):
+            return False
+        if error := save(hand, path):
+            self._warn(error.message)
             return False
         kept = [path for _, path in self._newest_first()[:AUTOMATIC_CHECKPOINTS]]
         for old in set(self._automatic.iterdir()).difference(kept):
             old.unlink(missing_ok=True)
         return True
 
-    def save_named(self, hand: Hand, model: str) -> None:
-        self._save(hand, models.named_model(self._folder, model))
+    def peek(self, path: Path) -> Hand | None:
+        """The model in a file that need not have one."""
+        with suppress(Exception):  # Damage can surface as nearly any error.
+            return Hand.load(path)
+        return None
 
     def load_named(self, model: str) -> Hand | None:
         return self._load(models.named_model(self._folder, model), "its labels")
@@ -56,15 +76,6 @@ class Checkpoints:
     def _newest_first(self) -> list[tuple[int, Path]]:
         found = [(int(p.name[:12]), p) for p in self._automatic.glob(f"{'[0-9]' * 12}-*.npz")]
         return sorted((c for c in found if c[1] == self._automatic_path(c[0])), reverse=True)
-
-    def _save(self, hand: Hand, path: Path) -> bool:
-        try:
-            with models.whole_file(path) as file:
-                hand.save(file)
-        except OSError as error:
-            self._warn(f"cannot save a checkpoint ({error}); the journal still holds every label")
-            return False
-        return True
 
     def _load(self, path: Path, fallback: str) -> Hand | None:
         try:

@@ -14,10 +14,12 @@ from copista.proto.messages import Block
 
 SURVEY_SECONDS = 600.0
 
-_Order = tuple[bytes, list[Block] | None, set[str]]
+_Order = tuple[bytes, list[Block] | None, set[str], str | None]
 
 
-async def run_survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -> Survey:
+async def run_survey(
+    scan: bytes, blocks: list[Block] | None, known: set[str], name: str | None
+) -> Survey:
     ours, theirs = socket.socketpair()
     process = forkserver.Process(target=_serve, args=(theirs,))
     loop, answer = asyncio.get_running_loop(), bytearray()
@@ -27,7 +29,7 @@ async def run_survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -
         try:
             with suppress(ConnectionError):
                 async with asyncio.timeout(SURVEY_SECONDS):
-                    order = await asyncio.to_thread(encode, (scan, blocks, known))
+                    order = await asyncio.to_thread(encode, (scan, blocks, known, name))
                     await loop.sock_sendall(ours, order)
                     ours.shutdown(socket.SHUT_WR)
                     while chunk := await loop.sock_recv(ours, 1 << 20):
@@ -35,13 +37,14 @@ async def run_survey(scan: bytes, blocks: list[Block] | None, known: set[str]) -
             found, error = decode(answer, type=tuple[Survey | None, Error | None])
         except (TimeoutError, ValueError):
             raise Refused(
-                "unsupported", "work on this page crashed or hung; try a smaller scan"
+                "unsupported",
+                "work on this page crashed, hung or ran out of memory; try a smaller scan",
             ) from None
         finally:
             if process.is_alive():
                 process.kill()
     if error:
-        raise Refused(error.code, error.message)
+        raise Refused.of(error)
     assert found
     return found
 

@@ -22,6 +22,8 @@ class Charge(Struct, frozen=True):
     reached: int
     """The last entry whose outcome the front has had."""
     hang_seconds: float
+    refits: bool = True
+    """False once they keep crashing: the model then counts as settled without them."""
 
 
 class Follow(Struct, tag=True):
@@ -50,10 +52,14 @@ class Ask(Struct, tag=True):
 
 
 class Export(Struct, tag=True):
-    """Write the model to a file between two entries, and answer as for a read."""
+    """Write the present model to a file, settled, and answer as for a read."""
 
     ticket: int
     path: str
+
+
+class Refit(Struct, tag=True):
+    """Settle one model, beside all other work, and answer with `Refitted`."""
 
 
 class Stop(Struct, tag=True):
@@ -64,6 +70,9 @@ class Model(Struct, frozen=True):
     learned: int = 0
     classes: int = 0
     support_vectors: int = 0
+    settled: bool = True
+    draft: int = 0
+    """The first entry whose saved model still awaits its refit, if any does."""
 
 
 class Place(Struct, frozen=True):
@@ -120,6 +129,18 @@ class Applied(Struct, tag=True):
     outcome: Outcome
 
 
+class Refitted(Struct, tag=True):
+    model: Model
+    swapped: bool
+    """Whether it was the answering model, and not a saved one."""
+
+
+class Unlearned(Struct, tag=True):
+    """For each image of which it has changed, why its label is not learned so far."""
+
+    errors: dict[bytes, Error | None]
+
+
 class Saved(Struct, tag=True):
     model: Model
 
@@ -155,8 +176,9 @@ class Finished(Struct, tag=True):
     """The worker ends as it was asked to."""
 
 
-Order = Follow | Transcribe | Ask | Export | Stop
-Report = Loaded | Applied | Saved | Transcribed | Begun | Pulse | Warned | Raised | Finished
+Order = Follow | Transcribe | Ask | Export | Refit | Stop
+Progress = Loaded | Applied | Refitted | Unlearned | Saved
+Report = Progress | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)
 reports: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)

@@ -1,4 +1,4 @@
-"""A worker process: one thread that learns, and one for each core that read."""
+"""A worker process: one thread that learns, one that refits, and one for each core that read."""
 
 import logging
 import os
@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from copista.daemon.journal.checksums import Damaged
 from copista.daemon.worker import link, questions, watch
 from copista.daemon.worker.outbox import Outbox
 from copista.daemon.worker.writer import Writer, explain
@@ -33,7 +34,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
 
     def learn() -> None:
         try:
-            writer.run(charge.folder, charge.reached)
+            writer.run()
             readers.shutdown()
             report(link.Finished())
         except MemoryError:  # It may pass, so it counts as a crash, which is tried again.
@@ -41,6 +42,9 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         except (sqlite3.Error, OSError):
             log.exception("The worker of hand %r cannot use the state folder", charge.hand)
             report(link.Begun(None))  # No label is to blame.
+        except Damaged as damage:
+            report(link.Warned(damage.message))
+            report(link.Begun(None))
         except Exception as error:
             report(link.Raised(explain(error)))
         finally:
@@ -70,7 +74,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
                 report(link.Pulse())
             before = now
 
-    writer = Writer(charge.hand, report)
+    writer = Writer(charge, report)
     readers = ThreadPoolExecutor(cores, "reader")
     waiting: set[int] = set()
     reading: dict[int, float] = {}  # When each read under way began.
@@ -87,6 +91,8 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
                     writer.export(order)
                 case link.Follow():
                     writer.follow(order.seq)
+                case link.Refit():
+                    writer.refit()
                 case link.Stop():
                     writer.stop()
     finally:

@@ -5,15 +5,17 @@ from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from copista.daemon.journal import images, traces
+from copista.daemon.journal import images, outcomes, traces
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.worker.link import Find, Findings
+from copista.daemon.worker.unlearned import held
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
 from copista.learner.errors import Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.text import GAP, SPACE, graphemes, matches
 from copista.proto import messages
+from copista.proto.errors import Refused
 from copista.proto.replies import Letter, Sample
 
 SPARE = 4
@@ -34,12 +36,7 @@ def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
             case messages.Queue():
                 return Findings(_queue(db, question))
             case messages.Suspects():
-                return Findings(
-                    [
-                        Find(None, bytes.fromhex(each.label), float(each.doubt), None, each.reading)
-                        for each in hand.suspects(question.count)
-                    ]
-                )
+                return Findings(_suspects(db, hand, question))
             case messages.Alphabet():
                 return Findings(letters=_alphabet(db, hand, question))
 
@@ -70,6 +67,15 @@ def _queue(db: Connection, asked: messages.Queue) -> list[Find]:
     return [Find(*held[index][:3]) for index in chosen]
 
 
+def _suspects(db: Connection, hand: Hand, asked: messages.Suspects) -> list[Find]:
+    """The hand knows nothing of labels that it was never given, as when they crashed it."""
+    skipped = outcomes.unlearned(db, asked.hand).keys() - set(map(bytes.fromhex, held(hand)))
+    finds = [Find(None, image, 1.0) for image in sorted(skipped)]
+    for each in hand.suspects(asked.count):
+        finds.append(Find(None, bytes.fromhex(each.label), float(each.doubt), None, each.reading))
+    return finds[: asked.count]
+
+
 def _alphabet(db: Connection, hand: Hand, asked: messages.Alphabet) -> list[Letter]:
     counts: Counter[str] = Counter()
     samples: defaultdict[str, list[Sample]] = defaultdict(list)
@@ -78,8 +84,8 @@ def _alphabet(db: Connection, hand: Hand, asked: messages.Alphabet) -> list[Lett
         signs = [sign for sign in graphemes(text) if sign not in (SPACE, GAP)]
         counts.update(signs)
         if wanted := {sign for sign in signs if len(samples[sign]) < asked.samples}:
-            grey = images.pixels(images.load(db, image))
-            with suppress(Misfit, Unsupported):
+            with suppress(Misfit, Unsupported, Refused):
+                grey = images.pixels(images.load(db, image))
                 for character in hand.read(grey, unit, expect=text).characters:
                     x0, y0, x1, y1 = character.box
                     cut, cuts = grey[y0:y1, x0:x1], samples[character.text]

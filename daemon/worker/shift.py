@@ -24,6 +24,8 @@ class Shift:
         """What the learner is at, or was at when it ended."""
         self.place_since = 0.0
         """When it began that entry."""
+        self.refitting = False
+        """Whether a refit is under way, or was when it ended."""
         self.finished = False
         """Whether the worker ended in good order."""
         self.raised: Error | None = None
@@ -36,6 +38,11 @@ class Shift:
     def send(self, order: link.Order) -> None:
         if self._worker and self.is_open:
             self._worker.send(order)
+
+    def refit(self) -> None:
+        if self.is_open and not self.refitting:
+            self.refitting = True
+            self.send(link.Refit())
 
     def stop(self) -> None:
         self.send(link.Stop())
@@ -91,6 +98,8 @@ class Shift:
                 self.place = report.place
             case link.Applied():
                 self.place = None
+            case link.Refitted():
+                self.refitting = False
             case link.Transcribed():
                 self._answer(report.ticket, report)
             case link.Raised():

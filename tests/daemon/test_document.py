@@ -48,11 +48,11 @@ def test_the_documented_messages_and_codes_are_all_that_there_are():
 
 def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
-    values |= {"query": "on"}
+    values |= {"query": "on", "texts": {"read": "on"}, "fingerprints": ["0f"]}
     values |= {"data": b"x", "size": 1, "line": {"polygon": [[0, 0], [50, 60]]}}
     page = None
     for kind, (required, _, held) in table("| type | fields").items():
-        values["target"] = "teach" if kind == "undo" else "read"
+        values["target"] = "teach" if kind in ("undo", "redo") else "read"
         if kind in ("layout", "scan", "draw", "discard"):
             values["target"] = page
         if kind.title() in CHOSEN:
@@ -60,11 +60,12 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
         values |= {"to": f"{hand}-{kind}"}
         extra = {
             "checkpoint": {"name": "mine"},
+            "upload": {"name": "sent"},
             "retract": {"author": "nobody"},
             "rename": {"hand": f"{hand}-copy"},
             "remove": {"hand": f"{hand}-rename"},
         }.get(kind, {})
-        reply = ask(kind, id=kind, **{name: values[name] for name in required}, **extra)
+        reply = ask(kind, id=kind, **{name: values[name] for name in required} | extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply
         page = reply.get("document", page)
         if kind == "download":

@@ -123,9 +123,9 @@ def test_a_bad_endpoint_is_named(tmp_path):
 
 def test_a_journal_of_a_newer_format_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(journal := tmp_path / "journal.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     before = journal.read_bytes()
-    assert "format 2" in failure(tmp_path)
+    assert "format 99" in failure(tmp_path)
     assert journal.read_bytes() == before
 
 

@@ -1,0 +1,63 @@
+"""Bringing an older journal to the present format, one numbered step at a time."""
+
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from msgspec.msgpack import decode
+
+from copista.daemon.journal import checksums, images, schema
+
+_FORMAT_2 = """
+ALTER TABLE hands ADD settled INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE labels ADD origin TEXT NOT NULL DEFAULT 'correct';
+ALTER TABLE labels ADD sender TEXT;
+ALTER TABLE regions ADD drawn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE journal ADD checksum INTEGER;
+ALTER TABLE hands ADD checksum INTEGER;
+ALTER TABLE entries ADD checksum INTEGER;
+ALTER TABLE labels ADD checksum INTEGER;
+ALTER TABLE documents ADD checksum INTEGER;
+ALTER TABLE regions ADD checksum INTEGER;
+ALTER TABLE lexicons ADD checksum INTEGER;
+ALTER TABLE checkpoints ADD checksum INTEGER;
+ALTER TABLE images ADD checksum INTEGER;
+CREATE TABLE removals (hand TEXT NOT NULL, line TEXT NOT NULL, document TEXT NOT NULL,
+    cause TEXT, follower TEXT, drawn INTEGER NOT NULL, plots BLOB NOT NULL, checksum INTEGER,
+    UNIQUE (hand, line));
+CREATE TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL);
+CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
+CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT NULL,
+    id TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (hand, sender, id));
+DROP TRIGGER label_tried;
+DROP TRIGGER label_faulted;
+UPDATE labels SET origin = 'file' WHERE id IN (SELECT id FROM entries WHERE action = 'teach');
+UPDATE hands SET saved = 0, classes = 0, support_vectors = 0;
+UPDATE traces SET learned = -1, trace = x''
+"""
+
+
+def _to_format_2(db: Connection) -> None:
+    """Checksums, and whose work each label and line is. Models and graphs are an older reader's."""
+    for statement in _FORMAT_2.split(";"):
+        db.execute(statement)
+    for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):
+        db.execute("UPDATE regions SET drawn = ? WHERE id = ?", (seq, decode(receipt)["name"]))
+    for (image,) in db.execute("SELECT digest FROM images").fetchall():
+        (data,) = db.execute("SELECT data FROM images WHERE digest = ?", (image,)).fetchone()
+        if images.shows(data, image):  # With no checksum, it counts as damaged.
+            row = (images.checksum(image, data), image)
+            db.execute("UPDATE images SET checksum = ? WHERE digest = ?", row)
+    checksums.fill(db)
+
+
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {2: _to_format_2}
+"""By the format that each one leads to."""
+
+
+def migrate(db: Connection) -> None:
+    """Each step is one transaction, so a kill or a full disk leaves the format before it."""
+    for number in range(schema.format_of(db) + 1, schema.FORMAT + 1):
+        with db:
+            db.execute("BEGIN")
+            MIGRATIONS[number](db)
+            db.execute(f"PRAGMA user_version = {number}")

@@ -1,0 +1,147 @@
+"""Newer work outranks older: what a late correction, or a file taught again, must leave alone."""
+
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from msgspec.structs import replace
+
+from copista.daemon import pieces
+from copista.daemon.geometry import same_ink
+from copista.daemon.journal import labelling, labels, readings, regions, removals, targets
+from copista.daemon.journal.regions import Region
+from copista.daemon.journal.targets import Target
+from copista.daemon.survey import Plot
+from copista.learner.text import GAP, normalise
+from copista.proto.errors import Clash, Refused
+from copista.proto.messages import Correct, Document, Teach
+from copista.proto.replies import Kept
+
+
+def check_correction(db: Connection, write: Correct, target: Target, text: str) -> None:
+    """Refuse a correction that would overwrite a label which its sender has not seen."""
+    hand, changed = write.hand, targets.last_change(db, write.hand, target)
+    if write.if_seq is not None and changed <= write.if_seq:
+        return
+    said = targets.said(db, hand, target)
+    if write.seen is None:
+        if write.if_seq is None:
+            return
+    elif not said or any(pieces.bears_out(each, said) for each in (normalise(write.seen), text)):
+        return
+    standing = labels.in_force(db, hand, target.image)
+    confirmed = targets.label(db, hand, target) is not None
+    now = said if said and target.word else readings.text(db, hand, target)
+    raise Refused(
+        "conflict",
+        f"the label changed at seq {changed}, and the text is now {now!r}; "
+        f"look again before you put {text!r} in its place",
+        Clash(text, now, confirmed, changed, standing and standing.author),
+    )
+
+
+def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept | None:
+    """The later work that stays in place of a file's text for the target `named`, if any does."""
+    hand, target = write.hand, targets.in_line(db, write.hand, named)
+    said = targets.said(db, hand, target)
+    if said == text:
+        if not target.word:
+            labels.share(db, hand, target.image)
+        return None
+    inks = {named.image, target.image, *labelling.beneath(db, hand, target)}
+    standing = [label for image in inks if (label := labels.in_force(db, hand, image))]
+    if not standing:
+        return None
+    stays = said or standing[0].text
+    history = labels.history(db, hand, inks)
+    given = [number for number, label in enumerate(history) if label.text == text]
+    if given and any(label.origin != "file" for label in history[given[-1] + 1 :]):
+        return Kept(stays, clash=False)
+    corrections = [label.text for label in standing if label.origin == "correct"]
+    if target.word and corrections:
+        corrections = [said] if said else []
+    if all(each == write.seen or pieces.bears_out(text, each) for each in corrections):
+        return None
+    return Kept(stays, clash=True)
+
+
+def guard(db: Connection, page: Document, sender: str | None) -> Callable[[bytes | None], bool]:
+    """A test of whether an image has a label that a new layout may not take away."""
+
+    def is_guarded(image: bytes | None) -> bool:
+        if not (image and (standing := labels.in_force(db, page.hand, image))):
+            return False
+        if sender and any(each.sender != sender for each in labels.history(db, page.hand, [image])):
+            return True
+        return page.merge and standing.origin == "correct"
+
+    return is_guarded
+
+
+def merge_layout(
+    db: Connection, page: Document, document: str, sent: list[Plot], sender: str | None
+) -> tuple[list[Plot], list[Kept]]:
+    """The regions that a page comes to, and the lines that were sent but give way to later work."""
+    hand, is_guarded = page.hand, guard(db, page, sender)
+    lines = [plot for plot in sent if plot.unit == "line"]
+    held = {region.id: region for region in regions.within(db, hand, document)}
+    removed = removals.discarded(db, hand, document) if page.merge else set()
+    yielded = {plot.id: Kept("", clash=False) for plot in lines if plot.id in removed}
+    order, ids = list(sent), {plot.id for plot in sent}
+    keys = {plot.shape.key for plot in lines}
+
+    previous: dict[str, str] = {}  # Of each block, its last line so far that stays on the page.
+    for line in (region for region in held.values() if region.unit == "line"):
+        whole = regions.family(db, hand, line)
+        lost = [region for region in whole if region.id not in ids]
+        if not lost:
+            previous[line.parent] = line.id
+            continue
+        if not (
+            any(is_guarded(r.image) for r in lost)
+            or (page.merge and line.drawn and lost[0] is line)
+        ):
+            continue
+        plots = [Plot(each.id, each.parent, each.unit, each.shape) for each in whole]
+        if line.id in ids:  # Only its parts differ.
+            order = _without(order, {plot.id for plot in order if plot.parent == line.id})
+            order += plots[1:]
+        else:
+            rivals = [p for p in lines if p.id not in held and _share_ink(line, p)]
+            rivals = [plot for plot in rivals if plot.id not in removed]
+            target = targets.of_region(line)
+            said = (target and targets.said(db, hand, target)) or ""
+            yielded |= {plot.id: Kept(said, clash=bool(said.strip(GAP))) for plot in rivals}
+            if rivals or line.shape.key in keys:
+                key = rivals[0].shape.key if rivals else None
+                plots[0] = replace(plots[0], shape=replace(line.shape, key=key))
+            after = rivals[0].id if rivals else previous.get(line.parent, line.parent)
+            order = _insert(order, plots, after, held[line.parent])
+        previous[line.parent] = line.id
+    kept = [replace(yielded[p.id], line=n) for n, p in enumerate(lines) if p.id in yielded]
+    return _without(order, set(yielded)), kept
+
+
+def is_replaced(line: Region, plots: list[Plot]) -> bool:
+    """Whether one of a new layout's lines stands at a line's place."""
+    return any(_share_ink(line, plot) for plot in plots if plot.unit == "line")
+
+
+def _share_ink(line: Region, plot: Plot) -> bool:
+    return bool(line.placement and plot.cutting) and same_ink(line.outline, plot.outline)
+
+
+def _insert(order: list[Plot], plots: list[Plot], after: str, block: Region) -> list[Plot]:
+    """Put a line behind the line, or first in the block, `after`; failing that in its old block."""
+    for place, plot in enumerate(order, 1):
+        if plot.id == after:
+            line = replace(plots[0], parent=plot.parent if plot.unit else plot.id)
+            return [*order[:place], line, *plots[1:], *order[place:]]
+    return [*order, Plot(block.id, block.parent, None, block.shape), *plots]
+
+
+def _without(order: list[Plot], ids: set[str]) -> list[Plot]:
+    """The plots without those that have the `ids`, or lie within them."""
+    for plot in order:
+        if plot.parent in ids:
+            ids.add(plot.id)
+    return [plot for plot in order if plot.id not in ids]
