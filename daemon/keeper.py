@@ -132,7 +132,10 @@ class Keeper:
     async def settle(self, seq: int) -> None:
         """Return once those entries are applied, and no refit is due or under way."""
         goal = self._last_until(seq)
-        await self._until(lambda: self.model.learned >= goal and self.model.settled)
+        with self._reading():  # Only a worker can tell whether the saved model still loads.
+            await self._until(
+                lambda: self._shift.is_open and self.model.learned >= goal and self.model.settled
+            )
 
     async def wait_for_checkpoint(self, seq: int) -> None:
         """Return once the model that an entry saves is settled."""

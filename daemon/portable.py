@@ -58,7 +58,7 @@ class _Contents(_Format):
     lexicons: dict[Name, list[str]]
     texts: dict[Name, list[str]]
     labels: list[_Label]
-    removed: list[Id] = []
+    removed: dict[Id, Id | None] = {}
     written: list[Fingerprint] = []
 
 

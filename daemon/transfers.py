@@ -116,7 +116,7 @@ def _copy_journal(folder: Path, path: Path) -> None:
     with closing(read_journal(folder)) as db:
         db.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(path),))
     with closing(sqlite3.connect(path)) as copy, copy:  # No model goes with it.
-        copy.execute("UPDATE hands SET saved = 0, classes = 0, support_vectors = 0")
+        copy.execute("UPDATE hands SET learner = NULL")
 
 
 def _chunk(path: Path, offset: int) -> Chunk:

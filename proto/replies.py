@@ -64,6 +64,7 @@ class Region(Struct, frozen=True, kw_only=True):
     """The words or glyphs that the sender gave."""
     label: str | None = None
     """The label in force, with its gaps."""
+    author: str | None = None
     set_aside: Error | None = None
     changed: int = 0
     """The entry that last changed a label of its line, to send as `if_seq`."""

@@ -1,29 +1,68 @@
 """Real daemons, and clients for them."""
 
 import io
+import os
 import secrets
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from copista.clients.client import Client
 from copista.proto.folder import Folder
+from copista.proto.messages import Region
+
+EXACT = Path(__file__).parent / "exact"
+PITCH = 80
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exact: the module's `daemon` has the learner of exact/")
+
+
+class Traps:
+    """Holds the exact learner at a point: `learn`, `refit`, `checkpoint` or `restore`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        path = os.pathsep.join(filter(None, [str(EXACT), os.environ.get("PYTHONPATH")]))
+        self.environment = {"PYTHONPATH": path, "TRAPS": str(folder)}
+        """What gives a daemon that learner."""
+
+    def arm(self, point):
+        (self.folder / f"armed-{point}").touch()
+
+    def await_worker(self, point):
+        wait_until((self.folder / f"sprung-{point}").exists)
+
+    def release(self, point):
+        (self.folder / f"sprung-{point}").unlink()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 class Daemon:
     """A daemon's process, which answers by the time that this is made."""
 
-    def __init__(self, state, *endpoints, config=None):
+    def __init__(self, state, *endpoints, config=None, traps=None):
         self.state = state
         if config is not None:
             state.mkdir(exist_ok=True)
             (state / "copista.toml").write_text(config)
         self.folder = Folder(state)
         options = [f"--subscribe={endpoint}" for endpoint in endpoints]
-        self.process = subprocess.Popen([sys.executable, "-m", "copista.daemon", state, *options])
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "copista.daemon", state, *options],
+            env=os.environ | (traps.environment if traps else {}),
+        )
         while not (state.exists() and self.folder.is_served()):
             assert self.process.poll() is None, "the daemon ended as it started"
             time.sleep(0.01)
@@ -38,11 +77,42 @@ class Daemon:
 
 
 @pytest.fixture(scope="session")
-def daemon(tmp_path_factory):
-    """One daemon for all tests that can keep to a hand of their own."""
+def real_daemon(tmp_path_factory):
+    """One daemon with the real learner, for all tests that can keep to a hand of their own."""
     shared = Daemon(tmp_path_factory.mktemp("daemon") / "state")
     yield shared
     assert shared.stop() == 0
+
+
+@pytest.fixture(scope="session")
+def exact_daemon(tmp_path_factory, all_traps):
+    """The same with the learner of `exact/`."""
+    shared = Daemon(tmp_path_factory.mktemp("daemon") / "state", traps=all_traps)
+    yield shared
+    assert shared.stop() == 0
+
+
+@pytest.fixture(scope="module")
+def daemon(request):
+    is_exact = request.node.get_closest_marker("exact")
+    return request.getfixturevalue("exact_daemon" if is_exact else "real_daemon")
+
+
+@pytest.fixture(scope="session")
+def all_traps(tmp_path_factory):
+    return Traps(tmp_path_factory.mktemp("traps"))
+
+
+@pytest.fixture
+def traps(all_traps):
+    yield all_traps
+    for left in list(all_traps.folder.iterdir()):
+        left.unlink()
+
+
+@pytest.fixture
+def until():
+    return wait_until
 
 
 @pytest.fixture(scope="session")
@@ -52,11 +122,12 @@ def daemon_type():
 
 
 @pytest.fixture
-def start_daemon():
+def start_daemon(all_traps):
+    """Starts daemons with the exact learner."""
     started = []
 
     def start(state, *endpoints, config=None):
-        started.append(Daemon(state, *endpoints, config=config))
+        started.append(Daemon(state, *endpoints, config=config, traps=all_traps))
         return started[-1]
 
     yield start
@@ -85,5 +156,21 @@ def draw():
         ImageDraw.Draw(image).text((10, 6), text, font=font)
         image.save(file := io.BytesIO(), format)
         return file.getvalue()
+
+    return printed
+
+
+@pytest.fixture(scope="session")
+def print_page(draw):
+    """Print lines of text as a page. Returns its image file, and the lines as `l0` onwards."""
+
+    def printed(*texts):
+        page, lines = Image.new("L", (400, PITCH * len(texts)), 255), []
+        for row, text in enumerate(texts):
+            page.paste(Image.open(io.BytesIO(draw(text))), (0, top := PITCH * row))
+            corners = [(0, top), (399, top), (399, top + 64), (0, top + 64)]
+            lines.append(Region(corners, key=f"l{row}"))
+        page.save(file := io.BytesIO(), "PNG")
+        return file.getvalue(), lines
 
     return printed

@@ -91,3 +91,6 @@ def main() -> None:
         else:
             complain(error)
         sys.exit(1)
+    except MemoryError:
+        complain("out of memory; free some, or give fewer or smaller images")
+        sys.exit(1)

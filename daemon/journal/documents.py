@@ -57,7 +57,11 @@ def store(
     present = {region.image for region in regions.within(db, hand, document)}
     is_guarded = precedence.guard(db, page, sender)
     labelled = labelling.on_page(db, hand, document) if page.replace else {}
-    former = [image for image in labelled if image not in present and not is_guarded(image)]
+    former = [
+        image
+        for image in labelled
+        if image not in present and labels.in_force(db, hand, image) and not is_guarded(image)
+    ]
     return Effect(labelling.clear(db, seq, page, former, sender), name=document, kept=yielded)
 
 

@@ -54,10 +54,9 @@ def label(
 def clear(
     db: Connection, seq: int, write: Message, images: Iterable[bytes], sender: str | None = None
 ) -> list[Step]:
-    """Put the labels of regions that are gone out of force."""
-    labelled = [image for image in images if labels.in_force(db, write.hand, image)]
+    """Keep any label of regions that are gone out of force, until `write` is undone."""
     cause = labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
-    return labels.cover(db, write.hand, seq, cause, labelled)
+    return labels.cover(db, write.hand, seq, cause, list(images))
 
 
 def on_page(db: Connection, hand: str, document: str) -> dict[bytes, bytes]:

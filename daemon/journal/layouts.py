@@ -81,6 +81,7 @@ def _regions(
                 words=result.words,
                 parts=_regions(db, hand, region.id, since),
                 label=standing and standing.text,
+                author=standing and standing.author,
                 set_aside=standing and labels.load(db, standing.key).set_aside,
                 changed=since or 0,
             )

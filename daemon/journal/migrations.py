@@ -9,6 +9,7 @@ from copista.daemon.journal import checksums, images, schema
 
 _FORMAT_2 = """
 ALTER TABLE hands ADD settled INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE hands ADD learner TEXT;
 ALTER TABLE labels ADD origin TEXT NOT NULL DEFAULT 'correct';
 ALTER TABLE labels ADD sender TEXT;
 ALTER TABLE regions ADD drawn INTEGER NOT NULL DEFAULT 0;
@@ -31,13 +32,12 @@ CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT
 DROP TRIGGER label_tried;
 DROP TRIGGER label_faulted;
 UPDATE labels SET origin = 'file' WHERE id IN (SELECT id FROM entries WHERE action = 'teach');
-UPDATE hands SET saved = 0, classes = 0, support_vectors = 0;
 UPDATE traces SET learned = -1, trace = x''
 """
 
 
 def _to_format_2(db: Connection) -> None:
-    """Checksums, and whose work each label and line is. Models and graphs are an older reader's."""
+    """Checksums, and whose work each label and line is. Traces are an older reader's."""
     for statement in _FORMAT_2.split(";"):
         db.execute(statement)
     for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):

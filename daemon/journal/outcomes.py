@@ -9,6 +9,7 @@ from msgspec.msgpack import decode, encode
 from copista.daemon.journal import labels
 from copista.daemon.rolling import Score
 from copista.daemon.worker.link import Model, Outcome, Place
+from copista.learner.version import learner_version
 from copista.proto.errors import Error
 from copista.proto.replies import SetAside
 
@@ -24,12 +25,14 @@ class History(NamedTuple):
 
 
 def histories(db: Connection) -> Iterator[tuple[str, History]]:
-    columns = "name, labels, reached, saved, classes, support_vectors, settled"
-    for name, count, reached, *saved in db.execute(f"SELECT {columns} FROM hands"):
+    """A model that another version saved counts for nothing."""
+    columns = "name, labels, reached, learner, saved, classes, support_vectors, settled"
+    for name, count, reached, learner, *saved in db.execute(f"SELECT {columns} FROM hands"):
+        model = Model(*saved) if learner == learner_version() else Model()
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
-        yield name, History(count, reached, Model(*saved), tuple(seq for seq, _ in rows), scores)
+        yield name, History(count, reached, model, tuple(seq for seq, _ in rows), scores)
 
 
 def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
@@ -80,9 +83,11 @@ def faults(db: Connection, hand: str) -> list[tuple[Place, Error]]:
 
 
 def note_saved(db: Connection, hand: str, model: Model) -> None:
+    sizes = model.learned, model.classes, model.support_vectors
     db.execute(
-        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ? WHERE name = ?",
-        (model.learned, model.classes, model.support_vectors, model.settled, hand),
+        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?"
+        " WHERE name = ?",
+        (*sizes, model.settled, learner_version(), hand),
     )
 
 

@@ -1,6 +1,6 @@
 """A removed line is kept, with its place on the page, so that it can come back."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from sqlite3 import Connection
 
 from msgspec.msgpack import decode, encode
@@ -31,8 +31,9 @@ def remove(db: Connection, hand: str, seq: int, line: Region, cause: str | None)
     return gone
 
 
-def lines(db: Connection, hand: str) -> list[str]:
-    return [line for (line,) in db.execute("SELECT line FROM removals WHERE hand = ?", (hand,))]
+def lines(db: Connection, hand: str) -> dict[str, str | None]:
+    """Each line that is away, and its cause."""
+    return dict(db.execute("SELECT line, cause FROM removals WHERE hand = ?", (hand,)))
 
 
 def discarded(db: Connection, hand: str, document: str) -> set[str]:
@@ -49,15 +50,18 @@ def undo(db: Connection, hand: str, seq: int, cause: str) -> bool:
     return row is not None
 
 
-def restore(db: Connection, hand: str, seq: int, removed: Collection[str], then: int) -> None:
+def restore(
+    db: Connection, hand: str, seq: int, removed: Mapping[str, str | None], then: int
+) -> None:
     """Have those lines away that were `removed` at the entry `then`, and the others back."""
     query = "SELECT line FROM removals WHERE hand = ? AND drawn <= ? ORDER BY rowid DESC"
     for (line,) in db.execute(query, (hand, then)).fetchall():
         if line not in removed:
             _bring_back(db, hand, seq, line)
-    for id in sorted(removed):
+    for id, cause in removed.items():
         if (present := regions.find(db, hand, id)) and present.unit == "line":
-            remove(db, hand, seq, present, cause="")
+            remove(db, hand, seq, present, cause)
+        db.execute("UPDATE removals SET cause = ? WHERE hand = ? AND line = ?", (cause, hand, id))
 
 
 def _bring_back(db: Connection, hand: str, seq: int, line: str) -> None:

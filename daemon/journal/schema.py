@@ -25,6 +25,7 @@ CREATE TABLE hands (
     classes INTEGER NOT NULL DEFAULT 0,      -- and the size of the model there
     support_vectors INTEGER NOT NULL DEFAULT 0,
     settled INTEGER NOT NULL DEFAULT 1,      -- whether that model owes no refit
+    learner TEXT,                            -- the version that saved it
     checksum INTEGER
 );
 CREATE TABLE entries (
@@ -129,7 +130,7 @@ CREATE TABLE removals (  -- Lines that were taken off their pages.
     hand TEXT NOT NULL,
     line TEXT NOT NULL,
     document TEXT NOT NULL,
-    cause TEXT,           -- the `discard`'s id; empty for a restore, and NULL for a new layout
+    cause TEXT,           -- the `discard`'s id, or NULL for a new layout
     follower TEXT,        -- the line that came next
     drawn INTEGER NOT NULL,
     plots BLOB NOT NULL,  -- the line and its parts, with their images

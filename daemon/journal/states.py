@@ -176,7 +176,7 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
     then, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
     put_in_force(db, hand, seq, manifest)
-    removals.restore(db, hand, seq, set(manifest.removed), then)
+    removals.restore(db, hand, seq, manifest.removed, then)
     return [save, Become(manifest)]
 
 

@@ -15,8 +15,8 @@ class Manifest(Struct, frozen=True):
     """Lowest rank first, so the last label of each image is the one in force."""
     model: str | None = None
     """The name of a saved model of this state, which may be missing or stale."""
-    removed: list[str] = []
-    """The ids of the lines that were off their pages."""
+    removed: dict[str, str | None] = {}
+    """The lines that were off their pages, each with the id of any `discard` that removed it."""
 
 
 class Learn(Struct, tag=True):

@@ -42,5 +42,5 @@ class Outbox:
     def _flush(self) -> None:
         self._holding.clear()
         frames, self._frames = self._frames, []
-        with suppress(ConnectionError):
+        with suppress(OSError):
             self._connection.sendall(b"".join(frames))

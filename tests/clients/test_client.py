@@ -10,6 +10,8 @@ from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder
 from copista.proto.messages import Read, Teach
 
+pytestmark = pytest.mark.exact
+
 
 def test_a_reading_can_be_confirmed_and_the_confirmation_undone(client, draw, tmp_path):
     (path := tmp_path / "on.png").write_bytes(draw("on", 1))

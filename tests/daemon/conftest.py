@@ -3,10 +3,37 @@
 import secrets
 
 import msgpack
+import psutil
 import pytest
 import zmq
 
 PATIENCE_MILLISECONDS = 180_000  # The first hand may have to wait for numba to compile.
+
+
+@pytest.fixture(scope="session")
+def daemon(exact_daemon):
+    return exact_daemon
+
+
+@pytest.fixture
+def workers():
+    def of(daemon):
+        helpers = psutil.Process(daemon.process.pid).children()
+        return [worker for helper in helpers for worker in helper.children()]
+
+    return of
+
+
+@pytest.fixture
+def answers(draw):
+    """All that a hand says about an unseen image, once it has settled."""
+
+    def of(client):
+        client.settle()
+        reading = client.read(draw("word", 40))
+        return reading.alternatives, reading.characters
+
+    return of
 
 
 @pytest.fixture
@@ -55,10 +82,10 @@ def refusal(ask):
 
 @pytest.fixture
 def settled(ask, hand):
-    """The hand's status, once it has applied every entry."""
+    """The hand's status, once it has settled."""
 
     def status():
-        assert ask("wait")["ok"]
+        assert ask("wait", settled=True)["ok"]
         return ask("status")["hands"][hand]
 
     return status

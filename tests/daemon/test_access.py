@@ -15,6 +15,7 @@ from copista.daemon import rights
 from copista.proto import limits, messages
 from copista.proto.errors import Refused
 from copista.proto.keys import ClientKey, Keyring
+from copista.proto.messages import Block
 
 
 def free_ports(count):
@@ -35,10 +36,11 @@ def free_ports(count):
 
 
 @pytest.fixture(scope="module")
-def daemon(daemon_type, tmp_path_factory):
+def daemon(daemon_type, all_traps, tmp_path_factory):
     port = free_ports(3)
     config = f"tcp.port = {port}\nprometheus.port = {port + 2}"
-    opened = daemon_type(tmp_path_factory.mktemp("access") / "state", config=config)
+    state = tmp_path_factory.mktemp("access") / "state"
+    opened = daemon_type(state, config=config, traps=all_traps)
     opened.port, opened.endpoint = port, f"tcp://127.0.0.1:{port}"
     yield opened
     assert opened.stop() == 0
@@ -71,6 +73,37 @@ def test_each_key_does_what_its_right_allows_and_no_more(admit, hand, draw):
         assert code(teacher.configure, C=3.0) == code(teacher.restore, "any") == "forbidden"
         assert administrator.configure(C=3.0).seq
         assert reader.status().hands[hand].labels == 1
+
+
+def test_a_key_that_may_only_teach_replaces_only_its_own_labels(admit, client, hand, print_page):
+    scan, lines = print_page("one", "two", "ten")
+    owners, mine, _ = client.document(scan, [Block(lines)]).blocks[0].lines
+    client.teach_region(owners.id, "one", author="ana")
+    with Client(admit("teach"), hand) as teacher:
+        teacher.teach_region(mine.id, "two", author="ana")
+        layout = teacher.document(scan, [Block(lines[2:])], replace=True)
+    assert [label.text for label in client.labels()] == ["one"]
+    assert [line.key for line in layout.blocks[0].lines] == ["l0", "l2"]
+    client.document(scan, [Block(lines[2:])], replace=True)
+    assert not list(client.labels())
+
+
+def test_a_key_that_may_only_read_changes_no_page_and_nobodys_confirmation(
+    admit, client, hand, print_page
+):
+    scan, lines = print_page("noon", "moon")
+    layout = client.document(scan, [Block(lines)])
+    first, second = layout.blocks[0].lines
+    client.wait(client.teach_region(first.id, "noon").seq)
+    client.shown({second.id: (seen := client.read_region(second.id).text)})
+    client.lexicon("other", ["loan"])
+    with Client(admit("read"), hand) as reader:
+        assert reader.read_region(second.id, lexicon="other", closed=True).text == "loan" != seen
+        reader.shown({second.id: "loan"})
+    assert client.layout(layout.document).blocks[0].lines[1].text == seen
+    assert client.get(second.id).shown == seen
+    client.confirm(second.id)
+    assert [label.text for label in client.labels()] == ["noon", seen]
 
 
 def test_only_the_listed_types_need_less_than_the_highest_right():

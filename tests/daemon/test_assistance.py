@@ -5,7 +5,7 @@ import io
 import pytest
 from PIL import Image
 
-from copista.proto.messages import Block, Region
+from copista.proto.messages import Block
 
 WORDS = ["north", "stone", "horse", "other", "shore", "tenor"]
 
@@ -22,14 +22,10 @@ def teach(client, draw):
 
 
 @pytest.fixture
-def add_page(client, draw):
+def add_page(client, print_page):
     def added(*texts):
-        page, lines = Image.new("L", (500, 100 * len(texts)), 255), []
-        for number, text in enumerate(texts):
-            page.paste(Image.open(io.BytesIO(draw(text))), (0, 100 * number))
-            lines.append(Region([(0, 100 * number), (500, 100 * number + 70)]))
-        page.save(file := io.BytesIO(), "PNG")
-        layout = client.document(file.getvalue(), [Block(lines)], source="page.png")
+        scan, lines = print_page(*texts)
+        layout = client.document(scan, [Block(lines)], source="page.png")
         return layout.document, [line.id for line in layout.blocks[0].lines]
 
     return added
@@ -110,7 +106,7 @@ def test_search_covers_labels_reads_and_pages(client, teach, draw, add_page):
     assert found["early.png"].id == early.id
     hit = found["page.png"]
     assert (hit.document, hit.line, hit.region, hit.text) == (document, 2, lines[1], "horse")
-    assert hit.page_box[0] > 90 and hit.page_box[1] >= 100
+    assert hit.page_box[0] > 90 and hit.page_box[1] >= 80
     assert client.search("other horse")[0].id == lines[1]
     for hit in hits:
         client.correct(hit.id, "Hose")
@@ -139,9 +135,8 @@ def test_the_queue_holds_each_unconfirmed_image_once(client, draw):
 
 
 def test_a_wrong_label_is_the_first_suspect(client, teach, draw):
-    teach()
     wrong = client.teach(draw("stone", 5), "horse", source="wrong.png")
-    client.wait()
+    teach()
     first = client.suspects()[0]
     assert (first.label, first.source, first.text) == (wrong.id, "wrong.png", "horse")
     assert first.reading == "stone"

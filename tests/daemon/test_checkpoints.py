@@ -9,7 +9,7 @@ from copista.proto.errors import Refused
 
 
 def state(client, draw):
-    client.wait()
+    client.settle()
     status = client.status().hands[client.hand]
     reading = client.read(draw("word", 30))
     return status.labels, status.classes, status.support_vectors, reading.alternatives
@@ -26,6 +26,7 @@ def rewrite(path, member, change):
 @pytest.fixture
 def file(client, draw, tmp_path):
     client.configure(C=3.0)
+    client.wrote(["0f1e"])
     client.lexicon("mine", ["ward"])
     client.teach(draw("word"), "ward")
     for word in ("hand", "word"):
@@ -60,12 +61,24 @@ def test_a_restore_puts_exactly_the_checkpoint_in_force_and_can_be_reversed(clie
     assert state(client, draw) == early
 
 
+def test_a_name_in_use_is_refused_if_it_must_be_new_and_otherwise_loses_nothing(client, draw):
+    client.checkpoint("mine")
+    client.teach(draw("word"), "word")
+    with pytest.raises(Refused, match="'mine' already"):
+        client.checkpoint("mine", new=True)
+    older = client.checkpoint("mine").previous
+    for name, labels in [(older, 0), ("mine", 1)]:
+        client.restore(name)
+        assert state(client, draw)[0] == labels
+
+
 def test_a_file_restores_labels_lexicons_and_model_in_another_daemon(
     client, file, start_daemon, draw, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(limits, "CHUNK_BYTES", file.stat().st_size // 3)
     with Client(start_daemon(tmp_path / "elsewhere").state) as far:
         far.restore(far.upload(file))
+        assert "0f1e" in far.written()
         assert state(far, draw) == state(client, draw)
         assert far.read(draw("word", 5), lexicon="mine", closed=True).text == "ward"
         assert far.get("hand").labels[0].author == "Ana"

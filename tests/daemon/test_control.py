@@ -5,8 +5,6 @@ import pytest
 import zmq
 from PIL import ExifTags, Image
 
-from copista.proto.messages import Teach
-
 
 @pytest.mark.parametrize(
     "frames", [[b""], [b"\xc1"], [b"\x91" * 100_000], [msgpack.packb([1])], [b"\x80", b"\x80"]]
@@ -44,7 +42,7 @@ def test_a_refused_write_leaves_no_trace(ask, refusal, draw, hand):
 
 def test_a_hand_is_created_by_its_first_entry_and_not_by_a_read(ask, draw, hand):
     reply = ask("read", image=draw("on"))
-    assert (reply["text"], reply["confirmed"], reply["learned"]) == ("", False, 0)
+    assert (reply["text"], reply["confirmed"], reply["learned"]) == ("??", False, 0)
     assert hand not in ask("status")["hands"]
     ask("configure", settings={"engine": "svm", "preset": "default"})
     assert ask("status")["hands"][hand]["labels"] == 0
@@ -91,7 +89,7 @@ def test_a_repeated_write_returns_its_first_reply_even_after_an_undo(ask, settle
 
 
 def test_a_repeated_read_is_read_afresh(ask, draw):
-    assert ask("read", id="r", image=draw("on"))["text"] == ""
+    assert ask("read", id="r", image=draw("on"))["text"] == "??"
     seq = ask("correct", target="r", text="on")["seq"]
     assert ask("read", id="r", image=draw("on"), after=seq)["text"] == "on"
 
@@ -114,7 +112,8 @@ def test_boxes_are_in_the_pixels_of_the_image_after_exif_rotation(ask, draw):
     assert ask("read", image=turned.getvalue())["characters"] == upright != []
 
 
-def test_a_read_goes_ahead_of_a_backlog(client, draw):
-    labels = (Teach(draw("handword", n), "handword", **client.head()) for n in range(80))
-    *_, last = client.teach_many(labels)
-    assert client.read(draw("on")).learned < last.seq
+def test_a_read_goes_ahead_of_a_backlog(client, traps, draw):
+    traps.arm("learn")
+    client.teach(draw("on"), "on")
+    traps.await_worker("learn")
+    assert client.read(draw("no")).learned == 0

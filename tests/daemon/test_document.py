@@ -63,7 +63,7 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
             "upload": {"name": "sent"},
             "retract": {"author": "nobody"},
             "rename": {"hand": f"{hand}-copy"},
-            "remove": {"hand": f"{hand}-rename"},
+            "remove": {"hand": f"{hand}-rename", "labels": 1},
         }.get(kind, {})
         reply = ask(kind, id=kind, **{name: values[name] for name in required} | extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply

@@ -35,6 +35,9 @@ def test_a_renamed_hand_keeps_its_ids_and_checkpoints(ask, refusal, draw, hand):
     new = f"{hand}-new"
     assert ask("rename", to=new)["ok"]
     assert refusal("labels") == "not_found"
+    assert f"is now {new!r}" in ask("teach", image=draw("no"), text="no")["error"]["message"]
+    assert hand not in ask("status")["hands"]
+    assert ask("configure", settings={})["ok"] and ask("teach", image=draw("no"), text="no")["ok"]
     assert ask("undo", hand=new, target="t")["ok"]
     seq = ask("restore", hand=new, name="one")["seq"]
     assert ask("read", hand=new, image=draw("on", 1), after=seq)["text"] == "on"

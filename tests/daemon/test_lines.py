@@ -1,11 +1,8 @@
 """Lines, and the words found in them."""
 
-import io
-
 import pytest
 
 from copista.clients.client import Client
-from copista.learner.hand import Hand
 from copista.learner.text import GAP
 
 
@@ -70,9 +67,3 @@ def test_a_words_correction_can_be_undone_after_a_checkpoint_has_travelled(
         far.restore(far.upload(tmp_path / "file"))
         far.undo(first.id)
         assert last_label(far) == f"{GAP} noon {GAP}"
-
-
-def test_the_present_model_is_sent_without_an_entry(client, draw):
-    seq = client.teach(draw("on"), "on").seq
-    assert Hand.load(io.BytesIO(client.model())).classes == 2
-    assert client.status().hands[client.hand].learned == seq

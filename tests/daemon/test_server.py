@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -24,13 +25,8 @@ def failure(*arguments):
     return result.stderr
 
 
-def workers(daemon):
-    helpers = psutil.Process(daemon.process.pid).children()
-    return [worker for helper in helpers for worker in helper.children()]
-
-
 def snapshot(client, draw):
-    client.wait()
+    client.settle()
     reading = client.read(draw("word", 30), id="probe")
     return reading, client.status().hands[client.hand]
 
@@ -77,7 +73,23 @@ def test_a_stop_saves_the_model_and_a_damaged_one_is_rebuilt(start_daemon, draw,
         assert (reading, status) == before
 
 
-def test_a_hand_outlives_its_worker(daemon, client, draw):
+def test_a_hand_is_rebuilt_unasked_when_the_learner_changes(start_daemon, traps, draw, tmp_path):
+    first = start_daemon(tmp_path / "state")
+    with Client(first.state, timeout=60) as client:
+        client.wait(client.teach(draw("on"), "on").seq)
+        assert first.stop() == 0
+        with closing(sqlite3.connect(first.state / "journal.sqlite")) as db, db:
+            db.execute("UPDATE hands SET learner = 'another'")
+        shutil.rmtree(first.state / "models")
+        traps.arm("learn")
+        start_daemon(first.state)
+        traps.await_worker("learn")
+        assert client.status().hands["default"].pending == 1
+        traps.release("learn")
+        assert client.read(draw("no")).text == "no"
+
+
+def test_a_hand_outlives_its_worker(daemon, client, workers, draw):
     client.teach(draw("word"), "word")
     before = snapshot(client, draw)
     killed = workers(daemon)
@@ -87,7 +99,7 @@ def test_a_hand_outlives_its_worker(daemon, client, draw):
     assert snapshot(client, draw) == before
 
 
-def test_more_hands_than_workers_all_learn_and_read(daemon, draw, hand):
+def test_more_hands_than_workers_all_learn_and_read(daemon, workers, draw, hand):
     clients = [Client(daemon.state, f"{hand}-{number}") for number in range(WORKERS + 2)]
     for client in clients:
         client.teach(draw("on"), "on")
@@ -136,7 +148,7 @@ def test_the_front_and_the_client_load_neither_numba_nor_river(module):
 
 
 def test_a_stuck_worker_holds_up_neither_labels_nor_status_and_a_flood_gets_busy(
-    daemon, connect, ask, settled, pack, draw, hand
+    daemon, connect, ask, settled, workers, pack, draw, hand
 ):
     ask("teach", image=draw("on"), text="on")
     settled()

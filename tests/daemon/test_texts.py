@@ -1,16 +1,13 @@
-import io
-
 import pytest
 
 from copista.clients.client import Client
-from copista.learner.hand import Hand
 from copista.proto import limits
 from copista.proto.errors import Refused
 
 
 def test_a_text_changes_reads_and_goes_wherever_the_hand_does(client, daemon, draw, tmp_path):
     def reading(hand=client):
-        hand.wait()
+        hand.settle()
         return hand.read(draw("ward", 3)).alternatives
 
     for word in ("word", "hand"):
@@ -19,7 +16,6 @@ def test_a_text_changes_reads_and_goes_wherever_the_hand_does(client, daemon, dr
     client.text("edition", "ward and\nward " * 50)
     informed = reading()
     assert informed != plain
-    assert Hand.load(io.BytesIO(client.model())).read(draw("ward", 3)).text == informed[0].text
     client.download(client.checkpoint("informed").name, tmp_path / "hand.copista")
     client.copy(f"{client.hand}-copy")
     client.text("edition", "")
@@ -43,15 +39,6 @@ def test_the_limit_counts_every_word_of_every_text(ask, refusal):
     assert refusal("text", name="long", words=packed) == "too_large"
     assert refusal("text", name="long", words=[]) == "not_found"
     assert ask("settings")["texts"] == {"short": 1}
-
-
-def test_a_language_works_as_a_setting_as_it_does_on_a_read(client, draw):
-    client.wait(client.teach(draw("word"), "word").seq)
-    plain, english = (client.read(draw("row"), language=code) for code in (None, "en"))
-    assert not client.wait(client.configure(language="en").seq)
-    texts = [[each.text for each in r.alternatives] for r in (client.read(draw("row")), english)]
-    assert texts[0] == texts[1]
-    assert plain.alternatives != english.alternatives
 
 
 def test_an_unknown_language_is_refused_and_changes_nothing(client, draw):

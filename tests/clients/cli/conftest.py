@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -56,15 +57,19 @@ def spawn():
 
 
 @pytest.fixture
-def written(tmp_path):
-    """Makes a folder of the scribe's words, `0.png` onwards, with a label sheet."""
-    scribe = Scribe()
+def written(request, draw, tmp_path):
+    """Makes a folder of words, `0.png` onwards, with a label sheet. No two images are the same."""
+    scribe, variants = Scribe(), itertools.count()
+
+    def write(word):
+        is_exact = request.node.get_closest_marker("exact")
+        return draw(word, next(variants)) if is_exact else scribe.write(word)
 
     def written(name, words):
         folder = tmp_path / name
         folder.mkdir(parents=True)
         for number, word in enumerate(words):
-            (folder / f"{number}.png").write_bytes(scribe.write(word))
+            (folder / f"{number}.png").write_bytes(write(word))
         rows = "".join(f"{number}.png\t{word}\n" for number, word in enumerate(words))
         (folder / "labels.tsv").write_text("image\ttext\n" + rows, encoding="utf-8")
         return folder

@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.exact
+
 
 def test_search_queue_and_suspects_name_their_files(copista, written):
     taught = written("taught", ["river", "stone", "river", "stone"])

@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from copista.clients.client import Client
 from copista.clients.files.samples import find_samples
+
+pytestmark = pytest.mark.exact
 
 
 def rows(done):

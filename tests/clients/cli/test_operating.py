@@ -4,7 +4,11 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from copista.proto.folder import Folder
+
+pytestmark = pytest.mark.exact
 
 
 def test_a_checkpoint_file_restores_where_no_daemon_runs(copista, run, written, tmp_path):

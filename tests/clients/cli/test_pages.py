@@ -127,7 +127,7 @@ def test_an_input_is_never_overwritten(trained, tmp_path):
     assert (folder / "1.xml").read_bytes() == before
 
 
-def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, tmp_path):
+def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, run, client, tmp_path):
     lines = sentences(3)
     scans = write_page(tmp_path / "scans", "3", lines)
     trained("transcribe", scans, "--out", "xml")
@@ -145,6 +145,8 @@ def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, tmp
         line.set("id", f"l{number}")
     tree.write(tmp_path / "xml/3.xml")
     assert trained("teach", "xml", scans).stdout == ""
+    client.backup(tmp_path / "state")
+    assert "nothing new to teach" in run("teach", "xml", scans).stderr
 
     tree.find(".//{*}TextLine/{*}TextEquiv/{*}Unicode").text = read[0] + "."
     tree.write(tmp_path / "xml/3.xml")

@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.exact
+
+
 def test_texts_are_added_listed_and_removed(copista, tmp_path):
     (tmp_path / "Año 1.txt").write_text("sal y\r\nvino", encoding="utf-16")
     (tmp_path / "letters.txt").write_text("salt")

@@ -1,6 +1,10 @@
 import json
 
-WORDS = ["salt", "wine", "wool"]
+import pytest
+
+pytestmark = pytest.mark.exact
+
+WORDS = ["sand", "wine", "wood"]
 
 
 def readings(done):

@@ -88,4 +88,5 @@ def test_sigterm_does_not_wait_for_a_refit(start_daemon, traps, draw, tmp_path):
         traps.await_worker("refit")
         assert daemon.stop() == 0  # The refit is never released.
         start_daemon(daemon.state)
-        assert client.wait() == []
+        client.settle()
+        assert client.status().hands["default"].pending == 0

@@ -1,7 +1,9 @@
+import io
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image
 
 from copista.clients.client import Client
 from copista.clients.subscriber import Subscriber
@@ -12,8 +14,16 @@ HANG_SECONDS = 3
 
 
 @pytest.fixture
-def daemon(start_daemon, traps, tmp_path):
+def daemon(start_daemon, tmp_path):
     return start_daemon(tmp_path / "state", config=f"hang_seconds = {HANG_SECONDS}")
+
+
+def fatal(image, fault):
+    """The image, with the pixel on which the exact learner has that fault."""
+    picture = Image.open(io.BytesIO(image))
+    picture.putpixel((0, 0), {"raise": 201, "crash": 202, "hang": 203, None: 255}[fault])
+    picture.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
 
 
 def test_labels_that_break_the_learner_are_set_aside_for_good(
@@ -26,6 +36,7 @@ def test_labels_that_break_the_learner_are_set_aside_for_good(
     for entry, cause in zip(aside, ["ZeroDivisionError", "crashed", "hung"], strict=True):
         assert cause in entry.error.message
     assert len(client.status().hands[hand].warnings) == 3
+    assert {each.label for each in client.suspects() if each.set_aside} == {e.id for e in aside}
     with Client(daemon.state, "clean") as clean:
         for word in ["word", "hard"]:
             clean.teach(draw(word), word)
@@ -51,19 +62,18 @@ def test_a_read_that_breaks_the_learner_is_refused_and_harms_no_other(daemon, cl
     client.teach(draw("on"), "on")
     client.wait()
     with ThreadPoolExecutor(4) as pool:
-        texts = pool.map(read, [draw("on", 1) + end for end in (b"crash", b"", b"raise", b"")])
+        texts = pool.map(read, [fatal(draw("on", 1), f) for f in ("crash", None, "raise", None)])
         client.teach(draw("on", 2), "on")
         assert list(texts) == ["unsupported", "on", "unsupported", "on"]
-    assert read(draw("on", 1) + b"hang") == "unsupported"
+    assert read(fatal(draw("on", 1), "hang")) == "unsupported"
     assert client.wait(since=1) == []
 
 
-def test_a_fatal_image_is_passed_over_when_it_is_read_again(client, draw):
+def test_a_fatal_image_keeps_no_other_from_being_found(client, draw):
     with pytest.raises(Refused):
-        client.read(draw("on", 3) + b"crash")
-    client.read(draw("on", 3))  # The journal keeps the first file with these pixels.
-    sound = client.read(draw("on", 4), closed=True)
+        client.read(fatal(draw("on", 3), "crash"))
     client.wait(client.teach(draw("on"), "on").seq)
+    sound = client.read(draw("on", 4))
     assert sound.id in {hit.id for hit in client.search("on")}
 
 
@@ -96,7 +106,7 @@ def test_the_old_model_answers_during_a_long_rebuild(daemon, client, traps, work
 def test_a_fall_in_accuracy_is_published_as_drift(daemon, client, draw, hand):
     with Subscriber(daemon.state, f"drift/{hand}/") as events:
         for variant in range(128):
-            client.teach(draw("on", variant), "foreseen" if variant < 64 else "unforeseen")
+            client.teach(draw("on", variant), "on" if variant < 64 else "xyz")
         drift = events.receive(60)
     assert drift["seq"] > 64
     assert drift["after"] < drift["before"]
@@ -113,9 +123,7 @@ def test_an_idle_hand_leaves_memory_and_comes_back(
         assert answers(client) == before
 
 
-def test_a_hand_gets_a_seat_while_all_the_others_are_still_busy(
-    start_daemon, traps, draw, tmp_path
-):
+def test_a_hand_gets_a_seat_while_all_the_others_are_still_busy(start_daemon, draw, tmp_path):
     daemon = start_daemon(tmp_path / "state")
     for number in range(WORKERS):
         with Client(daemon.state, f"bulk-{number}") as bulk:

@@ -15,6 +15,12 @@ from copista.daemon.journal.schema import FILE
 from copista.proto.errors import Refused, Unavailable
 
 
+@pytest.fixture(autouse=True)
+def exact_learner(all_traps, monkeypatch):
+    for name, value in all_traps.environment.items():
+        monkeypatch.setenv(name, value)
+
+
 def require(*command):
     if not shutil.which(command[0]) or subprocess.run([*command, "true"]).returncode:
         pytest.skip(f"`{' '.join(command)}` does not run here")
@@ -78,6 +84,16 @@ def test_a_full_disk_refuses_labels_until_there_is_room(tmp_path, draw, until):
     finally:
         process.terminate()
         process.wait(60)
+
+
+def test_a_checkpoint_whose_model_cannot_be_written_says_so(start_daemon, draw, tmp_path):
+    state = start_daemon(tmp_path / "state").state
+    (state / "models").touch()
+    with Client(state) as client:
+        client.teach(draw("on"), "on")
+        (entry,) = client.wait(client.checkpoint("mine").seq)
+        assert entry.error.code == "storage"
+        assert entry.error.message in client.status().hands["default"].warnings
 
 
 @pytest.mark.parametrize(

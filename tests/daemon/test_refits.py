@@ -1,0 +1,92 @@
+"""A refit runs beside the model that goes on learning and answering."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from copista.clients.client import Client
+
+
+@pytest.fixture
+def refitting(client, traps, draw):
+    """The hand has one label, and is held in its first refit."""
+    traps.arm("refit")
+    client.teach(draw("on"), "on")
+    traps.await_worker("refit")
+
+
+def pending(client):
+    return client.status().hands[client.hand].pending
+
+
+@pytest.mark.usefixtures("refitting")
+def test_labels_are_learned_during_a_refit_and_the_hand_is_pending_until_its_end(
+    daemon, client, traps, draw, hand
+):
+    with Client(daemon.state, hand) as patient, ThreadPoolExecutor() as pool:
+        settling = pool.submit(patient.settle)
+        seq = client.teach(draw("me"), "me").seq
+        assert client.read(draw("men"), after=seq).text == "men"
+        assert (client.wait(seq), pending(client), settling.done()) == ([], 1, False)
+        traps.release("refit")
+        settling.result(60)
+    assert pending(client) == 0
+
+
+@pytest.mark.usefixtures("refitting")
+def test_a_checkpoint_made_during_a_refit_holds_its_own_settled_model(
+    daemon, client, traps, draw, answers, hand
+):
+    client.checkpoint("one")
+    client.wait(client.teach(draw("me"), "me").seq)
+    traps.release("refit")
+    client.settle()
+    traps.arm("refit")  # A model that still owed its refit would stop there.
+    client.wait(client.restore("one").seq)
+    assert pending(client) == 0
+    restored = answers(client)
+    (traps.folder / "armed-refit").unlink()
+    with Client(daemon.state, f"{hand}-calm") as calm:
+        calm.teach(draw("on"), "on")
+        assert answers(calm) == restored
+
+
+def test_a_label_stands_while_it_is_set_aside_and_a_refit_may_change_that(client, draw):
+    def aside():
+        client.settle()
+        listed = {label.text for label in client.labels() if label.set_aside}
+        assert listed == {each.text for each in client.suspects() if each.set_aside}
+        assert listed == {each.id for each in client.wait(since=1)}
+        return listed
+
+    for word in ("on", "no", "in", "it", "late", "odd"):
+        client.teach(draw(word), word, id=word)
+    assert aside() == {"late"}
+    assert client.read(draw("late")).confirmed
+    for word in ("me", "we"):
+        client.teach(draw(word), word)
+    assert aside() == {"odd"}
+    assert client.read(draw("odd")).confirmed
+
+
+def test_unconfirmed_words_are_read_again_after_a_refit(client, traps, listen, draw):
+    revised = listen("revised")
+    for word in ("on", "no", "non"):
+        client.teach(draw(word), word)
+    client.settle()
+    traps.arm("refit")
+    read = client.read(draw("tale"), after=client.teach(draw("late"), "late").seq)
+    traps.await_worker("refit")
+    assert read.text != "tale"
+    traps.release("refit")
+    assert revised()["text"] == "tale"
+
+
+def test_settings_that_cannot_learn_the_labels_say_so_and_lose_none(client, draw):
+    client.teach(draw("on no"), "on no", "line")
+    client.teach(draw("on"), "on")
+    (entry,) = client.wait(client.configure(preset="thesis").seq)
+    assert "leave 1 of the hand's labels unlearned" in entry.error.message
+    assert [bool(label.set_aside) for label in client.labels()] == [True, False]
+    assert client.wait(client.configure(preset="default").seq) == []
+    assert [label.set_aside for label in client.labels()] == [None, None]
