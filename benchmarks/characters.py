@@ -7,9 +7,8 @@ from benchmarks.daemon import labels, samples, score, serving, teach
 from benchmarks.figure import Figure, error_rate
 from benchmarks.ten_pages import LANGUAGE
 from copista import Client
+from copista.clients.client import Publisher, Subscriber
 from copista.clients.files.samples import Sample
-from copista.clients.publisher import Publisher
-from copista.clients.subscriber import Subscriber
 from copista.proto import wire
 
 PAGE = "273-"

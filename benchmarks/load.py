@@ -12,10 +12,8 @@ from random import Random
 from benchmarks.daemon import Daemon, samples, serving, teach
 from benchmarks.distortion import distort
 from benchmarks.figure import Figure
-from copista.clients.client import Client
+from copista.clients.client import Client, Publisher, Subscriber
 from copista.clients.files.samples import Sample
-from copista.clients.publisher import Publisher
-from copista.clients.subscriber import Subscriber
 from copista.proto.messages import Correct, Read, Streamed, Teach
 
 WORDS = 25_000

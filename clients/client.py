@@ -1,12 +1,90 @@
-"""The typed client."""
+"""A daemon as Python sees it: `Client` for requests, `Subscriber` and `Publisher` for streams."""
 
-from copista.clients.calls.assistance import AssistanceCalls
-from copista.clients.calls.documents import DocumentCalls
-from copista.clients.calls.hands import HandCalls
-from copista.clients.calls.labels import LabelCalls
+import os
+import secrets
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+import zmq
+
+from copista.clients.channel import Channel, Reply
+from copista.clients.place import Place, Remote, locate, open_socket, turned_away, unanswered
+from copista.proto import limits, messages, wire
+from copista.proto.errors import Error, Refused
+from copista.proto.folder import Folder, StatePath
+from copista.proto.messages import DEFAULT_HAND, VERSION, Message, Streamed, Unit
+from copista.proto.replies import (
+    Added,
+    Alphabet,
+    Applied,
+    Chunk,
+    DaemonStatus,
+    DocumentPage,
+    HandSettings,
+    Hit,
+    Hits,
+    Label,
+    LabelPage,
+    Layout,
+    Letter,
+    Receipt,
+    Record,
+    Region,
+    SetAside,
+    Summary,
+    Suspect,
+    Suspects,
+    Transcription,
+    TranscriptionPage,
+    Word,
+    WrittenPage,
+)
+
+Event = dict[str, Any]
+
+WINDOW = 256
+"""How many messages may be unconfirmed, before `publish` waits."""
+
+FIRST_PATIENCE_SECONDS = 5.0
+
+LAST_PATIENCE_SECONDS = 60.0
+"""While nothing is confirmed, the time between resends doubles from the first to the last."""
+
+OUTCOMES = ("transcription/", "learned/", "rejected/")
 
 
-class Client(LabelCalls, DocumentCalls, HandCalls, AssistanceCalls):
+Item = TypeVar("Item")
+FilePath = str | os.PathLike[str]
+Image = bytes | FilePath
+"""An image file's bytes, or its path."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def _image_bytes(image: Image) -> bytes:
+    return image if isinstance(image, bytes) else Path(image).read_bytes()
+
+
+def _portions(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The items, in lists that each fit into a message."""
+    portion: list[Item] = []
+    size = 0
+    for item in items:
+        portion.append(item)
+        if (size := size + len(wire.encode(item))) > limits.FIELD_BYTES // 2:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
+
+
+class Client:
     """One hand of a running daemon. Use a client from one thread at a time.
 
     A write returns once it is safe in the journal; `wait` returns once it is learned. A request
@@ -14,3 +92,518 @@ class Client(LabelCalls, DocumentCalls, HandCalls, AssistanceCalls):
     daemon. While there is one, it waits for as long as the work takes. A daemon that listens on
     TCP is reached with `endpoint` and the file `key`, in place of `state`.
     """
+
+    def __init__(
+        self,
+        state: Place = None,
+        hand: str = DEFAULT_HAND,
+        *,
+        endpoint: str | None = None,
+        key: FilePath | None = None,
+        timeout: float = 10.0,
+    ) -> None:
+        self.place = locate(state, endpoint, key)
+        self.hand = hand
+        self._channel = Channel(self.place, timeout)
+
+    @property
+    def folder(self) -> Folder:
+        """The state folder of a daemon on this machine."""
+        if isinstance(self.place, Remote):
+            raise ValueError(f"{self.place} is reached by its endpoint, so it has no folder here")
+        return self.place
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def head(self, id: str | None = None) -> dict[str, Any]:
+        """The fields that every message has, as in `Teach(image, text, **client.head())`."""
+        return {"v": VERSION, "id": id or new_id(), "hand": self.hand}
+
+    def wait(self, seq: int | None = None, *, since: int | None = None) -> list[SetAside]:
+        """Wait until the entry `seq`, or every entry so far, is applied.
+
+        Returns the entries from `since` (by default `seq`) to `seq` that are not learned so far.
+        """
+        return self._ask(messages.Wait(seq, since, **self.head()), Applied).set_aside
+
+    def settle(self) -> None:
+        """Wait until every entry so far is applied, and no refit is due or under way."""
+        self._ask(messages.Wait(settled=True, **self.head()), Applied)
+
+    def status(self) -> DaemonStatus:
+        """Every hand of the daemon."""
+        return self._ask(messages.Status(**self.head()), DaemonStatus)
+
+    # Labels and reads
+
+    def teach(
+        self,
+        image: Image,
+        text: str,
+        unit: Unit = "word",
+        *,
+        author: str | None = None,
+        source: str | None = None,
+        id: str | None = None,
+    ) -> Receipt:
+        """Label an image."""
+        content = _image_bytes(image)
+        message = messages.Teach(content, text, unit, author, source=source, **self.head(id))
+        return self._ask(message, Receipt)
+
+    def read(
+        self,
+        image: Image,
+        unit: Unit = "word",
+        *,
+        source: str | None = None,
+        meta: dict[str, Any] | None = None,
+        keep: bool = False,
+        lexicon: str | None = None,
+        closed: bool = False,
+        language: str | None = None,
+        after: int | None = None,
+        expect: str | None = None,
+        id: str | None = None,
+    ) -> Transcription:
+        """Transcribe an image, once the entry `after` is applied; or check it against `expect`."""
+        options = (unit, source, meta, keep, lexicon, closed, language, after, expect)
+        return self._ask(
+            messages.Read(_image_bytes(image), *options, **self.head(id)), Transcription
+        )
+
+    def teach_many(self, labels: Iterable[messages.Teach]) -> Iterator[Receipt | Refused]:
+        """Each label's outcome, in order. A refusal is yielded, so that the rest go on."""
+        return self._channel.exchange(labels, Receipt)
+
+    def read_many(self, reads: Iterable[messages.Read]) -> Iterator[Transcription | Refused]:
+        """Each read's outcome, in order. A refusal is yielded, so that the rest go on."""
+        return self._channel.exchange(reads, Transcription)
+
+    def correct(
+        self,
+        target: str,
+        text: str,
+        *,
+        author: str | None = None,
+        if_seq: int | None = None,
+        seen: str | None = None,
+        image: Image | None = None,
+        id: str | None = None,
+    ) -> Receipt:
+        """Label the read, word or region `target`.
+
+        With `if_seq`, or the text that was `seen`, it overwrites no later work: the refusal's
+        `clash` then has both texts.
+        """
+        content = None if image is None else _image_bytes(image)
+        message = messages.Correct(target, text, author, if_seq, content, seen, **self.head(id))
+        return self._ask(message, Receipt)
+
+    def confirm(
+        self, target: str | Transcription | Word | Region | Hit, *, author: str | None = None
+    ) -> Receipt:
+        """Accept the text that was shown. An id stands for the text of its last reply to anyone."""
+        if isinstance(target, str):
+            id, text = target, self.get(target).answered
+        else:
+            id, text = target.id, target.text
+        return self.correct(id, text, author=author, seen=text)
+
+    def shown(self, texts: Mapping[str, str]) -> None:
+        """Note the text that a person was shown for each id, which `get` returns as `shown`."""
+        for portion in _portions(texts.items()):
+            self._ask(messages.Shown(dict(portion), **self.head()), Added)
+
+    def undo(self, target: str, *, id: str | None = None) -> Receipt:
+        """Take back the teach, correction or removal of a line `target`."""
+        return self._ask(messages.Undo(target, **self.head(id)), Receipt)
+
+    def redo(self, target: str, *, id: str | None = None) -> Receipt:
+        """Bring back the teach or correction `target`, beneath any newer label."""
+        return self._ask(messages.Redo(target, **self.head(id)), Receipt)
+
+    def retract(self, *, author: str | None = None, since: float | None = None) -> Receipt:
+        """Take back every label by `author`, or given since a time, or both."""
+        return self._ask(messages.Retract(author, since, **self.head()), Receipt)
+
+    def labels(
+        self,
+        *,
+        author: str | None = None,
+        since: float | None = None,
+        images: bool = False,
+        damaged: bool = False,
+    ) -> Iterator[Label]:
+        """The labels in force, oldest first; with `images`, each has its image as a grey PNG.
+
+        One that is damaged raises `Refused`, or with `damaged` is listed with its `damage`.
+        """
+        after: int | None = 0
+        while after is not None:
+            message = messages.Labels(author, since, images, after, damaged, **self.head())
+            page = self._ask(message, LabelPage)
+            yield from page.labels
+            after = page.next
+
+    def transcriptions(self, after: int = 0) -> Iterator[dict[str, Any]]:
+        """The `transcription` events since the one whose `serial` is `after`.
+
+        If older ones were dropped, it raises `Refused` after yielding all that are still held.
+        """
+        start: int | None = after
+        complete = True
+        while start is not None:
+            page = self._ask(messages.Transcriptions(start, **self.head()), TranscriptionPage)
+            yield from page.transcriptions
+            start, complete = page.next, complete and page.complete
+        if not complete:
+            raise Refused(
+                "gone", f"only the last {limits.TRANSCRIPTIONS:,} transcriptions are held"
+            )
+
+    def get(self, target: str) -> Record:
+        """The image, text and labels of a read, teach or correction."""
+        return self._ask(messages.Get(target, **self.head()), Record)
+
+    # Documents
+
+    def document(
+        self,
+        image: Image,
+        blocks: list[messages.Block] | None = None,
+        *,
+        source: str | None = None,
+        xml: bytes | None = None,
+        replace: bool = False,
+        merge: bool = False,
+    ) -> Layout:
+        """Store a page. With no `blocks`, it keeps the layout that it has, or one is found.
+
+        With `replace`, the page's labels on regions that are not in its layout go out of force.
+        With `merge`, the lines that people drew, removed or corrected stay as they are.
+        """
+        content, name = _image_bytes(image), new_id()
+        whole = len(content) <= limits.CHUNK_BYTES
+        for offset in range(0, 0 if whole else len(content), limits.CHUNK_BYTES):
+            data = content[offset : offset + limits.CHUNK_BYTES]
+            self._ask(messages.Stage(name, data, len(content), offset, **self.head()), dict)
+        sent, staged = (content, None) if whole else (None, name)
+        page = messages.Document(sent, staged, source, blocks, xml, replace, merge, **self.head())
+        return self._ask(page, Layout)
+
+    def documents(self) -> Iterator[Summary]:
+        """The hand's documents, oldest first."""
+        after: int | None = 0
+        while after is not None:
+            page = self._ask(messages.Documents(after, **self.head()), DocumentPage)
+            yield from page.documents
+            after = page.next
+
+    def layout(self, document: str) -> Layout:
+        """A document's regions with their present text, and the XML that came with it."""
+        return self._ask(messages.Layout(document, **self.head()), Layout)
+
+    def scan(self, document: str, file: FilePath) -> None:
+        """Write a document's image file, as it was sent."""
+        self._fetch(Path(file), lambda offset: messages.Scan(document, offset, **self.head()))
+
+    def draw(self, target: str, line: messages.Region, *, before: str | None = None) -> Receipt:
+        """Add a line to a block, or to a document's last one. The receipt's `name` is its id."""
+        return self._ask(messages.Draw(target, line, before, **self.head()), Receipt)
+
+    def discard(self, target: str, *, id: str | None = None) -> Receipt:
+        """Remove a document, whose labels stay, or one line together with its labels."""
+        return self._ask(messages.Discard(target, **self.head(id)), Receipt)
+
+    def read_region(self, target: str, **options: Any) -> Transcription:
+        """Transcribe a region of a document, with the options of `read`."""
+        return self._ask(messages.Read(target=target, **options, **self.head()), Transcription)
+
+    def teach_region(self, target: str, text: str, *, author: str | None = None) -> Receipt:
+        """Label a region of a document."""
+        message = messages.Teach(text=text, author=author, target=target, **self.head())
+        return self._ask(message, Receipt)
+
+    # Assistance
+
+    def complete(
+        self, prefix: str, *, target: str | None = None, image: Image | None = None, **options: Any
+    ) -> Transcription:
+        """The best reading that starts with `prefix`, with the options of `read`.
+
+        Give an `image`, or as `target` the id of a read, word or region. Nothing is stored.
+        """
+        content = None if image is None else _image_bytes(image)
+        message = messages.Read(content, target=target, prefix=prefix, **options, **self.head())
+        return self._ask(message, Transcription)
+
+    def search(self, query: str, count: int = 100) -> list[Hit]:
+        """The places that are likeliest to show `query`, however they were read, best first."""
+        return self._ask(messages.Search(query, count, **self.head()), Hits).hits
+
+    def queue(self, count: int = 20) -> list[Hit]:
+        """The unconfirmed words and lines whose labels would teach most, best first."""
+        return self._ask(messages.Queue(count, **self.head()), Hits).hits
+
+    def suspects(self, count: int = 20) -> list[Suspect]:
+        """The labels that the model most disagrees with, worst first."""
+        return self._ask(messages.Suspects(count, **self.head()), Suspects).suspects
+
+    def alphabet(self, samples: int = 3) -> list[Letter]:
+        """Each learned character, with its count and up to `samples` cuts as PNG files."""
+        return self._ask(messages.Alphabet(samples, **self.head()), Alphabet).letters
+
+    # The hand as a whole
+
+    def settings(self) -> dict[str, Any]:
+        """All of the hand's settings."""
+        return self._ask(messages.Settings(**self.head()), HandSettings).settings
+
+    def configure(self, /, **settings: Any) -> Receipt:
+        """Change the named settings, and keep the rest."""
+        return self._ask(messages.Configure(settings, **self.head()), Receipt)
+
+    def lexicon(self, name: str, words: Iterable[str]) -> Receipt:
+        """Set a list of words that a read can name."""
+        return self._ask(messages.Lexicon(name, list(words), **self.head()), Receipt)
+
+    def text(self, name: str, text: str) -> Receipt:
+        """Have every read expect the language of a plain text. An empty one removes the name."""
+        return self._ask(messages.Text(name, text.split(), **self.head()), Receipt)
+
+    def texts(self) -> dict[str, int]:
+        """How many words each of the hand's texts has."""
+        return self._ask(messages.Settings(**self.head()), HandSettings).texts
+
+    def checkpoint(self, name: str | None = None, *, new: bool = False) -> Receipt:
+        """Name the hand's present state. With no name, the receipt's `name` is the daemon's.
+
+        A name that is in use is refused if it must be `new`. Otherwise the older checkpoint stays,
+        under the receipt's `previous`.
+        """
+        return self._ask(messages.Checkpoint(name, new, **self.head()), Receipt)
+
+    def restore(self, name: str) -> Receipt:
+        """Put a checkpoint in force. Restoring the receipt's `previous` reverses that."""
+        return self._ask(messages.Restore(name, **self.head()), Receipt)
+
+    def download(self, name: str, file: FilePath) -> None:
+        """Write a checkpoint as a portable file, which appears only when it is whole."""
+        self._fetch(Path(file), lambda offset: messages.Download(name, offset, **self.head()))
+
+    def upload(self, file: FilePath, name: str | None = None) -> str:
+        """Make a portable file one of the hand's checkpoints, and return its name to `restore`."""
+        name = name or f"file-{new_id()}"
+        size = Path(file).stat().st_size
+        with Path(file).open("rb") as source:
+            for offset in range(0, max(size, 1), limits.CHUNK_BYTES):
+                data = source.read(limits.CHUNK_BYTES)
+                self._ask(messages.Upload(name, data, size, offset, **self.head()), dict)
+        return name
+
+    def model(self) -> bytes:
+        """The hand's model with every entry so far applied, for `Hand.load`. Nothing is stored."""
+        name = new_id()
+        return b"".join(self._chunks(lambda offset: messages.Model(name, offset, **self.head())))
+
+    def backup(self, folder: FilePath) -> None:
+        """Copy the whole journal, as at one moment, into a folder that can then be served."""
+        path, name = Path(folder, wire.JOURNAL_FILE), new_id()
+        if path.exists():
+            raise FileExistsError(f"{folder} has a journal already; name a new folder")
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._fetch(path, lambda offset: messages.Backup(name, offset, **self.head()), mode=0o600)
+
+    def wrote(self, fingerprints: Iterable[str]) -> None:
+        """Add to the record of what Copista wrote to files, which all hands share."""
+        for portion in _portions(fingerprints):
+            self._ask(messages.Wrote(portion, **self.head()), Added)
+
+    def written(self) -> Iterator[str]:
+        """The fingerprints in that record."""
+        after: int | None = 0
+        while after is not None:
+            page = self._ask(messages.Written(after, **self.head()), WrittenPage)
+            yield from page.fingerprints
+            after = page.next
+
+    def copy(self, to: str) -> Receipt:
+        """Start the hand `to` from this one's labels, settings, lexicons, texts and model."""
+        return self._ask(messages.Copy(to, **self.head()), Receipt)
+
+    def rename(self, to: str) -> Receipt:
+        """Give the hand another name, which this client then uses."""
+        receipt = self._ask(messages.Rename(to, **self.head()), Receipt)
+        self.hand = to
+        return receipt
+
+    def remove(self, *, labels: int) -> Receipt:
+        """Delete the hand for good, provided that it has exactly this many labels in force."""
+        return self._ask(messages.Remove(labels, **self.head()), Receipt)
+
+    def _fetch(self, path: Path, request: Callable[[int], Message], mode: int = 0o666) -> None:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
+            (draft := Path(scratch, "draft")).touch(mode)
+            with draft.open("wb") as out:
+                out.writelines(self._chunks(request))
+                out.flush()
+                os.fsync(out.fileno())
+            draft.replace(path)
+
+    def _chunks(self, request: Callable[[int], Message]) -> Iterator[bytes]:
+        offset, size = 0, None
+        while offset != size:
+            chunk = self._ask(request(offset), Chunk)
+            if size not in (None, chunk.size):
+                raise Refused("conflict", "it changed on its way; fetch it again")
+            offset, size = offset + len(chunk.data), chunk.size
+            yield chunk.data
+
+    def _ask(self, message: Message, kind: type[Reply]) -> Reply:
+        (outcome,) = self._channel.exchange([message], kind)
+        if isinstance(outcome, Refused):
+            raise outcome
+        return outcome
+
+
+class Subscriber:
+    """The events whose topics start with any of `topics`, or all events, from now on."""
+
+    def __init__(self, state: Place = None, *topics: str, timeout: float = 10.0) -> None:
+        self._place = locate(state)
+        address = self._place.address("events")
+        self._socket = open_socket(self._place, zmq.SUB)
+        self._refusals = self._socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+        self._poller = zmq.Poller()
+        self._poller.register(self._socket, zmq.POLLIN)
+        self._poller.register(self._refusals, zmq.POLLIN)
+        self._socket.connect(address)
+        # Subscriptions travel in order, so a heartbeat shows that all of them have arrived.
+        for topic in (*(topics or [""]), wire.HEARTBEAT):
+            self._socket.subscribe(topic)
+        try:
+            if not self._wait(timeout):
+                raise unanswered(self._place)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Event]:
+        while event := self.receive():
+            yield event
+
+    def close(self) -> None:
+        if not self._socket.closed:
+            self._socket.disable_monitor()
+            self._refusals.close(0)
+            self._socket.close()
+
+    def receive(self, timeout: float | None = None, *, heartbeats: bool = False) -> Event | None:
+        """The next event, or None after `timeout` seconds with none."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while self._wait(None if deadline is None else deadline - time.monotonic()):
+            topic, body = self._socket.recv_multipart()
+            if heartbeats or topic != wire.HEARTBEAT.encode():
+                return msgspec.msgpack.decode(body, type=Event)
+        return None
+
+    def _wait(self, seconds: float | None) -> bool:
+        ready = dict(self._poller.poll(None if seconds is None else max(0, int(seconds * 1000))))
+        if ready and self._socket not in ready:
+            raise turned_away(self._place)
+        return bool(ready)
+
+
+class Publisher:
+    """Sends each message again, with the same id, until an event gives its outcome.
+
+    Leaving the `with` block waits for every outcome. A call that waits raises `Unavailable`
+    after `timeout` seconds with no daemon; `flush` can then be called again.
+    """
+
+    def __init__(self, state: StatePath = None, *, timeout: float = 10.0) -> None:
+        self.refused: dict[str, Refused] = {}
+        """By id, the messages that the daemon declined for a fault of their own."""
+        self._folder = Folder(state)
+        self._timeout = timeout
+        self._unconfirmed: dict[tuple[str, str], list[bytes]] = {}
+        self._events = Subscriber(state, *OUTCOMES, timeout=timeout)
+        # Unlike PUB, XPUB can tell when the daemon listens: at first, and after each restart.
+        self._socket = open_socket(self._folder, zmq.XPUB)
+        self._socket.setsockopt(zmq.XPUB_VERBOSE, 1)
+        self._socket.connect(self._folder.address("stream"))
+        if not self._socket.poll(int(timeout * 1000)):
+            self.close()
+            raise unanswered(self._folder)
+        self._socket.recv()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if not failure:
+                self.flush()
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Give up whatever is unconfirmed."""
+        self._events.close()
+        self._socket.close()
+
+    def publish(self, message: Streamed) -> None:
+        frames = [message.type.encode(), wire.encode(message)]
+        wire.check_size(frames[1])
+        while event := self._events.receive(0):
+            self._confirm(event)
+        self._wait(WINDOW - 1)
+        if (message.hand, message.id) in self._unconfirmed:
+            self.flush()  # Two outcomes under one id could not be told apart.
+        self._unconfirmed[message.hand, message.id] = frames
+        self._socket.send_multipart(frames)
+
+    def flush(self) -> None:
+        """Return once every message has had its outcome."""
+        self._wait(0)
+
+    def _wait(self, at_most: int) -> None:
+        patience = FIRST_PATIENCE_SECONDS
+        due = time.monotonic() + patience
+        while len(self._unconfirmed) > at_most:
+            if not (event := self._events.receive(self._timeout, heartbeats=True)):
+                raise unanswered(self._folder)
+            if self._confirm(event):
+                patience = FIRST_PATIENCE_SECONDS
+                due = time.monotonic() + patience
+            if self._is_rejoined() or time.monotonic() > due:
+                for frames in self._unconfirmed.values():
+                    self._socket.send_multipart(frames)
+                patience = min(2 * patience, LAST_PATIENCE_SECONDS)
+                due = time.monotonic() + patience
+
+    def _is_rejoined(self) -> bool:
+        return bool(self._socket.poll(0)) and self._socket.recv() == b"\x01"
+
+    def _confirm(self, event: Event) -> bool:
+        name, error = (event["hand"], event.get("id", "")), event.get("error")
+        if name not in self._unconfirmed or (error and error["code"] in ("busy", "storage")):
+            return False
+        del self._unconfirmed[name]
+        if error:
+            self.refused[event["id"]] = Refused.of(msgspec.convert(error, Error))
+        return True

@@ -1,28 +1,35 @@
-"""A daemon's life: its locks, its start and its stop."""
+"""A daemon's configuration, its locks, its start and its stop."""
 
 import asyncio
 import logging
 import os
 import signal
 import time
+import tomllib
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
+from msgspec import Meta
 
-from copista.daemon import systemd
-from copista.daemon.config import Config, Subscription, load
-from copista.daemon.events import Events
-from copista.daemon.front import Front
-from copista.daemon.gate import Gate
-from copista.daemon.service import Service
-from copista.daemon.sockets import Sockets
-from copista.daemon.stream import Stream
-from copista.daemon.upstream import Upstream
-from copista.daemon.worker.process import warm_up
+from copista.daemon.handlers.context import Context
+from copista.daemon.handlers.router import Router
+from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.hands import Policy
+from copista.daemon.journal.opening import open_journal
+from copista.daemon.net import systemd
+from copista.daemon.net.control import Control
+from copista.daemon.net.events import Events
+from copista.daemon.net.sockets import Sockets
+from copista.daemon.net.stream import Stream, Subscription
+from copista.daemon.net.tcp import TcpSockets
+from copista.daemon.supervisor.pool import Pool
+from copista.daemon.supervisor.processes import warm_up
+from copista.daemon.supervisor.supervisor import Supervisor
+from copista.learner.settings import Settings
 from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder, StatePath
 from copista.proto.keys import Keyring
@@ -31,7 +38,74 @@ POLL_SECONDS = 0.02
 CLAIM_SECONDS = 0.5
 """How long a lock may seem taken only because another process is looking at it."""
 
+CONFIG_FILE = "copista.toml"
+"""The file in the state folder that is read when no other is named."""
+
+Positive = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+
 log = logging.getLogger(__name__)
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of the TOML file, in which an unknown key is an error."""
+
+
+class Tcp(Table, frozen=True):
+    port: Annotated[int, Meta(ge=1, le=65_534)]
+    """For requests. Events leave from the next port."""
+    host: str = "127.0.0.1"
+
+
+class Prometheus(Table, frozen=True):
+    port: Annotated[int, Meta(ge=1, le=65_535)]
+    host: str = "127.0.0.1"
+
+
+class Publisher(Table, frozen=True):
+    endpoint: str
+    server_key: Annotated[str, Meta(min_length=40, max_length=40)] | None = None
+    """The publisher's public CURVE key, in Z85. Without it the connection is plain."""
+
+
+class Config(Table, frozen=True):
+    defaults: dict[str, Any] = {}
+    """The settings that a new hand starts with."""
+    create_hands: bool = True
+    """Whether a hand is created by its first use."""
+    max_hands: Positive = 1_000
+    unlabelled_megabytes: Annotated[float, Meta(gt=0, le=1e9)] = 1_024
+    """How much the images that were read but have no label may weigh, in all."""
+    idle_seconds: Seconds = 600
+    """A hand that has had no work for this long leaves memory."""
+    hang_seconds: Annotated[float, Meta(ge=3, le=1e9)] = 120
+    """A learner that makes no progress for this long is taken to hang."""
+    tcp: Tcp | None = None
+    subscribe: tuple[Publisher, ...] = ()
+    prometheus: Prometheus | None = None
+
+    @property
+    def unlabelled_bytes(self) -> int:
+        return int(self.unlabelled_megabytes * 2**20)
+
+
+def load_config(folder: Path, file: Path | None = None) -> Config:
+    """The configuration in `file`, else the state folder's own, else the default one."""
+    path = file or folder / CONFIG_FILE
+    if not (file or path.exists()):
+        return Config()
+    try:
+        config = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Config)
+    except OSError as error:
+        raise Unavailable(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise Unavailable(f"{path} is not a valid configuration: {error}") from error
+    if config.defaults:
+        try:
+            msgspec.convert(config.defaults, Settings)
+        except msgspec.ValidationError as error:
+            raise Unavailable(f"{path} has invalid [defaults]: {error}") from error
+    return config
 
 
 def serve(
@@ -57,8 +131,8 @@ def serve(
 
     folder = Folder(state)
     folder.create()
-    config = load(folder.path, config_file)
-    sources = (*config.subscribe, *map(Subscription, subscribe))
+    config = load_config(folder.path, config_file)
+    sources = (*config.subscribe, *map(Publisher, subscribe))
     with _claim(folder):
         asyncio.run(_run(folder, msgspec.structs.replace(config, subscribe=sources), life))
 
@@ -75,7 +149,9 @@ def serve_commands(state: StatePath) -> None:
     folder = Folder(state)
     folder.create()
     # A command opens nothing to others, and takes nothing from them.
-    config = msgspec.structs.replace(load(folder.path), tcp=None, prometheus=None, subscribe=())
+    config = msgspec.structs.replace(
+        load_config(folder.path), tcp=None, prometheus=None, subscribe=()
+    )
     with ExitStack() as held:
         for name in ("temporary", "daemon"):
             if not (lock := folder.lock(name)):
@@ -111,39 +187,45 @@ async def _run(
         sockets = Sockets(folder)
         cleanup.callback(sockets.close)
         keyring = Keyring(folder)
-        gate = Gate(sockets.context, config.tcp, keyring) if config.tcp else None
-        upstreams = [Upstream(sockets.context, source, keyring) for source in config.subscribe]
-        events = Events(sockets.events, gate)
-        service = Service(folder.path, events, config)
-        cleanup.push_async_callback(service.close)
-        front = Front(service)
-        stream = Stream(partial(service.answer, streamed=True), events)
-        if config.prometheus:
-            from copista.daemon.prometheus import Figures, exporting  # Slow to import.
+        tcp = None
+        if config.tcp:
+            tcp = TcpSockets(sockets.context, config.tcp.host, config.tcp.port, keyring)
+        subscriptions = [
+            Subscription(sockets.context, each.endpoint, each.server_key, keyring)
+            for each in config.subscribe
+        ]
+        events = Events(sockets.events, tcp)
+        journal = Committer(open_journal(folder.path))
+        cleanup.callback(journal.close)
+        pool = Pool(config.idle_seconds, config.hang_seconds)
+        supervisor = Supervisor(folder.path, journal, events.publish, pool)
+        cleanup.push_async_callback(supervisor.close)
+        await supervisor.start()
+        policy = Policy(
+            config.create_hands, config.max_hands, config.defaults, config.unlabelled_bytes
+        )
+        router = Router(Context(folder.path, journal, supervisor, policy, events.publish))
+        control, stream = Control(router), Stream(partial(router.answer, streamed=True), events)
+        if address := config.prometheus:
+            from copista.daemon.net.prometheus import Figures, exporting  # Slow to import.
 
-            cleanup.enter_context(exporting(config.prometheus, Figures(service, events, stream)))
+            figures = Figures(router, events, stream)
+            cleanup.enter_context(exporting(address.host, address.port, figures))
         sockets.bind()
         loops = [
-            front.answer_control(sockets.control),
+            control.serve(sockets.control),
             stream.follow(sockets.stream),
             stream.work(),
             events.beat(),
             events.greet(sockets.events.recv),
-            systemd.feed_watchdog(service.is_stuck),
+            systemd.feed_watchdog(supervisor.is_stuck),
             stop.wait(),
             life(),
         ]
-        for upstream in upstreams:
-            loops += [
-                stream.follow(upstream.socket),
-                upstream.keep_connected(stream.drop_oversized),
-            ]
-        if gate:
-            loops += [
-                gate.authenticate(),
-                front.answer_control(gate.control, gate),
-                events.greet(gate.notice),
-            ]
+        for each in subscriptions:
+            loops += [stream.follow(each.socket), each.keep_connected(stream.drop_oversized)]
+        if tcp:
+            loops += [tcp.authenticate(), control.serve(tcp.control, tcp), events.greet(tcp.notice)]
         tasks = [asyncio.create_task(loop) for loop in loops]
         ended, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         systemd.notify("STOPPING=1")

@@ -1,5 +1,8 @@
 """How a request fails."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import msgspec
@@ -61,3 +64,24 @@ class Refused(Exception):
 
 class Unavailable(OSError):
     """No daemon answers, or none can start, on a state folder."""
+
+
+OUT_OF_MEMORY = Error(
+    "too_large", "the daemon ran out of memory on this; free some, or send a smaller image"
+)
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Turn any failure into a refusal, since a sender is owed an answer whatever goes wrong."""
+    try:
+        yield
+    except Refused:
+        raise
+    except MemoryError:
+        raise Refused.of(OUT_OF_MEMORY) from None
+    except OSError as error:
+        raise Refused("storage", f"the state folder failed ({error}); check the disk") from None
+    except Exception as error:
+        logging.getLogger(__name__).exception("A message failed")
+        raise Refused("unsupported", f"the daemon failed ({error!r}); see its log") from None

@@ -282,15 +282,19 @@ class Status(Message):
 
 
 Labelling = Teach | Correct | Undo | Redo | Retract
-Filing = Document | Draw | Discard
-Write = Labelling | Filing | Configure | Lexicon | Text | Checkpoint | Restore | Upload | Copy
+PageChange = Document | Draw | Discard
+HandChange = Configure | Lexicon | Text | Checkpoint | Restore
+Write = Labelling | PageChange | HandChange | Upload | Copy
 """The messages that become entries in the journal."""
 Departure = Rename | Remove
 """The messages after which a hand's name is free."""
 Streamed = Teach | Read | Correct
-Query = Get | Labels | Transcriptions | Settings | Wait | Status | Documents | Layout | Scan
 Question = Search | Queue | Suspects | Alphabet
 """The queries that take the hand's model to answer."""
-Note = Shown | Wrote | Written
-Transfer = Download | Backup | Model | Stage
-Request = Write | Departure | Read | Query | Question | Transfer | Note
+
+AboutLabels = Labelling | Get | Labels | Shown | Wrote | Written
+AboutReads = Read | Transcriptions | Question
+AboutDocuments = PageChange | Documents | Layout | Scan
+AboutHands = HandChange | Copy | Departure | Settings | Wait
+Transfer = Download | Upload | Backup | Model | Stage
+Request = AboutLabels | AboutReads | AboutDocuments | AboutHands | Transfer | Status

@@ -117,8 +117,22 @@ def until():
 
 @pytest.fixture(scope="session")
 def daemon_type():
-    """For a module that shares a daemon of its own."""
+    """For a module that stops and starts a daemon of its own."""
     return Daemon
+
+
+@pytest.fixture(scope="module")
+def own_daemon(all_traps, tmp_path_factory):
+    """Starts a daemon with the exact learner, for one module to share."""
+    started = []
+
+    def start(state=None, config=None):
+        state = state or tmp_path_factory.mktemp("own") / "state"
+        started.append(Daemon(state, config=config, traps=all_traps))
+        return started[-1]
+
+    yield start
+    assert [each.stop() for each in started] == [0] * len(started)
 
 
 @pytest.fixture

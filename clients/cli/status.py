@@ -7,12 +7,10 @@ from rich.console import Group
 from rich.live import Live
 from rich.table import Table
 
-from copista.clients.calls.connection import new_id
 from copista.clients.cli.options import Json, OneHand, State
 from copista.clients.cli.terminal import note, out, percent, print_json, print_row, printable
-from copista.clients.client import Client
+from copista.clients.client import Client, Event, Subscriber, new_id
 from copista.clients.launch import connect
-from copista.clients.subscriber import Event, Subscriber
 from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import VERSION

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from copista.clients.client import Client
+from copista.clients.client import Client, Event, Publisher, Subscriber
 from copista.clients.demo.scribe import Scribe
-from copista.clients.publisher import Publisher
-from copista.clients.subscriber import Event, Subscriber
 from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Read

@@ -6,8 +6,8 @@ from collections import deque
 from contextlib import suppress
 from typing import Any, Self
 
+from copista.clients.client import Event, Subscriber
 from copista.clients.launch import connect
-from copista.clients.subscriber import Event, Subscriber
 from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder
 

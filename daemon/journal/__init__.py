@@ -1,1 +1,1 @@
-"""The journal: every entry, label and image, in SQLite. It is the truth; models are caches."""
+"""The journal: its schema, its migrations and its queries."""

@@ -38,6 +38,10 @@ class Effect(NamedTuple):
     kept: Sequence[Kept] = ()
 
 
+Act = Callable[[Connection, int], Effect]
+"""Makes the changes of the entry with that seq."""
+
+
 class Entry(NamedTuple):
     receipt: Receipt
     labels: int | None
@@ -48,19 +52,15 @@ def record(
     db: Connection,
     write: messages.Write,
     policy: hands.Policy,
-    act: Callable[[Connection, int], Effect] | None = None,
-    sender: str | None = None,
+    act: Act | None = None,
 ) -> Entry:
-    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks.
-
-    `sender` is the public key that sent it, if that key may only teach.
-    """
+    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
     content = ids.fingerprint(write)
     if receipt := ids.first_receipt(db, write, content):
         return Entry(receipt, None)
     seq = hands.next_seq(db)
     creation = hands.create(db, write, policy)
-    effect = act(db, seq) if act else _act(db, seq, write, sender)
+    effect = act(db, seq) if act else _act(db, seq, write)
     receipt = Receipt(
         write.id,
         seq,
@@ -104,10 +104,38 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
     return record(db, arrival, policy, fill)
 
 
-def _act(db: Connection, seq: int, write: messages.Write, sender: str | None) -> Effect:
+def label(
+    write: messages.Teach | messages.Correct,
+    image: bytes | None,
+    sender: str | None,
+    db: Connection,
+    seq: int,
+) -> Effect:
+    """`image` is the digest of any image that it came with."""
+    hand, text, named = write.hand, labels.clean(write.text), _target(db, write, image)
+    target, kept = targets.in_line(db, hand, named), None
+    if isinstance(write, messages.Correct):
+        if image not in (None, target.image):
+            raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
+        precedence.check_correction(db, write, target, text)
+    else:
+        kept = precedence.merge_label(db, write, named, text) if write.merge else None
+        if write.source:
+            row = (hand, target.image, write.source)
+            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+    images.store(db, target.image, write.image or b"", keep=True)
+    if not (target.region or labels.last_change(db, hand, target.image)):
+        images.require(db, target.image)
+    if kept:
+        return Effect(
+            labels.retry(db, hand, target.image), target.image, changed=False, kept=[kept]
+        )
+    steps = labelling.label(db, seq, write, target, text, sender)
+    return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
+
+
+def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
     match write:
-        case messages.Teach() | messages.Correct():
-            return _label(db, seq, write, sender)
         case messages.Undo():
             return _undo(db, seq, write)
         case messages.Redo():
@@ -138,35 +166,12 @@ def _act(db: Connection, seq: int, write: messages.Write, sender: str | None) ->
     raise TypeError(f"a {write.type} needs an `act`")
 
 
-def _label(
-    db: Connection, seq: int, write: messages.Teach | messages.Correct, sender: str | None
-) -> Effect:
-    hand, text, named = write.hand, labels.clean(write.text), _target(db, write)
-    target, kept = targets.in_line(db, hand, named), None
-    if isinstance(write, messages.Correct):
-        if write.image is not None and images.identify(write.image) != target.image:
-            raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
-        precedence.check_correction(db, write, target, text)
-    else:
-        kept = precedence.merge_label(db, write, named, text) if write.merge else None
-        if write.source:
-            row = (hand, target.image, write.source)
-            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
-    images.store(db, target.image, write.image or b"", keep=True)
-    if not (target.region or labels.last_change(db, hand, target.image)):
-        images.require(db, target.image)
-    if kept:
-        return Effect(
-            labels.retry(db, hand, target.image), target.image, changed=False, kept=[kept]
-        )
-    steps = labelling.label(db, seq, write, target, text, sender)
-    return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
-
-
-def _target(db: Connection, write: messages.Teach | messages.Correct) -> targets.Target:
+def _target(
+    db: Connection, write: messages.Teach | messages.Correct, image: bytes | None
+) -> targets.Target:
     if write.target is None:
-        assert isinstance(write, messages.Teach) and write.image is not None
-        return targets.Target(images.identify(write.image), write.unit)
+        assert isinstance(write, messages.Teach) and image
+        return targets.Target(image, write.unit)
     where = (db, write.hand, write.target)
     if target := targets.find(*where) or targets.find_label(*where):
         return target

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import ids, images, labels, scans, states
+from copista.daemon.journal import ids, images, labels, states
 from copista.daemon.journal.steps import Become, Manifest, Step
 from copista.proto import messages
 from copista.proto.errors import Refused
@@ -165,7 +165,7 @@ def _remove(db: Connection, hand: str) -> set[str]:
     db.execute("DELETE FROM renamings WHERE new = ?", (hand,))
     _delete(db, hand, *_OWNED)
     images.sweep(db)
-    scans.sweep(db)
+    images.sweep_scans(db)
     return models - _models(db)
 
 

@@ -3,15 +3,29 @@
 from collections.abc import Iterator
 from sqlite3 import Connection
 
+from msgspec import Struct
 from msgspec.msgpack import decode
 from msgspec.structs import asdict, replace
 
-from copista.daemon import pieces
-from copista.daemon.journal import labels, readings, regions, targets, traces
-from copista.daemon.worker.link import Find, Findings
+from copista.daemon.journal import labels, readings, regions, spans, targets
 from copista.learner.text import bare, matches
 from copista.proto import messages, replies
-from copista.proto.replies import Hit, Word
+from copista.proto.replies import Hit, Letter, Word
+
+
+class Find(Struct, frozen=True):
+    id: str | None
+    """Of a read or region, or None for whatever has the image's label."""
+    image: bytes
+    score: float
+    span: tuple[int, int] | None = None
+    """Where along the image a search matched."""
+    reading: str = ""
+
+
+class Findings(Struct, frozen=True):
+    finds: list[Find] = []
+    letters: list[Letter] = []
 
 
 def describe(
@@ -51,7 +65,7 @@ def _narrow(whole: Hit, words: list[Word], find: Find, asked: messages.Search) -
     """The words of a line that a match covers. A match of several has its line's id."""
     if find.span:
         left, right = find.span
-        run = [word for word in words if pieces.overlaps(word.box, (left, 0, right, 0))]
+        run = [word for word in words if spans.overlaps(word.box, (left, 0, right, 0))]
         runs = [run] if not (whole.confirmed or (run and all(w.confirmed for w in run))) else []
     else:
         size = len(bare(asked.query).split())
@@ -71,7 +85,7 @@ def _within(line: Hit, run: list[Word]) -> Hit:
         own = {"id": word.id, "text": word.text, "confirmed": word.confirmed}
         return replace(line, **own, unit="word", page_box=word.page_box)
     boxes = [word.page_box for word in run if word.page_box]
-    return replace(line, page_box=pieces.bounds(boxes)) if boxes else line
+    return replace(line, page_box=spans.bounds(boxes)) if boxes else line
 
 
 def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | None:
@@ -84,7 +98,7 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
     query = "SELECT age FROM readings WHERE hand = ? AND subject = ?"
     (age,) = db.execute(query, (hand, target.subject)).fetchone() or (None,)
     words = readings.placed(db, hand, target, result, age, free=False).words
-    traces.show(db, hand, id)
+    readings.note_answered(db, hand, id)
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
@@ -139,6 +153,6 @@ def _on_page(db: Connection, hand: str, hit: Hit, region: regions.Region) -> Hit
         " WHERE block.hand = ? AND block.parent = ? ORDER BY block.position, line.position",
         (hand, region.document),
     ).fetchall()
-    box = pieces.bounds((x, y, x, y) for x, y in region.outline)
+    box = spans.bounds((x, y, x, y) for x, y in region.outline)
     number = order.index((line.id,)) + 1
     return replace(hit, document=region.document, line=number, region=line.id, page_box=box)

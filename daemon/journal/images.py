@@ -1,5 +1,6 @@
-"""Stored images, known by the digest of their pixels."""
+"""Stored images, known by the digest of their pixels, and scans, known by that of their file."""
 
+import hashlib
 import io
 import zlib
 from sqlite3 import Connection
@@ -11,6 +12,10 @@ from copista.learner.errors import BadImage, ImageTooLarge
 from copista.learner.imaging.decoding import Grey, decode, digest
 from copista.proto import limits
 from copista.proto.errors import Refused
+from copista.proto.replies import Box
+
+_OF_PAGE = "FROM scans JOIN documents ON digest = scan WHERE hand = ? AND id = ?"
+
 
 PNG_DEPTH = 24
 """Where a PNG file gives its bits per sample."""
@@ -33,6 +38,11 @@ def pixels(data: bytes, limit: int = limits.IMAGE_PIXELS) -> Grey:
 def png(grey: Grey) -> bytes:
     Image.fromarray(grey).save(file := io.BytesIO(), "PNG")
     return file.getvalue()
+
+
+def crop(data: bytes, box: Box) -> bytes:
+    x0, y0, x1, y1 = box
+    return png(pixels(data)[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
 
 
 def checksum(image: bytes, data: bytes) -> int:
@@ -109,3 +119,36 @@ def load(db: Connection, image: bytes) -> bytes:
     if not db.execute("SELECT 1 FROM labels WHERE image = ?", (image,)).fetchone():
         require(db, image)
     raise Damaged("the stored image", "teach or add it again")
+
+
+def scan_digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def store_scan(db: Connection, file: bytes, data: bytes) -> None:
+    """Keep a file under its digest, in place of any damaged copy."""
+    query = "INSERT INTO scans VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data"
+    db.execute(query, (file, data))
+
+
+def load_scan(db: Connection, hand: str, document: str) -> bytes:
+    return bytes(db.execute(f"SELECT data {_OF_PAGE}", (hand, document)).fetchone()[0])
+
+
+def sweep_scans(db: Connection) -> None:
+    db.execute("DELETE FROM scans WHERE digest NOT IN (SELECT scan FROM documents)")
+
+
+def is_sound_scan(db: Connection, row: int, file: bytes) -> bool:
+    """A large scan takes long, so this is no work for the journal's thread."""
+    whole = hashlib.sha256()
+    with db.blobopen("scans", "data", row, readonly=True) as blob:
+        while chunk := blob.read(limits.CHUNK_BYTES):
+            whole.update(chunk)
+    return whole.digest() == file
+
+
+def verify_scan(db: Connection, hand: str, document: str) -> None:
+    for row in db.execute(f"SELECT scans.rowid, digest {_OF_PAGE}", (hand, document)):
+        if not is_sound_scan(db, *row):
+            raise Damaged("the stored scan", "add the page again")

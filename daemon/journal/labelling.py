@@ -7,9 +7,8 @@ from sqlite3 import Connection
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon import pieces
-from copista.daemon.geometry import same_ink
-from copista.daemon.journal import labels, regions, targets
+from copista.daemon.journal import labels, regions, spans, targets
+from copista.daemon.journal.geometry import same_ink
 from copista.daemon.journal.steps import Learn, Step
 from copista.daemon.journal.targets import Target
 from copista.proto import limits
@@ -34,7 +33,7 @@ def label(
         first = target.published is not None and targets.label(db, hand, target) is None
         lesson = replace(lesson, scored=first, published=target.published, word=text)
         word = replace(word, text=text)
-        text = pieces.spell(pieces.fold([*labels.layers(db, hand, target.image), word]))
+        text = spans.spell(spans.fold([*labels.layers(db, hand, target.image), word]))
         if len(text) > limits.TEXT_CHARACTERS:
             raise Refused("too_large", f"a line may have {limits.TEXT_CHARACTERS:,} characters")
     new = labels.Label(

@@ -1,25 +1,32 @@
 """Which label is in force for each image of a hand."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon import pieces
-from copista.daemon.journal import checksums
+from copista.daemon.journal import checksums, spans
 from copista.daemon.journal.steps import Forget, Learn, Step
 from copista.learner.text import GAP, normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
-from copista.proto.messages import Retract, Unit
+from copista.proto.messages import Labels, Retract, Unit
 
 CHOSEN = (
     "hand = :hand AND (:author IS NULL OR author = :author) AND (:since IS NULL OR time >= :since)"
 )
 """The labels that a message's `hand`, `author` and `since` pick out."""
+
+TOP = (
+    "(SELECT key FROM labels AS above WHERE above.hand = {0}.hand AND above.image = {0}.image"
+    " AND above.rank NOT NULL ORDER BY above.rank DESC LIMIT 1)"
+)
+"""The key of the highest label of a row's `hand` and `image`: in force, unless it is blank."""
+IN_FORCE = f"text != '' AND rank NOT NULL AND key = {TOP.format('labels')}"
+"""The rows of `labels` that are."""
 
 Origin = Literal["file", "teach", "correct"]
 """A label is from a file, or from a person; `correct` is a correction that no file has."""
@@ -57,8 +64,8 @@ class Label(NamedTuple):
         return self.set_aside if self.text == GAP else None
 
     @property
-    def layer(self) -> str | pieces.Edit:
-        return decode(self.edit, type=pieces.Edit) if self.edit else self.text
+    def layer(self) -> str | spans.Edit:
+        return decode(self.edit, type=spans.Edit) if self.edit else self.text
 
 
 COLUMNS = ", ".join(Label._fields)
@@ -108,20 +115,18 @@ def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
 
 
 def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
-    row = db.execute(
-        "SELECT key FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
-        " ORDER BY rank DESC LIMIT 1",
-        (hand, image),
-    ).fetchone()
-    if not (row and (label := load(db, row[0])).text):
+    query = f"SELECT {TOP.format('asked')} FROM (SELECT ? AS hand, ? AS image) AS asked"
+    (key,) = db.execute(query, (hand, image)).fetchone()
+    if not (key and (label := load(db, key)).text):
         return None
-    return Standing(row[0], label.text, label.unit, label.author, label.origin)
+    return Standing(key, label.text, label.unit, label.author, label.origin)
 
 
-def set_aside(db: Connection, hand: str, image: bytes) -> Error | None:
-    """Why the model has not learned an image's label so far."""
-    standing = in_force(db, hand, image)
-    return standing and load(db, standing.key).set_aside
+def listed(db: Connection, asked: Labels) -> Iterator[tuple[int, Label, int]]:
+    """The labels in force that were asked for, oldest first, each between its rank and its seq."""
+    query = f"SELECT rank, key, seq FROM labels WHERE {CHOSEN} AND rank > :after AND {IN_FORCE}"
+    rows = db.execute(f"{query} ORDER BY rank", wire.fields(asked))
+    return ((rank, load(db, key), seq) for rank, key, seq in rows)
 
 
 def history(db: Connection, hand: str, images: Iterable[bytes]) -> list[Label]:
@@ -141,7 +146,7 @@ def is_in_force(db: Connection, hand: str, label: Label) -> bool:
     return old is not None and (old.text, old.unit) == (label.text, label.unit)
 
 
-def layers(db: Connection, hand: str, image: bytes) -> list[str | pieces.Edit]:
+def layers(db: Connection, hand: str, image: bytes) -> list[str | spans.Edit]:
     """An image's labels that count, oldest first."""
     return [load(db, key).layer for key, _, _ in _stack(db, hand, image)]
 
@@ -269,11 +274,11 @@ def _respell(db: Connection, hand: str, image: bytes) -> None:
 
     Checkpoints name rows, so a row whose text is outdated is replaced, never changed.
     """
-    below: list[str | pieces.Edit] = []
+    below: list[str | spans.Edit] = []
     for key, seq, rank in _stack(db, hand, image):
         label = load(db, key)
         below.append(label.layer)
-        if label.edit and (text := pieces.spell(pieces.fold(below))) != label.text:
+        if label.edit and (text := spans.spell(spans.fold(below))) != label.text:
             new = insert(db, hand, seq, label._replace(text=text, error=None))
             db.executemany("UPDATE labels SET rank = ? WHERE key = ?", [(None, key), (rank, new)])
 

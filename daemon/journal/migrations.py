@@ -23,7 +23,7 @@ ALTER TABLE lexicons ADD checksum INTEGER;
 ALTER TABLE checkpoints ADD checksum INTEGER;
 ALTER TABLE images ADD checksum INTEGER;
 CREATE TABLE removals (hand TEXT NOT NULL, line TEXT NOT NULL, document TEXT NOT NULL,
-    cause TEXT, follower TEXT, drawn INTEGER NOT NULL, plots BLOB NOT NULL, checksum INTEGER,
+    cause TEXT, follower TEXT, drawn INTEGER NOT NULL, cutouts BLOB NOT NULL, checksum INTEGER,
     UNIQUE (hand, line));
 CREATE TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL);
 CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);

@@ -1,13 +1,17 @@
-"""Opening the journal. Nothing is written to one that is damaged, or of a newer format."""
+"""Opening the journal, and naming its damage. One that is damaged or newer is left untouched."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from copista.daemon.journal import checksums, damage, migrations, schema
-from copista.daemon.models import whole_file
+from copista.daemon.journal import checksums, images, migrations, schema
+from copista.daemon.journal.models import whole_file
 from copista.proto.errors import Unavailable
+
+FIRST_CHECKSUMS = 2
+"""The first format that has them."""
+
 
 _UNREADABLE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG")
 
@@ -39,8 +43,8 @@ def find_damage(folder: Path, *, mendable: bool) -> Iterator[str]:
                     f"{folder / schema.FILE} has format {found}, not {schema.FORMAT}; "
                     "upgrade Copista"
                 )
-            yield from damage.grave(db)
-            yield from damage.mendable(db) if mendable and found > 0 else ()
+            yield from _grave_damage(db)
+            yield from _mendable_damage(db) if mendable and found > 0 else ()
         except sqlite3.Error as error:
             if not error.sqlite_errorname.startswith(_UNREADABLE):
                 raise Unavailable(f"cannot read {folder / schema.FILE} ({error})") from error
@@ -96,3 +100,43 @@ def _damaged(path: Path, reason: str) -> Unavailable:
         " `copista check` names the damage;"
         " move the state folder aside, and put a backup in its place"
     )
+
+
+def _grave_damage(db: sqlite3.Connection) -> Iterator[str]:
+    """Damage that only a backup mends, and that no daemon starts on."""
+    if (found := schema.format_of(db)) < 1:
+        yield "it is not a journal of Copista's"
+        return
+    verdicts = db.execute("PRAGMA integrity_check(10)")
+    yield from (verdict.splitlines()[-1] for (verdict,) in verdicts if verdict != "ok")
+    if found == schema.FORMAT:
+        shape = schema.shape(db)
+        if unlike := [name for name, part in schema.expected().items() if shape.get(name) != part]:
+            yield from (f"the definition of {name}" for name in unlike)
+            return
+        for table in checksums.NAMING:
+            yield from checksums.damaged(db, table) if table != "labels" else ()
+
+
+def _mendable_damage(db: sqlite3.Connection) -> Iterator[str]:
+    """Damage to one label, image or scan, which teaching or adding it again mends."""
+    sealed = schema.format_of(db) >= FIRST_CHECKSUMS
+    if sealed:
+        yield from checksums.damaged(db, "labels")
+    columns = f"digest, CAST(data AS BLOB), {'checksum' if sealed else 'NULL'}"
+    for image, data, checksum in db.execute(f"SELECT {columns} FROM images"):
+        if not (checksum == images.checksum(image, data) if sealed else images.shows(data, image)):
+            yield f"the image of {_holders(db, image)}"
+    for row, digest in db.execute("SELECT rowid, digest FROM scans"):
+        if not images.is_sound_scan(db, row, digest):
+            query = "SELECT ifnull(source, id), hand FROM documents WHERE scan = ?"
+            for page, hand in db.execute(query, (digest,)):
+                yield f"the scan of the page {page!r} of hand {hand!r}"
+
+
+def _holders(db: sqlite3.Connection, image: bytes) -> str:
+    for table, kind in (("labels", "label"), ("regions", "region"), ("reads", "read")):
+        query = f"SELECT id, hand, max(rowid) FROM {table} WHERE image = ? GROUP BY hand"
+        if rows := db.execute(query, (image,)).fetchall():
+            return " and ".join(f"the {kind} {id!r} of hand {hand!r}" for id, hand, _ in rows)
+    return "nothing that is still held"

@@ -4,14 +4,62 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import labels
-from copista.daemon.rolling import Score
-from copista.daemon.worker.link import Model, Outcome, Place
+from copista.daemon.journal import checksums, labels
 from copista.learner.version import learner_version
 from copista.proto.errors import Error
+from copista.proto.messages import Unit
 from copista.proto.replies import SetAside
+
+
+class Score(Struct, frozen=True, array_like=True):
+    """How well a word or a lone character was read before it was learned."""
+
+    unit: Unit
+    edits: int
+    length: int
+    correction: bool
+
+
+class Drift(Struct, frozen=True):
+    unit: Unit
+    corrections: bool
+    before: float
+    after: float
+
+
+class Outcome(Struct):
+    seq: int
+    id: str
+    action: str
+    text: str | None
+    scores: list[Score] = []
+    error: Error | None = None
+    drift: Drift | None = None
+
+
+class Model(Struct, frozen=True):
+    learned: int = 0
+    classes: int = 0
+    support_vectors: int = 0
+    settled: bool = True
+    draft: int = 0
+    """The first entry whose saved model still awaits its refit, if any does."""
+
+
+class Place(Struct, frozen=True):
+    """A piece of the learner's work, small enough to set aside."""
+
+    seq: int
+    step: int
+    label: int = 0
+    """The key of the label being learned, or 0 for the rest of the step."""
+
+    def covers(self, other: "Place") -> bool:
+        """A label that is set aside stays so in later rebuilds, but earlier entries stand."""
+        return self.label == other.label and self.seq <= other.seq if self.label else self == other
 
 
 class History(NamedTuple):
@@ -22,17 +70,22 @@ class History(NamedTuple):
     saved: Model = Model()
     seqs: tuple[int, ...] = ()
     scores: tuple[Score, ...] = ()
+    damaged: tuple[str, ...] = ()
+    """Its damaged labels, in words."""
 
 
-def histories(db: Connection) -> Iterator[tuple[str, History]]:
+def histories(db: Connection) -> dict[str, History]:
     """A model that another version saved counts for nothing."""
     columns = "name, labels, reached, learner, saved, classes, support_vectors, settled"
+    found = {}
     for name, count, reached, learner, *saved in db.execute(f"SELECT {columns} FROM hands"):
         model = Model(*saved) if learner == learner_version() else Model()
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
-        yield name, History(count, reached, model, tuple(seq for seq, _ in rows), scores)
+        damaged = tuple(checksums.damaged(db, "labels", "hand = ?", name))
+        found[name] = History(count, reached, model, tuple(seq for seq, _ in rows), scores, damaged)
+    return found
 
 
 def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
@@ -64,9 +117,9 @@ def note_unlearned(db: Connection, hand: str, errors: dict[bytes, Error | None])
 
 def unlearned(db: Connection, hand: str) -> dict[bytes, Error]:
     """The images whose label in force is not learned so far, and why."""
-    query = "SELECT DISTINCT image FROM labels WHERE hand = ? AND error NOT NULL AND rank NOT NULL"
-    suspected = [image for (image,) in db.execute(query, (hand,))]
-    return {image: why for image in suspected if (why := labels.set_aside(db, hand, image))}
+    query = f"SELECT image, key FROM labels WHERE hand = ? AND error NOT NULL AND {labels.IN_FORCE}"
+    rows = db.execute(query, (hand,))
+    return {image: why for image, key in rows if (why := labels.load(db, key).set_aside)}
 
 
 def note_fault(db: Connection, hand: str, place: Place, error: Error) -> Outcome:
@@ -100,12 +153,10 @@ def recall(db: Connection, seq: int) -> Outcome:
 def set_aside(db: Connection, hand: str, first: int, last: int) -> list[SetAside]:
     """An entry whose label is in force follows that label, which a refit may learn or unlearn."""
     rows = db.execute(
-        """
+        f"""
         SELECT entry.id, entry.seq, iif(key NOT NULL, label.error, entry.error) AS why
-        FROM entries AS entry LEFT JOIN labels AS label ON key = (
-            SELECT key FROM labels WHERE hand = entry.hand AND image = entry.image
-            AND rank NOT NULL ORDER BY rank DESC LIMIT 1
-        ) AND (label.seq = entry.seq OR label.text = entry.text)
+        FROM entries AS entry LEFT JOIN labels AS label ON key = {labels.TOP.format("entry")}
+        AND (label.seq = entry.seq OR label.text = entry.text)
         WHERE entry.hand = ? AND entry.seq BETWEEN ? AND ? AND why NOT NULL ORDER BY entry.seq
         """,
         (hand, first, last),

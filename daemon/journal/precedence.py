@@ -5,12 +5,10 @@ from sqlite3 import Connection
 
 from msgspec.structs import replace
 
-from copista.daemon import pieces
-from copista.daemon.geometry import same_ink
-from copista.daemon.journal import labelling, labels, readings, regions, removals, targets
-from copista.daemon.journal.regions import Region
+from copista.daemon.journal import labelling, labels, readings, regions, removals, spans, targets
+from copista.daemon.journal.geometry import same_ink
+from copista.daemon.journal.regions import Cutout, Region
 from copista.daemon.journal.targets import Target
-from copista.daemon.survey import Plot
 from copista.learner.text import GAP, normalise
 from copista.proto.errors import Clash, Refused
 from copista.proto.messages import Correct, Document, Teach
@@ -26,7 +24,7 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
     if write.seen is None:
         if write.if_seq is None:
             return
-    elif not said or any(pieces.bears_out(each, said) for each in (normalise(write.seen), text)):
+    elif not said or any(spans.bears_out(each, said) for each in (normalise(write.seen), text)):
         return
     standing = labels.in_force(db, hand, target.image)
     confirmed = targets.label(db, hand, target) is not None
@@ -59,7 +57,7 @@ def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept 
     corrections = [label.text for label in standing if label.origin == "correct"]
     if target.word and corrections:
         corrections = [said] if said else []
-    if all(each == write.seen or pieces.bears_out(text, each) for each in corrections):
+    if all(each == write.seen or spans.bears_out(text, each) for each in corrections):
         return None
     return Kept(stays, clash=True)
 
@@ -78,16 +76,16 @@ def guard(db: Connection, page: Document, sender: str | None) -> Callable[[bytes
 
 
 def merge_layout(
-    db: Connection, page: Document, document: str, sent: list[Plot], sender: str | None
-) -> tuple[list[Plot], list[Kept]]:
+    db: Connection, page: Document, document: str, sent: list[Cutout], sender: str | None
+) -> tuple[list[Cutout], list[Kept]]:
     """The regions that a page comes to, and the lines that were sent but give way to later work."""
     hand, is_guarded = page.hand, guard(db, page, sender)
-    lines = [plot for plot in sent if plot.unit == "line"]
+    lines = [cutout for cutout in sent if cutout.unit == "line"]
     held = {region.id: region for region in regions.within(db, hand, document)}
     removed = removals.discarded(db, hand, document) if page.merge else set()
-    yielded = {plot.id: Kept("", clash=False) for plot in lines if plot.id in removed}
-    order, ids = list(sent), {plot.id for plot in sent}
-    keys = {plot.shape.key for plot in lines}
+    yielded = {cutout.id: Kept("", clash=False) for cutout in lines if cutout.id in removed}
+    order, ids = list(sent), {cutout.id for cutout in sent}
+    keys = {cutout.shape.key for cutout in lines}
 
     previous: dict[str, str] = {}  # Of each block, its last line so far that stays on the page.
     for line in (region for region in held.values() if region.unit == "line"):
@@ -101,47 +99,47 @@ def merge_layout(
             or (page.merge and line.drawn and lost[0] is line)
         ):
             continue
-        plots = [Plot(each.id, each.parent, each.unit, each.shape) for each in whole]
+        cutouts = [Cutout(each.id, each.parent, each.unit, each.shape) for each in whole]
         if line.id in ids:  # Only its parts differ.
-            order = _without(order, {plot.id for plot in order if plot.parent == line.id})
-            order += plots[1:]
+            order = _without(order, {cutout.id for cutout in order if cutout.parent == line.id})
+            order += cutouts[1:]
         else:
             rivals = [p for p in lines if p.id not in held and _share_ink(line, p)]
-            rivals = [plot for plot in rivals if plot.id not in removed]
+            rivals = [cutout for cutout in rivals if cutout.id not in removed]
             target = targets.of_region(line)
             said = (target and targets.said(db, hand, target)) or ""
-            yielded |= {plot.id: Kept(said, clash=bool(said.strip(GAP))) for plot in rivals}
+            yielded |= {cutout.id: Kept(said, clash=bool(said.strip(GAP))) for cutout in rivals}
             if rivals or line.shape.key in keys:
                 key = rivals[0].shape.key if rivals else None
-                plots[0] = replace(plots[0], shape=replace(line.shape, key=key))
+                cutouts[0] = replace(cutouts[0], shape=replace(line.shape, key=key))
             after = rivals[0].id if rivals else previous.get(line.parent, line.parent)
-            order = _insert(order, plots, after, held[line.parent])
+            order = _insert(order, cutouts, after, held[line.parent])
         previous[line.parent] = line.id
     kept = [replace(yielded[p.id], line=n) for n, p in enumerate(lines) if p.id in yielded]
     return _without(order, set(yielded)), kept
 
 
-def is_replaced(line: Region, plots: list[Plot]) -> bool:
+def is_replaced(line: Region, cutouts: list[Cutout]) -> bool:
     """Whether one of a new layout's lines stands at a line's place."""
-    return any(_share_ink(line, plot) for plot in plots if plot.unit == "line")
+    return any(_share_ink(line, cutout) for cutout in cutouts if cutout.unit == "line")
 
 
-def _share_ink(line: Region, plot: Plot) -> bool:
-    return bool(line.placement and plot.cutting) and same_ink(line.outline, plot.outline)
+def _share_ink(line: Region, cutout: Cutout) -> bool:
+    return bool(line.placement and cutout.crop) and same_ink(line.outline, cutout.outline)
 
 
-def _insert(order: list[Plot], plots: list[Plot], after: str, block: Region) -> list[Plot]:
+def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Region) -> list[Cutout]:
     """Put a line behind the line, or first in the block, `after`; failing that in its old block."""
-    for place, plot in enumerate(order, 1):
-        if plot.id == after:
-            line = replace(plots[0], parent=plot.parent if plot.unit else plot.id)
-            return [*order[:place], line, *plots[1:], *order[place:]]
-    return [*order, Plot(block.id, block.parent, None, block.shape), *plots]
+    for place, cutout in enumerate(order, 1):
+        if cutout.id == after:
+            line = replace(cutouts[0], parent=cutout.parent if cutout.unit else cutout.id)
+            return [*order[:place], line, *cutouts[1:], *order[place:]]
+    return [*order, Cutout(block.id, block.parent, None, block.shape), *cutouts]
 
 
-def _without(order: list[Plot], ids: set[str]) -> list[Plot]:
-    """The plots without those that have the `ids`, or lie within them."""
-    for plot in order:
-        if plot.parent in ids:
-            ids.add(plot.id)
-    return [plot for plot in order if plot.id not in ids]
+def _without(order: list[Cutout], ids: set[str]) -> list[Cutout]:
+    """The cutouts without those that have the `ids`, or lie within them."""
+    for cutout in order:
+        if cutout.parent in ids:
+            ids.add(cutout.id)
+    return [cutout for cutout in order if cutout.id not in ids]

@@ -1,4 +1,8 @@
-"""The latest reading of each line and region, and how it reads with its labels in place."""
+"""The latest reading of each read and region, and how it reads with its labels in place.
+
+A reading's trace is kept too, so that it can be searched, and so are its options, so that it can be
+made again.
+"""
 
 import hashlib
 import math
@@ -7,13 +11,18 @@ from sqlite3 import Connection
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon import pieces
-from copista.daemon.journal import labels, targets
+from copista.daemon.journal import labels, spans, targets
+from copista.daemon.journal.spans import Edit, Span
 from copista.daemon.journal.targets import Target
-from copista.daemon.pieces import Edit, Piece
 from copista.learner.text import GAP
 from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Box, Transcription, Word
+
+UNCONFIRMED = f"""ifnull((
+    SELECT text = '' OR instr(text, '{GAP}') FROM labels WHERE key = {labels.TOP.format("traces")}
+), 1)"""
+"""The traces whose image has no label, or only a partial one."""
+
 
 _LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
 """A row lasts as long as the last read that showed it. With no age it lasts for good."""
@@ -76,8 +85,8 @@ def labelled(db: Connection, hand: str, target: Target, result: Transcription) -
     """A reading with what people have said in its place."""
     words = result.words
     if target.unit == "line" and not target.word:
-        read = [Piece(word.text, word.box) for word in words]
-        words = _merged(words, targets.line_pieces(db, hand, target, read))
+        read = [Span(word.text, word.box) for word in words]
+        words = _merged(words, targets.line_spans(db, hand, target, read))
     label = targets.label(db, hand, target)
     if label is None and not any(word.confirmed for word in words):
         return result
@@ -110,7 +119,7 @@ def placed(
     One that was made `aside` changes none of the words that are stored already.
     """
     update = "" if aside else _WORD_UPDATE
-    context = [Piece(word.text, word.box) for word in result.words]
+    context = [Span(word.text, word.box) for word in result.words]
     words = []
     for index, word in enumerate(result.words):
         place = encode((target.subject, target.image, word.box))
@@ -126,7 +135,7 @@ def placed(
         )
     if not (target.region and (placement := target.region.placement)):
         return replace(result, words=words)
-    x, y, _, _ = target.word.box if target.word else (0, 0, 0, 0)
+    x, y, _, _ = target.box or (0, 0, 0, 0)
 
     def on_page(box: Box) -> Box:
         return placement.page_box((box[0] + x, box[1] + y, box[2] + x, box[3] + y))
@@ -138,19 +147,70 @@ def placed(
     )
 
 
-def _merged(words: list[Word], said: list[Piece]) -> list[Word]:
-    known = [piece for piece in said if piece.is_known]
-    unlabelled = [w for w in words if not any(pieces.overlaps(w.box, p.box) for p in known)]
+def _merged(words: list[Word], said: list[Span]) -> list[Word]:
+    known = [span for span in said if span.is_known]
+    unlabelled = [w for w in words if not any(spans.overlaps(w.box, p.box) for p in known)]
     confirmed = [
         Word(
             id="",
-            text=piece.text,
+            text=span.text,
             confidence=1.0,
             confirmed=True,
-            box=piece.box,
-            alternatives=[Alternative(piece.text, 1.0)],
+            box=span.box,
+            alternatives=[Alternative(span.text, 1.0)],
         )
-        for piece in known
-        if piece.box[2] > piece.box[0]
+        for span in known
+        if span.box[2] > span.box[0]
     ]
     return sorted(unlabelled + confirmed, key=lambda word: word.box[0] + word.box[2])
+
+
+def note_trace(
+    db: Connection, read: Read, target: Target, result: Transcription, trace: bytes | None
+) -> None:
+    """Keep a read. With no `trace` it was led by a label, so a free reading is still owed."""
+    options = replace(read, image=None if read.target else b"", after=None)
+    id = target.region.id if target.region else read.id
+    listed = not target.region or target.unit == "line"
+    db.execute(
+        "INSERT OR REPLACE INTO traces SELECT ?, ?, digest, ?, ?, ?, ?, NULL, ?, ? FROM images"
+        " WHERE digest = ?",
+        (
+            *(read.hand, id, bool(target.region), listed),
+            *(-1 if trace is None else result.learned, result.confidence),
+            *(encode(options), trace or b"", target.image),
+        ),
+    )
+
+
+def is_aside(db: Connection, read: Read, target: Target) -> bool:
+    """Whether a read asks in another way than its page is read, and so must not change the page."""
+    if read.expect is not None:
+        return True
+    if read.keep or not target.region:
+        return False
+    query = "SELECT options FROM traces WHERE hand = ? AND id = ? AND options NOT NULL"
+    row = db.execute(query, (read.hand, target.region.id)).fetchone()
+    usual = _manner(decode(row[0], type=Read)) if row else (None, False, None)
+    return _manner(read) != usual
+
+
+def _manner(read: Read) -> tuple[str | None, bool, str | None]:
+    return read.lexicon, read.closed, read.language
+
+
+def note_answered(db: Connection, hand: str, id: str) -> None:
+    """Note that a reply gives the present text of a read or region."""
+    query = "UPDATE traces SET answered = NULL WHERE hand = ? AND id = ? AND answered NOT NULL"
+    db.execute(query, (hand, id))
+
+
+def answered(db: Connection, hand: str, id: str) -> str | None:
+    """What a reply last gave for a read, region or word, if that may differ from its text."""
+    row = db.execute(
+        "SELECT answered FROM traces WHERE hand = :hand AND id IN"
+        " (:id, (SELECT target FROM reads WHERE hand = :hand AND id = :id))"
+        " UNION ALL SELECT answered FROM words WHERE hand = :hand AND id = :id",
+        {"hand": hand, "id": id},
+    ).fetchone()
+    return row[0] if row else None

@@ -4,15 +4,50 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.geometry import Placement
 from copista.daemon.journal import checksums, images
-from copista.daemon.survey import Plot, Shape
+from copista.daemon.journal.geometry import Placement, Shape
 from copista.proto.messages import Point, Unit
 
 _COLUMNS = "id, document, parent, unit, image, drawn, shape, placement"
+
+
+class Crop(Struct, frozen=True):
+    """A region's image."""
+
+    image: bytes
+    """The digest of its pixels."""
+    data: bytes
+    placement: Placement
+
+
+class Cutout(Struct, frozen=True):
+    """A block or a region, ready to store."""
+
+    id: str
+    parent: str
+    unit: Unit | None
+    """None for a block."""
+    shape: Shape
+    crop: Crop | None = None
+
+    @property
+    def outline(self) -> list[Point]:
+        assert self.crop
+        return self.shape.outline(self.crop.placement)
+
+
+class CutPage(Struct, frozen=True):
+    """A page's layout, ready to store."""
+
+    document: str
+    width: int
+    height: int
+    cutouts: list[Cutout]
+    """In reading order, each after its parent."""
 
 
 class Region(NamedTuple):
@@ -64,28 +99,28 @@ def line_of(db: Connection, hand: str, region: Region) -> Region:
 
 
 def put(
-    db: Connection, hand: str, document: str, plot: Plot, position: int, drawn: int = 0
+    db: Connection, hand: str, document: str, cutout: Cutout, position: int, drawn: int = 0
 ) -> None:
     """A region that is held already keeps its image, and so its label and its words."""
-    shape, cutting = encode(plot.shape), plot.cutting
-    if held := find(db, hand, plot.id):
+    shape, crop = encode(cutout.shape), cutout.crop
+    if held := find(db, hand, cutout.id):
         query = "UPDATE regions SET parent = ?, position = ?, shape = ? WHERE hand = ? AND id = ?"
-        db.execute(query, (plot.parent, position, shape, hand, plot.id))
+        db.execute(query, (cutout.parent, position, shape, hand, cutout.id))
     else:
-        cut = (cutting.image, encode(cutting.placement)) if cutting else (None, None)
-        row = (hand, plot.id, document, plot.parent, position, plot.unit)
+        cut = (crop.image, encode(crop.placement)) if crop else (None, None)
+        row = (hand, cutout.id, document, cutout.parent, position, cutout.unit)
         query = "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
         db.execute(query, (*row, cut[0], shape, cut[1], drawn))
-        db.execute("DELETE FROM removals WHERE hand = ? AND line = ?", (hand, plot.id))
-    if cutting and (not held or held.image == cutting.image):
-        images.store(db, cutting.image, cutting.data, keep=True)
+        db.execute("DELETE FROM removals WHERE hand = ? AND line = ?", (hand, cutout.id))
+    if crop and (not held or held.image == crop.image):
+        images.store(db, crop.image, crop.data, keep=True)
 
 
 def insert_line(
-    db: Connection, hand: str, document: str, plots: list[Plot], before: str | None, drawn: int
+    db: Connection, hand: str, document: str, cutouts: list[Cutout], before: str | None, drawn: int
 ) -> None:
     """Add a line and its parts: `before` another, else last in its block, or in the page's last."""
-    line, *parts = plots
+    line, *parts = cutouts
     blocks = [each.id for each in children(db, hand, document)]
     if follower := find(db, hand, before) if before else None:
         block = follower.parent
@@ -94,11 +129,11 @@ def insert_line(
     else:
         block = blocks[-1]
     if not blocks:
-        put(db, hand, document, Plot(block, document, None, Shape([])), 0)
+        put(db, hand, document, Cutout(block, document, None, Shape([])), 0)
     order = [each.id for each in children(db, hand, block)]
     order.insert(order.index(follower.id) if follower else len(order), line.id)
-    for position, plot in enumerate([replace(line, parent=block), *parts]):
-        put(db, hand, document, plot, position, drawn)
+    for position, cutout in enumerate([replace(line, parent=block), *parts]):
+        put(db, hand, document, cutout, position, drawn)
     query = "UPDATE regions SET position = ? WHERE hand = ? AND id = ?"
     db.executemany(query, [(position, hand, id) for position, id in enumerate(order)])
 

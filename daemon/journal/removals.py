@@ -6,8 +6,7 @@ from sqlite3 import Connection
 from msgspec.msgpack import decode, encode
 
 from copista.daemon.journal import checksums, images, regions
-from copista.daemon.journal.regions import Region
-from copista.daemon.survey import Cutting, Plot
+from copista.daemon.journal.regions import Crop, Cutout, Region
 
 
 def keep(db: Connection, hand: str, line: Region, cause: str | None) -> list[Region]:
@@ -15,10 +14,10 @@ def keep(db: Connection, hand: str, line: Region, cause: str | None) -> list[Reg
     whole = regions.family(db, hand, line)
     siblings = [each.id for each in regions.children(db, hand, line.parent)]
     follower = next(iter(siblings[siblings.index(line.id) + 1 :]), None)
-    plots = [
-        Plot(each.id, each.parent, each.unit, each.shape, _cutting(db, each)) for each in whole
+    cutouts = [
+        Cutout(each.id, each.parent, each.unit, each.shape, _crop(db, each)) for each in whole
     ]
-    row = (hand, line.id, line.document, cause, follower, line.drawn, encode(plots))
+    row = (hand, line.id, line.document, cause, follower, line.drawn, encode(cutouts))
     db.execute("INSERT OR REPLACE INTO removals VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
     return whole
 
@@ -67,18 +66,18 @@ def restore(
 def _bring_back(db: Connection, hand: str, seq: int, line: str) -> None:
     where = "hand = ? AND line = ?"
     checksums.verify(db, "removals", where, hand, line)
-    query = f"SELECT document, follower, drawn, plots FROM removals WHERE {where}"
+    query = f"SELECT document, follower, drawn, cutouts FROM removals WHERE {where}"
     document, follower, drawn, packed = db.execute(query, (hand, line)).fetchone()
     passed = {line}
     while follower not in passed and (row := db.execute(query, (hand, follower)).fetchone()):
         passed.add(follower)
         follower = row[1]
-    plots = decode(packed, type=list[Plot])
-    regions.insert_line(db, hand, document, plots, follower, drawn)
+    cutouts = decode(packed, type=list[Cutout])
+    regions.insert_line(db, hand, document, cutouts, follower, drawn)
     regions.touch(db, hand, document, seq)
 
 
-def _cutting(db: Connection, region: Region) -> Cutting | None:
+def _crop(db: Connection, region: Region) -> Crop | None:
     if not (region.image and region.placement):
         return None
-    return Cutting(region.image, images.salvage(db, region.image), region.placement)
+    return Crop(region.image, images.salvage(db, region.image), region.placement)

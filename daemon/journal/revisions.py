@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, readings, states, targets, traces
+from copista.daemon.journal import images, readings, states, targets
 from copista.daemon.journal.opening import read_journal
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
@@ -35,7 +35,7 @@ def stale(folder: Path, hand: str, lesson: int, *, untraced: bool) -> list[str]:
     only = "AND length(trace) = 0" if untraced else ""
     query = (
         "SELECT id FROM traces WHERE hand = :hand AND learned < :lesson"
-        f" {only} AND {traces.UNCONFIRMED} ORDER BY regional DESC,"
+        f" {only} AND {readings.UNCONFIRMED} ORDER BY regional DESC,"
         f" (1 + {SURE_DOUBT} - confidence) * (:lesson - learned) DESC, rowid LIMIT {BATCH}"
     )
     with closing(read_journal(folder)) as db:
@@ -50,9 +50,8 @@ def prepare(db: Connection, hand: str, id: str) -> Read | None:
     read, target = found
     if read.lexicon and read.lexicon not in states.lexicons(db, hand):
         return None
-    if not images.salvage(db, target.image):
-        return None
-    return replace(read, image=targets.picture(db, target), unit=target.unit, target=None)
+    image = images.salvage(db, target.image)
+    return replace(read, image=image, unit=target.unit, target=None) if image else None
 
 
 def outdate(db: Connection, hand: str, learned: int) -> None:

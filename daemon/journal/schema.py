@@ -133,7 +133,7 @@ CREATE TABLE removals (  -- Lines that were taken off their pages.
     cause TEXT,           -- the `discard`'s id, or NULL for a new layout
     follower TEXT,        -- the line that came next
     drawn INTEGER NOT NULL,
-    plots BLOB NOT NULL,  -- the line and its parts, with their images
+    cutouts BLOB NOT NULL,  -- the line and its parts, with their images
     checksum INTEGER,
     UNIQUE (hand, line)
 );

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.msgpack import decode
 
-from copista.daemon import pieces
-from copista.daemon.journal import images, labels, regions
+from copista.daemon.journal import labels, regions, spans
 from copista.daemon.journal.regions import Region
-from copista.daemon.pieces import Edit, Piece
+from copista.daemon.journal.spans import Edit, Span
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit
+from copista.proto.replies import Box
 
 
 class Target(NamedTuple):
@@ -23,6 +23,11 @@ class Target(NamedTuple):
     word: Edit | None = None
     published: str | None = None
     """What the model made of it."""
+
+    @property
+    def box(self) -> Box | None:
+        """The part of the image that it is, unless that is the whole."""
+        return self.word.box if self.word else None
 
     @property
     def subject(self) -> str:
@@ -73,15 +78,6 @@ def find_label(db: Connection, hand: str, id: str) -> Target | None:
     return find_place(db, hand, region[0]) if region else Target(*row)
 
 
-def picture(db: Connection, target: Target) -> bytes:
-    """The target as an image file."""
-    data = images.load(db, target.image)
-    if not target.word:
-        return data
-    x0, y0, x1, y1 = target.word.box
-    return images.png(images.pixels(data)[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
-
-
 def in_line(db: Connection, hand: str, target: Target) -> Target:
     """A word that the sender gave is a part of its line's label, while the line has one."""
     if not (target.region and target.unit == "word"):
@@ -90,7 +86,7 @@ def in_line(db: Connection, hand: str, target: Target) -> Target:
     if not (line and line.image and line.placement and labels.in_force(db, hand, line.image)):
         return target
     given = [word for word in regions.children(db, hand, line.id) if word.image]
-    words = [Piece("", line.placement.crop_box(word.outline)) for word in given]
+    words = [Span("", line.placement.crop_box(word.outline)) for word in given]
     edit = Edit(words, [word.id for word in given].index(target.region.id))
     return Target(line.image, "line", line, edit, target.published)
 
@@ -99,7 +95,7 @@ def label(db: Connection, hand: str, target: Target) -> str | None:
     """The target's confirmed text, if all of it has one."""
     target = in_line(db, hand, target)
     if target.word:
-        return pieces.text_at(line_pieces(db, hand, target, target.word.words), target.word.box)
+        return spans.text_at(line_spans(db, hand, target, target.word.words), target.word.box)
     standing = labels.in_force(db, hand, target.image)
     return standing.text if standing and GAP not in standing.text else None
 
@@ -112,10 +108,10 @@ def said(db: Connection, hand: str, target: Target) -> str | None:
     if target.unit != "line":
         return None
     word = target.word
-    known = [p for p in line_pieces(db, hand, target, word.words if word else []) if p.is_known]
+    known = [p for p in line_spans(db, hand, target, word.words if word else []) if p.is_known]
     if word:
-        return pieces.spell(p for p in known if pieces.overlaps(p.box, word.box)) or None
-    return f"{pieces.spell(known)} {GAP}" if known else None
+        return spans.spell(p for p in known if spans.overlaps(p.box, word.box)) or None
+    return f"{spans.spell(known)} {GAP}" if known else None
 
 
 def last_change(db: Connection, hand: str, target: Target) -> int:
@@ -127,12 +123,12 @@ def last_change(db: Connection, hand: str, target: Target) -> int:
     return max(labels.last_change(db, hand, image) for image in inks)
 
 
-def line_pieces(db: Connection, hand: str, line: Target, words: list[Piece]) -> list[Piece]:
+def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> list[Span]:
     """A line's label laid over the words of a reading, or else the labels of its given words."""
     if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):
-        return pieces.fold(labels.layers(db, hand, line.image), words)
+        return spans.fold(labels.layers(db, hand, line.image), words)
     return [
-        Piece(standing.text, line.region.placement.crop_box(word.outline))
+        Span(standing.text, line.region.placement.crop_box(word.outline))
         for word in regions.children(db, hand, line.region.id)
         if word.image and (standing := labels.in_force(db, hand, word.image))
     ]

@@ -1,1 +1,1 @@
-"""The processes that hold models. The front imports none of the modules that learn."""
+"""The process that holds one hand. The front imports only `link` and `pages`: no numba."""

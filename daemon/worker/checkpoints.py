@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from copista.daemon import models
+from copista.daemon.journal import models
 from copista.learner.hand import Hand
 from copista.proto.errors import Error
 

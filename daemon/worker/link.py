@@ -1,15 +1,27 @@
-"""What the front and a worker say to each other: msgpack, each message after its length."""
+"""What the supervisor and a worker say to each other: msgpack, each message after its length."""
 
+import socket
 import struct
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from copista.daemon.rolling import Score
+from copista.daemon.journal.hits import Findings
+from copista.daemon.journal.outcomes import Model, Outcome, Place
 from copista.proto.errors import Error
-from copista.proto.messages import Question, Read, Unit
-from copista.proto.replies import Letter, Transcription
+from copista.proto.messages import Question, Read
+from copista.proto.replies import Transcription
+
+LINGER_SECONDS = 0.04
+"""The longest that a report waits for company."""
+
+
+PULSE_SECONDS = 1.0
+"""How often a worker says that it is getting on."""
 
 LENGTH = struct.Struct("!I")
 
@@ -64,60 +76,6 @@ class Refit(Struct, tag=True):
 
 class Stop(Struct, tag=True):
     """Finish the present entry, save the model, and exit."""
-
-
-class Model(Struct, frozen=True):
-    learned: int = 0
-    classes: int = 0
-    support_vectors: int = 0
-    settled: bool = True
-    draft: int = 0
-    """The first entry whose saved model still awaits its refit, if any does."""
-
-
-class Place(Struct, frozen=True):
-    """A piece of the learner's work, small enough to set aside."""
-
-    seq: int
-    step: int
-    label: int = 0
-    """The key of the label being learned, or 0 for the rest of the step."""
-
-    def covers(self, other: "Place") -> bool:
-        """A label that is set aside stays so in later rebuilds, but earlier entries stand."""
-        return self.label == other.label and self.seq <= other.seq if self.label else self == other
-
-
-class Drift(Struct, frozen=True):
-    unit: Unit
-    corrections: bool
-    before: float
-    after: float
-
-
-class Outcome(Struct):
-    seq: int
-    id: str
-    action: str
-    text: str | None
-    scores: list[Score] = []
-    error: Error | None = None
-    drift: Drift | None = None
-
-
-class Find(Struct, frozen=True):
-    id: str | None
-    """Of a read or region, or None for whatever has the image's label."""
-    image: bytes
-    score: float
-    span: tuple[int, int] | None = None
-    """Where along the image a search matched."""
-    reading: str = ""
-
-
-class Findings(Struct, frozen=True):
-    finds: list[Find] = []
-    letters: list[Letter] = []
 
 
 class Loaded(Struct, tag=True):
@@ -187,3 +145,38 @@ reports: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)
 def frame(message: Order | Report) -> bytes:
     body = msgspec.msgpack.encode(message)
     return LENGTH.pack(len(body)) + body
+
+
+class Outbox:
+    """Readings that leave together share the front's commits, and find its code in the cache."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._frames: list[bytes] = []
+        self._lock = threading.Lock()
+        self._holding = threading.Event()
+        threading.Thread(target=self._release, name="outbox", daemon=True).start()
+
+    def send(self, report: Report) -> None:
+        """Send this now, behind any that were held."""
+        with self._lock:
+            self._frames.append(frame(report))
+            self._flush()
+
+    def hold(self, report: Report) -> None:
+        """Send this with the next, or shortly."""
+        with self._lock:
+            self._frames.append(frame(report))
+            self._holding.set()
+
+    def _release(self) -> None:
+        while self._holding.wait():
+            time.sleep(LINGER_SECONDS)
+            with self._lock:
+                self._flush()
+
+    def _flush(self) -> None:
+        self._holding.clear()
+        frames, self._frames = self._frames, []
+        with suppress(OSError):
+            self._connection.sendall(b"".join(frames))

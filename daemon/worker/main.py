@@ -13,9 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from copista.daemon.journal.checksums import Damaged
-from copista.daemon.worker import link, questions, watch
-from copista.daemon.worker.outbox import Outbox
-from copista.daemon.worker.writer import Writer, explain
+from copista.daemon.worker import assistance, link
+from copista.daemon.worker.learning import Learning, explain
 from copista.learner import results
 from copista.proto.replies import Alternative, Character, Transcription, Word
 
@@ -29,12 +28,12 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
     # Ctrl-C and systemd signal every process. The front then stops its workers in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    outbox, cores = Outbox(connection), _usable_cores()
+    outbox, cores = link.Outbox(connection), _usable_cores()
     report = outbox.send
 
     def learn() -> None:
         try:
-            writer.run()
+            learning.run()
             readers.shutdown()
             report(link.Finished())
         except MemoryError:  # It may pass, so it counts as a crash, which is tried again.
@@ -55,10 +54,10 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         reading[order.ticket] = time.monotonic()
         try:
             if isinstance(order, link.Ask):
-                findings = questions.answer(charge.folder, writer.hand, order.question)
+                findings = assistance.answer(charge.folder, learning.hand, order.question)
                 answer = link.Transcribed(order.ticket, findings=findings)
             else:
-                answer = _transcribe(writer, order)
+                answer = _transcribe(learning, order)
             (outbox.hold if len(waiting) >= BACKLOG * cores else report)(answer)
         except Exception as error:  # One bad image must not end the other reads.
             report(link.Transcribed(order.ticket, error=explain(error)))
@@ -68,17 +67,17 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
     def pulse() -> None:
         before = None
         while True:
-            time.sleep(watch.PULSE_SECONDS)
-            now, overdue = writer.progress, time.monotonic() - charge.hang_seconds
+            time.sleep(link.PULSE_SECONDS)
+            now, overdue = learning.progress, time.monotonic() - charge.hang_seconds
             if (now is None or now != before) and all(t > overdue for t in reading.copy().values()):
                 report(link.Pulse())
             before = now
 
-    writer = Writer(charge, report)
+    learning = Learning(charge, report)
     readers = ThreadPoolExecutor(cores, "reader")
     waiting: set[int] = set()
     reading: dict[int, float] = {}  # When each read under way began.
-    threading.Thread(target=learn, name="writer").start()
+    threading.Thread(target=learn, name="learning").start()
     threading.Thread(target=pulse, name="pulse").start()
     orders = connection.makefile("rb")
     try:
@@ -88,23 +87,23 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
                     waiting.add(order.ticket)
                     readers.submit(read, order)
                 case link.Export():
-                    writer.export(order)
+                    learning.export(order)
                 case link.Follow():
-                    writer.follow(order.seq)
+                    learning.follow(order.seq)
                 case link.Refit():
-                    writer.refit()
+                    learning.refit()
                 case link.Stop():
-                    writer.stop()
+                    learning.stop()
     finally:
         os._exit(0)  # The front is gone, and a new daemon may already own the folder.
 
 
-def _transcribe(writer: Writer, order: link.Transcribe) -> link.Transcribed:
-    learned = writer.learned  # Taken first, so that it never claims more than the model held.
+def _transcribe(learning: Learning, order: link.Transcribe) -> link.Transcribed:
+    learned = learning.learned  # Taken first, so that it never claims more than the model held.
     read, sent = order.read, order.pixels
     image = np.frombuffer(sent.data, np.uint8).reshape(-1, sent.width) if sent else read.image
     assert image is not None
-    result = writer.hand.read(
+    result = learning.hand.read(
         image,
         read.unit,
         lexicon=read.lexicon,

@@ -2,10 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from copista.clients.client import Client
+from copista.clients.client import Client, Publisher, Subscriber
 from copista.clients.launch import connect
-from copista.clients.publisher import Publisher
-from copista.clients.subscriber import Subscriber
 from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder
 from copista.proto.messages import Read, Teach

@@ -8,7 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from copista.daemon import config, systemd
+from copista.daemon.net import systemd
+from copista.daemon.server import Config, load_config
 from copista.proto.errors import Unavailable
 
 ROOT = Path(__file__).parents[2]
@@ -37,14 +38,14 @@ def manager(tmp_path, monkeypatch):
 def test_a_fault_in_the_configuration_is_named(tmp_path, text, named):
     (tmp_path / "copista.toml").write_text(text)
     with pytest.raises(Unavailable, match=named):
-        config.load(tmp_path)
+        load_config(tmp_path)
 
 
 def test_the_manuals_configuration_loads_and_shows_every_key(tmp_path):
     text = re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs/operations.md").read_text())[1]
     (file := tmp_path / "example.toml").write_text(text, "utf-8-sig")
-    assert config.load(tmp_path, file).tcp.port == 7460
-    assert all(name in text for name in config.Config.__struct_fields__)
+    assert load_config(tmp_path, file).tcp.port == 7460
+    assert all(name in text for name in Config.__struct_fields__)
 
 
 def test_a_daemon_opens_no_port_by_default(daemon):

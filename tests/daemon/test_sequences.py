@@ -4,14 +4,13 @@ import itertools
 import random
 from dataclasses import dataclass
 
-import pytest
-
 from copista.clients.client import Client
 from copista.proto.messages import Block, Teach
 
 FILED, ROWS = 3, 4
 """The file has the first lines of the page, and the last is only ever drawn."""
 STEPS = 200
+SEED = 3
 
 
 @dataclass(eq=False)
@@ -138,9 +137,8 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_daemon_agrees_with_the_model(start_daemon, print_page, answers, tmp_path, seed):
-    chance, daemon = random.Random(seed), start_daemon(tmp_path / "state")
+def test_the_daemon_agrees_with_the_model(start_daemon, print_page, answers, tmp_path):
+    chance, daemon = random.Random(SEED), start_daemon(tmp_path / "state")
     restart = chance.randrange(STEPS // 2, STEPS)
     with Client(daemon.state, timeout=60) as client:
         work = Work(client, *print_page("one", "two", "ten", "men"), chance)

@@ -9,10 +9,9 @@ import psutil
 import pytest
 import zmq
 
-from copista.clients.client import Client
-from copista.clients.subscriber import Subscriber
-from copista.daemon.front import CONTROL_BYTES
-from copista.daemon.seats import WORKERS
+from copista.clients.client import Client, Subscriber
+from copista.daemon.net.control import CONTROL_BYTES
+from copista.daemon.supervisor.pool import WORKERS
 from copista.proto import limits
 
 WORDS = ["hand", "word", "draw", "ward"]

@@ -1,0 +1,61 @@
+"""What every handler works with."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from copista.daemon.handlers.spool import Spool
+from copista.daemon.journal import entries, ids, images
+from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.hands import Policy
+from copista.daemon.supervisor.recorder import Publish
+from copista.daemon.supervisor.supervisor import Supervisor
+from copista.daemon.worker.link import Pixels
+from copista.proto.messages import Write
+from copista.proto.replies import Box, Receipt
+
+PAGES_AT_ONCE = 2
+"""How many pages are cut into lines at a time. A large one takes a gigabyte."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What is known of a request, besides its fields."""
+
+    streamed: bool
+    sender: str | None
+    """The public key that sent it, unless that key may administer."""
+    image: bytes | None = None
+    """The digest of its image."""
+    pixels: Pixels | None = None
+    """Those of a small image, which spare the worker decoding it again."""
+
+
+@dataclass
+class Context:
+    folder: Path
+    journal: Committer
+    supervisor: Supervisor
+    policy: Policy
+    publish: Publish
+    spool: Spool = field(init=False)
+    cutting: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(PAGES_AT_ONCE))
+
+    def __post_init__(self) -> None:
+        self.spool = Spool(self.folder)
+
+    async def record(self, write: Write, act: entries.Act | None = None) -> Receipt:
+        """Make a write an entry, on disk, and have its hand apply it."""
+        self.supervisor.check_in_place(write.hand)
+        entry = await self.journal.run(entries.record, write, self.policy, act, durable=True)
+        self.supervisor.append(write.hand, entry)
+        return entry.receipt
+
+    async def first_receipt(self, write: Write) -> Receipt | None:
+        """A repeated write's receipt, which spares a large one all its work."""
+        content = await asyncio.to_thread(ids.fingerprint, write)
+        return await self.journal.run(ids.first_receipt, write, content)
+
+
+async def cropped(image: bytes, box: Box | None) -> bytes:
+    return await asyncio.to_thread(images.crop, image, box) if box else image

@@ -1,0 +1,76 @@
+"""Giving labels, taking them back and looking them up."""
+
+import asyncio
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from sqlite3 import Connection
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copista.daemon.handlers.context import Arrival, Context, cropped
+from copista.daemon.journal import entries, hands, images, labels, outcomes, reads, written
+from copista.daemon.journal.checksums import Damaged
+from copista.daemon.journal.opening import read_journal
+from copista.proto import limits, messages, wire
+from copista.proto.errors import Refused
+from copista.proto.replies import Label, LabelPage, Receipt
+
+
+async def answer(context: Context, request: messages.AboutLabels, arrival: Arrival) -> Struct:
+    journal = context.journal
+    match request:
+        case messages.Teach() | messages.Correct():
+            return await _label(context, request, arrival)
+        case messages.Get():
+            record, box = await journal.run(reads.look_up, request, arrival.sender)
+            return replace(record, image=await cropped(record.image, box))
+        case messages.Labels():
+            return await asyncio.to_thread(page, context.folder, request)
+        case messages.Shown():
+            return await journal.run(reads.note_shown, request, context.policy, arrival.sender)
+        case messages.Wrote():
+            return await journal.run(written.add, request.fingerprints, durable=True)
+        case messages.Written():
+            return await journal.run(written.page, request)
+    return await context.record(request)
+
+
+def page(folder: Path, asked: messages.Labels) -> LabelPage:
+    """Some of the labels in force. It has its own connection, to hold up no write."""
+    with closing(read_journal(folder)) as db:
+        db.execute("BEGIN")
+        hands.require(db, asked.hand)
+        listed, size = [], 0
+        for rank, label, seq in labels.listed(db, asked):
+            listed.append(_shown(db, label, seq, asked))
+            if (size := size + len(wire.encode(listed[-1]))) >= limits.PAGE_BYTES:
+                return LabelPage(listed, rank)
+        return LabelPage(listed, None)
+
+
+async def _label(
+    context: Context, write: messages.Teach | messages.Correct, arrival: Arrival
+) -> Receipt:
+    act = partial(entries.label, write, arrival.image, arrival.sender)
+    receipt = await context.record(write, act)
+    recorder = context.supervisor[write.hand].recorder
+    if arrival.streamed and receipt.seq <= recorder.reached:
+        # A publisher that repeats itself has missed the event, which is its only reply.
+        recorder.announce(await context.journal.run(outcomes.recall, receipt.seq))
+    return receipt
+
+
+def _shown(db: Connection, label: labels.Label, seq: int, asked: messages.Labels) -> Label:
+    shown = label.shown(seq, in_force=True)
+    if not shown.damage and (asked.images or asked.damaged):
+        if not (data := images.salvage(db, label.image)):
+            damage = Damaged(f"the image of the label {label.id!r}", "teach it again")
+            shown = replace(shown, damage=damage.error)
+        elif asked.images:
+            # A plain PNG, because other tools ignore EXIF rotation, or blacken transparent paper.
+            shown = replace(shown, image=images.png(images.pixels(data)))
+    if shown.damage and not asked.damaged:
+        raise Refused.of(shown.damage)
+    return shown

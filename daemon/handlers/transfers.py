@@ -1,0 +1,51 @@
+"""Files that travel in chunks."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+
+from copista.daemon.handlers.context import Context
+from copista.daemon.journal import hands, portable, states, written
+from copista.proto import messages
+from copista.proto.replies import Received
+
+
+async def answer(context: Context, request: messages.Transfer) -> Struct:
+    journal, spool = context.journal, context.spool
+    if isinstance(request, messages.Backup | messages.Download) and not request.offset:
+        await journal.run(written.adopt, context.folder)
+    match request:
+        case messages.Download():
+            seq, manifest = await journal.run(states.find_checkpoint, request.hand, request.name)
+            await context.supervisor[request.hand].wait_for_checkpoint(seq)
+            return await _chunk(context, spool.send, request, seq, manifest)
+        case messages.Model():
+            await journal.run(hands.check_use, request, context.policy)
+            if not request.offset:
+                await context.supervisor[request.hand].export(spool.model_file(request))
+            return await _chunk(context, spool.send_model, request)
+        case messages.Backup():
+            return await _chunk(context, spool.send_backup, request)
+        case messages.Stage():
+            return await _chunk(context, spool.stage, request)
+        case messages.Upload():
+            async with spool.lock:
+                return await context.first_receipt(request) or await _upload(context, request)
+
+
+async def _chunk(context: Context, move: Callable[..., Struct], *arguments: Any) -> Struct:
+    async with context.spool.lock:
+        return await asyncio.to_thread(move, *arguments)
+
+
+async def _upload(context: Context, upload: messages.Upload) -> Struct:
+    if not (path := await asyncio.to_thread(context.spool.receive, upload)):
+        return Received(upload.offset + len(upload.data))
+    try:
+        file = await asyncio.to_thread(portable.unpack, context.folder, path)
+        return await context.record(upload, partial(file.admit, upload.hand, upload.name))
+    finally:
+        path.unlink()

@@ -1,0 +1,160 @@
+"""A line's label as spans of text at places along the line, so that one word can be edited."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from rapidfuzz.distance import Levenshtein
+
+from copista.learner.text import GAP, SPACE
+from copista.proto.replies import Box
+
+PAIRING_SLACK = 1.25
+"""Equally many words pair off in order, unless that costs this many times the fewest edits."""
+
+
+class Span(Struct, frozen=True, array_like=True):
+    text: str
+    box: Box
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.text) and GAP not in self.text
+
+
+class Edit(Struct, frozen=True):
+    """One word of a line, among the words that the line was seen to have."""
+
+    words: list[Span]
+    index: int
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.index < len(self.words):
+            raise ValueError("an edit names no word of its line")
+
+    @property
+    def box(self) -> Box:
+        return self.words[self.index].box
+
+
+def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]:
+    """What a line's labels, oldest first, come to. A last whole label is laid over `words`."""
+    whole, spans = "", list[Span]()
+    for label in labels:
+        if isinstance(label, str):
+            whole, spans = label, []
+            continue
+        if whole:
+            whole, spans = "", place(whole, label.words)
+        spans = [span for span in spans if not overlaps(span.box, label.box)]
+        spans.append(Span(label.text, label.box))
+        spans += [Span(GAP, word.box) for word in label.words if not _is_covered(word, spans)]
+        spans.sort(key=lambda span: span.box[0] + span.box[2])
+    return place(whole, words) if whole else spans
+
+
+def spell(spans: Iterable[Span]) -> str:
+    texts: list[str] = []
+    for span in spans:
+        if span.text and [span.text, *texts[-1:]] != [GAP, GAP]:
+            texts.append(span.text)
+    return SPACE.join(texts)
+
+
+def place(text: str, words: Sequence[Span]) -> list[Span]:
+    """Share a text out among a reading's words. A word that nobody has read has no text."""
+    if not words:
+        return []
+    tokens = text.split(SPACE)
+    if len(tokens) == len(words) and _pair_off(tokens, [word.text for word in words]):
+        return [Span(token, word.box) for token, word in zip(tokens, words, strict=True)]
+    groups = _groups(tokens, words)
+    spans, taken = [], 0
+    spare = GAP if GAP in text else ""
+    for members, run in groups:
+        if run:
+            spans += [Span(spare, word.box) for word in words[taken : run.start]]
+            box, taken = bounds(word.box for word in words[run.start : run.stop]), run.stop
+        elif members == [GAP] and taken < len(words) and not any(taken in s for _, s in groups):
+            continue  # The spare words that follow stand for this gap.
+        else:
+            _, top, x, bottom = spans[-1].box if spans else (0, 0, 0, 0)
+            box = (x, top, x, bottom)
+        spans.append(Span(SPACE.join(members), box))
+    return spans + [Span(spare, word.box) for word in words[taken:]]
+
+
+def text_at(spans: Iterable[Span], box: Box) -> str | None:
+    """The label of just that stretch of the line."""
+    for span in spans:
+        if span.is_known and 2 * _shared(span.box, box) > max(_width(span.box), _width(box)):
+            return span.text
+    return None
+
+
+def bears_out(text: str, label: str) -> bool:
+    """Whether `text` is the label, or fills the gaps of a partial one."""
+    words = iter(text.split())
+    known = label.replace(GAP, SPACE).split()
+    return text == label or (GAP in label and all(word in words for word in known))
+
+
+def overlaps(one: Box, other: Box) -> bool:
+    """Slanted neighbours share a little of their width, which does not count."""
+    return 2 * _shared(one, other) > min(_width(one), _width(other)) > 0
+
+
+def bounds(boxes: Iterable[Box]) -> Box:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def _pair_off(tokens: list[str], read: list[str]) -> bool:
+    fewest = Levenshtein.distance(SPACE.join(tokens), SPACE.join(read))
+    paired = sum(map(Levenshtein.distance, tokens, read))
+    return GAP not in tokens and (not all(read) or paired <= PAIRING_SLACK * fewest)
+
+
+def _groups(tokens: list[str], words: Sequence[Span]) -> list[tuple[list[str], range]]:
+    """Runs of tokens, each with the words that show it, which may be none."""
+    pitch = sum(_width(word.box) for word in words) / sum(map(len, tokens)) or 1
+    read = [word.text or "\0" * max(1, round(_width(word.box) / pitch)) for word in words]
+    token_at, word_at = _owners(tokens), _owners(read)
+    votes: Counter[tuple[int, int]] = Counter()
+    for edit in Levenshtein.opcodes(SPACE.join(tokens), SPACE.join(read)):
+        here = token_at[edit.src_start : edit.src_end]
+        there = word_at[edit.dest_start : edit.dest_end]
+        votes.update(
+            (token, word)
+            for token, word in zip(here, there, strict=False)
+            if min(token, word) >= 0 and tokens[token] != GAP
+        )
+    ranked = [pair for pair, _ in reversed(votes.most_common())]
+    links = {*dict(ranked).items(), *((t, w) for w, t in {w: t for t, w in ranked}.items())}
+    groups: list[tuple[list[str], range]] = []
+    for number, token in enumerate(tokens):
+        own = sorted(word for each, word in links if each == number)
+        if own and groups and own[0] in groups[-1][1]:
+            members, run = groups.pop()
+            groups.append(([*members, token], range(run.start, own[-1] + 1)))
+        else:
+            groups.append(([token], range(own[0], own[-1] + 1) if own else range(0)))
+    return groups
+
+
+def _owners(texts: list[str]) -> list[int]:
+    """For each character of the joined texts, which one it is in, or -1 between two."""
+    return [owner for number, text in enumerate(texts) for owner in (*[number] * len(text), -1)]
+
+
+def _is_covered(word: Span, spans: list[Span]) -> bool:
+    return 2 * sum(_shared(word.box, span.box) for span in spans) > _width(word.box)
+
+
+def _shared(one: Box, other: Box) -> int:
+    return max(0, min(one[2], other[2]) - max(one[0], other[0]))
+
+
+def _width(box: Box) -> int:
+    return box[2] - box[0]

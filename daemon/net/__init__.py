@@ -1,0 +1,1 @@
+"""Sockets, keys, rights, the stream, events, and what monitors hear."""

@@ -1,0 +1,90 @@
+"""Requests and their replies. This loop takes frames in and sends them out, and never computes."""
+
+import asyncio
+from typing import NamedTuple
+
+import zmq
+import zmq.asyncio
+
+from copista.daemon.handlers.router import Router
+from copista.daemon.net import rights
+from copista.daemon.net.tcp import TcpSockets
+from copista.proto import messages, wire
+from copista.proto.errors import Refused, refusing
+
+CONTROL_BYTES = 256 << 20
+"""How much the control requests under way may weigh, before more get `busy`."""
+REQUEST_BYTES = 8 << 10
+"""What a request under way weighs, besides its frame."""
+LARGE_REPLY_BYTES = 16 << 10
+UNREAD_BYTES = 64 << 20
+"""How much of large replies one peer may leave unread, before its next one becomes `busy`."""
+ALL_UNREAD_BYTES = 512 << 20
+
+
+class Unread(NamedTuple):
+    peer: bytes
+    size: int
+    tracker: zmq.MessageTracker
+
+
+class Control:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._weight = 0
+        self._unread: list[Unread] = []
+
+    async def serve(self, socket: zmq.asyncio.Socket, tcp: TcpSockets | None = None) -> None:
+        """Answer the owner, or the keys that `tcp` admits.
+
+        Cancelling this drops the requests under way. None has been answered, so its sender will
+        repeat it.
+        """
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                frames = await socket.recv_multipart(copy=False)
+                key = str(frames[-1].get("User-Id")) if tcp else ""
+                tasks.create_task(self._reply(socket, [f.bytes for f in frames], tcp, key))
+                del frames
+                await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
+
+    async def _reply(
+        self, socket: zmq.asyncio.Socket, frames: list[bytes], tcp: TcpSockets | None, key: str
+    ) -> None:
+        # REQ ends its envelope with an empty frame. A DEALER may send no envelope at all.
+        start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
+        envelope, body = frames[:start], frames[start:]
+        weight = REQUEST_BYTES + sum(map(len, frames))
+        self._weight += weight
+        try:
+            with refusing():
+                held = tcp.right(key) if tcp else "administer"
+                if len(body) != 1:
+                    raise Refused("invalid", "send one frame, holding a msgpack map")
+                request = wire.parse(body[0])
+                rights.check(request, held)
+                if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
+                    raise Refused("busy", "too many requests are under way; send it again shortly")
+                sender = None if held == "administer" else key
+                outcome = await self._router.answer(request, streamed=False, sender=sender)
+                if tcp:
+                    tcp.right(key)  # It may have been revoked in the meantime.
+                reply = self._track(envelope[0], wire.reply(request.id, outcome))
+        except Refused as refusal:
+            reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))
+        finally:
+            self._weight -= weight
+        await socket.send_multipart([*envelope, reply], zmq.DONTWAIT, copy=False)
+
+    def _track(self, peer: bytes, reply: bytes) -> zmq.Frame:
+        """Weigh the large replies that ZeroMQ holds, since it only counts them."""
+        if len(reply) < LARGE_REPLY_BYTES:
+            return zmq.Frame(reply)
+        self._unread = [each for each in self._unread if not each.tracker.done]
+        own = sum(each.size for each in self._unread if each.peer == peer)
+        if own > UNREAD_BYTES or sum(each.size for each in self._unread) > ALL_UNREAD_BYTES:
+            raise Refused("busy", "too many replies are unread; read them, and send it again")
+        frame = zmq.Frame(reply, track=True, copy=False)
+        assert frame.tracker
+        self._unread.append(Unread(peer, len(reply), frame.tracker))
+        return frame

@@ -1,0 +1,57 @@
+"""The events socket."""
+
+import asyncio
+import secrets
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import zmq
+import zmq.asyncio
+
+from copista.daemon.net.tcp import TcpSockets
+from copista.proto import wire
+from copista.proto.messages import DEFAULT_HAND, VERSION
+
+HEARTBEAT_SECONDS = 1.0
+TOPICS = 20_000
+"""Past this many, a rejection that would open a topic goes to the default hand's."""
+
+
+class Events:
+    def __init__(self, socket: zmq.asyncio.Socket, tcp: TcpSockets | None = None) -> None:
+        self._socket = socket
+        self._tcp = tcp
+        self._epoch = secrets.token_hex(8)
+        self.counts: Counter[str] = Counter()
+        """How many events each topic has had."""
+        self.dropped = 0
+        """How many stream messages there was no room for."""
+
+    def publish(self, kind: str, hand: str, /, **fields: Any) -> None:
+        topic = wire.topic(kind, hand)
+        if kind == "rejected" and topic not in self.counts and len(self.counts) >= TOPICS:
+            topic = wire.topic(kind, DEFAULT_HAND)
+        self.counts[topic] += 1
+        head = {"v": VERSION, "type": kind, "hand": hand, "n": self.counts[topic]}
+        # XPUB never blocks: it drops what a subscriber has no room for.
+        frames = [topic.encode(), wire.encode(head | {"epoch": self._epoch} | fields)]
+        self._socket.send_multipart(frames, zmq.DONTWAIT)
+        if self._tcp:
+            self._tcp.publish(frames)
+
+    async def beat(self) -> None:
+        while True:
+            self._heartbeat()
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    async def greet(self, next_notice: Callable[[], Awaitable[bytes]]) -> None:
+        """Answer each subscription to heartbeats with one, so the subscriber knows it is live."""
+        while True:
+            notice = await next_notice()
+            if notice[:1] == b"\x01" and wire.HEARTBEAT.encode().startswith(notice[1:]):
+                self._heartbeat()
+            await asyncio.sleep(0)
+
+    def _heartbeat(self) -> None:
+        self.publish("heartbeat", "", topics=dict(self.counts), dropped=self.dropped)

@@ -1,0 +1,378 @@
+"""One hand under supervision: how far it has learned, and its worker while it has one."""
+
+import asyncio
+import logging
+import time
+from array import array
+from bisect import bisect_right
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from pathlib import Path
+
+from copista.daemon.journal import outcomes
+from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.hits import Findings
+from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.supervisor.pool import TURN_SECONDS, Pool
+from copista.daemon.supervisor.processes import Worker
+from copista.daemon.supervisor.recorder import Publish, Recorder
+from copista.daemon.supervisor.rereading import Rereader
+from copista.daemon.worker import link
+from copista.proto import wire
+from copista.proto.errors import Error, Refused
+from copista.proto.messages import Question, Read, Search
+from copista.proto.replies import HandStatus, Transcription
+
+ATTEMPTS = 3
+"""Work is blamed only when it has ended this many workers, since anyone may kill one."""
+STOP_SECONDS = 3.0
+"""How long a worker has to finish its entry and save. What it leaves undone is replayed."""
+TEACHING_PAUSE_SECONDS = 0.5
+READING_PAUSE_SECONDS = 0.05
+"""How long after the last entry, and after the last request, re-reading may go on."""
+
+log = logging.getLogger(__name__)
+
+
+class Crashes:
+    """Where workers ended unasked. It is in memory alone, so killing the daemon never counts."""
+
+    def __init__(self) -> None:
+        self.seq = 0
+        """Reads wait for this entry, so that they and it cannot be blamed for one another."""
+        self._place: Place | None = None
+        self._in_a_row = 0
+
+    def count(self, place: Place | None) -> bool:
+        """Count a worker's end at `place`. Returns whether it has now ended enough of them."""
+        self._in_a_row = self._in_a_row + 1 if place == self._place else 1
+        self._place = place
+        if place:
+            self.seq = max(self.seq, place.seq)
+        return self._in_a_row >= ATTEMPTS
+
+    def clear(self) -> None:
+        self._place, self._in_a_row = None, 0
+
+
+class SupervisedHand:
+    def __init__(
+        self,
+        name: str,
+        history: outcomes.History,
+        folder: Path,
+        journal: Committer,
+        publish: Publish,
+        pool: Pool,
+    ) -> None:
+        self.name = name
+        self.model = history.saved
+        self.recorder = Recorder(name, history, journal, publish)
+        self.last_used = 0.0
+        self._labels = history.labels
+        self._seqs = array("q", [0, *history.seqs])
+        self._folder = folder
+        self._journal = journal
+        self._publish = publish
+        self._pool = pool
+        self._task: asyncio.Task[None] | None = None
+        self._worker = Worker()
+        self._readers = 0
+        self._retrying = asyncio.Lock()
+        self._retried = 0
+        self._crashes = Crashes()
+        self._failed_refits = 0
+        self._change = asyncio.Event()
+        self._closing = False
+        self._rereader = Rereader(name, folder, journal, publish)
+        self._advanced = 0.0
+        self._news = asyncio.Event()
+
+    @property
+    def last_seq(self) -> int:
+        return self._seqs[-1]
+
+    @property
+    def is_idle(self) -> bool:
+        return self._worker.is_open and not self._has_work
+
+    @property
+    def has_had_turn(self) -> bool:
+        """Never during a replay, a refit or a long entry, which would begin again or be awaited."""
+        worker, turn_began = self._worker, time.monotonic() - TURN_SECONDS
+        in_long_entry = worker.place is not None and worker.place_since < turn_began
+        replaying = self.model.learned < self.recorder.reached
+        is_engaged = in_long_entry or replaying or worker.refitting
+        return worker.is_open and worker.opened < turn_began and not is_engaged
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether a stall outlasts the attempt to replace the worker. A rebuild is no stall."""
+        return self._worker.stalled_seconds > 2 * (self._pool.hang_seconds + link.PULSE_SECONDS)
+
+    @property
+    def _is_needed(self) -> bool:
+        return self._readers > 0 or self.model.learned < self.last_seq
+
+    @property
+    def _has_work(self) -> bool:
+        return self._is_needed or not self.model.settled
+
+    def status(self) -> HandStatus:
+        backlog = len(self._seqs) - bisect_right(self._seqs, self.model.learned)
+        return HandStatus(
+            labels=self._labels,
+            pending=max(backlog, int(not self.model.settled)),
+            learned=self.model.learned,
+            classes=self.model.classes,
+            support_vectors=self.model.support_vectors,
+            rolling=self.recorder.scoreboard.rolling(),
+            warnings=list(self.recorder.warnings),
+        )
+
+    def append(self, seq: int, labels: int) -> None:
+        """Take note of an entry that has been committed."""
+        self._seqs.append(seq)
+        self._labels = labels
+        self.wake()
+        self._worker.send(link.Follow(seq))
+
+    def wake(self) -> None:
+        self.last_used = time.monotonic()
+        if self._task is None and self._has_work and not self._closing:
+            self._crashes.clear()
+            self._failed_refits = 0
+            self._task = asyncio.create_task(self._run())
+
+    async def wait(self, seq: int, *, for_worker: bool = False) -> None:
+        """Return once this hand's entries up to `seq` are applied."""
+        goal = self._last_until(seq)
+        await self._until(
+            lambda: self.model.learned >= goal and (self._worker.is_open or not for_worker)
+        )
+
+    async def settle(self, seq: int) -> None:
+        """Return once those entries are applied, and no refit is due or under way."""
+        goal = self._last_until(seq)
+        with self._reading():  # Only a worker can tell whether the saved model still loads.
+            await self._until(
+                lambda: self._worker.is_open and self.model.learned >= goal and self.model.settled
+            )
+
+    async def wait_for_checkpoint(self, seq: int) -> None:
+        """Return once the model that an entry saves is settled."""
+        await self._until(lambda: self.model.learned >= seq and not 0 < self.model.draft <= seq)
+
+    def _last_until(self, seq: int) -> int:
+        return self._seqs[bisect_right(self._seqs, seq) - 1]
+
+    async def _until(self, is_done: Callable[[], bool]) -> None:
+        self.wake()
+        while not is_done():
+            if self._task is None and self._closing:
+                raise Refused("busy", f"hand {self.name!r} is closing; send it again shortly")
+            if self._task is None:
+                raise Refused("unsupported", f"hand {self.name!r} keeps failing; see its `status`")
+            await self._change.wait()
+
+    async def read(
+        self, read: Read, after: int, pixels: link.Pixels | None
+    ) -> tuple[Transcription, bytes]:
+        """The model's reading, and its trace."""
+        with self._reading():
+            report = self._checked(await self._transcribe(read, after, pixels))
+        assert report.transcription
+        return report.transcription, report.trace
+
+    async def ask(self, question: Question) -> Findings:
+        with self._reading():
+            await self.wait(self.recorder.reached, for_worker=True)
+            while isinstance(question, Search):
+                await self._rereader.trace_all(worker := self._worker, self.model.learned)
+                if worker.is_open:
+                    break
+                # The next worker does the rest.
+                await self.wait(self.recorder.reached, for_worker=True)
+            findings = self._checked(await self._worker.ask(question)).findings
+        assert findings
+        return findings
+
+    async def export(self, path: Path) -> None:
+        """Write the settled model to a file, once every entry so far is applied."""
+        with self._reading():
+            await self.wait(self.last_seq, for_worker=True)
+            self._checked(await self._worker.export(path))
+
+    def retire(self) -> None:
+        """Have the worker save its model and leave memory."""
+        self._worker.stop()
+
+    async def close(self) -> None:
+        self._closing = True
+        if task := self._task:
+            if self._worker.is_open:
+                self.retire()
+                await asyncio.wait([task], timeout=STOP_SECONDS)
+            task.cancel()
+            await asyncio.wait([task])
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        self._readers += 1
+        try:
+            yield
+        finally:
+            self._readers -= 1
+            self._pool.make_room()
+
+    def _checked(self, report: link.Transcribed | None) -> link.Transcribed:
+        if not report:
+            raise Refused("busy", f"the worker of hand {self.name!r} ended; send it again")
+        if report.error:
+            raise Refused.of(report.error)
+        return report
+
+    async def _lull(self) -> int:
+        """Wait until nobody needs the worker. Returns the last entry that it has learned."""
+        while (
+            not self._worker.is_open
+            # A refit that may have crashed goes alone, so that no reading is blamed for it.
+            or (self._has_work if self._failed_refits else self._is_needed)
+            or time.monotonic() < self._advanced + TEACHING_PAUSE_SECONDS
+            or time.monotonic() < self.last_used + READING_PAUSE_SECONDS
+        ):
+            await asyncio.sleep(READING_PAUSE_SECONDS)
+        return self.model.learned
+
+    async def _transcribe(
+        self, read: Read, after: int, pixels: link.Pixels | None
+    ) -> link.Transcribed:
+        for attempt in range(ATTEMPTS):
+            # Reads that were lost go again one by one, so that only the guilty one fails again.
+            async with self._alone() if attempt else nullcontext():
+                # A model that is being replayed would read worse than the hand has already done.
+                await self.wait(max(after, self.recorder.reached), for_worker=True)
+                while self.model.learned < self._crashes.seq:
+                    await self.wait(self._crashes.seq, for_worker=True)
+                if report := await self._worker.read(read, pixels):
+                    return report
+        self.recorder.warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
+        raise Refused("unsupported", "this image makes the learner crash or hang; please report it")
+
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        """Keep refits, and other reads that were lost, from running beside this one."""
+        self._retried += 1
+        try:
+            async with self._retrying:
+                yield
+        finally:
+            self._retried -= 1
+            asyncio.get_running_loop().call_soon(self._order_refit)
+
+    def _order_refit(self) -> None:
+        """A later refit would abandon this one, so the backlog goes first, unless a file waits."""
+        model = self.model
+        first = self._crashes.seq if model.draft else self.last_seq
+        if not (model.settled or self._retried) and model.learned >= first:
+            self._worker.refit()
+
+    async def _run(self) -> None:
+        try:
+            while self._has_work and not self._closing:
+                async with self._pool.take(self):
+                    patience = self._pool.hang_seconds
+                    self._worker = Worker()
+                    refits = self._failed_refits < ATTEMPTS
+                    charge = link.Charge(
+                        self._folder, self.name, self.recorder.reached, patience, refits
+                    )
+                    rereading = asyncio.create_task(
+                        self._rereader.run(self._worker, self._lull, self._news)
+                    )
+                    try:
+                        await self._worker.run(charge, self._hear)
+                    finally:
+                        rereading.cancel()
+                if not self._worker.finished:
+                    await self._diagnose(self._worker)
+        except (OSError, Refused) as error:
+            self.recorder.warn(f"the hand has no worker ({error}); the next request will try again")
+        finally:
+            self._task = None
+            self._notify()
+
+    async def _diagnose(self, worker: Worker) -> None:
+        """A worker has ended unasked. Set aside what it was at, if that is surely the cause."""
+        verb = "hung" if worker.hung else "crashed"
+        log.warning("The worker of hand %r %s", self.name, "failed" if worker.raised else verb)
+        if worker.refitting:
+            self._failed_refits += 1
+            if self._failed_refits == ATTEMPTS:
+                self.recorder.warn(
+                    f"a refit {verb} {ATTEMPTS} times, so the hand goes on without it"
+                )
+        if (
+            worker.opened
+            and not worker.place
+            and (worker.lost_reads or worker.refitting or not self._is_needed)
+        ):
+            return  # No entry was under way, and reads and refits count their own attempts.
+        if not (self._crashes.count(worker.place) or (worker.raised and worker.place)):
+            return
+        if not worker.place:
+            raise OSError(f"{ATTEMPTS} in a row have failed; see the daemon's log")
+        self._crashes.clear()
+        error = worker.raised or Error(
+            "unsupported", f"the learner {verb} on this {ATTEMPTS} times"
+        )
+        outcome = await self._journal.run(
+            outcomes.note_fault, self.name, worker.place, error, durable=True
+        )
+        self.recorder.warn(f"{outcome.action} {outcome.id!r} has work set aside: {error.message}")
+        if outcome.seq <= self.recorder.reached:
+            self.recorder.announce(outcome)  # A replay would not.
+
+    def _hear(self, report: link.Report) -> None:
+        match report:
+            case link.Warned():
+                self.recorder.warn(report.text)
+            case link.Saved():
+                self.recorder.note_saved(report.model)
+            case link.Unlearned():
+                self.recorder.note_unlearned(report.errors)
+            case link.Refitted():
+                self._failed_refits = 0
+                self._rereader.refitted |= report.swapped
+                self._advance(report.model)
+                self._publish_metrics()
+            case link.Loaded():
+                self._worker.send(link.Follow(self.last_seq))
+                self._advance(report.model)
+            case link.Applied():
+                self._advance(report.model)
+                self._record(report.outcome)
+
+    def _advance(self, model: Model) -> None:
+        self.model = model
+        self.last_used = self._advanced = time.monotonic()
+        self._order_refit()
+        self._news.set()
+        self._notify()
+        self._pool.make_room()
+
+    def _record(self, outcome: Outcome) -> None:
+        if outcome.seq <= self.recorder.reached:
+            return
+        self._crashes.clear()
+        self.recorder.record(outcome)
+        self._publish_metrics()
+        if outcome.drift:
+            self._publish("drift", self.name, seq=outcome.seq, **wire.fields(outcome.drift))
+
+    def _publish_metrics(self) -> None:
+        self._publish("metrics", self.name, **wire.fields(self.status()))
+
+    def _notify(self) -> None:
+        self._change.set()
+        self._change = asyncio.Event()

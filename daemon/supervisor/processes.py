@@ -1,0 +1,214 @@
+"""The front's end of its child processes: a hand's worker, and one that does a single job."""
+
+import asyncio
+import itertools
+import multiprocessing
+import socket
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, TypeVar
+
+from copista.daemon.journal.outcomes import Place
+from copista.daemon.worker import link
+from copista.proto.errors import Error, Refused, refusing
+from copista.proto.messages import Question, Read
+
+JOB_SECONDS = 600.0
+
+Result = TypeVar("Result")
+
+forkserver = multiprocessing.get_context("forkserver")
+forkserver.set_forkserver_preload(["copista.daemon.worker.preload"])
+_starting = threading.Lock()
+
+
+class Worker:
+    """One worker's life: its reads, the work that it has in hand, and how it ended."""
+
+    def __init__(self) -> None:
+        self.stalled_seconds = 0.0
+        """Counted in ticks, and not by the clock, so that a laptop's sleep is no stall."""
+        self.is_open = False
+        """Whether the worker has its model, and takes orders."""
+        self.opened = 0.0
+        self.place: Place | None = None
+        """What the learner is at, or was at when it ended."""
+        self.place_since = 0.0
+        """When it began that entry."""
+        self.refitting = False
+        """Whether a refit is under way, or was when it ended."""
+        self.finished = False
+        """Whether the worker ended in good order."""
+        self.raised: Error | None = None
+        self.hung = False
+        self.lost_reads = False
+        self._orders: asyncio.StreamWriter | None = None
+        self._tickets = itertools.count()
+        self._reads: dict[int, asyncio.Future[link.Transcribed | None]] = {}
+
+    def send(self, order: link.Order) -> None:
+        if self._orders and self.is_open:
+            self._orders.write(link.frame(order))
+
+    def refit(self) -> None:
+        if self.is_open and not self.refitting:
+            self.refitting = True
+            self.send(link.Refit())
+
+    def stop(self) -> None:
+        self.send(link.Stop())
+        self.is_open = False
+
+    def read(
+        self, read: Read, pixels: link.Pixels | None
+    ) -> asyncio.Future[link.Transcribed | None]:
+        """The worker's answer, or None if it ends first."""
+        return self._ask(link.Transcribe(next(self._tickets), read, pixels))
+
+    def ask(self, question: Question) -> asyncio.Future[link.Transcribed | None]:
+        return self._ask(link.Ask(next(self._tickets), question))
+
+    def export(self, path: Path) -> asyncio.Future[link.Transcribed | None]:
+        return self._ask(link.Export(next(self._tickets), str(path)))
+
+    async def run(self, charge: link.Charge, hear: Callable[[link.Report], None]) -> None:
+        """Start a worker, and pass on what it says for as long as it lives."""
+        ours, theirs = socket.socketpair()
+        process = forkserver.Process(target=_work, args=(theirs, charge))
+        guard = asyncio.create_task(self._guard(process, charge.hang_seconds))
+        try:
+            await _start(process, theirs)
+            reports, self._orders = await asyncio.open_unix_connection(sock=ours)
+            self.stalled_seconds = 0.0
+            with suppress(asyncio.IncompleteReadError, ConnectionError):
+                while True:
+                    (length,) = link.LENGTH.unpack(await reports.readexactly(link.LENGTH.size))
+                    self._note(report := link.reports.decode(await reports.readexactly(length)))
+                    hear(report)
+        finally:
+            guard.cancel()
+            self.stalled_seconds, self.is_open = 0.0, False
+            if self._orders:
+                self._kill(process)
+            else:
+                ours.close()  # A worker that starts after all finds no front, and ends.
+            self.lost_reads = bool(self._reads)
+            for ticket in list(self._reads):
+                self._answer(ticket, None)
+
+    def _ask(
+        self, order: link.Transcribe | link.Ask | link.Export
+    ) -> asyncio.Future[link.Transcribed | None]:
+        self._reads[order.ticket] = asyncio.get_running_loop().create_future()
+        self.send(order)
+        return self._reads[order.ticket]
+
+    def _note(self, report: link.Report) -> None:
+        match report:
+            case link.Pulse():
+                self.stalled_seconds = 0.0
+            case link.Loaded():
+                self.is_open, self.opened = True, time.monotonic()
+            case link.Begun():
+                if not self.place:
+                    self.place_since = time.monotonic()
+                self.place = report.place
+            case link.Applied():
+                self.place = None
+            case link.Refitted():
+                self.refitting = False
+            case link.Transcribed():
+                self._answer(report.ticket, report)
+            case link.Raised():
+                self.raised = report.error
+            case link.Finished():
+                self.finished = True
+
+    def _answer(self, ticket: int, report: link.Transcribed | None) -> None:
+        with suppress(asyncio.InvalidStateError):  # The request was dropped.
+            self._reads.pop(ticket).set_result(report)
+
+    async def _guard(self, process: BaseProcess, hang_seconds: float) -> None:
+        while not (self._orders and self.stalled_seconds > hang_seconds + link.PULSE_SECONDS):
+            await asyncio.sleep(link.PULSE_SECONDS)
+            self.stalled_seconds += link.PULSE_SECONDS
+        self.hung = True
+        self._kill(process)
+
+    def _kill(self, process: BaseProcess) -> None:
+        assert self._orders
+        self._orders.transport.abort()  # Closing would wait for a stuck worker to read.
+        if process.is_alive():
+            process.kill()
+
+
+async def run_apart(job: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function in a process that ends with it, and so gives its memory back.
+
+    Unlike an executor's, that process can be killed when the request is dropped.
+    """
+    ours, theirs = forkserver.Pipe(duplex=False)
+    process = forkserver.Process(target=_do, args=(theirs, job, arguments))
+    await _start(process, theirs)
+    try:
+        outcome: Result | Refused = await asyncio.wait_for(
+            asyncio.to_thread(ours.recv), JOB_SECONDS
+        )
+    except (OSError, EOFError):
+        raise Refused(
+            "unsupported",
+            "work on this page crashed, hung or ran out of memory; try a smaller scan",
+        ) from None
+    finally:
+        if process.is_alive():
+            process.kill()
+    if isinstance(outcome, Refused):
+        raise outcome
+    return outcome
+
+
+async def warm_up() -> None:
+    """Return once the forkserver has compiled the learner, so that workers start at once."""
+    await _start(forkserver.Process())
+
+
+async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | None = None) -> None:
+    """The first start blocks while numba compiles, in a thread that cannot hold up an exit.
+
+    That thread closes what is `passed`: closed any sooner, it would bring down the forkserver.
+    """
+    started: Future[None] = Future()
+    started.set_running_or_notify_cancel()
+
+    def launch() -> None:
+        try:
+            with _starting, passed or nullcontext():
+                process.start()
+        except (OSError, EOFError) as error:
+            started.set_exception(OSError(f"the learner cannot start ({error})"))
+        else:
+            started.set_result(None)
+
+    threading.Thread(target=launch, daemon=True).start()
+    await asyncio.wrap_future(started)
+
+
+def _work(connection: socket.socket, charge: link.Charge) -> None:
+    from copista.daemon.worker.main import work  # Here, so that the front never loads numba.
+
+    work(connection, charge)
+
+
+def _do(connection: Connection, job: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+    with suppress(ConnectionError):
+        try:
+            with refusing():
+                connection.send(job(*arguments))
+        except Refused as refusal:
+            connection.send(refusal)

@@ -1,0 +1,341 @@
+"""The thread that changes a hand's model by following the journal, and the one that refits it."""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from copista.daemon.journal import checksums, images, labels, models, outcomes, states, steps
+from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal.outcomes import Model, Outcome, Place, Score
+from copista.daemon.worker import link
+from copista.daemon.worker.checkpoints import Checkpoints, save
+from copista.daemon.worker.scoring import DriftDetector, score
+from copista.daemon.worker.unlearned import Unlearned, held
+from copista.learner.errors import BadImage, Misfit, Unsupported
+from copista.learner.hand import Hand
+from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
+
+SAVE_ENTRIES = 500
+"""A restart replays at most this many entries."""
+SAVE_IDLE_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
+
+
+class _Draft(NamedTuple):
+    """A file that holds a model from before its refit, and is owed the settled one."""
+
+    path: Path
+    seq: int
+    changes: int
+    """How often the hand had changed when it was written."""
+    done: Callable[[Error | None], None]
+
+
+class Refitter:
+    """Settles one model at a time, on a thread of its own, so that no label waits for a refit."""
+
+    def __init__(self) -> None:
+        self.is_busy = False
+        """Whether a refit has begun whose end its caller has not yet taken in."""
+        self.progress: Callable[[], int] | None = None
+        """Gives a count that keeps rising, while a refit is under way."""
+
+    def start(self, model: Hand | Path, done: Callable[[Hand], None]) -> None:
+        """Settle a hand, or the one in a file. `done` is called from the refit's thread."""
+
+        def settle() -> None:
+            try:
+                hand = model if isinstance(model, Hand) else Hand.load(model)
+                self.progress = lambda: hand.progress
+                hand.settle()
+            except Exception:  # The model may be half changed, so it counts as a crash.
+                log.exception("A refit failed")
+                os._exit(1)
+            self.progress = None
+            done(hand)
+
+        self.is_busy, self.progress = True, lambda: 0
+        threading.Thread(target=settle, name="refitter", daemon=True).start()
+
+
+class Learning:
+    def __init__(self, charge: link.Charge, report: Callable[[link.Report], None]) -> None:
+        self.hand = self._changing = Hand()
+        self.learned = 0
+        self._charge = charge
+        self._report = report
+        self._drift = DriftDetector()
+        self._refitter = Refitter()
+        self._drafts: list[_Draft] = []
+        self._place = Place(0, 0)
+        self._changes = 0
+        self._unsaved = 0
+        self._goal = 0
+        self._chores: deque[Callable[[], None]] = deque()
+        self._resting = False
+        self._stopping = False
+        self._news = threading.Event()
+
+    @property
+    def progress(self) -> object:
+        """Something that keeps changing while work goes on, or None if there is no work."""
+        refit = self._refitter.progress
+        if self._resting and not refit:
+            return None
+        return self._place, self._changing.progress, refit and refit()
+
+    def follow(self, seq: int) -> None:
+        self._goal = seq
+        self._news.set()
+
+    def export(self, order: link.Export) -> None:
+        self._between_entries(self._export, order)
+
+    def refit(self) -> None:
+        self._between_entries(self._begin_refit)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._news.set()
+
+    def run(self) -> None:
+        """After an error the model may be half changed, so it must be neither saved nor used."""
+        folder, name = self._charge.folder, self._charge.hand
+        self._db = read_journal(folder)
+        self._faults = outcomes.faults(self._db, name)
+        self._checkpoints = Checkpoints(self._db, folder, name, self._warn)
+        self.hand, self.learned = self._checkpoints.resume(self._charge.reached)
+        self.hand.deferring = True
+        self._unlearned = Unlearned(self.hand, outcomes.unlearned(self._db, name))
+        for earlier in outcomes.scores(self._db, name, self.learned):
+            self._drift.add(earlier)
+        self._tell(link.Loaded(self._model()))
+        while not self._stopping:
+            if self._chores:
+                self._chores.popleft()()
+            elif self.learned < self._goal:
+                self._apply_next()
+                if self._unsaved >= SAVE_ENTRIES:
+                    self._save()
+            elif not self._rest():
+                self._save()
+        self._save()
+
+    def _between_entries(self, chore: Callable[..., None], *arguments: object) -> None:
+        self._chores.append(partial(chore, *arguments))
+        self._news.set()
+
+    def _rest(self) -> bool:
+        self._resting = True
+        if news := self._news.wait(SAVE_IDLE_SECONDS):
+            self._news.clear()
+        self._resting = False
+        return news
+
+    @property
+    def _owes_refit(self) -> bool:
+        return self._charge.refits and not self.hand.settled
+
+    def _model(self) -> Model:
+        """A refit counts until its end is reported, as it may yet change what is set aside."""
+        settled = not (self._owes_refit or self._drafts or self._refitter.is_busy)
+        sizes = self.hand.classes, self.hand.support_vectors
+        return Model(self.learned, *sizes, settled, self._drafts[0].seq if self._drafts else 0)
+
+    def _tell(self, report: link.Report) -> None:
+        if changes := self._unlearned.changes(self.hand):
+            self._report(link.Unlearned(changes))
+        self._report(report)
+
+    def _warn(self, problem: str | Error | None) -> None:
+        if problem:
+            self._report(link.Warned(problem if isinstance(problem, str) else problem.message))
+
+    def _save(self) -> None:
+        if self._drafts:
+            return  # A restart must come by their entries again.
+        model = self._model()  # Taken first, as a refit may end during the save.
+        if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
+            self._report(link.Saved(model))
+        self._unsaved = 0
+
+    def _export(self, order: link.Export) -> None:
+        def answer(error: Error | None) -> None:
+            self._report(link.Transcribed(order.ticket, error=error))
+
+        owed = self._owes_refit
+        if (error := save(self.hand, path := Path(order.path))) or not owed:
+            return answer(error)
+        return self._drafts.append(_Draft(path, self.learned, self._changes, answer))
+
+    def _save_named(self, model: str) -> Error | None:
+        """A replay leaves a checkpoint that is whole, and refits none for another version."""
+        path, owed = models.named_model(self._charge.folder, model), self._owes_refit
+        is_replay = self._place.seq <= self._charge.reached
+        held = self._checkpoints.peek(path) if is_replay else None
+        if held and held.settled:
+            return None
+        if error := save(self.hand, path):
+            self._warn(error)
+        elif owed and (held or not is_replay):
+            self._drafts.append(_Draft(path, self._place.seq, self._changes, self._warn))
+        return error
+
+    def _begin_refit(self) -> None:
+        """A draft that the hand has since moved on from needs a refit of its own."""
+        left = next((each for each in self._drafts if each.changes != self._changes), None)
+        done = partial(self._between_entries, self._end_refit, left)
+        self._refitter.start(left.path if left else self.hand, done)
+
+    def _end_refit(self, left: _Draft | None, hand: Hand) -> None:
+        self._refitter.is_busy = False
+        if swapped := hand is self.hand:
+            self._unsaved += 1
+        for draft in list(self._drafts):
+            if draft is left or (swapped and draft.changes == self._changes and hand.settled):
+                self._drafts.remove(draft)
+                draft.done(save(hand, draft.path))
+        self._tell(link.Refitted(self._model(), swapped))
+
+    def _apply_next(self) -> None:
+        *entry, packed = self._db.execute(
+            "SELECT seq, id, action, text, steps FROM entries WHERE hand = ? AND seq > ?"
+            " ORDER BY seq LIMIT 1",
+            (self._charge.hand, self.learned),
+        ).fetchone()
+        outcome = Outcome(*entry)
+        checksums.verify(self._db, "entries", "seq = ?", outcome.seq)
+        for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[steps.Step])):
+            self._changing = self.hand
+            self._changes += not isinstance(step, steps.Save)
+            error = self._begin(Place(outcome.seq, number)) or self._take(step, outcome)
+            outcome.error = outcome.error or error
+        self.learned = outcome.seq
+        self._unsaved += 1
+        self._tell(link.Applied(self._model(), outcome))
+
+    def _begin(self, place: Place) -> Error | None:
+        """Say what to blame if the worker now ends. Returns why to skip it, if it is set aside."""
+        self._place = place
+        self._report(link.Begun(place))
+        return next((error for fault, error in self._faults if fault.covers(place)), None)
+
+    def _take(self, step: steps.Step, outcome: Outcome) -> Error | None:
+        match step:
+            case steps.Learn():
+                result = self._learn(step)
+                if isinstance(result, Error):
+                    return result
+                outcome.scores = result
+                for each in result:
+                    outcome.drift = self._drift.add(each) or outcome.drift
+            case steps.Forget():
+                self.hand.forget(*(image.hex() for image in step.images))
+            case steps.SetLexicon():
+                self.hand.set_lexicon(step.name, states.load_words(self._db, step.key))
+            case steps.SetText():
+                self._set_text(step.name, step.key)
+            case steps.Save():
+                return self._save_named(step.model)
+            case steps.Become(manifest):
+                return self._become(manifest)
+        return None
+
+    def _become(self, manifest: steps.Manifest) -> Error | None:
+        """Replace the model. The old one answers reads until the new one has every label."""
+        error = None
+        if manifest.model and (hand := self._checkpoints.load_named(manifest.model)):
+            self._changing = hand
+        else:
+            error = self._start_afresh(manifest)
+        self._changing.deferring = True
+        known, refusals = held(self._changing), []
+        ranked = {
+            (label := labels.load(self._db, key)).image: (key, label) for key in manifest.labels
+        }
+        for key, label in ranked.values():
+            if (name := label.image.hex()) in known:
+                self._unlearned.meet(name, has_error=bool(label.error))
+            elif label.text and isinstance(refusal := self._learn(steps.Learn(key)), Error):
+                refusals.append(refusal)
+        self.hand = self._changing
+        broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
+        return error or next(broke, None) or self._unsuited(refusals)
+
+    def _start_afresh(self, manifest: steps.Manifest) -> Error | None:
+        settings, error = states.check_settings(manifest.settings), None
+        try:
+            self._changing = Hand(settings)
+        except Unsupported as unsupported:
+            # A checkpoint may name a language that is not installed here. Its labels must count.
+            self._changing = Hand(msgspec.structs.replace(settings, language=None))
+            error = explain(unsupported)
+        for name, key in manifest.lexicons.items():
+            self._changing.set_lexicon(name, states.load_words(self._db, key))
+        for name, key in manifest.texts.items():
+            self._set_text(name, key)
+        return error
+
+    def _unsuited(self, refusals: list[Error]) -> Error | None:
+        """Say how many labels the new settings cannot learn."""
+        known = [error for _, error in self._faults]
+        unsuited = [each for each in refusals if each.code == "unsupported" and each not in known]
+        if not unsuited:
+            return None
+        message = (
+            f"these settings leave {len(unsuited):,} of the hand's labels unlearned, "
+            f"though none is lost: {unsuited[0].message}"
+        )
+        return Error("unsupported", message)
+
+    def _set_text(self, name: str, key: int | None) -> None:
+        words = [] if key is None else states.load_words(self._db, key)
+        self._changing.set_text(name, " ".join(words))
+
+    def _learn(self, step: steps.Learn) -> list[Score] | Error:
+        label = labels.load(self._db, step.label)
+        name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
+        self._unlearned.meet(name, has_error=bool(label.error))
+        whole_step = Place(self._place.seq, self._place.step)
+        error = self._begin(msgspec.structs.replace(whole_step, label=step.label)) or label.damage
+        if not error:
+            try:
+                image = images.load(self._db, label.image)
+                lesson = self._changing.learn(image, label.text, label.unit, label=name)
+            except (Misfit, BadImage, Unsupported, Refused) as refusal:
+                error = explain(refusal)
+        if error:
+            self._begin(whole_step)
+            self._changing.forget(name)  # The image's older label is no longer in force.
+            self._unlearned.skipped[name] = error
+            return error
+        if reason := self._changing.set_aside.get(name):
+            return Error("invalid", reason)
+        if not step.scored:
+            return []
+        reading = lesson.before.text if step.published is None else step.published
+        if step.word:
+            return score("line", reading, step.word, correction=step.correction)
+        return score(label.unit, reading, label.text, correction=step.correction)
+
+
+def explain(error: Exception) -> Error:
+    """Why the learner would not take an image."""
+    if isinstance(error, Refused):
+        return error.error
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    if isinstance(error, Misfit | BadImage):
+        return Error("invalid", str(error))
+    if isinstance(error, Unsupported):
+        return Error("unsupported", str(error))
+    log.error("The learner failed", exc_info=error)
+    return Error("unsupported", f"the learner failed on this ({error!r}); see the daemon's log")

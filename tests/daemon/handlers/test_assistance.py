@@ -1,0 +1,152 @@
+"""Re-reading, completion, search, the queue, suspects and the alphabet."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from copista.proto.messages import Block
+
+WORDS = ["north", "stone", "horse", "other", "shore", "tenor"]
+
+
+@pytest.fixture
+def teach(client, draw):
+    def taught():
+        for variant in range(2):
+            for word in WORDS:
+                client.teach(draw(word, variant), word, source=f"{word}{variant}.png")
+        client.wait()
+
+    return taught
+
+
+@pytest.fixture
+def add_page(client, print_page):
+    def added(*texts):
+        scan, lines = print_page(*texts)
+        layout = client.document(scan, [Block(lines)], source="page.png")
+        return layout.document, [line.id for line in layout.blocks[0].lines]
+
+    return added
+
+
+def revision(receive, id, text):
+    while (event := receive())["id"] != id or event["text"] != text:
+        pass
+    return event
+
+
+def test_a_word_is_revised_and_its_correction_scored_against_that(
+    client, listen, teach, draw, settled
+):
+    receive = listen("revised")
+    read = client.read(draw("stone", 5), source="a.png", meta={"k": 1})
+    teach()
+    event = revision(receive, read.id, "stone")
+    assert (event["source"], event["meta"], event["document"]) == ("a.png", {"k": 1}, None)
+    assert set(event) - {"v", "type", "hand", "n", "epoch"} == {
+        *("id", "document", "source", "meta", "previous", "text", "confidence", "confirmed"),
+        *("alternatives", "characters", "words", "learned"),
+    }
+    assert client.get(read.id).text == "stone"
+    client.correct(read.id, "stone")
+    assert settled()["rolling"]["corrections"]["word_accuracy"] == 1
+
+
+def test_a_revision_keeps_the_options_and_confirm_takes_what_was_shown(client, listen, teach, draw):
+    teach()
+    receive = listen("revised")
+    client.lexicon("only", ["store"])
+    read = client.read(draw("stone", 5), lexicon="only", closed=True)
+    client.lexicon("only", ["shone"])
+    assert revision(receive, read.id, "shone")["previous"] == read.text == "store"
+    client.confirm(read.id)
+    assert client.get(read.id).text == "store"
+
+
+def test_unread_lines_are_read_and_confirmed_text_stays(client, listen, teach, add_page):
+    teach()
+    receive = listen("revised")
+    document, (first, second) = add_page("north  shore", "other  horse")
+    event = revision(receive, first, "north shore")
+    assert event["document"] == document
+    client.correct(event["words"][0]["id"], "forth")
+    client.correct(second, "otter horse")
+    client.wait()
+    _, (last,) = add_page("stone")
+    while (event := receive())["id"] != last:
+        assert event["id"] != first or event["text"].startswith("forth ")
+    texts = [line.text for line in client.layout(document).blocks[0].lines]
+    assert texts == ["forth shore", "otter horse"]
+
+
+def test_a_completion_starts_with_its_prefix_and_leaves_nothing(client, teach, draw, ask, refusal):
+    teach()
+    reply = ask("read", id="typed", image=draw("stone", 5), prefix="sh")
+    assert reply["text"].startswith("sh")
+    assert refusal("get", target="typed") == "not_found"
+    assert not list(client.transcriptions())
+    line = client.read(draw("north  shore"), "line")
+    assert client.complete("north ", target=line.id).text == "north shore"
+    assert client.complete("sh", target=line.words[1].id).text == "shore"
+    assert refusal("read", image=draw("on"), prefix="o", expect="on") == "invalid"
+    assert refusal("read", image=b"junk", prefix="o") == "invalid"
+    assert refusal("read", image=draw("on"), prefix="o" * 1001) == "too_large"
+
+
+def test_search_covers_labels_reads_and_pages(client, teach, draw, add_page):
+    teach()
+    read = client.read(draw("horse", 7), source="read.png")
+    document, lines = add_page("north  shore", "other  horse")
+    hits = client.search("HORSE,")[:4]
+    assert [hit.confidence for hit in hits] == sorted((h.confidence for h in hits), reverse=True)
+    found = {hit.source: hit for hit in hits}
+    assert set(found) == {"horse0.png", "horse1.png", "read.png", "page.png"}
+    assert found["read.png"].id == read.id
+    hit = found["page.png"]
+    assert (hit.document, hit.line, hit.region, hit.text) == (document, 2, lines[1], "horse")
+    assert hit.page_box[0] > 90 and hit.page_box[1] >= 80
+    assert client.search("other horse")[0].id == lines[1]
+    for hit in hits:
+        client.correct(hit.id, "Hose")
+        assert client.get(hit.id).text == "Hose"
+    assert {hit.id for hit in client.search("hose") if hit.confirmed} == {hit.id for hit in hits}
+    assert not {hit.id for hit in client.search("horse")} & {hit.id for hit in hits}
+    assert len(client.search("hose", 2)) == 2
+
+
+def test_a_discarded_page_is_not_found_and_a_renamed_hand_keeps_its_words(
+    client, teach, add_page, hand
+):
+    teach()
+    document, _ = add_page("short")
+    client.rename(f"{hand}-new")
+    assert client.search("short")[0].document == document
+    client.discard(document)
+    assert not any(hit.document for hit in client.search("short"))
+
+
+def test_the_queue_holds_each_unconfirmed_image_once(client, draw):
+    assert client.queue() == client.search("on") == client.suspects() == client.alphabet() == []
+    reads = [client.read(draw(word)) for word in ["north", "north", "stone", "horse"]]
+    client.correct(reads[2].id, "stone")
+    assert {hit.id for hit in client.queue()} == {reads[1].id, reads[3].id}
+
+
+def test_a_wrong_label_is_the_first_suspect(client, teach, draw):
+    wrong = client.teach(draw("stone", 5), "horse", source="wrong.png")
+    teach()
+    first = client.suspects()[0]
+    assert (first.label, first.source, first.text) == (wrong.id, "wrong.png", "horse")
+    assert first.reading == "stone"
+
+
+def test_the_alphabet_counts_letters_and_cuts_samples(client, teach):
+    teach()
+    letters = client.alphabet(2)
+    text = "".join(WORDS * 2)
+    assert {each.text: each.count for each in letters} == {s: text.count(s) for s in text}
+    for letter in letters:
+        widths = [Image.open(io.BytesIO(sample.image)).width for sample in letter.samples]
+        assert len(widths) == 2 and max(widths) < 50

@@ -1,0 +1,124 @@
+"""What release 8d9ece7 wrote opens whole. `format-1/write.py` made the files."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from copista.clients.client import Client
+from copista.daemon.journal import schema
+from copista.daemon.journal.opening import find_damage, open_journal
+from copista.proto.messages import Block, Region, Teach
+
+FILES = Path(__file__).parent / "format-1"
+HELD = json.loads((FILES / "held.json").read_text(encoding="utf-8"))
+
+
+def unpack(name, folder):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_bytes(gzip.decompress((FILES / f"{name}.gz").read_bytes()))
+    return folder / name
+
+
+def only(records, *fields):
+    return [[each[name] for name in fields] for each in msgspec.to_builtins(list(records))]
+
+
+def labels(records):
+    return only(records, "id", "text", "unit", "author", "time", "partial")
+
+
+def dump(folder):
+    with closing(sqlite3.connect(folder / schema.FILE)) as db:
+        return schema.format_of(db), list(db.iterdump())
+
+
+@pytest.fixture(scope="module")
+def upgraded(own_daemon, tmp_path_factory):
+    state = unpack(schema.FILE, tmp_path_factory.mktemp("format-1") / "state").parent
+    shutil.copy(FILES / "written.txt", state)
+    return own_daemon(state).state
+
+
+@pytest.fixture
+def clerk(upgraded):
+    with Client(upgraded, "clerk") as client:
+        client.settle()
+        yield client
+
+
+@pytest.mark.parametrize("name", ["clerk", "twin"])
+def test_every_label_page_and_setting_comes_through(upgraded, name, tmp_path):
+    with Client(upgraded, name) as client:
+        client.settle()
+        assert labels(client.labels(images=True)) == labels(HELD["labels"])
+        assert [label.id for label in client.labels() if label.set_aside] == ["blank"]
+        assert client.settings().items() >= HELD["settings"].items()
+        assert client.texts() == HELD["texts"]
+        assert client.read(FILES / "salt.png", lexicon="mine").text == "salt"
+        assert client.status().hands[name].classes > 0
+        layout = client.layout(HELD["layout"]["document"])
+        client.scan(layout.document, tmp_path / "scan")
+        assert list(client.written()) == ["0123456789abcdef"]
+    assert (layout.source, layout.xml) == ("1r.png", b"<a/>")
+    then, now = HELD["layout"]["blocks"][0]["lines"], layout.blocks[0].lines
+    assert only(now, "id", "key", "confirmed") == only(then, "id", "key", "confirmed")
+    assert not list(find_damage(upgraded, mendable=True))
+
+
+def test_ids_histories_and_checkpoints_still_work(clerk):
+    salt = (FILES / "salt.png").read_bytes()
+    assert clerk.teach(salt, "salt", author="ana", id="salt", source="salt.png").seq == 5
+    assert only(clerk.get("salt").labels, "text", "author") == [["sal", "Inés"], ["salt", "ana"]]
+    clerk.restore("early")
+    assert [label.text for label in clerk.labels()][-3:] == ["men art", "to horse", "dear sir"]
+    clerk.restore("late")
+    assert labels(clerk.labels()) == labels(HELD["labels"])
+
+
+def test_older_corrections_and_drawn_lines_outlast_their_file(clerk, tmp_path):
+    clerk.scan(HELD["layout"]["document"], tmp_path / "scan")
+    lines = HELD["layout"]["blocks"][0]["lines"]
+    blocks = [Block([Region(line["polygon"], key=line["key"]) for line in lines[:2]], key="r")]
+    layout = clerk.document(tmp_path / "scan", blocks, xml=b"<a/>", replace=True, merge=True)
+    again = Teach(text="men art", target=layout.given[0], merge=True, **clerk.head())
+    assert [each.kept[0].text for each in clerk.teach_many([again])] == ["men are"]
+    assert only(layout.blocks[0].lines, "id") == only(lines, "id")
+
+
+def test_a_checkpoint_file_restores(client, tmp_path):
+    client.restore(client.upload(unpack("clerk.copista", tmp_path)))
+    client.settle()
+    assert labels(client.labels(images=True)) == labels(HELD["labels"])
+    assert (client.settings()["C"], client.texts()) == (3.0, HELD["texts"])
+    client.undo("salt")
+    assert client.read(FILES / "salt.png", lexicon="mine").text == "sal"
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        ("checksums.fill = lambda db: os.kill(os.getpid(), 9)", ""),
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))", "check the disk"),
+    ],
+    ids=["killed", "full"],
+)
+def test_a_migration_that_fails_changes_nothing_and_can_be_run_again(tmp_path, fault, complaint):
+    unpack(schema.FILE, tmp_path)
+    before = dump(tmp_path)
+    code = (
+        "import os, pathlib, resource; from copista.daemon.journal import checksums, opening;"
+        f"{fault}; opening.open_journal(pathlib.Path())"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert done.returncode and complaint in done.stderr.decode()
+    assert dump(tmp_path) == before
+    with closing(open_journal(tmp_path)) as db:
+        assert (schema.format_of(db), schema.shape(db)) == (schema.FORMAT, schema.expected())

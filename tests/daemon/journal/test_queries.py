@@ -1,0 +1,109 @@
+import asyncio
+from contextlib import closing
+from functools import partial
+
+import msgspec
+import pytest
+
+from copista.daemon.journal import entries, hands, images, labels, reads
+from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.hands import Policy
+from copista.daemon.journal.opening import open_journal
+from copista.daemon.journal.steps import Step
+from copista.proto import limits
+from copista.proto.errors import Refused
+from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
+
+POLICY = Policy(by_first_use=True, most=2, settings={}, unlabelled_bytes=1 << 20)
+
+
+def admit(db, read, policy):
+    reads.admit(db, read, images.identify(read.image), policy)
+
+
+def label(db, write, policy):
+    image = write.image and images.identify(write.image)
+    entries.record(db, write, policy, partial(entries.label, write, image, None))
+
+
+def test_unlabelled_images_are_evicted_oldest_first_unless_kept(tmp_path, draw):
+    pictures = {id: draw("on", n) for n, id in enumerate(["kept", "labelled", "old", "new"])}
+    policy = Policy(True, 1, {}, len(pictures["new"]) * 3 // 2)
+    with closing(open_journal(tmp_path)) as db:
+        for id, image in pictures.items():
+            admit(db, Read(image, keep=id == "kept", v=1, id=id), policy)
+            if id == "labelled":
+                label(db, Correct(id, "on", v=1, id="label"), policy)
+        with pytest.raises(Refused) as refusal:
+            label(db, Correct("old", "on", v=1, id="late"), policy)
+        assert refusal.value.code == "gone"
+        label(db, Correct("old", "on", image=pictures["old"], v=1, id="late"), policy)
+        assert {
+            id: reads.look_up(db, Get(id, v=1, id="g"), None)[0].image for id in pictures
+        } == pictures
+
+
+def test_only_the_latest_reads_and_transcriptions_are_held(tmp_path, draw, monkeypatch):
+    for limit, value in {"READS": 2, "TRANSCRIPTIONS": 2, "PAGE_BYTES": 1}.items():
+        monkeypatch.setattr(limits, limit, value)
+    with closing(open_journal(tmp_path)) as db:
+        for id in "abcde":
+            admit(db, read := Read(draw("on"), keep=id == "a", v=1, id=id), POLICY)
+            reads.note_transcription(db, read, {"text": id})
+        assert sorted(id for (id,) in db.execute("SELECT id FROM reads")) == list("ade")
+        pages = [reads.transcriptions(db, Transcriptions(n, v=1, id="t")) for n in (2, 3, 4, 5)]
+    assert [([e["text"] for e in p.transcriptions], p.next, p.complete) for p in pages] == [
+        (["d"], 4, False),
+        (["d"], 4, True),
+        (["e"], 5, True),
+        ([], None, True),
+    ]
+
+
+def test_a_retraction_is_one_forget_and_revives_only_other_authors_labels(tmp_path, draw):
+    given = [
+        (0, "on", "ann"),
+        (0, "an", "bob"),
+        (1, "in", "bob"),
+        (1, "un", "bob"),
+        (2, "no", "bob"),
+    ]
+    with closing(open_journal(tmp_path)) as db:
+        for variant, text, author in given:
+            label(db, Teach(draw("on", variant), text, author=author, v=1, id=text), POLICY)
+        entry = entries.record(db, Retract("bob", v=1, id="r"), POLICY)
+        (packed,) = db.execute("SELECT steps FROM entries WHERE id = 'r'").fetchone()
+        forget, learn = msgspec.msgpack.decode(packed, type=list[Step])
+        assert (entry.receipt.undone, entry.labels, len(forget.images)) == (4, 1, 2)
+        assert labels.load(db, learn.label).text == "on"
+
+
+def test_a_removed_hand_leaves_only_the_images_that_another_holds(tmp_path, draw):
+    with closing(open_journal(tmp_path)) as db:
+        for variant, hand in [(0, "a"), (1, "a"), (2, "a"), (0, "b")]:
+            label(db, Teach(draw("on", variant), "on", v=1, id=str(variant), hand=hand), POLICY)
+        admit(db, Read(draw("on", 1), v=1, id="r", hand="b"), POLICY)
+        hands.depart(db, Remove(3, v=1, id="x", hand="a"))
+        held = db.execute("SELECT data, digest IN (SELECT image FROM evictable) FROM images")
+        assert dict(held) == {draw("on", 0): False, draw("on", 1): True}
+
+
+def test_a_durable_job_is_always_synced_and_a_failed_one_spares_its_group(tmp_path):
+    def job(db, name):
+        db.execute("INSERT INTO hands (name) VALUES (?)", (name,))
+        if name == "3":
+            raise Refused("invalid", "no")
+        return db.execute("PRAGMA synchronous").fetchone()[0]
+
+    async def commit():
+        journal = Committer(open_journal(tmp_path))
+        jobs = [journal.run(job, str(n), durable=n in (2, 5)) for n in range(6)]
+        try:
+            return await asyncio.gather(*jobs, return_exceptions=True)
+        finally:
+            journal.close()
+
+    levels = asyncio.run(commit())
+    assert (levels[0], levels[2], levels[5]) == (1, 2, 2)  # NORMAL, FULL and FULL.
+    with closing(open_journal(tmp_path)) as db:
+        assert [name for (name,) in db.execute("SELECT name FROM hands")] == list("01245")

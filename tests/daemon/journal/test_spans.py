@@ -1,0 +1,35 @@
+import pytest
+
+from copista.daemon.journal.spans import Edit, Span, fold, spell
+from copista.learner.text import GAP
+
+
+def edit(reading, index, text):
+    """A correction of one word of a reading whose characters are 10 pixels wide."""
+    words, x = [], 0
+    for word in reading.split():
+        words.append(Span(word, (x, 0, x + 10 * len(word), 20)))
+        x += 10 * len(word) + 10
+    return Edit(words, index, text)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([edit("aa bb cc dd", 2, "x")], "_ x _"),
+        ([edit("aa bb", 1, "y"), edit("aa bb", 0, "x")], "x y"),
+        ([edit("aa bb", 1, "y"), "one two", edit("aa bb", 0, "x")], "x two"),
+        (["one two three", edit("xq zzzzz k", 1, "too")], "one too three"),
+        (["to be or not", edit("tobe or not", 0, "to see")], "to see or not"),
+        (["to be or not", edit("to be ornot", 1, "see")], "to see or not"),
+        (["into the wood", edit("in to the wood", 1, "to")], "_ to the wood"),
+        (["red a hen", edit("red hen", 0, "fat")], "fat a hen"),
+        (["red _ hen", edit("red old wet hen", 1, "big")], "red big _ hen"),
+        (["red _ hen", edit("red old hen", 1, "big")], "red big hen"),
+        (["red _ hen", edit("red hen", 1, "fox")], "red _ fox"),
+        ([edit("aa bb cc", 0, "x"), edit("aa bbbcc", 1, "y z")], "x y z"),
+    ],
+)
+def test_a_words_correction_changes_only_its_own_part_of_the_line(labels, expected):
+    labels = [each.replace("_", GAP) if isinstance(each, str) else each for each in labels]
+    assert spell(fold(labels)) == expected.replace("_", GAP)

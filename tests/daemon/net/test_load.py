@@ -1,0 +1,85 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import msgpack
+import zmq
+import zmq.asyncio
+
+from copista.clients.client import Client, Publisher
+from copista.daemon.net.control import UNREAD_BYTES
+from copista.daemon.net.events import Events
+from copista.daemon.net.stream import Stream
+from copista.proto.folder import Folder
+from copista.proto.messages import Correct, Teach
+
+
+def test_a_client_repeats_a_busy_request_with_the_same_id(connect, tmp_path):
+    router = connect(zmq.ROUTER)
+    router.bind(Folder(tmp_path).address("control"))
+    busy = {"ok": False, "error": {"code": "busy", "message": "later"}}
+    with Client(tmp_path) as client, ThreadPoolExecutor() as pool:
+        receipt = pool.submit(client.undo, "any", id="mine")
+        for answer in (busy, busy, {"ok": True, "seq": 7}):
+            *envelope, frame = router.recv_multipart()
+            assert msgpack.unpackb(frame)["id"] == "mine"
+            router.send_multipart([*envelope, msgpack.packb({"v": 1, "id": "mine"} | answer)])
+        assert receipt.result(60).seq == 7
+
+
+def test_the_publisher_loses_nothing_when_the_daemon_is_killed(start_daemon, draw, tmp_path):
+    first = start_daemon(tmp_path / "state")
+    with Publisher(first.state, timeout=60) as publisher:
+        publisher.publish(Teach(draw("on"), "on", v=1, id="before"))
+        first.kill()
+        publisher.publish(Teach(draw("no"), "no", v=1, id="between"))
+        publisher.publish(Correct("nothing", "no", v=1, id="faulty"))
+        start_daemon(first.state)
+    assert list(publisher.refused) == ["faulty"]
+    with Client(first.state) as client:
+        assert client.status().hands["default"].labels == 2
+
+
+def test_replies_that_nobody_reads_are_bounded(daemon, connect, ask, pack, draw):
+    # The daemon keeps one file for the same pixels, so no other test may have drawn these.
+    ask("teach", id="big", image=draw("on", 977) + bytes(UNREAD_BYTES // 8), text="on")
+    deaf = connect(zmq.DEALER)
+    deaf.rcvhwm = 1
+    deaf.connect(daemon.folder.address("control"))
+    for _ in range(20):
+        deaf.send(pack("get", target="big"))
+    assert all(ask("get", target="big")["ok"] for _ in range(25))
+    replies = [msgpack.unpackb(deaf.recv()) for _ in range(20)]
+    assert {reply["ok"] or reply["error"]["code"] for reply in replies} == {True, "busy"}
+
+
+def test_what_the_stream_has_no_room_for_is_counted_and_named(monkeypatch, pack):
+    monkeypatch.setattr("copista.daemon.net.stream.BACKLOG_BYTES", 25_000)
+
+    async def overflow(context):
+        sender, taker, outlet, listener = (context.socket(zmq.PAIR) for _ in range(4))
+        for name, near, far in (("in", sender, taker), ("out", outlet, listener)):
+            near.bind(f"inproc://{name}")
+            far.connect(f"inproc://{name}")
+        events = Events(outlet)
+        following = asyncio.create_task(Stream(None, events).follow(taker))
+        for id in "abcd":
+            await sender.send_multipart([b"", pack("read", id=id, image=bytes(10_000))])
+        heard = [msgpack.unpackb((await listener.recv_multipart())[1]) for _ in range(2)]
+        following.cancel()
+        context.destroy(0)
+        return [(event["id"], event["error"]["code"]) for event in heard], events.dropped
+
+    outcome = asyncio.run(asyncio.wait_for(overflow(zmq.asyncio.Context()), 60))
+    assert outcome == ([("c", "busy"), ("d", "busy")], 2)
+
+
+def test_a_subscriber_that_never_reads_holds_up_nobody(daemon, connect, stream, listen, pack):
+    deaf = connect(zmq.SUB)
+    deaf.rcvhwm = 1
+    deaf.subscribe("")
+    deaf.connect(daemon.folder.address("events"))
+    deaf.recv_multipart()
+    event = listen("rejected")
+    for number in range(10_000):
+        stream.send_multipart([b"", pack("nothing", id=str(number))])
+    assert [event()["id"] for _ in range(10_000)] == list(map(str, range(10_000)))
