@@ -11,7 +11,6 @@ from copista.clients.batch.records import Written
 from copista.clients.cli.options import Characters, Closed, Hand, Json, Language, Lexicon, State
 from copista.clients.cli.terminal import (
     Failures,
-    counted,
     note,
     percent,
     print_json,
@@ -23,6 +22,7 @@ from copista.clients.evaluation.cases import Case, find_cases
 from copista.clients.evaluation.curve import PLOT_SUFFIXES, plot_curve
 from copista.clients.evaluation.folds import Fold, hold_out, paging
 from copista.clients.files.text import BadFile, read_lexicon, read_prose
+from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 

@@ -8,10 +8,11 @@ import regex
 import typer
 
 from copista.clients.cli.options import Hand, State
-from copista.clients.cli.terminal import Failures, counted, err, note
+from copista.clients.cli.terminal import Failures, err, note
 from copista.clients.files.samples import GROUND_TRUTH
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
 from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Label
 

@@ -8,8 +8,9 @@ import typer
 
 from copista.clients.cli.labels import applied
 from copista.clients.cli.options import Hand, Json, State, checked_name, remote
-from copista.clients.cli.terminal import counted, err, note, print_json, print_row, printable
+from copista.clients.cli.terminal import err, note, print_json, print_row, printable
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
 from copista.proto.messages import DEFAULT_HAND
 
 Old = Annotated[str, typer.Argument(metavar="NAME", callback=checked_name, help="The hand.")]

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Author, Hand, Json, State
-from copista.clients.cli.terminal import Failures, counted, note, print_json, print_row
+from copista.clients.cli.terminal import Failures, note, print_json, print_row
 from copista.clients.client import Client
 from copista.clients.formats.marks import GAP
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
 from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

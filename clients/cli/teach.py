@@ -2,8 +2,6 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -11,62 +9,19 @@ import regex
 import typer
 
 from copista.clients.batch.records import Written
-from copista.clients.cli.matching import Edition, teach_editions
 from copista.clients.cli.options import Author, Characters, Hand, State
-from copista.clients.cli.teaching import Lesson, Teacher
-from copista.clients.cli.terminal import Failures, counted, err, note, print_row, progress
-from copista.clients.files.lessons import UNCONFIRMED, find_lessons, pieces, skipped
+from copista.clients.cli.terminal import Failures, err, note, print_row, progress
+from copista.clients.files.lessons import UNCONFIRMED, find_lessons
 from copista.clients.files.samples import Sample
 from copista.clients.files.text import BadFile
 from copista.clients.formats.marks import GAP
-from copista.clients.formats.model import Page
-from copista.clients.formats.source import Source
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
+from copista.clients.workflows.teach import Lesson, Plan, Teacher, teach_editions
 from copista.proto.messages import DEFAULT_HAND
 
 RARE = 3
 """A character that occurs this often or less is listed by a dry run."""
-
-
-@dataclass
-class Plan:
-    """All that the paths hold."""
-
-    samples: list[Sample] = field(default_factory=list)
-    pages: list[tuple[Source, Page]] = field(default_factory=list)
-    editions: list[Edition] = field(default_factory=list)
-    skips: list[tuple[str, str]] = field(default_factory=list)
-    """The place of each line or page that is left out, and the reason."""
-
-    def add(self, source: Source, written: Written, confirm: bool) -> None:
-        page = source.page(written, confirm=confirm)
-        if page and (any(pieces(page)) or not source.txt):
-            self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
-            if any(pieces(page)):
-                self.pages.append((source, page))
-            elif not any(page.lines):
-                self.skips.append((source.name, "its XML has no lines"))
-            return
-        text = source.edition(written, confirm=confirm) or ""
-        ours = text != (source.edition(confirm=True) or "")
-        if text.replace(GAP, "").strip():
-            self.editions.append(Edition(source, page, text))
-            if ours:
-                self.skips.append((f"part of {source.txt}", UNCONFIRMED))
-        elif ours:
-            self.skips.append((str(source.txt), UNCONFIRMED))
-        else:
-            self.skips.append((source.name, "it has no text, in a PAGE, ALTO or .txt file"))
-
-    def texts(self) -> Iterator[tuple[str, str]]:
-        """The place and text of every label and edition."""
-        for sample in self.samples:
-            yield str(sample.path), sample.text
-        for source, page in self.pages:
-            for piece in pieces(page):
-                yield piece.place(source), piece.ink.label
-        for edition in self.editions:
-            yield edition.source.name, edition.text
 
 
 def teach(
@@ -129,11 +84,11 @@ def _carry_out(plan: Plan, teacher: Teacher) -> None:
         try:
             sent += teacher.teach(list(teacher.page_lessons(source, page)))
         except BadFile as problem:
-            teacher.failures.add(problem)
-    teacher.settle(progress(sent, "Learning"))
-    _await_refit(teacher)
+            teacher.report.add(problem)
+    teacher.wait(progress(sent, "Learning"))
+    _conclude(teacher, 0)
     teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
-    _await_refit(teacher)
+    _conclude(teacher, len(sent))
     unlearned, doubts = teacher.review()
     learned = len(teacher.learned) - unlearned
     summary = f"The hand {teacher.client.hand!r} learned {counted(learned, 'label')}."
@@ -148,7 +103,10 @@ def _carry_out(plan: Plan, teacher: Teacher) -> None:
         raise typer.Exit(1)
 
 
-def _await_refit(teacher: Teacher) -> None:
+def _conclude(teacher: Teacher, first: int) -> None:
+    """Print the labels from the `first` on, and wait for any refit that they made due."""
+    for lesson, receipt in teacher.learned[first:]:
+        print_row(receipt.id, lesson.place, lesson.text)
     with err.status("Refitting"):
         teacher.client.settle()
 

@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from copista.clients.files.text import BadFile
+from copista.clients.workflows.report import Report
 
 Item = TypeVar("Item")
 
@@ -43,10 +43,6 @@ def complain(problem: object) -> None:
     note(f"copista: {problem}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
@@ -65,7 +61,7 @@ def progress(items: Iterable[Item], doing: str, total: int | None = None) -> Ite
         yield from bar.track(items, total, description=doing)
 
 
-class Failures:
+class Failures(Report):
     """Names each file that fails while the rest go on, and then fails the command."""
 
     def __init__(self) -> None:
@@ -76,18 +72,10 @@ class Failures:
         self._count += 1
 
     def remark(self, message: object) -> None:
-        """Tell the user of something that fails no file."""
         note(message)
 
-    def sift(self, items: Iterable[Item | BadFile]) -> list[Item]:
-        """The items that are not failures."""
-        good = []
-        for item in items:
-            if isinstance(item, BadFile):
-                self.add(item)
-            else:
-                good.append(item)
-        return good
+    def progress(self, items: Iterable[Item], doing: str) -> Iterable[Item]:
+        return progress(items, doing)
 
     def exit_if_any(self) -> None:
         if self._count:

@@ -15,12 +15,13 @@ from copista.clients.batch.records import Edited, Written
 from copista.clients.batch.workers import Workers, cores, local_workers
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
 from copista.clients.cli.readings import introduce
-from copista.clients.cli.terminal import Failures, counted, err, note, print_row, progress
+from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.client import Client
 from copista.clients.files.text import BadFile, read_lexicon
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.model import Format
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 

@@ -7,15 +7,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from copista.clients.batch.records import Written, digest
-from copista.clients.cli.documents import store
-from copista.clients.cli.matching import teach_editions
-from copista.clients.cli.teach import Plan
-from copista.clients.cli.teaching import Teacher
-from copista.clients.cli.terminal import Failures
 from copista.clients.client import Client
 from copista.clients.files.text import BadFile
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.source import Source
+from copista.clients.workflows.add import store
+from copista.clients.workflows.report import Report
+from copista.clients.workflows.teach import Plan, Teacher, teach_editions
 from copista.proto import limits
 from copista.proto.errors import Refused
 
@@ -36,12 +34,14 @@ class _Dropped(Source):
         return str(self.scan).removeprefix(f"{self.root}/")
 
 
-class _Problems(Failures):
+class _Problems(Report):
     def __init__(self) -> None:
         self.messages: list[str] = []
 
     def add(self, problem: object) -> None:
         self.messages.append(str(problem))
+
+    remark = add
 
 
 class Drops:
