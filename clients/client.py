@@ -21,6 +21,8 @@ from copista.proto.replies import (
     Added,
     Alphabet,
     Applied,
+    Checkpoint,
+    Checkpoints,
     Chunk,
     DaemonStatus,
     DocumentPage,
@@ -307,9 +309,12 @@ class Client:
             yield from page.documents
             after = page.next
 
-    def layout(self, document: str) -> Layout:
-        """A document's regions with their present text, and the XML that came with it."""
-        return self._ask(messages.Layout(document, **self.head()), Layout)
+    def layout(self, document: str, *, current: bool = False) -> Layout:
+        """A document's regions with their present text, and the XML that came with it.
+
+        With `current`, its lines are first read with all that the hand has been taught so far.
+        """
+        return self._ask(messages.Layout(document, current, **self.head()), Layout)
 
     def scan(self, document: str, file: FilePath) -> None:
         """Write a document's image file, as it was sent."""
@@ -375,6 +380,10 @@ class Client:
         """Set a list of words that a read can name."""
         return self._ask(messages.Lexicon(name, list(words), **self.head()), Receipt)
 
+    def lexicons(self) -> dict[str, int]:
+        """How many words each of the hand's lexicons has."""
+        return self._ask(messages.Settings(**self.head()), HandSettings).lexicons
+
     def text(self, name: str, text: str) -> Receipt:
         """Have every read expect the language of a plain text. An empty one removes the name."""
         return self._ask(messages.Text(name, text.split(), **self.head()), Receipt)
@@ -390,6 +399,14 @@ class Client:
         under the receipt's `previous`.
         """
         return self._ask(messages.Checkpoint(name, new, **self.head()), Receipt)
+
+    def checkpoints(self) -> list[Checkpoint]:
+        """The hand's checkpoints, newest first."""
+        return self._ask(messages.Checkpoints(**self.head()), Checkpoints).checkpoints
+
+    def delete(self, *, checkpoint: str | None = None, lexicon: str | None = None) -> Receipt:
+        """Delete a checkpoint or a lexicon, for good. No label changes."""
+        return self._ask(messages.Delete(checkpoint, lexicon, **self.head()), Receipt)
 
     def restore(self, name: str) -> Receipt:
         """Put a checkpoint in force. Restoring the receipt's `previous` reverses that."""

@@ -181,6 +181,18 @@ class Checkpoint(Message):
     """Refuse a name that is in use."""
 
 
+class Checkpoints(Message):
+    pass
+
+
+class Delete(Message):
+    checkpoint: Name | None = None
+    lexicon: Name | None = None
+
+    def __post_init__(self) -> None:
+        _check_either(self, "checkpoint", "lexicon")
+
+
 class Restore(Message):
     name: Name
 
@@ -224,6 +236,8 @@ class Documents(Message):
 
 class Layout(Message):
     target: Id
+    current: bool = False
+    """First read again the lines that an older model read."""
 
 
 class Scan(Message):
@@ -283,7 +297,7 @@ class Status(Message):
 
 Labelling = Teach | Correct | Undo | Redo | Retract
 PageChange = Document | Draw | Discard
-HandChange = Configure | Lexicon | Text | Checkpoint | Restore
+HandChange = Configure | Lexicon | Text | Checkpoint | Restore | Delete
 Write = Labelling | PageChange | HandChange | Upload | Copy
 """The messages that become entries in the journal."""
 Departure = Rename | Remove
@@ -295,6 +309,6 @@ Question = Search | Queue | Suspects | Alphabet
 AboutLabels = Labelling | Get | Labels | Shown | Wrote | Written
 AboutReads = Read | Transcriptions | Question
 AboutDocuments = PageChange | Documents | Layout | Scan
-AboutHands = HandChange | Copy | Departure | Settings | Wait
+AboutHands = HandChange | Copy | Departure | Settings | Checkpoints | Wait
 Transfer = Download | Upload | Backup | Model | Stage
 Request = AboutLabels | AboutReads | AboutDocuments | AboutHands | Transfer | Status

@@ -176,6 +176,18 @@ class HandSettings(Struct, frozen=True):
     settings: dict[str, Any]
     texts: dict[str, int]
     """How many words each of the hand's texts has."""
+    lexicons: dict[str, int] = {}
+    """The same for its lexicons."""
+
+
+class Checkpoint(Struct, frozen=True):
+    name: str
+    seq: int
+    time: float
+
+
+class Checkpoints(Struct, frozen=True):
+    checkpoints: list[Checkpoint]
 
 
 class Record(Struct, frozen=True):

@@ -47,6 +47,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Measure": [status.watch, status.status, evaluate.evaluate],
     "Keep": [
         checkpoints.checkpoint,
+        checkpoints.checkpoints,
         checkpoints.restore,
         export.export,
         export.backup,

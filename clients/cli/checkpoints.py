@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.labels import has_labels
-from copista.clients.cli.options import Hand, State, checked_name
-from copista.clients.cli.terminal import Failures, err, note, print_row
+from copista.clients.cli.options import Hand, Json, State, checked_name
+from copista.clients.cli.terminal import Failures, err, local_time, note, print_json, print_row
 from copista.clients.client import Client
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
+from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Receipt
@@ -63,6 +64,26 @@ def _name(client: Client, name: str | None) -> Receipt:
             raise
     typer.confirm(f"There is a checkpoint {name!r} already. Use its name?", abort=True, err=True)
     return client.checkpoint(name)
+
+
+def checkpoints(
+    remove: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", callback=checked_name, help="Delete this one for good."),
+    ] = None,
+    json: Json = False,
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """List the hand's checkpoints, newest first. Prints each one's name and time."""
+    with connect(state, hand) as client:
+        if remove:
+            client.delete(checkpoint=remove)
+        for each in client.checkpoints():
+            if json:
+                print_json(wire.fields(each))
+            else:
+                print_row(each.name, local_time(each.time))
 
 
 def restore(

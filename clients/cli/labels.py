@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Author, Hand, Json, State
-from copista.clients.cli.terminal import Failures, note, print_json, print_row
+from copista.clients.cli.terminal import Failures, local_time, note, print_json, print_row
 from copista.clients.client import Client
 from copista.clients.formats.marks import GAP
 from copista.clients.launch import connect
@@ -84,7 +84,7 @@ def labels(
             if json:
                 print_json({k: v for k, v in wire.fields(label).items() if k != "image"})
                 continue
-            time = datetime.fromtimestamp(label.time).astimezone().isoformat()
+            time = local_time(label.time)
             remark = [f"set aside: {label.set_aside.message}"] if label.set_aside else []
             print_row(label.id, time, label.author or "", label.unit, label.text, *remark)
     failures.exit_if_any()

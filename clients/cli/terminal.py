@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any, TypeVar
 
 import typer
@@ -41,6 +42,10 @@ def note(message: object) -> None:
 
 def complain(problem: object) -> None:
     note(f"copista: {problem}")
+
+
+def local_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat()
 
 
 def percent(share: float | None) -> str:

@@ -41,7 +41,8 @@ class _Problems(Report):
     def add(self, problem: object) -> None:
         self.messages.append(str(problem))
 
-    remark = add
+    def remark(self, message: object) -> None:
+        self.add(message)
 
 
 class Drops:

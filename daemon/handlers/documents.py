@@ -30,11 +30,22 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
         case messages.Documents():
             return await context.journal.run(documents.listed, request)
         case messages.Layout():
-            return await context.journal.run(documents.layout, request)
+            return await _layout(context, request)
         case messages.Scan():
             if not request.offset:
                 await asyncio.to_thread(_verify_scan, context, request.hand, request.target)
             return await context.journal.run(documents.scan, request)
+
+
+async def _layout(context: Context, asked: messages.Layout) -> Layout:
+    layout = await context.journal.run(documents.layout, asked)
+    hand = context.supervisor[asked.hand]
+    hand.rereader.open(asked.target)
+    if not asked.current:
+        return layout
+    await hand.wait(hand.last_seq)
+    await hand.catch_up(asked.target)
+    return await context.journal.run(documents.layout, asked)
 
 
 async def _document(context: Context, page: messages.Document, sender: str | None) -> Layout:

@@ -12,6 +12,10 @@ async def answer(context: Context, request: messages.AboutHands) -> Struct:
     match request:
         case messages.Settings():
             return await context.journal.run(hands.settings, request.hand)
+        case messages.Checkpoints():
+            return await context.journal.run(hands.checkpoints, request.hand)
+        case messages.Delete(checkpoint=str()):
+            return await _delete_checkpoint(context, request)
         case messages.Wait():
             return await _wait(context, request)
         case messages.Copy():
@@ -29,6 +33,13 @@ async def _wait(context: Context, wait: messages.Wait) -> Applied:
     first = last if wait.since is None else wait.since
     set_aside = await context.journal.run(outcomes.set_aside, wait.hand, first, last)
     return Applied(hand.model.learned, set_aside)
+
+
+async def _delete_checkpoint(context: Context, delete: messages.Delete) -> Receipt:
+    receipt = await context.record(delete)
+    await context.supervisor[delete.hand].wait_for_checkpoint(receipt.seq)  # It may yet be written.
+    await context.supervisor.sweep_models()
+    return receipt
 
 
 async def _copy(context: Context, copy: messages.Copy) -> Receipt:

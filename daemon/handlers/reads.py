@@ -27,6 +27,8 @@ async def answer(context: Context, request: messages.AboutReads, arrival: Arriva
 
 async def _read(context: Context, read: messages.Read, arrival: Arrival) -> Transcription:
     admission = await context.journal.run(reads.admit, read, arrival.image, context.policy)
+    if arrival.streamed and read.after is None:  # A publisher has no seq to wait for.
+        admission = admission._replace(after=context.supervisor[read.hand].last_seq)
     result, trace = None, b""
     if admission.label:
         with suppress(Refused):  # A label that does not fit is laid over a free reading.

@@ -54,6 +54,7 @@ def store(
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             (hand, document, seq, seq, page.source, found.width, found.height, file, page.xml),
         )
+        db.execute("DELETE FROM discarded WHERE hand = ? AND document = ?", (hand, document))
     if scan:
         images.store_scan(db, file, scan)
         db.execute(
@@ -111,6 +112,7 @@ def discard(discard: messages.Discard, db: Connection, seq: int) -> Effect:
     if db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where).rowcount:
         regions.drop(db, hand, [region.id for region in regions.within(db, hand, target)])
         db.execute("DELETE FROM removals WHERE hand = ? AND document = ?", where)
+        db.execute("INSERT INTO discarded VALUES (?, ?)", where)
         images.sweep_scans(db)
         return Effect([])
     line = regions.find(db, hand, target)

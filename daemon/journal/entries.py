@@ -159,6 +159,12 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             name = write.name or f"checkpoint-{seq}"
             older = states.vacate(db, write.hand, name, new=write.new)
             return Effect([states.checkpoint(db, write.hand, seq, name)], name=name, previous=older)
+        case messages.Delete(checkpoint=str(name)):
+            states.delete_checkpoint(db, write.hand, name)
+            return Effect([])
+        case messages.Delete(lexicon=str(name)):
+            states.delete_lexicon(db, write.hand, seq, name)
+            return Effect([])
         case messages.Restore():
             previous = f"before-restore-{seq}"
             steps = states.restore(db, write.hand, seq, write.name, previous)

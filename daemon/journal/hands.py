@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from msgspec.msgpack import decode, encode
+from msgspec.msgpack import encode
 
 from copista.daemon.journal import ids, images, labels, states
 from copista.daemon.journal.steps import Become, Manifest, Step
 from copista.proto import messages
 from copista.proto.errors import Refused
-from copista.proto.replies import HandSettings, Receipt
+from copista.proto.replies import Checkpoints, HandSettings, Receipt
 
-_PAGES = ("documents", "regions", "removals", "readings", "words")
+_PAGES = ("documents", "discarded", "regions", "removals", "readings", "words")
 _OWNED = (
     *_PAGES,
     "entries",
@@ -62,7 +62,13 @@ def require(db: Connection, hand: str) -> None:
 
 def settings(db: Connection, hand: str) -> HandSettings:
     require(db, hand)
-    return HandSettings(states.all_settings(db, hand), states.text_sizes(db, hand))
+    sizes = (states.sizes(db, keys(db, hand)) for keys in (states.texts, states.lexicons))
+    return HandSettings(states.all_settings(db, hand), *sizes)
+
+
+def checkpoints(db: Connection, hand: str) -> Checkpoints:
+    require(db, hand)
+    return Checkpoints(states.checkpoints(db, hand))
 
 
 def check_use(db: Connection, message: messages.Message, policy: Policy) -> None:
@@ -136,11 +142,10 @@ def check_departure(db: Connection, departure: messages.Departure) -> Receipt | 
     return None
 
 
-def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[str]]:
-    """Rename or remove a hand. Also returns the saved models that nothing names any more."""
+def depart(db: Connection, departure: messages.Departure) -> Receipt:
+    """Rename or remove a hand."""
     if receipt := check_departure(db, departure):
-        return receipt, set()
-    unused: set[str] = set()
+        return receipt
     if isinstance(departure, messages.Rename):
         names = (departure.to, departure.hand)
         db.execute("UPDATE hands SET name = ? WHERE name = ?", names)
@@ -152,31 +157,24 @@ def depart(db: Connection, departure: messages.Departure) -> tuple[Receipt, set[
         for table in _OWNED:
             db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
     else:
-        unused = _remove(db, departure.hand)
+        _remove(db, departure.hand)
     receipt = Receipt(departure.id, next_seq(db))
     row = (departure.hand, departure.id, ids.fingerprint(departure), encode(receipt))
     db.execute("INSERT INTO departures VALUES (?, ?, ?, ?)", row)
-    return receipt, unused
+    return receipt
 
 
-def _remove(db: Connection, hand: str) -> set[str]:
-    models = _models(db)
+def _remove(db: Connection, hand: str) -> None:
     db.execute("DELETE FROM hands WHERE name = ?", (hand,))
     db.execute("DELETE FROM renamings WHERE new = ?", (hand,))
     _delete(db, hand, *_OWNED)
     images.sweep(db)
     images.sweep_scans(db)
-    return models - _models(db)
 
 
 def _delete(db: Connection, hand: str, *tables: str) -> None:
     for table in tables:
         db.execute(f"DELETE FROM {table} WHERE hand = ?", (hand,))
-
-
-def _models(db: Connection) -> set[str]:
-    rows = db.execute("SELECT manifest FROM checkpoints")
-    return {model for (packed,) in rows if (model := decode(packed, type=Manifest).model)}
 
 
 def _check_not_renamed(db: Connection, hand: str) -> None:

@@ -25,6 +25,7 @@ ALTER TABLE images ADD checksum INTEGER;
 CREATE TABLE removals (hand TEXT NOT NULL, line TEXT NOT NULL, document TEXT NOT NULL,
     cause TEXT, follower TEXT, drawn INTEGER NOT NULL, cutouts BLOB NOT NULL, checksum INTEGER,
     UNIQUE (hand, line));
+CREATE TABLE discarded (hand TEXT, document TEXT, PRIMARY KEY (hand, document));
 CREATE TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL);
 CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
 CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT NULL,
@@ -32,6 +33,9 @@ CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT
 DROP TRIGGER label_tried;
 DROP TRIGGER label_faulted;
 UPDATE labels SET origin = 'file' WHERE id IN (SELECT id FROM entries WHERE action = 'teach');
+INSERT OR IGNORE INTO discarded SELECT labels.hand, document FROM labels JOIN entries USING (seq)
+    WHERE action IN ('teach', 'correct') AND document NOT NULL
+    AND document NOT IN (SELECT id FROM documents WHERE hand = labels.hand);
 UPDATE traces SET learned = -1, trace = x''
 """
 

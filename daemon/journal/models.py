@@ -22,6 +22,10 @@ def named_model(folder: Path, model: str) -> Path:
     return folder / "models" / "named" / f"{model}.npz"
 
 
+def named_models(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in named_model(folder, "").parent.glob("*.npz")}
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Write a file that is either all there or absent, even after a power cut."""

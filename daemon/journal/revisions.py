@@ -1,15 +1,13 @@
 """Which readings are out of date, and what becomes of a new one."""
 
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, readings, states, targets
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal import images, labels, readings, states, targets
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
 from copista.proto.replies import Transcription
@@ -18,29 +16,60 @@ BATCH = 64
 """How many readings are chosen at a time, since choosing looks at them all."""
 SURE_DOUBT = 0.05
 """Added to every doubt, so that a sure reading has its turn once it is old enough."""
+GROWTH = 10
+"""A page that is not in use waits until the hand has grown by one label in this many."""
+RECENT_READS = 200
+"""How many of the daemon's latest reads are in use."""
+_ONE_LABEL = ("teach", "correct", "undo", "redo", "discard")
 
 
-def last_lesson(db: Connection, hand: str, learned: int) -> int:
-    """The last entry up to `learned` that could change how the hand reads."""
-    row = db.execute(
-        "SELECT seq FROM entries WHERE hand = ? AND seq <= ? AND steps != x'90'"
-        " AND action != 'checkpoint' ORDER BY seq DESC LIMIT 1",
-        (hand, learned),
-    ).fetchone()
-    return int(row[0]) if row else 0
+class Due(NamedTuple):
+    """The entries before which a reading is out of date."""
+
+    strictly: int
+    """The last that could change how the hand reads."""
+    loosely: int
+    """The one since which the hand has changed enough to matter."""
 
 
-def stale(folder: Path, hand: str, lesson: int, *, untraced: bool) -> list[str]:
-    """Unconfirmed readings from before the entry `lesson`, likeliest to change first."""
-    only = "AND length(trace) = 0" if untraced else ""
+def due(db: Connection, hand: str, learned: int) -> Due:
     query = (
-        "SELECT id FROM traces WHERE hand = :hand AND learned < :lesson"
-        f" {only} AND {readings.UNCONFIRMED} ORDER BY regional DESC,"
-        f" (1 + {SURE_DOUBT} - confidence) * (:lesson - learned) DESC, rowid LIMIT {BATCH}"
+        "SELECT seq, action FROM entries WHERE hand = ? AND seq <= ? AND steps != x'90'"
+        " AND action != 'checkpoint' ORDER BY seq DESC LIMIT ?"
     )
-    with closing(read_journal(folder)) as db:
-        rows = db.execute(query, {"hand": hand, "lesson": lesson})
-        return [id for (id,) in rows]
+    most = 1 + labels.count(db, hand) // GROWTH if learned else 0
+    lessons = db.execute(query, (hand, learned, most)).fetchall() or [(0, "")]
+    sweeping = (seq for seq, action in lessons if action not in _ONE_LABEL)
+    return Due(lessons[0][0], next(sweeping, lessons[-1][0]))
+
+
+def in_use(db: Connection, hand: str, documents: Iterable[str], before: int) -> list[str]:
+    """The stale readings of these pages, of the page last labelled, and of the latest reads."""
+    query = (
+        "SELECT document FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank DESC LIMIT 1"
+    )
+    pages = dict.fromkeys([*documents, *(db.execute(query, (hand,)).fetchone() or ())])
+    ids = [id for page in pages if page for id in on_page(db, hand, page, before)]
+    latest = f"SELECT id FROM reads WHERE age > (SELECT max(age) FROM reads) - {RECENT_READS}"
+    return ids + _stale(db, hand, before, f"NOT regional AND id IN ({latest})")
+
+
+def on_page(db: Connection, hand: str, document: str, before: int) -> list[str]:
+    regions = "SELECT id FROM regions WHERE hand = :hand AND document = :document"
+    return _stale(db, hand, before, f"id IN ({regions})", document=document)
+
+
+def anywhere(db: Connection, hand: str, before: int) -> list[str]:
+    return _stale(db, hand, before, "1")
+
+
+def unread(db: Connection, hand: str, before: int) -> list[str]:
+    return _stale(db, hand, before, "length(trace) = 0")
+
+
+def outdate(db: Connection, hand: str) -> None:
+    """Have everything read again, since a refit has changed the model with no entry."""
+    db.execute("UPDATE traces SET learned = 0 WHERE hand = ? AND learned > 0", (hand,))
 
 
 def prepare(db: Connection, hand: str, id: str) -> Read | None:
@@ -52,14 +81,6 @@ def prepare(db: Connection, hand: str, id: str) -> Read | None:
         return None
     image = images.salvage(db, target.image)
     return replace(read, image=image, unit=target.unit, target=None) if image else None
-
-
-def outdate(db: Connection, hand: str, learned: int) -> None:
-    """Have everything read again, since a refit has changed the model with no entry."""
-    before = last_lesson(db, hand, learned) - 1
-    db.execute(
-        "UPDATE traces SET learned = ? WHERE hand = ? AND learned > ?", (before, hand, before)
-    )
 
 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:
@@ -99,6 +120,16 @@ def revise(
         return None
     place = {"document": target.region and target.region.document, "source": read.source}
     return {**place, "meta": read.meta, "previous": previous, **wire.fields(result)}
+
+
+def _stale(db: Connection, hand: str, before: int, where: str, **values: str) -> list[str]:
+    """Some unconfirmed readings from before an entry, likeliest to change first."""
+    query = (
+        f"SELECT id FROM traces WHERE hand = :hand AND learned < :before AND {where}"
+        f" AND {readings.UNCONFIRMED} ORDER BY regional DESC,"
+        f" (1 + {SURE_DOUBT} - confidence) * (:before - learned) DESC, rowid LIMIT {BATCH}"
+    )
+    return [id for (id,) in db.execute(query, {"hand": hand, "before": before, **values})]
 
 
 def _find(db: Connection, hand: str, id: str) -> tuple[Read, targets.Target] | None:

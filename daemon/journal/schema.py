@@ -108,6 +108,7 @@ CREATE TABLE documents (
     checksum INTEGER,
     UNIQUE (hand, id)
 );
+CREATE TABLE discarded (hand TEXT, document TEXT, PRIMARY KEY (hand, document));  -- Removed pages.
 CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE regions (
     hand TEXT NOT NULL,

@@ -15,6 +15,7 @@ from copista.learner.settings import Settings
 from copista.learner.text import normalise
 from copista.proto import limits
 from copista.proto.errors import Refused
+from copista.proto.replies import Checkpoint
 
 PREVIOUS = "previous"
 """Another name for the checkpoint that the latest restore made."""
@@ -85,13 +86,22 @@ def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]
     return [SetLexicon(name, key)]
 
 
+def delete_lexicon(db: Connection, hand: str, seq: int, name: str) -> None:
+    """Its words stay, for the checkpoints that hold it."""
+    others = lexicons(db, hand)
+    if others.pop(name, None) is None:
+        raise Refused("not_found", f"hand {hand!r} has no lexicon {name!r} to delete")
+    _put_lexicons(db, hand, seq, others)
+
+
 def texts(db: Connection, hand: str) -> dict[str, int]:
     row = db.execute("SELECT texts FROM hands WHERE name = ?", (hand,)).fetchone()
     return decode(row[0], type=dict[str, int])
 
 
-def text_sizes(db: Connection, hand: str) -> dict[str, int]:
-    return {name: _size(words) for name, words in load_lists(db, texts(db, hand)).items()}
+def sizes(db: Connection, keys: Mapping[str, int]) -> dict[str, int]:
+    """How many words each of some lexicons or texts has."""
+    return {name: _size(words) for name, words in load_lists(db, keys).items()}
 
 
 def check_texts(lists: Iterable[list[str]]) -> None:
@@ -164,12 +174,37 @@ def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest
         (hand, name),
     ).fetchone()
     if row is None:
-        query = "SELECT name FROM checkpoints WHERE hand = ? GROUP BY name ORDER BY max(seq) DESC"
-        newest = ", ".join(known for (known,) in db.execute(query, (hand,)).fetchmany(10))
+        newest = ", ".join(each.name for each in checkpoints(db, hand)[:10])
         raise Refused(
             "not_found", f"hand {hand!r} has no checkpoint {name!r}; it has {newest or 'none'}"
         )
     return row[0], decode(row[1], type=Manifest)
+
+
+def checkpoints(db: Connection, hand: str) -> list[Checkpoint]:
+    """Newest first."""
+    rows = db.execute(
+        "SELECT name, max(seq), time FROM checkpoints JOIN entries USING (hand, seq)"
+        " WHERE hand = ? GROUP BY name ORDER BY 2 DESC, name",
+        (hand,),
+    )
+    return [Checkpoint(*row) for row in rows]
+
+
+def delete_checkpoint(db: Connection, hand: str, name: str) -> None:
+    find_checkpoint(db, hand, name)
+    db.execute("DELETE FROM checkpoints WHERE hand = ? AND name = ?", (hand, name))
+
+
+def needed_models(db: Connection) -> set[str]:
+    """The saved models that a checkpoint names, or that a replay would restore."""
+    named = [
+        decode(row, type=Manifest) for (row,) in db.execute("SELECT manifest FROM checkpoints")
+    ]
+    for (packed,) in db.execute("SELECT steps FROM entries WHERE action IN ('restore', 'copy')"):
+        steps = decode(packed, type=list[Step])
+        named += [step.manifest for step in steps if isinstance(step, Become)]
+    return {manifest.model for manifest in named if manifest.model}
 
 
 def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> list[Step]:

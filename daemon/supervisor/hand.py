@@ -84,9 +84,8 @@ class SupervisedHand:
         self._failed_refits = 0
         self._change = asyncio.Event()
         self._closing = False
-        self._rereader = Rereader(name, folder, journal, publish)
+        self.rereader = Rereader(name, folder, journal, publish)
         self._advanced = 0.0
-        self._news = asyncio.Event()
 
     @property
     def last_seq(self) -> int:
@@ -187,15 +186,20 @@ class SupervisedHand:
     async def ask(self, question: Question) -> Findings:
         with self._reading():
             await self.wait(self.recorder.reached, for_worker=True)
-            while isinstance(question, Search):
-                await self._rereader.trace_all(worker := self._worker, self.model.learned)
-                if worker.is_open:
-                    break
-                # The next worker does the rest.
-                await self.wait(self.recorder.reached, for_worker=True)
+            if isinstance(question, Search):
+                await self.catch_up()
             findings = self._checked(await self._worker.ask(question)).findings
         assert findings
         return findings
+
+    async def catch_up(self, document: str | None = None) -> None:
+        """Bring a page's readings up to date, or else read all that was never read."""
+        with self._reading():
+            while True:
+                await self.wait(self.recorder.reached, for_worker=True)
+                await self.rereader.catch_up(worker := self._worker, self.model.learned, document)
+                if worker.is_open:  # Otherwise the next worker does the rest.
+                    return
 
     async def export(self, path: Path) -> None:
         """Write the settled model to a file, once every entry so far is applied."""
@@ -287,9 +291,7 @@ class SupervisedHand:
                     charge = link.Charge(
                         self._folder, self.name, self.recorder.reached, patience, refits
                     )
-                    rereading = asyncio.create_task(
-                        self._rereader.run(self._worker, self._lull, self._news)
-                    )
+                    rereading = asyncio.create_task(self.rereader.run(self._worker, self._lull))
                     try:
                         await self._worker.run(charge, self._hear)
                     finally:
@@ -343,7 +345,7 @@ class SupervisedHand:
                 self.recorder.note_unlearned(report.errors)
             case link.Refitted():
                 self._failed_refits = 0
-                self._rereader.refitted |= report.swapped
+                self.rereader.refitted |= report.swapped
                 self._advance(report.model)
                 self._publish_metrics()
             case link.Loaded():
@@ -357,7 +359,7 @@ class SupervisedHand:
         self.model = model
         self.last_used = self._advanced = time.monotonic()
         self._order_refit()
-        self._news.set()
+        self.rereader.wake()
         self._notify()
         self._pool.make_room()
 

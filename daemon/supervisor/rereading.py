@@ -3,14 +3,21 @@
 import asyncio
 import logging
 import sqlite3
+from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from copista.daemon.journal import revisions
 from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.supervisor.processes import Worker
 from copista.daemon.supervisor.recorder import Publish
 from copista.proto.errors import Refused
+
+OPEN_PAGES = 4
+"""How many of the pages that were last fetched count as open."""
 
 log = logging.getLogger(__name__)
 
@@ -25,21 +32,28 @@ class Rereader:
         self._publish = publish
         self.refitted = False
         """Whether a refit has changed the model since the readings were last marked as stale."""
+        self._open: deque[str] = deque(maxlen=OPEN_PAGES)
+        self._news = asyncio.Event()
 
-    async def run(
-        self, worker: Worker, lull: Callable[[], Awaitable[int]], news: asyncio.Event
-    ) -> None:
+    def wake(self) -> None:
+        self._news.set()
+
+    def open(self, document: str) -> None:
+        """Keep a page up to date, since someone is looking at it."""
+        if document not in self._open:
+            self._open.appendleft(document)
+            self.wake()
+
+    async def run(self, worker: Worker, lull: Callable[[], Awaitable[int]]) -> None:
         """Use a worker's idle time. `lull` waits for some, and returns the last entry learned."""
         while True:
             learned = await lull()
-            news.clear()
+            self._news.clear()
             try:
-                if self.refitted:
-                    self.refitted = False
-                    await self._journal.run(revisions.outdate, self._hand, learned)
-                ids = await self._stale(learned, untraced=False)
-                for id in ids:
-                    if await lull() != learned or self.refitted:
+                due = await self._due(learned)
+                ids = await self._find(revisions.in_use, list(self._open), due.strictly)
+                for id in (ids := ids or await self._find(revisions.anywhere, due.loosely)):
+                    if await lull() != learned or self._news.is_set():
                         break
                     # If the worker ends, a revision is still published, or a fatal image skipped.
                     await asyncio.shield(self._reread(worker, id, learned))
@@ -47,19 +61,31 @@ class Rereader:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
             if not ids:
-                await news.wait()
+                await self._news.wait()
 
-    async def trace_all(self, worker: Worker, learned: int) -> None:
-        """Read at once whatever has not been read, which a search would miss."""
-        while worker.is_open and (ids := await self._stale(learned, untraced=True)):
+    async def catch_up(self, worker: Worker, learned: int, document: str | None) -> None:
+        """Read at once a page's stale lines, or else all that was never read."""
+        before = (await self._due(learned)).strictly
+        stale = partial(self._find, revisions.on_page, document, before)
+        unread = partial(self._find, revisions.unread, before)
+        while worker.is_open and (ids := await (stale if document else unread)()):
             for id in ids:
                 await self._reread(worker, id, learned)
 
-    async def _stale(self, learned: int, *, untraced: bool) -> list[str]:
-        lesson = await self._journal.run(revisions.last_lesson, self._hand, learned)
-        return await asyncio.to_thread(
-            revisions.stale, self._folder, self._hand, lesson, untraced=untraced
-        )
+    async def _due(self, learned: int) -> revisions.Due:
+        if self.refitted:
+            self.refitted = False
+            await self._journal.run(revisions.outdate, self._hand)
+        return await self._journal.run(revisions.due, self._hand, learned)
+
+    async def _find(self, query: Callable[..., list[str]], *arguments: object) -> list[str]:
+        """A query may look at every reading, so it has its own connection."""
+
+        def find() -> list[str]:
+            with closing(read_journal(self._folder)) as db:
+                return query(db, self._hand, *arguments)
+
+        return await asyncio.to_thread(find)
 
     async def _reread(self, worker: Worker, id: str, learned: int) -> None:
         read = await self._journal.run(revisions.prepare, self._hand, id)

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from copista.daemon.journal import hands, models, outcomes
+from copista.daemon.journal import hands, models, outcomes, states
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.entries import Entry
 from copista.daemon.journal.opening import purge_log
@@ -83,16 +83,23 @@ class Supervisor:
                 return receipt
             try:
                 await asyncio.gather(*(self[name].close() for name in names))
-                receipt, unused = await self._journal.run(hands.depart, departure, durable=True)
+                receipt = await self._journal.run(hands.depart, departure, durable=True)
                 self._last_seq = max(self._last_seq, receipt.seq)
-                await asyncio.to_thread(_move_models, self._folder, old, new, unused)
+                await asyncio.to_thread(_move_models, self._folder, old, new)
                 if not new:
+                    await self.sweep_models()
                     await self._purge()
                 return receipt
             finally:
                 await self._reopen(names)
         finally:
             self._moving -= names
+
+    async def sweep_models(self) -> None:
+        """Delete the models of the checkpoints that are gone."""
+        files = await asyncio.to_thread(models.named_models, self._folder)
+        for name in files.keys() - await self._journal.run(states.needed_models):
+            await asyncio.to_thread(files[name].unlink, missing_ok=True)
 
     async def _purge(self) -> None:
         """Leave no trace of a removed hand in the log. Failing that, the next start does so."""
@@ -121,12 +128,10 @@ class Supervisor:
             task.add_done_callback(self._closing.discard)
 
 
-def _move_models(folder: Path, old: str, new: str | None, unused: set[str]) -> None:
+def _move_models(folder: Path, old: str, new: str | None) -> None:
     """Models are caches, so one that is lost here only costs a replay."""
     automatic = models.automatic_checkpoints(folder, old)
     with suppress(OSError):
         if new:
             automatic.rename(models.automatic_checkpoints(folder, new))
-        for model in unused:
-            models.named_model(folder, model).unlink(missing_ok=True)
     shutil.rmtree(automatic, ignore_errors=True)

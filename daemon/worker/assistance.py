@@ -23,6 +23,7 @@ SPARE = 4
 
 
 _IN_FORCE = f"FROM labels WHERE hand = ? AND {labels.IN_FORCE}"
+_ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
 
 def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
@@ -50,7 +51,8 @@ def _unconfirmed(db: Connection, hand: str) -> list[tuple[str, bytes, float, byt
 
 
 def _search(db: Connection, asked: messages.Search) -> list[Find]:
-    known = db.execute(f"SELECT image, text {_IN_FORCE} ORDER BY rank", (asked.hand,))
+    query = f"SELECT image, text {_IN_FORCE} AND NOT {_ON_REMOVED_PAGE} ORDER BY rank"
+    known = db.execute(query, (asked.hand,))
     finds = [Find(None, image, 1.0) for image, text in known if matches(asked.query, text)]
     held = _unconfirmed(db, asked.hand)
     for hit in search(asked.query, [trace for *_, trace in held])[: SPARE * asked.count]:
@@ -69,9 +71,11 @@ def _suspects(db: Connection, hand: Hand, asked: messages.Suspects) -> list[Find
     """The hand knows nothing of labels that it was never given, as when they crashed it."""
     skipped = outcomes.unlearned(db, asked.hand).keys() - set(map(bytes.fromhex, held(hand)))
     finds = [Find(None, image, 1.0) for image in sorted(skipped)]
-    for each in hand.suspects(asked.count):
+    query = f"SELECT image {_IN_FORCE} AND {_ON_REMOVED_PAGE}"
+    removed = {image for (image,) in db.execute(query, (asked.hand,))}
+    for each in hand.suspects(asked.count + len(removed)):
         finds.append(Find(None, bytes.fromhex(each.label), float(each.doubt), None, each.reading))
-    return finds[: asked.count]
+    return [find for find in finds if find.image not in removed][: asked.count]
 
 
 def _alphabet(db: Connection, hand: Hand, asked: messages.Alphabet) -> list[Letter]:

@@ -23,6 +23,7 @@ HEAD = {"v", "id", "hand"}
 CHOSEN = {
     "Teach": {"text", "image", "target"},
     "Read": {"image", "target"},
+    "Delete": {"checkpoint", "lexicon"},
     "Document": {"image", "staged"},
 }
 
@@ -48,7 +49,7 @@ def test_the_documented_messages_and_codes_are_all_that_there_are():
 
 def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
-    values |= {"query": "on", "texts": {"read": "on"}, "fingerprints": ["0f"]}
+    values |= {"checkpoint": "sent", "query": "on", "texts": {"read": "on"}, "fingerprints": ["0f"]}
     values |= {"data": b"x", "size": 1, "line": {"polygon": [[0, 0], [50, 60]]}}
     page = None
     for kind, (required, _, held) in table("| type | fields").items():
@@ -56,7 +57,7 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
         if kind in ("layout", "scan", "draw", "discard"):
             values["target"] = page
         if kind.title() in CHOSEN:
-            required -= {"target", "staged"}
+            required -= {"target", "staged", "lexicon"}
         values |= {"to": f"{hand}-{kind}"}
         extra = {
             "checkpoint": {"name": "mine"},

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from PIL import Image
 
 from copista.clients.client import Client
 
@@ -88,6 +89,7 @@ def test_a_checkpoint_whose_name_is_used_again_gets_another(copista, client, dra
     client.teach(draw("on"), "on")
     seq = client.checkpoint("mine").seq
     assert f"is now 'mine-{seq}'" in copista("checkpoint", "mine").stderr
+    assert copista("checkpoints", "--remove", "mine").stdout.split("\t")[::2] == [f"mine-{seq}"]
 
 
 def test_settings_that_leave_labels_unlearned_say_so(copista, client, draw):
@@ -119,3 +121,13 @@ def test_a_hand_with_no_labels_says_who_reads_and_suggests_a_name(run, daemon, c
     assert "the starting hand is reading" in said
     assert f"--hand {client.hand}?" in said
     assert "starting hand" not in run(*read, client.hand).stderr
+
+
+def test_an_image_on_which_the_learner_fails_is_named_and_the_rest_are_read(copista, written):
+    folder = written("new", ["on", "no"])
+    with Image.open(folder / "0.png") as image:
+        image.putpixel((0, 0), 201)  # The exact learner raises on this grey.
+        image.save(folder / "0.png")
+    done = copista("read", folder, status=1)
+    assert "0.png: the learner failed" in done.stderr
+    assert "1.png" in done.stdout

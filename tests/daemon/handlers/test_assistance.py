@@ -12,11 +12,11 @@ WORDS = ["north", "stone", "horse", "other", "shore", "tenor"]
 
 @pytest.fixture
 def teach(client, draw):
-    def taught():
-        for variant in range(2):
+    def taught(times=2):
+        for variant in range(times):
             for word in WORDS:
                 client.teach(draw(word, variant), word, source=f"{word}{variant}.png")
-        client.wait()
+        client.settle()
 
     return taught
 
@@ -120,11 +120,16 @@ def test_a_discarded_page_is_not_found_and_a_renamed_hand_keeps_its_words(
     client, teach, add_page, hand
 ):
     teach()
-    document, _ = add_page("short")
+    document, (_, line) = add_page("short", "thorn")
+    label = client.correct(line, "shorn")
     client.rename(f"{hand}-new")
-    assert client.search("short")[0].document == document
+    client.wait()
+    assert client.search("shorn")[0].document == document
     client.discard(document)
-    assert not any(hit.document for hit in client.search("short"))
+    assert client.search("short") == client.search("shorn") == []
+    assert label.id not in {each.label for each in client.suspects()}
+    add_page("short", "thorn")
+    assert client.search("shorn")[0].document == document
 
 
 def test_the_queue_holds_each_unconfirmed_image_once(client, draw):
@@ -150,3 +155,17 @@ def test_the_alphabet_counts_letters_and_cuts_samples(client, teach):
     for letter in letters:
         widths = [Image.open(io.BytesIO(sample.image)).width for sample in letter.samples]
         assert len(widths) == 2 and max(widths) < 50
+
+
+def test_a_correction_rereads_its_own_page_and_leaves_another_until_that_is_needed(
+    client, listen, teach, add_page
+):
+    teach(6)
+    (far, (distant,)), (_, (near, taught)) = add_page("word"), add_page("wood", "draw")
+    before = client.read_region(distant).text
+    client.read_region(near)
+    receive = listen("revised")
+    client.correct(taught, "draw")
+    revision(receive, near, "wood")
+    assert client.get(distant).text == before
+    assert client.layout(far, current=True).blocks[0].lines[0].text == "word" != before

@@ -72,6 +72,34 @@ def test_a_name_in_use_is_refused_if_it_must_be_new_and_otherwise_loses_nothing(
         assert state(client, draw)[0] == labels
 
 
+def test_a_deleted_checkpoint_takes_its_model_unless_a_replay_needs_that(daemon, client, draw):
+    def files():
+        client.settle()
+        return set(daemon.state.glob("models/named/*"))
+
+    client.teach(draw("word"), "word")
+    client.checkpoint("restored")
+    client.restore("restored")
+    before = files()
+    client.checkpoint("idle")
+    assert (client.checkpoints()[0].name, len(files() - before)) == ("idle", 1)
+    for name in ("idle", "restored"):
+        client.delete(checkpoint=name)
+        with pytest.raises(Refused, match="no checkpoint"):
+            client.restore(name)
+    assert files() == before
+
+
+def test_a_deleted_lexicon_comes_back_with_a_checkpoint(client, draw):
+    client.lexicon("mine", ["on", "no"])
+    client.checkpoint("early")
+    client.delete(lexicon="mine")
+    with pytest.raises(Refused, match="no lexicon"):
+        client.read(draw("on"), lexicon="mine")
+    client.restore("early")
+    assert client.lexicons() == {"mine": 2}
+
+
 def test_a_file_restores_labels_lexicons_and_model_in_another_daemon(
     client, file, start_daemon, draw, tmp_path, monkeypatch
 ):

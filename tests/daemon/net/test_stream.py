@@ -18,6 +18,20 @@ def test_the_outcome_of_each_stream_message_is_an_event(stream, listen, pack, dr
     assert event() == events["c"] | {"n": 2}
 
 
+def test_a_read_follows_the_labels_before_it_unless_it_says_otherwise(
+    stream, listen, traps, pack, draw
+):
+    event = listen("transcription")
+    traps.arm("learn")
+    stream.send_multipart([b"", pack("teach", image=draw("on"), text="on")])
+    stream.send_multipart([b"", pack("read", id="patient", image=draw("no"))])
+    traps.await_worker("learn")
+    stream.send_multipart([b"", pack("read", id="hasty", image=draw("no"), after=0)])
+    hasty = event()
+    traps.release("learn")
+    assert [(e["id"], e["text"]) for e in (hasty, event())] == [("hasty", "??"), ("patient", "no")]
+
+
 def test_a_burst_of_ten_thousand_loses_none(daemon, connect, listen, settled, pack, draw):
     event = listen("learned")
     publisher = connect(zmq.XPUB, daemon.folder.address("stream"))
