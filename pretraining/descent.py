@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
@@ -39,11 +38,11 @@ class Muon(torch.optim.Optimizer):
 
 def descend(
     model: nn.Module,
-    losses: Callable[[np.random.Generator], Iterator[Tensor]],
+    losses: Callable[[int], Iterator[Tensor]],
     steps: int,
     saved: Path,
 ) -> Iterator[tuple[int, float, nn.Module]]:
-    """Train from where `saved` left off.
+    """Train from where `saved` left off. `losses` is told how many steps are done.
 
     After each save, yields the step, the mean loss, and the running average of the model.
     """
@@ -56,7 +55,7 @@ def descend(
         done, *states = torch.load(saved)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    stream = losses(np.random.default_rng(done))
+    stream = losses(done)
     for step, loss in zip(range(done + 1, steps + 1), stream, strict=False):
         model.zero_grad()
         loss.backward()

@@ -20,10 +20,9 @@ SYNTHETIC = 0.24
 """The share of lines that fonts write."""
 FAVOURED = {"cursive": 2.0, "present-day": 1.5, "spa": 2.5, "eng": 1.5}
 """What multiplies a source's share, by a word of its script or its language."""
-BATCH_COLUMNS = 10_000
-SORTED_TOGETHER = 400
-"""Strips that are made at once, so that each batch holds ones of like width."""
-WIDEST = 1_400
+ROW_WIDTH = 1_024
+POOL = 200
+"""Strips from which a row is filled."""
 
 Example = tuple[Floats, str]
 
@@ -38,18 +37,24 @@ class Lines:
         self._rows = [row for row in usable if not _is_held_out(row[2])]
         self._reached = np.cumsum(_chances(self._rows))
 
-    def batches(self, rng: np.random.Generator) -> Iterator[list[Example]]:
+    def rows(self, rng: np.random.Generator, easy: bool) -> Iterator[list[Example]]:
+        """Strips that, set end to end, nearly fill `ROW_WIDTH`. `easy` ones are single words.
+
+        So each batch is mixed and has no padding, and PyTorch prepares its kernels only once.
+        """
+        pool: list[Example] = []
         while True:
-            made = filter(None, (self.example(rng) for _ in range(SORTED_TOGETHER)))
-            batches: list[list[Example]] = [[]]
-            for example in sorted(made, key=lambda example: -example[0].shape[1]):
-                if batches[-1] and len(batches[-1]) * batches[-1][0][0].shape[1] >= BATCH_COLUMNS:
-                    batches.append([])
-                batches[-1].append(example)
-            if len(batches) > 1:  # The few shortest would make a noisy step of their own.
-                shortest = batches.pop()
-                batches[-1] += shortest
-            yield from (batches[k] for k in rng.permutation(len(batches)))
+            pool += filter(None, (self.example(rng, easy) for _ in range(POOL - len(pool))))
+            chosen = [pool.pop(0)]
+            while True:
+                room = ROW_WIDTH - sum(pixels.shape[1] for pixels, _ in chosen)
+                width, k = max(
+                    (p.shape[1] * (p.shape[1] <= room), k) for k, (p, _) in enumerate(pool)
+                )
+                if not width:
+                    break
+                chosen.insert(rng.integers(len(chosen) + 1), pool.pop(k))
+            yield chosen
 
     def held_out(self, count: int) -> list[Example]:
         """Undistorted lines of manuscripts that are never trained on."""
@@ -60,19 +65,21 @@ class Lines:
                 examples.append((pixels / np.float32(255), text))
         return examples
 
-    def example(self, rng: np.random.Generator) -> Example | None:
-        if synthetic := rng.random() < SYNTHETIC:
-            grey, text = self._scribes.write(rng)
+    def example(self, rng: np.random.Generator, easy: bool) -> Example | None:
+        if synthetic := easy or rng.random() < SYNTHETIC:
+            count = 1 if easy or rng.random() < 0.25 else rng.integers(3, 9)
+            grey, text = self._scribes.write(count, rng)
         else:
             key, _, _, text = self._rows[np.searchsorted(self._reached, rng.random())]
             grey = self._image(key)
         if (ink := strip.ink_of(self._worn(grey, len(text), rng))) is None:
             return None
-        pixels = strip.distorted(ink, _build(ink, text), rng, 1.35 if synthetic else 1.0)
-        for _ in range(rng.poisson(pixels.shape[1] / 250)):  # Holes teach it to use the context.
-            x, y = rng.integers(pixels.shape[::-1])
-            pixels[max(y - 5, 0) : y + 5, x : x + rng.integers(2, 7)] = 0
-        return (pixels, text) if len(text) * strip.FRAME < pixels.shape[1] <= WIDEST else None
+        pixels = strip.distorted(
+            ink, _build(ink, text), rng, 1.35 if synthetic and not easy else 1.0
+        ).pixels
+        if not (len(text) + 2) * strip.FRAME < pixels.shape[1] <= ROW_WIDTH:
+            return None
+        return strip.holed(pixels, rng) / np.float32(255), text
 
     def _image(self, key: int) -> Bytes:
         (data,) = self._db.execute("SELECT image FROM lines WHERE rowid = ?", (key,)).fetchone()
@@ -106,9 +113,9 @@ class Lines:
 
 
 def _build(ink: strip.Ink, text: str) -> strip.Build:
-    """The build as measured, but with a width that leans on the text, as a second reading's does."""
+    """The build as measured, with a width that leans on the text, as a second reading's does."""
     build, length = strip.measured(ink, strip.SLANTS[strip.slant_votes(ink).argmax()])
-    return build._replace(width=build.width**0.25 * (length / len(text)) ** 0.75)
+    return build._replace(width=build.width * (length / len(text) / build.width) ** strip.LEANING)
 
 
 def _is_held_out(manuscript: str) -> bool:

@@ -18,10 +18,17 @@ LANGUAGES = {"en": 0.52, "es": 0.28, "de": 0.05, "it": 0.04, "pt": 0.04, "nl": 0
 WORDS = 30_000
 X_HEIGHT = 17
 """Pixels, as the words are drawn."""
-DEBIAN_FONTS = (
-    "dkg.ttf Breip.ttf Ecolier-court.ttf Kristi.ttf Rufscript010.ttf SteveHand.ttf "
-    "Z003-MediumItalic.otf NimbusMonoPS-Regular.otf NimbusRoman-Regular.otf"
-).split()
+DEBIAN_FONTS = [
+    "dkg.ttf",
+    "Breip.ttf",
+    "Ecolier-court.ttf",
+    "Kristi.ttf",
+    "Rufscript010.ttf",
+    "SteveHand.ttf",
+    "Z003-MediumItalic.otf",
+    "NimbusMonoPS-Regular.otf",
+    "NimbusRoman-Regular.otf",
+]
 """Used where they are installed; `README.md` names their packages."""
 
 _SIGNS = {",": 9, ".": 7, ";": 1.2, ":": 1, "-": 1.5, "?": 0.3, "!": 0.3, "'s": 0.6, "": 79}
@@ -40,14 +47,13 @@ class Scribes:
         self.faces = [_face(path) for path in _font_files(folder)]
         self._words = {language: _words(language) for language in LANGUAGES}
 
-    def write(self, rng: np.random.Generator) -> tuple[Bytes, str]:
-        """A grey image of one word or of several, and its text."""
+    def write(self, count: int, rng: np.random.Generator) -> tuple[Bytes, str]:
+        """A grey image of `count` words, and its text."""
         face = self.faces[rng.integers(len(self.faces))]
         language = rng.choice(list(LANGUAGES), p=list(LANGUAGES.values()))
-        count = 1 if rng.random() < 0.25 else rng.integers(3, 9)
         words: list[str] = []
         while len(words) < count:
-            if set(word := self._word(language, rng)) <= face.characters:
+            if set(word := self._word(language, rng)) <= face.characters and _is_plain(word):
                 words.append(word)
         return _drawn(words, face.font, rng), unicodedata.normalize("NFD", " ".join(words))
 
@@ -67,10 +73,14 @@ class Scribes:
         return word + rng.choice(list(_SIGNS), p=odds / odds.sum())
 
 
+def _is_plain(word: str) -> bool:
+    return cleaned(word) == unicodedata.normalize("NFD", word)
+
+
 def _words(language: str) -> tuple[list[str], np.ndarray]:
     """Common words, and their cumulative chances, flattened so that rarer spellings turn up."""
     frequencies = wordfreq.get_frequency_dict(language)
-    words = [w for w in wordfreq.top_n_list(language, WORDS) if w.isalpha() and cleaned(w)]
+    words = [w for w in wordfreq.top_n_list(language, WORDS) if w.isalpha()]
     reached = np.cumsum([frequencies[word] ** 0.8 for word in words])
     return words, reached / reached[-1]
 
