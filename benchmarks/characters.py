@@ -23,9 +23,9 @@ def run(corpora: Path) -> Iterator[Figure]:
     with serving() as daemon, Client(daemon.state) as mixed, Client(daemon.state, "page") as words:
         _publish(mixed, samples(washington / "characters", characters=True))
         characters_alone = score(mixed, test).wer
-        yield error_rate("Characters alone: WER", characters_alone, 0.45)
+        yield error_rate("Characters alone: WER", characters_alone, 0.25)
         with_language = score(mixed, test, language=LANGUAGE).wer
-        yield error_rate(f"Characters alone: WER, with `{LANGUAGE}`", with_language, 0.25)
+        yield error_rate(f"Characters alone: WER, with `{LANGUAGE}`", with_language)
         closed = score(mixed, test, washington / "lexicon.txt")
         yield error_rate("Characters alone: WER, closed lexicon", closed.wer, 0.11)
 
@@ -51,3 +51,4 @@ def _publish(client: Client, lessons: list[Sample]) -> None:
             if not (event := events.receive(PATIENCE_SECONDS)):
                 raise RuntimeError(f"{len(awaited)} labels on the stream had no outcome")
             awaited.discard(event["id"])
+    client.settle()

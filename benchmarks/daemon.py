@@ -93,11 +93,11 @@ def teach(client: Client, lessons: list[Sample]) -> None:
 
 
 def learn(client: Client, messages: Iterable[Teach]) -> None:
-    """Return once every label is learned or set aside."""
+    """Return once every label is learned or set aside, and the hand has settled."""
     for outcome in client.teach_many(messages):
         if isinstance(outcome, Refused):
             raise outcome
-    client.wait()
+    client.settle()
 
 
 def read(client: Client, questions: list[Sample], **options: Any) -> list[Transcription]:

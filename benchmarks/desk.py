@@ -23,7 +23,7 @@ from copista.learner.text import bare
 from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach
 
-CHOSEN, IN_ORDER = 300, 450
+CHOSEN = 300
 BATCH = 10
 REFRESH_AT = (0, 20, 60, 120, 200)
 """At so many labels every unlabelled word is read afresh, as it would be while a person works."""
@@ -53,17 +53,18 @@ def queue(corpora: Path) -> Iterator[Figure]:
         _follow_queue(client, _by_id(train))
         chosen = score(client, test)
     with serving() as daemon, Client(daemon.state) as client:
-        teach(client, train[:IN_ORDER])
+        teach(client, train[:CHOSEN])
         in_order = score(client, test)
-    work = f"{CHOSEN} labels from the queue, against {IN_ORDER} in reading order"
+    work = f"{CHOSEN} labels from the queue, against as many in reading order"
     for name, ours, plain in (("WER", chosen.wer, in_order.wer), ("CER", chosen.cer, in_order.cer)):
-        yield Figure(f"{work}: {name}", f"{ours:.1%} and {plain:.1%}", "no higher", ours <= plain)
+        measured = f"{ours:.1%} and {plain:.1%}"
+        yield Figure(f"{work}: {name}", measured, "a tenth fewer", ours <= 0.9 * plain)
 
 
 def search(corpora: Path) -> Iterator[Figure]:
     """Only the test words are ranked. One that is not among the hits has a precision of 0."""
     words, precisions = _by_id(ten_pages.test(corpora)), {}
-    with transcriber.resumed(corpora) as client:
+    with ten_pages.served(corpora) as (_, client):
         _hold(client, _reads(client, words))
         for query, relevant in _queries(words).items():
             hits = (hit.id for hit in client.search(query, HITS) if hit.id in words)
@@ -80,7 +81,7 @@ def search_time(corpora: Path) -> Iterator[Figure]:
     test, random = ten_pages.test(corpora), Random(0)
     first, *queries = random.sample(sorted(_queries(_by_id(test))), 1 + TIMED_QUERIES)
     images = islice(cycle(word.load() for word in test), HELD_WORDS - len(ten_pages.train(corpora)))
-    with transcriber.resumed(corpora) as client:
+    with ten_pages.served(corpora) as (_, client):
         _hold(client, (Read(distort(each, random), keep=True, **client.head()) for each in images))
         cold = seconds(partial(client.search, first))
         times = [seconds(partial(client.search, query)) for query in queries]
@@ -140,6 +141,7 @@ def _follow_queue(client: Client, unlabelled: dict[str, Sample]) -> None:
         for word in batch:
             client.correct(word.id, unlabelled.pop(word.id).text)
         client.wait()
+    client.settle()
 
 
 def _queries(words: dict[str, Sample]) -> dict[str, set[str]]:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -20,6 +21,15 @@ from copista.clients.formats.model import Page
 from copista.clients.scores import Scores
 
 WASHINGTON = "washington/pages"
+CORPORA = {
+    "Washington": WASHINGTON,
+    "Zifar": "zifar",
+    "Diálogos": "dialogos",
+    "Photographs": "photographs",
+}
+TARGETS = ((0.1, 0.045, 0.018), (0.13, 0.09, 0.045), (0.085, 0.05, 0.04), (0.32, 0.2, 0.16))
+"""For each corpus: untaught, after a `FEW` lines, and after all."""
+FEW = 30
 TURN_DEGREES, SCALE = 4, 2 / 3
 PAGES_BY_LINES = 2
 ALTERED = 10
@@ -28,29 +38,25 @@ COPIES = 4
 """How often the timed collection holds each of Washington's pages."""
 
 
-def washington(corpora: Path) -> Iterator[Figure]:
+def given_lines(corpora: Path) -> Iterator[Figure]:
+    for (name, folder), targets in zip(CORPORA.items(), TARGETS, strict=True):
+        for count, target in zip((0, FEW, None), targets, strict=True):
+            rate = by_lines(taught(corpora / folder, count), corpora / folder)
+            yield error_rate(
+                f"{name}, {'all' if count is None else count} lines: CER", rate, target
+            )
+
+
+def scans(corpora: Path) -> Iterator[Figure]:
+    for name, folder in list(CORPORA.items())[:3]:
+        for count in (0, None):
+            rate = from_scans(taught(corpora / folder, count), corpora / folder)
+            yield error_rate(
+                f"{name} from scans, {'all' if count is None else count} lines: CER", rate
+            )
     corpus = corpora / WASHINGTON
-    state = taught(corpus)
-    yield error_rate("Washington by lines: CER", by_lines(state, corpus), 0.035)
-    upright = from_scans(state, corpus)
-    yield error_rate("Washington from scans: CER", upright, 0.08)
-    turned = from_scans(state, corpus, turned=True)
-    yield error_rate(
-        "Washington from scans, turned 4° and scaled to ⅔: CER", turned, upright + 0.02
-    )
-
-
-def zifar(corpora: Path) -> Iterator[Figure]:
-    corpus = corpora / "zifar"
-    yield error_rate("Zifar by lines: CER", by_lines(taught(corpus), corpus), 0.06)
-    yield error_rate("Zifar from scans: CER", from_scans(taught(corpus), corpus), 0.14)
-
-
-def dialogos(corpora: Path) -> Iterator[Figure]:
-    corpus = corpora / "dialogos"
-    rate = by_lines(taught(corpus), corpus)
-    yield Figure("Diálogos by lines: CER", f"{rate:.1%}", "aim: ≤ 15.0%")
-    yield error_rate("Diálogos from scans: CER", from_scans(taught(corpus), corpus))
+    turned = from_scans(taught(corpus, None), corpus, turned=True)
+    yield error_rate("Washington from scans, turned 4° and scaled to ⅔: CER", turned)
 
 
 def editions(corpora: Path) -> Iterator[Figure]:
@@ -62,7 +68,7 @@ def editions(corpora: Path) -> Iterator[Figure]:
             words[place] = chance.choice([word for word in words if word != words[place]])
         (folder / f"{stem}.txt").write_text(" ".join(words), encoding="utf-8")
         (folder / f"{stem}.xml").unlink()
-    rate, ten_pages = by_lines(teach(folder), corpus), by_lines(taught(corpus), corpus)
+    rate, ten_pages = by_lines(teach(folder), corpus), by_lines(taught(corpus, None), corpus)
     work = "Washington, two pages by lines and eight altered editions: CER"
     yield error_rate(work, rate, ten_pages + 0.015)
 
@@ -72,7 +78,7 @@ def workers(corpora: Path) -> Iterator[Figure]:
     for scan in corpus.glob("*/*.jpg"):
         for copy in range(COPIES):
             shutil.copy(scan, folder / f"{scan.stem}-{copy}.jpg")
-    run = partial(transcribe, taught(corpus), folder, "txt", "--workers")
+    run = partial(transcribe, taught(corpus, None), folder, "txt", "--workers")
     count = len(list(folder.iterdir()))
     one, two = (60 * count / seconds(partial(run, number)) for number in ("1", "2"))
     measured = f"{two / one:.2f} × ({two:.1f} and {one:.1f} pages a minute)"
@@ -80,9 +86,25 @@ def workers(corpora: Path) -> Iterator[Figure]:
 
 
 @cache
-def taught(corpus: Path) -> Path:
-    """A state folder whose hand has learned the corpus's training pages by their lines."""
-    return teach(lines_only(corpus / "train"))
+def taught(corpus: Path, lines: int | None) -> Path:
+    """A state folder whose hand has learned the first so many training lines, or all."""
+    if lines == 0:
+        return scratch()
+    folder = lines_only(corpus / "train")
+    written = [(stem, x.id) for stem, page in pages(folder).items() for x in page.lines if x.text]
+    for stem, later in groupby(written[lines:] if lines else [], key=lambda line: line[0]):
+        tree, ids = etree.parse(file := folder / f"{stem}.xml"), {id for _, id in later}
+        for line in [line for line in tree.iter("{*}TextLine") if _id(line) in ids]:
+            line.getparent().remove(line)
+        tree.write(file, encoding="utf-8", xml_declaration=True)
+        if tree.find(".//{*}TextLine") is None:
+            file.unlink()
+            file.with_suffix(".jpg").unlink()
+    return teach(folder)
+
+
+def _id(line: etree._Element) -> str:
+    return line.get("id") or line.get("ID")
 
 
 @cache

@@ -3,7 +3,6 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from benchmarks.figure import Figure
 from benchmarks.som_elman_baselines import Trial
 from copista.clients.evaluation.calibration import calibration_error
 from copista.learner.arrays import Bytes
-from copista.learner.errors import Misfit
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import pixels
 from copista.learner.imaging.ink import find_ink
@@ -71,9 +69,10 @@ def default_reader(train: Words, test: Words) -> Iterator[Figure]:
 def _claims(settings: Settings, train: Words, test: Words) -> list[tuple[float, bool]]:
     """Teach one label at a time; then each reading's confidence, and whether it is right."""
     hand = Hand(settings)
+    hand.deferring = True
     for k in np.random.default_rng(settings.seed).permutation(len(train)):
-        with suppress(Misfit):  # A label that an engine refuses is its own loss.
-            hand.learn(*train[k])
+        hand.learn(*train[k])
+    hand.settle()
     readings = [(hand.read(grey, closed=True), text) for grey, text in test]
     return [(reading.confidence, reading.text == text) for reading, text in readings]
 

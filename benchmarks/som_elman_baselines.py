@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from copista.learner.arrays import Array, Bytes, Doubles, Floats, Ints
-from copista.learner.som_elman.canvas import canvases
-from copista.learner.som_elman.copies import COPIES, Copies
-from copista.learner.som_elman.elman import HIDDEN
-from copista.learner.som_elman.membership import MEMBER, K
-from copista.learner.som_elman.som import organised
-from copista.learner.som_elman.training import fitted
+from copista.learner.engines.som_elman.canvas import canvases
+from copista.learner.engines.som_elman.copies import COPIES, Copies
+from copista.learner.engines.som_elman.elman import HIDDEN
+from copista.learner.engines.som_elman.membership import MEMBER, K
+from copista.learner.engines.som_elman.som import organised
+from copista.learner.engines.som_elman.training import fitted
 
 PLACES = 10
 """The segments that a perceptron has inputs for."""

@@ -3,21 +3,18 @@
 import statistics
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from itertools import groupby
 from pathlib import Path
 
 from benchmarks import ten_pages
-from benchmarks.daemon import copied, read, serving, teach
+from benchmarks.daemon import copied, labels, read, serving
 from benchmarks.figure import Figure
 from benchmarks.peer import on_cores, seconds, tesseract
 from copista import Client
-from copista.clients.files.samples import Sample
 
 ROUNDS = 3
 CORRECTIONS = 100
-READ_PAUSE_SECONDS = 0.05
+DURING_REFIT = 10
 
 
 def teaching(corpora: Path) -> Iterator[Figure]:
@@ -42,7 +39,7 @@ def reading(corpora: Path) -> Iterator[Figure]:
                 rounds.append([*times, seconds(partial(read, pair, words))])
     one, peer, two = (len(words) / statistics.median(t) for t in zip(*rounds, strict=True))
     measured = f"{one / peer:.2f} × ({one:.0f} and {peer:.0f} words/s)"
-    yield Figure("Reading, against Tesseract", measured, "≥ 1.5", one >= 1.5 * peer)
+    yield Figure("Reading, against Tesseract", measured, "≥ 4", one >= 4 * peer)
     measured = f"{two / one:.2f} × ({two:.0f} and {one:.0f} words/s)"
     yield Figure("Reading on two cores, against one", measured, "≥ 1.7", two >= 1.7 * one)
 
@@ -61,24 +58,19 @@ def correction(corpora: Path) -> Iterator[Figure]:
 
 
 def refit(corpora: Path) -> Iterator[Figure]:
-    """Read while a page is taught. The entry that takes longest is the one with the last refit."""
-    image, reads = ten_pages.test(corpora)[0].load(), []
+    """Read and correct while the refit that a page of words has made due is under way."""
+    words, waits = ten_pages.test(corpora), []
     with on_cores(1), serving() as daemon, Client(daemon.state) as client:
-        client.read(image)
-        with ThreadPoolExecutor(1) as pool:
-            lessons = pool.submit(_teach, daemon.state, ten_pages.pages(corpora)[0])
-            while not lessons.done():
-                start = time.perf_counter()
-                reads.append((client.read(image).learned, start, time.perf_counter()))
-                time.sleep(READ_PAUSE_SECONDS)
-            lessons.result()
-    entries = (list(same) for _, same in groupby(reads, lambda each: each[0]))
-    during = max(entries, key=lambda same: same[-1][2] - same[0][1])
-    length, slowest = during[-1][2] - during[0][1], max(end - start for _, start, end in during)
-    measured = f"{len(during)} in {length:.1f} s, the slowest in {slowest * 1000:.0f} ms"
-    yield Figure(
-        "Reads during a refit", measured, "none waits a quarter of it", slowest < length / 4
-    )
+        list(client.teach_many(labels(client, ten_pages.pages(corpora)[0])))
+        client.wait()
+        for word in words[:DURING_REFIT]:
+            start = time.perf_counter()
+            client.wait(client.correct(client.read(word.load()).id, word.text).seq)
+            waits.append(time.perf_counter() - start)
+        left = seconds(client.settle)
+    measured = f"the slowest in {max(waits) * 1000:.0f} ms, with {left:.0f} s of it left"
+    work = f"{DURING_REFIT} words read and corrected during a refit"
+    yield Figure(work, measured, "none waits for it", max(waits) < left)
 
 
 def restart(corpora: Path) -> Iterator[Figure]:
@@ -89,11 +81,6 @@ def restart(corpora: Path) -> Iterator[Figure]:
             client.read(image)
             took = time.perf_counter() - start
     yield Figure("Restart, ten pages in: to the first reading", f"{took:.1f} s", "≤ 5 s", took <= 5)
-
-
-def _teach(state: Path, words: list[Sample]) -> None:
-    with Client(state) as client:
-        teach(client, words)
 
 
 @cache

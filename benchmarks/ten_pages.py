@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from tempfile import mkdtemp
 
-from benchmarks.daemon import Daemon, copied, samples, score, serving, teach
+from benchmarks.daemon import Daemon, copied, read, samples, score, serving, teach
 from benchmarks.peer import on_cores, seconds
 from copista import Client
+from copista.clients.evaluation.calibration import calibration_error
 from copista.clients.files.samples import Sample
 from copista.clients.scores import Scores
 
 LANGUAGE = "en"
-STAGES = (1, 2, 3, 5, 7, 10)
+STAGES = (0, 1, 2, 4, 10)
 """After so many pages the test words are read, off the clock."""
 
 
@@ -26,8 +27,10 @@ STAGES = (1, 2, 3, 5, 7, 10)
 class Stage:
     pages: int
     words: int
+    own: Scores
     scores: Scores
     """With the language."""
+    calibration: float
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,17 @@ def taught(corpora: Path) -> Taught:
     questions, stages, took, words = test(corpora), [], 0.0, 0
     with on_cores(1), serving(state) as daemon, Client(state) as client:
         client.read(questions[0].load())  # Starting and compiling are not learning.
-        for number, page in enumerate(pages(corpora), 1):
-            took += seconds(partial(teach, client, page))
-            words += len(page)
-            note = f"page {number}: {words} words taught in {took:.0f} s"
-            if number in STAGES:
-                stages.append(Stage(number, words, score(client, questions, language=LANGUAGE)))
-                note += f", WER {stages[-1].scores.wer:.1%} with `{LANGUAGE}`"
-            print(note, file=sys.stderr, flush=True)
+        for done, number in pairwise((0, *STAGES)):
+            lessons = [word for page in pages(corpora)[done:number] for word in page]
+            took += seconds(partial(teach, client, lessons))
+            words += len(lessons)
+            own, claims = Scores(), []
+            for word, reading in zip(questions, read(client, questions), strict=True):
+                own.add(word.text, reading.text)
+                claims.append((reading.confidence, reading.text == word.text))
+            listed = score(client, questions, language=LANGUAGE)
+            stages.append(Stage(number, words, own, listed, calibration_error(claims)))
+            print(f"page {number}: {words} words taught in {took:.0f} s", file=sys.stderr)
         return Taught(state, took, daemon.memory(), stages)
 
 

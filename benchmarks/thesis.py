@@ -14,17 +14,16 @@ from sklearn.svm import SVC
 
 from benchmarks import thesis_data as data
 from benchmarks.figure import Figure, error_rate
+from benchmarks.thesis_data import PRESET
 from copista.learner.arrays import Bytes, Floats, Ints
-from copista.learner.engine import Expectation
-from copista.learner.settings import Settings
+from copista.learner.engines.sample import Sample
+from copista.learner.engines.thesis.decoding import read_word
+from copista.learner.engines.thesis.model import Model
+from copista.learner.engines.thesis.preprocessing import BLUR, normalised
+from copista.learner.engines.thesis.roberts import features
+from copista.learner.language.prior import Expectation
 from copista.learner.svm.machine import Machine
-from copista.learner.thesis.decoding import read_word
-from copista.learner.thesis.model import Model
-from copista.learner.thesis.preprocessing import BLUR, normalised
-from copista.learner.thesis.roberts import features
-from copista.learner.training.sample import Sample
 
-PRESET = Settings(preset="thesis")
 TARGET = 0.1399
 """The thesis's best WER."""
 CHARACTERS, FOLDS = 1_800, 3
@@ -39,12 +38,6 @@ GRAPH_STRIDE = 4
 """The graphs are compared on every so many of the held-out words."""
 
 
-@cache
-def model_of(corpora: Path, words: int) -> Model:
-    """The preset, taught the characters of the first so many training words."""
-    return Model.fit(data.characters(corpora, words), PRESET, data.idle)
-
-
 def word_errors(
     model: Model, taught: Sequence[Sample], questions: Sequence[Sample], expectation: Expectation
 ) -> float:
@@ -54,16 +47,9 @@ def word_errors(
 
 def words(corpora: Path) -> Iterator[Figure]:
     train, test = data.words(corpora, "train"), data.words(corpora, "test")
-    rate = word_errors(model_of(corpora, len(train)), train, test, data.closed(corpora))
+    rate = word_errors(data.preset(corpora), train, test, data.closed(corpora))
     work = f"Thesis preset: WER on {len(test)} words, closed lexicon"
     yield Figure(work, f"{rate:.2%}", f"≤ {TARGET:.2%}", rate <= TARGET)
-
-
-def uncut(corpora: Path) -> Iterator[Figure]:
-    """The preset given whole words, which it cuts itself."""
-    train, test = data.words(corpora, "train"), data.words(corpora, "test")[::STRIDE]
-    rate = word_errors(Model.fit(train, PRESET, data.idle), train, test, data.closed(corpora))
-    yield error_rate(f"Thesis preset, cutting for itself: closed WER on {len(test)} words", rate)
 
 
 def online(corpora: Path) -> Iterator[Figure]:
@@ -97,7 +83,7 @@ def curve(corpora: Path) -> Iterator[Figure]:
 
 def graph(corpora: Path) -> Iterator[Figure]:
     train, held = data.split(corpora)
-    model, questions = model_of(corpora, len(train)), held[::GRAPH_STRIDE]
+    model, questions = Model.fit(train, PRESET, data.idle), held[::GRAPH_STRIDE]
     for w, minf, maxf, delta in GRAPHS:
         settings = msgspec.structs.replace(model.settings, w=w, minf=minf, maxf=maxf, delta=delta)
         rate = word_errors(
@@ -116,10 +102,10 @@ def _described(corpora: Path, name: str, blocks: int, bins: int) -> tuple[Floats
         images = [_ink(grey) for grey in notary["X_train"][chosen]]
         labels = notary["y_train"][chosen]
     else:
-        cuts = data.characters(corpora, len(data.words(corpora, "train")))
+        cuts = data.characters(corpora)
         lower = [cut for cut in cuts if cut.text.islower()]  # As in the thesis.
         drawn = [lower[k] for k in rng.permutation(len(lower))[:CHARACTERS]]
-        geometry = data.default_model(corpora).geometry
+        geometry = data.preset(corpora).geometry
         images = [normalised(cut.ink, geometry, 1)[0] for cut in drawn]
         labels = [cut.text for cut in drawn]
     vectors = [features(image, np.array([[0, len(image[0])]]), blocks, bins) for image in images]

@@ -1,23 +1,20 @@
-"""Washington's words and their characters, as the default reader aligns them. Cut once a run."""
+"""Washington's words and their characters, as the preset cuts them. Cut once a run."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
 from benchmarks.daemon import samples
-from copista.learner.engine import Expectation
+from copista.learner.engines.sample import Sample
+from copista.learner.engines.thesis.aligner.cutting import cut
+from copista.learner.engines.thesis.model import Model
 from copista.learner.imaging.decoding import pixels
 from copista.learner.imaging.ink import Ink, find_ink
-from copista.learner.imaging.strip import Strip
+from copista.learner.language.prior import Expectation
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
-from copista.learner.reading.model import Model
 from copista.learner.settings import Settings
-from copista.learner.thesis.cutting import cut_out
-from copista.learner.training.cutting import cut, evenly_cut, strip_for
-from copista.learner.training.refit import refit
-from copista.learner.training.sample import Sample
-from copista.learner.training.specimen import Specimen
 
+PRESET = Settings(preset="thesis")
 HELD_OUT = ("278-", "279-")
 """The training pages on which settings are compared."""
 
@@ -42,27 +39,21 @@ def split(corpora: Path) -> tuple[list[Sample], list[Sample]]:
 
 
 @cache
-def default_model(corpora: Path) -> Model:
-    """The default reader, fitted to all ten training pages at once."""
-    return refit(words(corpora, "train"), None, Settings(), idle)[0]
+def preset(corpora: Path) -> Model:
+    """The preset, fitted to the words of all ten training pages at once."""
+    return Model.fit(words(corpora, "train"), PRESET, idle)
 
 
 @cache
-def aligned(corpora: Path) -> list[tuple[Strip, Specimen]]:
-    model, found = default_model(corpora), []
-    for word in words(corpora, "train"):
-        strip = strip_for(word, word.ink, model.geometry)
-        cut(specimen := evenly_cut(word, strip, model.characters), model.network)
-        found.append((strip, specimen))
-    return found
-
-
-@cache
-def characters(corpora: Path, count: int) -> list[Sample]:
-    """The characters of the first `count` training words, each as an image of its own."""
-    names = default_model(corpora).characters
-    cuts = (each for word in aligned(corpora)[:count] for each in cut_out(*word))
-    return [Sample.of(n, ink, names[c], "character") for n, (ink, c) in enumerate(cuts)]
+def characters(corpora: Path) -> list[Sample]:
+    """The characters of the training words, each as an image of its own."""
+    model = preset(corpora)
+    cuts = (
+        each
+        for word in words(corpora, "train")
+        for each in cut(word, model.aligner, model.geometry, model.characters)
+    )
+    return [Sample.of(n, ink, model.characters[c], "character") for n, (ink, c) in enumerate(cuts)]
 
 
 def vocabulary(taught: Sequence[Sample]) -> Vocabulary:

@@ -64,6 +64,7 @@ def transcribe(client: Client, words: list[Sample]) -> Effort:
         needed = keys(word.text, reading.text, partial(_complete, client, reading.id))
         client.wait(client.correct(reading.id, word.text).seq)
         effort += Effort(1, needed, len(word.text) + 1)
+    client.settle()
     return effort
 
 

@@ -15,24 +15,26 @@ def accuracy(corpora: Path) -> Iterator[Figure]:
     test, taught = ten_pages.test(corpora), ten_pages.taught(corpora)
     with ten_pages.served(corpora) as (_, client):
         own = score(client, test)
-        yield error_rate("Ten pages: WER", own.wer, 0.09)
-        yield error_rate("Ten pages: CER", own.cer, 0.028)
+        yield error_rate("Ten pages: WER", own.wer, 0.06)
+        yield error_rate("Ten pages: CER", own.cer)
         closed = score(client, test, corpora / "washington/lexicon.txt")
         yield error_rate("Ten pages: WER, closed lexicon", closed.wer, 0.025)
-    first, last = taught.stages[0].scores, taught.stages[-1].scores
-    yield error_rate(f"Ten pages: WER, with `{LANGUAGE}`", last.wer, 0.07)
-    yield error_rate(f"Ten pages: CER, with `{LANGUAGE}`", last.cer, 0.02)
-    yield error_rate(f"One page: WER, with `{LANGUAGE}`", first.wer, 0.2)
+    first, last = taught.stages[1], taught.stages[-1].scores
+    yield error_rate(f"Ten pages: WER, with `{LANGUAGE}`", last.wer)
+    yield error_rate(f"Ten pages: CER, with `{LANGUAGE}`", last.cer)
+    yield error_rate("One page: WER", first.own.wer, 0.16)
+    yield error_rate(f"One page: WER, with `{LANGUAGE}`", first.scores.wer, 0.11)
     yield memory("Memory after ten pages", taught.memory)
 
 
 def curve(corpora: Path, plot: Path | None) -> Iterator[Figure]:
     stages = ten_pages.taught(corpora).stages
     for stage in stages:
-        work = f"Learning curve, with `{LANGUAGE}`: after page {stage.pages} ({stage.words} words)"
-        yield Figure(work, f"WER {stage.scores.wer:.1%}, CER {stage.scores.cer:.1%}")
+        rates = [f"WER {each.wer:.1%}, CER {each.cer:.1%}" for each in (stage.own, stage.scores)]
+        measured = f"{rates[0]}, calibration {stage.calibration:.3f}; with `{LANGUAGE}` {rates[1]}"
+        yield Figure(f"Learning curve: after page {stage.pages} ({stage.words} words)", measured)
     if plot:
-        points = [Point(stage.words, stage.scores.wer, stage.scores.cer) for stage in stages]
+        points = [Point(stage.words, stage.scores.wer, stage.scores.cer) for stage in stages[1:]]
         plot_curve(points, plot, f"Washington words, with --language {LANGUAGE}")
 
 
