@@ -13,11 +13,15 @@ import numpy as np
 
 from copista.learner.arrays import nested, part
 from copista.learner.assistance.search import search
-from copista.learner.engine import Engine, Expectation
+from copista.learner.engines.default.engine import Reader
+from copista.learner.engines.interface import Engine
 from copista.learner.errors import BadModel, Misfit, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
+from copista.learner.language.prior import Expectation
 from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
-from copista.learner.reading.reader import Reader
+from copista.learner.network.reader import starting_hand
+from copista.learner.network.strip import HEIGHT
+from copista.learner.network.tuning import Tuner
 from copista.learner.results import Lesson, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.text import GAP, SPACE, graphemes, normalise
@@ -42,28 +46,27 @@ class _Record(msgspec.Struct):
 def _engine(settings: Settings) -> Engine:
     """Most hands use the default reader, so the others are imported only when asked for."""
     if settings.engine == "som-elman":
-        from copista.learner.som_elman.engine import SomElman
+        from copista.learner.engines.som_elman.engine import SomElman
 
         return SomElman(settings)
     if settings.preset == "thesis":
-        from copista.learner.thesis.engine import Thesis
+        from copista.learner.engines.thesis.engine import Thesis
 
         return Thesis(settings)
     return Reader(settings)
 
 
 class Hand:
-    """Learns labelled images one at a time, and reads others.
+    """Reads images from the start, and learns labelled ones one at a time.
 
-    Its state depends only on the calls that changed it and on their order. One thread may learn,
-    forget and save while any number of others read.
+    Once it is settled, its state depends only on the calls that changed it and on their order. One
+    thread may learn, forget and save while another settles and any number read.
 
     >>> from copista.clients.demo.scribe import Scribe
     >>> scribe, hand = Scribe(), Hand()
-    >>> for text in ["river", "stone", "river", "stone"]:
-    ...     lesson = hand.learn(scribe.write(text), text)
-    >>> hand.read(scribe.write("stone"), closed=True).text
-    'stone'
+    >>> image = scribe.write("ship")
+    >>> hand.learn(image, "ſhip").before.text, hand.read(image).text
+    ('ship', 'ſhip')
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
@@ -94,17 +97,25 @@ class Hand:
         return self._engine.progress
 
     @property
+    def labels(self) -> list[str]:
+        """The names of the labels that it holds, learned or not."""
+        return [*self._labels, *self._misfits]
+
+    @property
     def settled(self) -> bool:
         """Whether no refit is due or under way."""
-        return True
+        return self._engine.settled
 
     @property
     def set_aside(self) -> dict[str, str]:
         """The labels that the hand holds but has not learned so far, each with the reason."""
-        return dict(self._misfits)
+        reasons = self._engine.set_aside()
+        labels = dict(self._labels).items() if reasons else ()
+        return {label: reasons[n] for label, n in labels if n in reasons} | self._misfits
 
     def settle(self) -> None:
         """Run any refit that is due. Learning and reading may go on meanwhile."""
+        self._engine.settle()
 
     def learn(
         self, image: Picture, text: str, unit: Unit = "word", *, label: str | None = None
@@ -131,6 +142,8 @@ class Hand:
             self._labels[label] = self._taught
             self._misfits.pop(label, None)
         self._taught += 1
+        if not self.deferring:
+            self.settle()
         return Lesson(label, before)
 
     def forget(self, *labels: str) -> None:
@@ -139,6 +152,8 @@ class Hand:
             self._misfits.pop(label, None)
         if numbers := [self._labels.pop(label) for label in labels if label in self._labels]:
             self._engine.forget(numbers)
+        if not self.deferring:
+            self.settle()
 
     def set_lexicon(self, name: str, words: Iterable[str]) -> None:
         self._lexicons[name] = Lexicon(words)
@@ -254,3 +269,5 @@ def warm_up() -> None:
     search("mum", [hand.read(grey, "line").trace])
     hand.read(grey, prefix="m")
     hand.read(grey, expect="mum")
+    network = starting_hand()
+    Tuner(network, network.points).step(np.ones((HEIGHT, HEIGHT), np.float32), np.array([2]), 0.0)

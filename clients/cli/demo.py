@@ -20,17 +20,16 @@ ROUND_WORDS = 25
 BAR_WIDTH = 25
 
 INTRODUCTION = """\
-A synthetic scribe (a stroke font with an unsteady hand) writes a letter.
-Each word goes to a real daemon that starts out knowing nothing. It reads the
-word, is corrected or confirmed, and learns before the next one comes.
+Copista reads Latin script from the start. So this synthetic scribe (a stroke font
+with an unsteady hand) hides his English in Greek letters, which it has never seen.
+A real daemon reads each word, is corrected, and learns before the next one comes.
 """
 YOUR_TURN = """
-The scribe was synthetic; a real hand takes more words. For your own images:
+The scribe was synthetic; a real hand takes more words. For your own pages:
 
-  copista teach words/        word images, with a labels.tsv (image, text)
-  copista read new-words/     prints an id, a confidence and a text for each
-  copista correct ID TEXT     learned at once; `copista confirm ID` if it was right
-  copista watch               a live view, in another terminal"""
+  copista transcribe scans/ --out text/    reads them, with no teaching
+  copista desk                             correct them in a browser, as it learns
+  copista teach corrected/                 PAGE or ALTO, or images with a labels.tsv"""
 
 
 def demo(

@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 5.0
 
 def transcribe(client: Client, words: Iterable[str]) -> Iterator[str]:
     """How the hand reads each word, newly written, before it is given the right text."""
-    scribe, state = Scribe(), client.folder.path
+    scribe, state = Scribe(font="greek"), client.folder.path
     topics = [wire.topic(kind, client.hand) for kind in ("transcription", "learned", "rejected")]
     with Subscriber(state, *topics) as events, Publisher(state) as stream:
 

@@ -54,19 +54,22 @@ class Trial:
         words = sum(len(case.text.split()) for case in test)
         sample = spread(test, max(1, CURVE_WORDS * len(test) // max(words, 1)))
         taught: set[str] = set()
-        learned = start = 0
+        given: dict[str, Case] = {}
+        start, hand.deferring = 0, True
         for share in SHARES:
             end = max(1, round(share * len(fold.train)))
             for case in fold.train[start:end]:
                 with self._using(case):
-                    hand.learn(case.load(), case.text, case.unit)
+                    given[hand.learn(case.load(), case.text, case.unit).label] = case
                     taught.update(unicodedata.normalize("NFC", case.text).split())
-                    learned += 1
                 yield case
             start = end
-            self._learned[share].append(learned)
+            hand.settle()
+            self._learned[share].append(len(given) - len(hand.set_aside))
             if share < 1:
                 self._score(hand, sample, share)
+        for label, reason in hand.set_aside.items():
+            self._report(given[label], Misfit(reason))
         sampled = set(sample)
         for case in fold.test:
             if case.scorable:
@@ -88,6 +91,9 @@ class Trial:
         try:
             yield
         except (BadFile, BadImage, Misfit) as problem:
-            if case.place not in self._failed:
-                self._failed.add(case.place)
-                self.fail(case, problem)
+            self._report(case, problem)
+
+    def _report(self, case: Case, problem: Exception) -> None:
+        if case.place not in self._failed:
+            self._failed.add(case.place)
+            self.fail(case, problem)

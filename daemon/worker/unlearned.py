@@ -6,7 +6,7 @@ from copista.proto.errors import Error
 
 def held(hand: Hand) -> set[str]:
     """The names of a hand's labels, learned or not."""
-    return {*hand._labels.copy(), *hand.set_aside}
+    return {*hand.labels, *hand.set_aside}
 
 
 class Unlearned:

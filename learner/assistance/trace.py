@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from copista.learner.arrays import Array, Ints
-from copista.learner.imaging.strip import Strip
+from copista.learner.arrays import Array, Doubles, Ints
+from copista.learner.language.lattice import Lattice, regrets
 from copista.learner.language.symbols import BLANK, LETTER, symbol, symbol_table
-from copista.learner.reading.graph import regrets
-from copista.learner.reading.lattice import Lattice
 
 ARC = np.dtype(
     [
@@ -23,18 +21,21 @@ ARC = np.dtype(
 )
 """A trace is the bytes of these rows, in order of last node. Journals store it: never change it."""
 SPACE_SYMBOL, MARK_SYMBOL = 0, 1
-ARCS_A_FRAME = 3
+ARCS_A_NODE = 3
 CHOSEN = 0.3
 """Added to the arcs of the chosen reading, which is how the language model has its say."""
 
 
-def trace_of(strip: Strip, lattice: Lattice, path: Ints, confidence: float) -> bytes:
-    """The best arcs of a lattice, with the chosen `path` and its words' mean confidence."""
+def trace_of(places: Doubles, lattice: Lattice, path: Ints, confidence: float) -> bytes:
+    """The best arcs of a lattice, with the chosen `path` and its words' mean confidence.
+
+    `places` holds each node's x in the image.
+    """
     scores = lattice.scores.copy()
     scores[path] += CHOSEN
     shortfall = regrets(lattice.arcs, scores)
     shortfall[path] = -1
-    kept = np.sort(np.argsort(shortfall, kind="stable")[: ARCS_A_FRAME * strip.frames + len(path)])
+    kept = np.sort(np.argsort(shortfall, kind="stable")[: ARCS_A_NODE * len(places) + len(path)])
     table = symbol_table(lattice.characters)
     symbols = np.where(table[:, 2] == LETTER, table[:, 1], table[:, 2] != BLANK)
     doubts = np.zeros(len(scores))
@@ -42,7 +43,7 @@ def trace_of(strip: Strip, lattice: Lattice, path: Ints, confidence: float) -> b
     doubts[path] = np.maximum(255 * (1 - sureness), 1)
     arcs, rows = lattice.arcs[kept], np.empty(len(kept), ARC)
     rows["first"], rows["last"] = arcs[:, 0], arcs[:, 1]
-    rows["left"], rows["right"] = strip.places()[arcs[:, :2].T].clip(0, 0xFFFF)
+    rows["left"], rows["right"] = places[arcs[:, :2].T].clip(0, 0xFFFF)
     rows["symbol"], rows["score"], rows["doubt"] = symbols[arcs[:, 2]], scores[kept], doubts[kept]
     return rows.tobytes()
 

@@ -4,22 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, Floats, compiled
+from copista.learner.arrays import Bytes, Doubles, compiled
 from copista.learner.imaging.ink import Ink
 from copista.learner.results import Box
 
-HEIGHT = 56
-"""Rows of a strip. The writing's centre line runs along the middle."""
-FRAME = 3
-"""Columns of a frame. Characters start and end on frames."""
 MOST_FRAMES = 3_000
-"""Room for 500 characters. Wider writing is squeezed, which bounds the memory of any read."""
-CHARACTER_WIDTH = 18
-"""Columns of a mean character."""
-SPREAD = 4.5
-"""Rows by which a strip's ink typically lies from its centre line."""
-WIDEST_GAP = 15
-"""Columns that are left of any longer gap, so that all spaces look alike."""
+"""Room for 1,000 characters. Wider writing is squeezed, which bounds the memory of any read."""
 LEVELLING = 12.0
 """The deviation, in spreads, of the window along which the centre line follows the ink."""
 BLANK = 0.06
@@ -29,40 +19,24 @@ SOLID = 64
 
 
 @dataclass(frozen=True)
-class Geometry:
-    """How a hand writes, in the pixels of its images."""
-
-    slant: float
-    """How far a stroke leans right for each pixel that it rises."""
-    width: float
-    """Of a mean character."""
-    spread: float
-    """The median distance of ink from the centre line."""
-    pitch: float
-    """From one stroke to the next. Unlike the width, it can be measured with no label."""
-
-    def zoomed(self, zoom: float) -> "Geometry":
-        return Geometry(self.slant, self.width * zoom, self.spread * zoom, self.pitch * zoom)
-
-
-@dataclass(frozen=True)
 class Strip:
-    """Normalised ink (HEIGHT, columns), and the way back to the image that it came from."""
+    """Normalised ink (rows, columns), and the way back to the image that it came from."""
 
     pixels: Bytes
     ink: Ink
     slant: float
     columns: Doubles
     """For each boundary between columns, `x + slant × y` in the ink's pixels."""
-    frame: int = FRAME
+    frame: int
+    """Columns of a frame."""
 
     @property
     def frames(self) -> int:
         return len(self.columns) // self.frame
 
-    def box(self, first: int, last: int) -> Box:
-        """The box, in the image, of the ink between two frame boundaries."""
-        start, end = self.columns[first * self.frame], self.columns[last * self.frame]
+    def box(self, first: float, last: float) -> Box:
+        """The box, in the image, of the ink between two places, counted in frames."""
+        start, end = self.columns[int(first * self.frame)], self.columns[int(last * self.frame)]
         x0, y0, x1, y1 = _bounds(self.ink.pixels, self.slant, start, end)
         (x, y, right, bottom), step = self.ink.box, self.ink.step
         return x + x0 * step, y + y0 * step, min(x + x1 * step, right), min(y + y1 * step, bottom)
@@ -74,21 +48,12 @@ class Strip:
         return np.clip(places, x, right)
 
     def outline(self, first: float, last: float) -> tuple[tuple[int, int], ...]:
-        """The corners, in the image, of the slanted band between two frame boundaries."""
+        """The corners, in the image, of the slanted band between two places, counted in frames."""
         x, top, _, bottom = self.ink.box
         left, right = (x + self.columns[int(n * self.frame)] * self.ink.step for n in (first, last))
         lean = self.slant * (bottom - top)
         corners = ((left, top), (right, top), (right - lean, bottom), (left - lean, bottom))
         return tuple((round(x), y) for x, y in corners)
-
-
-def straighten(ink: Ink, geometry: Geometry) -> Strip:
-    """Shear, level and scale ink, and trim its blank ends."""
-    spread, across = geometry.spread / ink.step, geometry.width / ink.step / CHARACTER_WIDTH
-    columns, centres = course(ink.pixels, geometry.slant, across, spread, FRAME, WIDEST_GAP)
-    middles = (columns[:-1] + columns[1:]) / 2
-    pixels = resample(ink.pixels, middles, centres, geometry.slant, across, spread / SPREAD)
-    return Strip(pixels, ink, geometry.slant, columns)
 
 
 @compiled
@@ -159,44 +124,6 @@ def course(
     columns = np.interp(np.linspace(0, reached[-1], count + 1), reached, places)
     centres = centre_line(mass, moment, spread)
     return columns + origin, centres[columns[:-1].astype(np.int64)]
-
-
-@compiled
-def resample(
-    pixels: Bytes, columns: Doubles, centres: Doubles, slant: float, across: float, down: float
-) -> Bytes:
-    """Sample slanted `columns` (n,) about their `centres` (n,) into an image (HEIGHT, n).
-
-    An output pixel is the mean over `across` × `down` pixels of the source.
-    """
-    height, width = pixels.shape
-    padded = np.zeros((height + 2, width + 2), np.float32)
-    padded[1:-1, 1:-1] = pixels
-    taps_x, taps_y = min(max(1, round(across)), 4), min(max(1, round(down)), 4)
-    out = np.zeros((HEIGHT, len(columns)), np.uint8)
-    for c in range(len(columns)):
-        for r in range(HEIGHT):
-            total = 0.0
-            for j in range(taps_y):
-                y = centres[c] + (r - HEIGHT / 2 + (j + 0.5) / taps_y) * down
-                if not -0.5 < y < height + 0.49:
-                    continue
-                for i in range(taps_x):
-                    x = columns[c] + ((i + 0.5) / taps_x - 0.5) * across - slant * y
-                    if -0.5 < x < width + 0.49:
-                        total += _bilinear(padded, x + 0.5, y + 0.5)
-            out[r, c] = int(total / (taps_x * taps_y) + 0.5)
-    return out
-
-
-@compiled
-def _bilinear(pixels: Floats, x: float, y: float) -> float:
-    column, row = np.uint32(x), np.uint32(y)
-    right, below = column + np.uint32(1), row + np.uint32(1)
-    u, v = x - column, y - row
-    upper = pixels[row, column] * (1 - u) + pixels[row, right] * u
-    lower = pixels[below, column] * (1 - u) + pixels[below, right] * u
-    return float(upper * (1 - v) + lower * v)
 
 
 @compiled

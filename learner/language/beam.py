@@ -80,6 +80,8 @@ class Prior(NamedTuple):
     """The table outside which no word is allowed, or -1."""
     symbols: Ints
     """From `symbol_table`, a row for each class."""
+    floor: float
+    """The chance of a character before anything is counted."""
     weight: float
     """Of the log probability, against the scores of the ink."""
     bonus: float
@@ -114,10 +116,9 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
 @compiled
 def _letter(prior: Prior, history: Ints, symbol: int) -> float:
     """The character model's P(symbol | history)."""
-    floor = 1 / len(prior.symbols)
-    probability = chance(prior.tables[0], LETTERS, history, symbol, floor)
+    probability = chance(prior.tables[0], LETTERS, history, symbol, prior.floor)
     if prior.borrowed:
-        other = chance(prior.tables[1], LETTERS, history, symbol, floor)
+        other = chance(prior.tables[1], LETTERS, history, symbol, prior.floor)
         probability += prior.borrowed * (other - probability)
     return probability
 
@@ -147,7 +148,7 @@ def _push(history: Ints, symbol: int) -> None:
 @compiled
 def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     """Extend the folded lists by a mark, or the word's end, after its letters."""
-    probability = chance(prior.tables[0], TAIL, h["tail"], symbol, 1 / len(prior.symbols))
+    probability = chance(prior.tables[0], TAIL, h["tail"], symbol, prior.floor)
     if h["tail"][0] == START and h["listed"] > 0:
         ended = _listed(prior, extend(h["folded"], END), h["previous"])
         h["listed"] = ended + (BROKEN_WORD * h["listed"] / probability if broken else 0.0)

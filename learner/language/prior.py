@@ -1,12 +1,15 @@
 """Mixing a hand's vocabulary, texts, a lexicon and a language into one language model."""
 
-import numpy as np
+from dataclasses import dataclass
 
-from copista.learner.engine import Expectation
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
 from copista.learner.language.beam import Prior
 from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, count
 from copista.learner.language.symbols import symbol_table
-from copista.learner.language.vocabulary import Vocabulary, general_counts
+from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
 
 WEIGHT, LISTED_WEIGHT = 0.36, 0.5
 """Of the language model's log probability, against the scores of the ink: with the hand's own words
@@ -22,8 +25,25 @@ MOST_BORROWED = 0.6
 _NOTHING = Counts()
 
 
-def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) -> Prior:
-    """The language model over classes that stand for `characters`."""
+@dataclass(frozen=True)
+class Expectation:
+    """The words that a read should prefer or, if `closed`, keep to."""
+
+    lexicon: Lexicon | None = None
+    language: str | None = None
+    closed: bool = False
+    text: Vocabulary | None = None
+    """Running text like the scribe's, such as an edition."""
+
+
+def mix(
+    characters: tuple[str, ...], own: Vocabulary, expectation: Expectation, variety: int = 0
+) -> Prior:
+    """The language model over classes that stand for `characters`.
+
+    With no counts it expects any of `variety` characters alike, or else any of them all.
+    """
+    variety = variety or len(characters)
     text, lexicon, language = expectation.text, expectation.lexicon, expectation.language
     tables = (
         own.counts,
@@ -53,6 +73,14 @@ def mix(characters: tuple[str, ...], own: Vocabulary, expectation: Expectation) 
         listed=(shares - as_written) / totals[1],
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
+        floor=1 / variety,
         weight=weight,
-        bonus=float(spelling * weight * own.novelty**2 * np.log(len(characters))),
+        bonus=float(spelling * weight * own.novelty**2 * np.log(variety)),
     )
+
+
+def nearest(text: str, own: Vocabulary, expectation: Expectation) -> str:
+    """The word of a closed vocabulary that is spelled most like `text`, if it has any."""
+    allowed = expectation.lexicon.words if expectation.lexicon else sorted(own.words)
+    match = process.extractOne(text, allowed, scorer=Levenshtein.distance)
+    return match[0] if match else ""

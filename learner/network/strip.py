@@ -1,10 +1,11 @@
 """Ink to what the network sees. Pretraining makes its strips here too, so a change needs both."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, Floats, compiled
+from copista.learner.arrays import Bytes, Doubles, compiled
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.imaging.strip import SOLID, Strip, course
@@ -25,10 +26,14 @@ SLANTS = np.linspace(-0.5, 1.4, 20)
 """The shears that are tried: from 27° to the left to 54° to the right."""
 WARP_STEP = 8
 """Columns, and rows, between the knots of a warp."""
+HOLE_SPACING = 250
+"""Columns from one hole to the next, on average."""
+LEANING = 0.75
+"""How far the width of a character is taken from their count, and not from the strokes."""
 
 _LEVELS = np.linspace(-1, 1, HEIGHT + 1)
 _ROWS = HEIGHT / 2 * _LEVELS * (1 + 0.5 * _LEVELS**2)
-"""Where each row begins. Outer rows are taller, so that ascenders fit and small letters stay sharp."""
+"""Where each row begins. Outer rows are taller, so ascenders fit and small letters stay sharp."""
 
 
 class Build(NamedTuple):
@@ -79,12 +84,21 @@ def strip_of(
     return Strip(pixels, ink, build.slant, columns, FRAME)
 
 
-def distorted(ink: Ink, build: Build, rng: np.random.Generator, strength: float = 1) -> Floats:
-    """A strip's pixels from 0 to 1, as the same scribe might have written it on another day."""
+def distorted(ink: Ink, build: Build, rng: np.random.Generator, strength: float = 1) -> Strip:
+    """A strip as the same scribe might have written it on another day."""
     slant, spread, width, gamma, gain = strength * rng.normal(0, [0.11, 0.11, 0.11, 0.3, 0.15])
     build = Build(build.slant + slant, build.spread * np.exp(spread), build.width * np.exp(width))
     levels = np.minimum(np.linspace(0, 1, 256) ** np.exp(gamma) * np.exp(gain), 1)
-    return levels.astype(np.float32)[strip_of(ink, build, rng, 0.7 * strength).pixels]
+    strip = strip_of(ink, build, rng, 0.7 * strength)
+    return replace(strip, pixels=np.rint(255 * levels).astype(np.uint8)[strip.pixels])
+
+
+def holed(pixels: Bytes, rng: np.random.Generator) -> Bytes:
+    """Punch small holes in a strip, in place. They teach a network to use the context."""
+    for _ in range(rng.poisson(pixels.shape[1] / HOLE_SPACING)):
+        x, y = rng.integers(pixels.shape[::-1])
+        pixels[max(y - 5, 0) : y + 5, x : x + rng.integers(2, 7)] = 0
+    return pixels
 
 
 @compiled
@@ -101,7 +115,8 @@ def _energies(pixels: Bytes, slants: Doubles) -> Doubles:
             into = mass[k, reach + round(slants[k] * y) :]
             for x in range(width):
                 into[x] += solid[x]
-    return (mass * mass).sum(axis=1).astype(np.float64)
+    energies: Doubles = (mass * mass).sum(axis=1).astype(np.float64)
+    return energies
 
 
 @compiled

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from copista.learner.arrays import Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
 
-LANES = 8
-"""Batches are padded to a multiple of this, so that their loops have no scalar remainder."""
+NEAREST = 2
+"""Classes that `among_few` weighs beside those that it is given."""
 
 
 @compiled
@@ -83,25 +83,55 @@ def pair_logits(
 
 
 @compiled
-def closed_form(logits: Floats, classes: int) -> Floats:
-    """Couple pair logits (pairs, n) into p_i = 1 / Σ_j (r_ji / r_ij), shape (classes, n).
+def among_few(
+    kernel: Floats,
+    hints: Ints,
+    count: int,
+    counted: Array,
+    classes: Ints,
+    start: Ints,
+    size: Ints,
+    member: Ints,
+    alpha: Doubles,
+    bias: Doubles,
+    slope: Doubles,
+    offset: Doubles,
+) -> tuple[Floats, Floats]:
+    """`Machine.among_few`, from `kernel` (n, slots) and the `classes` of the slots.
 
-    Price, Knerr, Personnaz and Dreyfus, 1995. The result need not sum to one: it is small for
-    every class where the pairs disagree.
+    Pairs are coupled as p_i = 1 / Σ_j (r_ji / r_ij): Price, Knerr, Personnaz and Dreyfus, 1995.
     """
-    n = logits.shape[1]
-    odds = np.empty_like(logits)
-    flat, flat_odds = logits.reshape(-1), odds.reshape(-1)
-    for k in range(len(flat)):
-        flat_odds[k] = exp(flat[k])
-    against = np.ones((classes, n), np.float32)
-    pair = 0
-    for a in range(classes):
-        for b in range(a + 1, classes):
-            first, second, row = against[a], against[b], odds[pair]
-            for t in range(n):
-                first[t] += np.float32(1) / row[t]
-            for t in range(n):
-                second[t] += row[t]
-            pair += 1
-    return np.float32(1) / against
+    chances, closeness = (
+        np.zeros((len(kernel), count), np.float32),
+        np.zeros(len(kernel), np.float32),
+    )
+    few, against = np.empty(hints.shape[1] + NEAREST, np.int64), np.empty(hints.shape[1] + NEAREST)
+    for t, row in enumerate(kernel):
+        nearest = np.zeros(count + 1, np.float32)  # Free slots, of class -1, go to the last.
+        for slot in range(len(row)):
+            nearest[classes[slot]] = max(nearest[classes[slot]], row[slot])
+            closeness[t] = max(closeness[t], row[slot] * (counted[slot] and classes[slot] >= 0))
+        nearest[count] = 0
+        for hint in hints[t]:
+            nearest[hint] += nearest[hint] > 0
+        chosen = 0
+        while chosen < len(few) and nearest.max() > 0:
+            few[chosen], against[chosen] = nearest.argmax(), 1
+            nearest[few[chosen]] = 0
+            chosen += 1
+        for i in range(chosen):
+            for j in range(i):
+                a, b = min(few[i], few[j]), max(few[i], few[j])
+                decision = bias[a, b]
+                for e in range(start[a, b], start[a, b] + size[a, b]):
+                    decision += alpha[e] * row[member[e]]
+                logit = np.float32(slope[a, b] * decision + offset[a, b])
+                odds = exp(logit if a == few[i] else -logit)
+                against[i] += 1 / odds
+                against[j] += odds
+        total = 0.0
+        for i in range(chosen):
+            total += 1 / against[i]
+        for i in range(chosen):
+            chances[t, few[i]] = 1 / against[i] / total
+    return chances, closeness

@@ -111,12 +111,24 @@ class Machine:
         batches = np.split(x, range(PREDICTION_BATCH, len(x), PREDICTION_BATCH))
         return np.vstack([couple(self.logits(batch, classes), len(classes)) for batch in batches])
 
-    def scores(self, x: Floats, classes: Ints) -> Floats:
-        """Probabilities (n, classes) by the closed form, which is much cheaper."""
-        padded = enlarged(x, (len(x) + -len(x) % decisions.LANES,))
-        batches = np.split(padded, range(PREDICTION_BATCH, len(padded), PREDICTION_BATCH))
-        scores = [decisions.closed_form(self.logits(b, classes), len(classes)) for b in batches]
-        return np.hstack(scores).T[: len(x)]
+    def among_few(
+        self, x: Floats, hints: Ints, classes: int, counted: Array
+    ) -> tuple[Floats, Floats]:
+        """Probabilities (n, classes) among each vector's `hints` (n, k) and its nearest classes
+        alone, which is much cheaper; and its kernel value (n,) with the nearest `counted` slot."""
+        s = self.solver
+        pool = s.vectors[: len(self._norms)]
+        kernel = decisions.rbf(x, decisions.squared_norms(x), pool, self._norms, s.gamma)
+        pairs = (
+            s.start,
+            s.size,
+            s.member,
+            s.alpha,
+            s.bias,
+            self.sigmoids.slope,
+            self.sigmoids.offset,
+        )
+        return decisions.among_few(kernel, hints, classes, counted, s.classes, *pairs)
 
     def state(self) -> State:
         s = self.solver

@@ -10,7 +10,7 @@ from copista.clients.demo.scribe import Scribe
 @pytest.fixture(scope="session")
 def saved_hand():
     scribe, hand = Scribe(1, jitter=0.5), Hand()
-    for word in WORDS[:130]:
+    for word in WORDS[:110]:  # The last of these comes just after the first refit.
         hand.learn(scribe.write(word), word)
     hand.save(file := io.BytesIO())
     return file.getvalue()
@@ -18,7 +18,7 @@ def saved_hand():
 
 @pytest.fixture
 def taught(saved_hand):
-    """A hand that knows `scribe` from the first 130 words of the letter, free to change."""
+    """A hand that knows `scribe` from the first 110 words of the letter, free to change."""
     return Hand.load(io.BytesIO(saved_hand))
 
 

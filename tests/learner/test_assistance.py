@@ -18,7 +18,7 @@ def test_a_completion_starts_with_exactly_what_was_typed(taught, scribe, prefix)
 def test_the_rest_is_read_from_where_the_typed_text_ends(taught, scribe):
     assert taught.read(scribe.write("#other"), prefix="§").text == "§other"
     assert (
-        taught.read(scribe.write("the #nd of the"), "line", prefix="the §").text == "the §nd of the"
+        taught.read(scribe.write("the Wnd of the"), "line", prefix="the §").text == "the §nd of the"
     )
 
 
@@ -46,7 +46,8 @@ def test_confirmed_text_matches_whole_words_in_any_case_and_punctuation():
 
 def test_the_queue_prefers_doubtful_words_and_does_not_repeat_itself(taught, scribe):
     words = ["the", "and", "the", "Q#XZ", "Q#XZ", "Q#XZ", "7K%4", "that"]
-    chosen = most_instructive([taught.read(scribe.write(word)).trace for word in words], 2)
+    traces = {word: taught.read(scribe.write(word)).trace for word in words}
+    chosen = most_instructive([traces[word] for word in words], 2)
     assert {words[k] for k in chosen} == {"Q#XZ", "7K%4"}
     assert most_instructive([b""] * 10, 2) == [0, 5]
 

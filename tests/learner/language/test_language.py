@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from copista.learner.engine import Expectation
 from copista.learner.language.counts import END, LETTERS, START, chance
-from copista.learner.language.prior import mix
+from copista.learner.language.lattice import Lattice
+from copista.learner.language.prior import Expectation, mix
 from copista.learner.language.symbols import symbol
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
-from copista.learner.reading.lattice import Lattice
 
 CHARACTERS = ("", " ", *"abcdehmnortuCT,.")
 
@@ -18,6 +17,12 @@ def vocabulary_of(*texts):
     return vocabulary
 
 
+def lattice(edges, logs):
+    rows, classes = np.indices(logs[:, 1:].shape).reshape(2, -1)
+    scores = logs[rows, classes + 1]
+    return Lattice(CHARACTERS, np.column_stack([edges[rows], classes + 1]), scores + 0.6, scores)
+
+
 def best(slots, vocabulary, line=False, **expected):
     """Read ink in which each slot is equally like each of its letters, or a dict of chances."""
     logs = np.full((len(slots), len(CHARACTERS)), -9, np.float32)
@@ -27,7 +32,7 @@ def best(slots, vocabulary, line=False, **expected):
             logs[k, CHARACTERS.index(letter)] = np.log(share)
     edges = 6 * np.column_stack((np.arange(len(slots)), np.arange(len(slots)) + 1))
     prior = mix(CHARACTERS, vocabulary, Expectation(**expected))
-    return Lattice.of(CHARACTERS, edges, logs, 4).readings(prior, line)[0].text
+    return lattice(edges, logs).readings(prior, line)[0].text
 
 
 @pytest.mark.parametrize("history", ["", "t", "the", "mute"])
@@ -69,7 +74,7 @@ def test_a_hand_with_no_words_does_not_favour_the_long_words_of_a_closed_lexicon
         logs[edge, CHARACTERS.index(letter)] = log
     edges = np.array([[0, 4], [0, 7], [4, 7], [7, 12]])
     prior = mix(CHARACTERS, Vocabulary(), Expectation(Lexicon(["me", "nne"]), closed=True))
-    assert Lattice.of(CHARACTERS, edges, logs, 4).readings(prior, False)[0].text == "me"
+    assert lattice(edges, logs).readings(prior, False)[0].text == "me"
 
 
 def test_the_word_before_settles_a_doubt_on_a_line():

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from copista.learner.svm.coupling import couple
-from copista.learner.svm.decisions import closed_form, exp
+from copista.learner.svm.decisions import exp
+from copista.learner.svm.machine import Machine
 from copista.learner.svm.platt import Sigmoids
 
 
@@ -11,12 +12,11 @@ def test_the_polynomial_exponential_matches_numpy():
     assert [exp(value) for value in x] == pytest.approx(np.exp(x), rel=2e-5)
 
 
-def test_both_couplings_recover_consistent_pairwise_odds():
+def test_coupling_recovers_consistent_pairwise_odds():
     p = np.random.default_rng(0).dirichlet(np.ones(5), 7)
     a, b = np.triu_indices(5, 1)
     logits = np.ascontiguousarray(np.log(p[:, a] / p[:, b]).T, np.float32)
     assert couple(logits, 5) == pytest.approx(p, abs=5e-3)
-    assert pytest.approx(p, abs=1e-5) == closed_form(logits, 5).T
 
 
 def test_coupling_minimises_its_quadratic_when_pairs_disagree():
@@ -41,3 +41,23 @@ def test_sigmoids_find_the_true_slope_and_offset_and_share_the_slope():
     assert sigmoids.slope[0, 1] == pytest.approx(2, abs=0.15)
     assert sigmoids.offset[0, 1] == pytest.approx(0.5, abs=0.1)
     assert sigmoids.slope[0, 2] < 3.9
+
+
+def test_among_few_couples_the_hinted_and_nearest_classes_by_the_closed_form():
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 4
+    x = (np.eye(4)[y] + rng.normal(0, 0.4, (120, 4))).astype(np.float32)
+    machine = Machine(4, 10, 0.5)
+    machine.learn(x, y, np.arange(120))
+    odds = np.ones((6, 4, 4))
+    a, b = np.triu_indices(4, 1)
+    odds[:, b, a] = np.exp(machine.logits(x[:6], np.arange(4)).T)
+    odds[:, a, b] = 1 / odds[:, b, a]
+    expected = 1 / odds.sum(axis=2)
+    counted = machine.solver.owners >= 60
+    chances, closeness = machine.among_few(x[:6], np.tile([0, 1, 5], (6, 1)), 6, counted)
+    assert chances[:, :4] == pytest.approx(expected / expected.sum(1, keepdims=True), abs=1e-3)
+    assert not chances[:, 4:].any()
+    pool = machine.solver.vectors[counted & (machine.solver.classes >= 0)]
+    distances = np.square(x[:6, None] - pool).sum(axis=2).min(axis=1)
+    assert closeness == pytest.approx(np.exp(-0.5 * distances), abs=1e-4)

@@ -1,0 +1,1 @@
+"""The three ways in which a hand can learn and read, behind one interface."""

@@ -1,0 +1,1 @@
+"""The default engine: the starting hand, tuned by refits and corrected by an online SVM."""

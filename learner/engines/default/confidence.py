@@ -1,0 +1,78 @@
+"""The chance that a reading is right, kept calibrated on the hand's own latest labels."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from copista.learner.arrays import Array, Doubles, State
+from copista.learner.language.lattice import Lattice, Reading
+
+TEMPERATURE = 0.6
+"""Score differences, divided by this, are log odds between readings."""
+PRIOR = np.array([1.4, 0.7, 1.0, 0.1, 0.25, 0.1])
+"""The weights of `evidence` before any label is scored, as fitted on training pages."""
+PRIOR_PRECISION = np.array([0.5, 8.0, 8.0, 8.0, 8.0, 2.0])
+WINDOW = 600
+"""Scored words that the calibration rests on."""
+HALF_LIFE = 150
+"""Scored words after which one counts half, since the hand has improved since."""
+
+Case = tuple[Doubles, bool]
+"""A reading's evidence, and whether it was right."""
+
+
+def shares(readings: Sequence[Reading]) -> Doubles:
+    """Each reading's share of the probability of them all."""
+    totals = np.array([reading.total for reading in readings])
+    odds: Doubles = np.exp((totals - totals.max()) / TEMPERATURE)
+    odds /= odds.sum()
+    return odds
+
+
+def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
+    """What tells a right best reading from a wrong one."""
+    best = readings[0]
+    lead = best.total - readings[1].total if readings[1:] else np.inf
+    logs = lattice.log_probabilities[best.arcs]
+    language = best.total - lattice.scores[best.arcs].sum()
+    worst, mean = max(logs.min(), -8), max(logs.mean(), -4)
+    return np.array([1, min(lead, 5), mean, worst, max(language, -12), np.log(len(logs))])
+
+
+class Calibration:
+    """A logistic regression on readings that were made before their label was learned."""
+
+    def __init__(self) -> None:
+        self._cases = np.zeros((0, len(PRIOR) + 2))  # Evidence, whether right, and the label.
+        self._weights = PRIOR
+
+    def confidence(self, evidence: Doubles) -> float:
+        return float(1 / (1 + np.exp(-evidence @ self._weights)))
+
+    def observe(self, cases: Sequence[Case], owner: int) -> None:
+        rows = [np.append(evidence, (right, owner)) for evidence, right in cases]
+        self._fit(np.vstack([self._cases, *rows])[-WINDOW:])
+
+    def forget(self, owners: Array) -> None:
+        self._fit(self._cases[~np.isin(self._cases[:, -1], owners)])
+
+    def state(self) -> State:
+        return {"cases": self._cases}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        calibration = cls()
+        calibration._fit(state["cases"])
+        return calibration
+
+    def _fit(self, cases: Doubles) -> None:
+        x, right = cases[:, :-2], cases[:, -2]
+        age = 0.5 ** (np.arange(len(cases))[::-1] / HALF_LIFE)
+        weights = PRIOR
+        for _ in range(8):  # Newton's method; the floor on the curvature stops it overshooting.
+            p = 1 / (1 + np.exp(-x @ weights))
+            slope = x.T @ (age * (right - p)) - PRIOR_PRECISION * (weights - PRIOR)
+            curvature = x.T * (age * np.maximum(p * (1 - p), 0.05)) @ x + np.diag(PRIOR_PRECISION)
+            weights = weights + np.linalg.solve(curvature, slope)
+        self._cases, self._weights = cases, weights

@@ -1,0 +1,75 @@
+"""The online SVM over the network's frames, and its say against the network's own."""
+
+from functools import cached_property
+
+import numpy as np
+
+from copista.learner.arrays import Floats
+from copista.learner.network.reader import Network, starting_hand
+from copista.learner.settings import Settings
+from copista.learner.svm.machine import Machine
+
+DIMENSIONS, GAMMA = 64, 1.5
+"""Of the SVM's vectors, which have unit length, and of its kernel."""
+HINTS = 3
+"""How many of the network's likeliest classes the SVM weighs, beside its own nearest."""
+MOST_SAY = 0.8
+"""The SVM's weight in a geometric mean with the network, on a frame just like an example."""
+NEAR, NEARNESS = 0.76, 0.07
+"""It has half of that at this kernel value with its nearest example, and the odds of the rest
+change by a factor of e with each NEARNESS."""
+OPENNESS = 0.02
+"""The share of the SVM's chances that the network allows, however sure it is of another class."""
+UNTAUGHT = 0.1
+"""The share of the network's chance that the SVM allows a class of which it has no example."""
+RARE = 12
+"""A sign with fewer support vectors than this is rare."""
+LEAST = 1e-3
+"""The chance that the SVM allows any class."""
+
+
+class Corrector:
+    """`fitted` is the number of the last label that the network was tuned on.
+
+    The SVM knows those labels too, but no better than the network does. So it has a say only near
+    the examples of later ones, and of new signs too rare for tuning to have taught. On a `lone`
+    character, which the network reads less well than a word, it always has one.
+    """
+
+    def __init__(self, network: Network, machine: Machine, fitted: int) -> None:
+        self.machine, self.fitted, self._network = machine, fitted, network
+
+    @classmethod
+    def untaught(cls, network: Network, settings: Settings, fitted: int = -1) -> "Corrector":
+        machine = Machine(DIMENSIONS, settings.C, GAMMA, settings.support_vectors)
+        return cls(network, machine, fitted)
+
+    def vectors(self, features: Floats) -> Floats:
+        vectors = features @ self._projection
+        vectors /= np.sqrt(np.square(vectors).sum(axis=1, keepdims=True) + np.float32(1e-12))
+        return vectors
+
+    def corrected(self, vectors: Floats, logs: Floats, lone: bool) -> Floats:
+        """Log probabilities (frames, points) in which each frame leans on the examples near it."""
+        if len(taught := self.machine.classes) < 2:
+            return logs
+        hints = np.argpartition(logs, -HINTS, axis=1)[:, -HINTS:].copy()
+        classes, owners = self.machine.solver.classes + 1, self.machine.solver.owners
+        rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
+        telling = (owners > self.fitted) | rare | lone
+        chances, closeness = self.machine.among_few(vectors, hints, logs.shape[1], telling)
+        say = (MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS)))[:, None]
+        openness, allowed = np.ones((2, logs.shape[1]), np.float32)
+        openness[: len(self._network.points)], allowed[taught] = OPENNESS, 0
+        network = np.exp(logs)
+        mixed = (1 - say) * np.log(network + say * openness * chances + np.float32(1e-15))
+        mixed += say * np.log(chances + UNTAUGHT * allowed * network + np.float32(LEAST))
+        mixed -= np.log(np.exp(mixed).sum(axis=1, keepdims=True))
+        return np.asarray(mixed)
+
+    @cached_property
+    def _projection(self) -> Floats:
+        """The directions in which the network tells its classes apart, and so ignores the pen."""
+        weights = self._network.weights[-1][:, :, 0, 0]
+        _, strengths, directions = np.linalg.svd(weights - weights.mean(axis=0), False)
+        return np.ascontiguousarray(directions[:DIMENSIONS].T * np.sqrt(strengths[:DIMENSIONS]))

@@ -1,0 +1,158 @@
+"""From a look at an image to its transcription."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from copista.learner.arrays import Doubles, Ints
+from copista.learner.assistance.trace import trace_of
+from copista.learner.engines.default.alignment import lenient
+from copista.learner.engines.default.arcs import SPIKE, Graph, graph_of
+from copista.learner.engines.default.completion import after_prefix
+from copista.learner.engines.default.confidence import Case, evidence, shares
+from copista.learner.engines.default.model import Look, Model
+from copista.learner.engines.default.placing import borders, characters_of, line_of
+from copista.learner.imaging.strip import Strip
+from copista.learner.language.beam import Prior
+from copista.learner.language.lattice import CLOSED_BREADTH, SPACE_CLASS, Lattice, Reading
+from copista.learner.language.prior import Expectation, mix, nearest
+from copista.learner.network import ctc
+from copista.learner.results import ALTERNATIVES, Alternative, Character, Transcription, Unit
+from copista.learner.text import GAP, SPACE
+
+VARIETY = 60
+"""How many characters the language model expects alike before it has counted any."""
+LANGUAGE, BONUS = 1.0, 1.0
+LISTED_BREADTH, CLOSED_REACH = 1.3, 2.2
+"""How much further the lattice reaches when words are listed, and when only they are allowed."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    transcription: Transcription
+    evidence: tuple[Doubles, ...] = ()
+    """What each word's confidence was computed from."""
+
+    def cases(self, truth: str) -> list[Case]:
+        """Each word's evidence, and whether the word was right, up to any gap in the truth."""
+        if not self.transcription.words:
+            return [
+                (e, self.transcription.text == truth) for e in self.evidence if GAP not in truth
+            ]
+        read, true = [word.text for word in self.transcription.words], truth.split()
+        if GAP in truth:
+            true = true[: next(k for k, word in enumerate(true) if GAP in word)]
+            read = read[: len(true)]
+        wrong = {edit.src_pos for edit in Levenshtein.editops(read, true) if edit.tag != "insert"}
+        return [(signs, k not in wrong) for k, signs in enumerate(self.evidence[: len(read)])]
+
+
+@dataclass(frozen=True)
+class Decoder:
+    model: Model
+    expectation: Expectation
+
+    def read(self, look: Look, unit: Unit) -> Decoded:
+        if unit == "character":
+            return Decoded(self._character(look))
+        wanted = self.expectation
+        breadth = LISTED_BREADTH if wanted.lexicon or wanted.language else 1
+        graph = graph_of(look.logs, self.model.alphabet, CLOSED_REACH if wanted.closed else breadth)
+        lattice, strip = graph.lattice, look.strip
+        prior = self._prior(lattice, replace(wanted, closed=False) if wanted.closed else wanted)
+        if not (readings := lattice.readings(prior, line=unit == "line")):
+            return Decoded(Transcription())
+        if unit == "line":
+            decoded = self._line(strip, lattice, readings[0], prior)
+        else:
+            decoded = self._word(strip, lattice, readings, (0, strip.frames))
+        return _traced(decoded, strip, graph, readings[0])
+
+    def complete(self, look: Look, unit: Unit, prefix: str) -> Transcription:
+        """The best readings that start with `prefix`."""
+        lattice = after_prefix(look.logs, self.model.alphabet, prefix)
+        prior = self._prior(lattice, self.expectation)
+        readings = lattice.readings(prior, line=unit == "line", breadth=CLOSED_BREADTH)
+        if not readings:
+            return Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
+        ranked = _ranked(readings, self.model.calibration.confidence(evidence(lattice, readings)))
+        # A space that was typed last is kept, though nothing may follow it.
+        ranked = tuple(replace(other, text=max(other.text, prefix, key=len)) for other in ranked)
+        return Transcription(ranked[0].text, ranked[0].confidence, ranked)
+
+    def _prior(self, lattice: Lattice, expectation: Expectation) -> Prior:
+        prior = mix(lattice.characters, self.model.vocabulary, expectation, VARIETY)
+        return prior._replace(weight=LANGUAGE * prior.weight, bonus=LANGUAGE * prior.bonus + BONUS)
+
+    def _character(self, look: Look) -> Transcription:
+        alphabet, scores = self.model.alphabet, lenient(look.logs)
+        alone = (alphabet.characters[c] for c in alphabet.following[0, SPACE_CLASS + 1 :] if c)
+        written = self.model.written
+        texts = [text for text in {*alone, *written} - {SPACE} if GAP not in text]
+        texts.sort()
+        totals = np.array([ctc.align(scores, ctc.states_of(alphabet.label(t)))[1] for t in texts])
+        totals += np.log([written[text] ** 0.5 + 0.1 for text in texts])
+        chances = np.exp(totals - np.logaddexp.reduce(totals)).clip(0, 1).tolist()
+        best = np.argsort(-totals, kind="stable")[:ALTERNATIVES]
+        alternatives = tuple(Alternative(texts[k], chances[k]) for k in best)
+        text, confidence = alternatives[0].text, alternatives[0].confidence
+        character = Character(text, confidence, look.strip.box(0, look.strip.frames))
+        return Transcription(text, confidence, alternatives, (character,))
+
+    def _line(self, strip: Strip, lattice: Lattice, best: Reading, prior: Prior) -> Decoded:
+        arcs = lattice.arcs[best.arcs]
+        spaces = np.flatnonzero(arcs[:, 2] == SPACE_CLASS)
+        places = _borders(strip, lattice, arcs)[[0, *spaces, -1]].tolist()
+        # Each word is read again with the spaces beside it, which gives it its rivals.
+        spans = zip([0, *arcs[spaces, 0]], [*arcs[spaces, 1], lattice.arcs[-1, 1]], strict=True)
+        decoded = []
+        for k, (text, span) in enumerate(zip(best.text.split(SPACE), spans, strict=True)):
+            stretch = lattice.between(*span)
+            rivals = stretch.readings(prior, line=False)
+            chosen = [r for r in rivals if r.text == text] or [
+                stretch.following(arcs, text, rivals)
+            ]
+            ranked = chosen + [r for r in rivals if r.text != text]
+            decoded.append(self._word(strip, stretch, ranked, (places[k], places[k + 1])))
+        line = line_of(strip, [word.transcription for word in decoded], places)
+        return Decoded(line, tuple(signs for word in decoded for signs in word.evidence))
+
+    def _word(
+        self, strip: Strip, lattice: Lattice, readings: list[Reading], span: tuple[float, float]
+    ) -> Decoded:
+        """A word that lies in a `span` of frames, given its `readings` in an open vocabulary."""
+        if self.expectation.closed:
+            allowed = lattice.readings(self._prior(lattice, self.expectation), line=False)
+            if not allowed:
+                text = nearest(readings[0].text, self.model.vocabulary, self.expectation)
+                return Decoded(Transcription(text, 0.0, (Alternative(text, 0.0),) * bool(text)))
+            readings = allowed
+        signs, best = evidence(lattice, readings), readings[0]
+        confidence = self.model.calibration.confidence(signs)
+        arcs = lattice.arcs[best.arcs]
+        places = _borders(strip, lattice, arcs).clip(*span)
+        texts = [lattice.characters[c] for c in arcs[:, 2].tolist()]
+        chances = np.exp(np.minimum(lattice.log_probabilities[best.arcs], 0)).tolist()
+        found = _ranked(readings, confidence), characters_of(strip, texts, chances, places)
+        return Decoded(Transcription(best.text, confidence, *found), (signs,))
+
+
+def _borders(strip: Strip, lattice: Lattice, arcs: Ints) -> Doubles:
+    return borders(strip, arcs[:, SPIKE], [lattice.characters[c] for c in arcs[:, 2].tolist()])
+
+
+def _ranked(readings: list[Reading], confidence: float) -> tuple[Alternative, ...]:
+    """The others keep their odds against the best, as far as its confidence leaves them room."""
+    share = shares(readings)
+    chances = np.minimum(share / share[0], 1) * confidence
+    chances[1:] *= min(1, (1 - confidence) / max(chances[1:].sum(), 1e-12))
+    ranked = zip(readings[:ALTERNATIVES], chances.tolist(), strict=False)
+    return tuple(Alternative(reading.text, chance) for reading, chance in ranked)
+
+
+def _traced(decoded: Decoded, strip: Strip, graph: Graph, chosen: Reading) -> Decoded:
+    words = decoded.transcription.words or (decoded.transcription,)
+    sureness = sum(word.confidence for word in words) / len(words)
+    trace = trace_of(strip.places()[graph.nodes[:, 0]], graph.lattice, chosen.arcs, sureness)
+    return replace(decoded, transcription=replace(decoded.transcription, trace=trace))

@@ -1,0 +1,205 @@
+"""All that a hand has learned: a network, and what each label since has added to it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from copista.learner.arrays import Floats, Ints, State, nested, part
+from copista.learner.engines.default.alignment import Alignment, likeliest
+from copista.learner.engines.default.alphabet import Alphabet, alphabet_of
+from copista.learner.engines.default.confidence import Calibration, Case
+from copista.learner.engines.default.corrector import Corrector
+from copista.learner.engines.default.judgement import Judgements, Verdict
+from copista.learner.engines.default.sizing import Sizes
+from copista.learner.engines.sample import Sample
+from copista.learner.imaging.ink import Ink
+from copista.learner.imaging.strip import Strip
+from copista.learner.language.vocabulary import Vocabulary
+from copista.learner.network import ctc, strip
+from copista.learner.network.reader import Network, starting_hand
+from copista.learner.network.strip import Build
+from copista.learner.results import Unit
+from copista.learner.settings import Settings
+from copista.learner.svm.machine import Machine
+
+OTHER_WIDTH = 0.12
+"""An image is read again if its first reading changes the log of its characters' width so much."""
+UNTAUGHT = -30.0
+"""The network's log probability of a class that it lacks."""
+COPIES = 2
+"""Distorted copies from which the SVM also learns what was misread."""
+MISREAD = 0.5
+"""The shortfall at which a frame counts as misread."""
+REMINDERS = 3
+"""Samples that are taught again when forgetting leaves a class of theirs with no examples."""
+
+
+class Look(NamedTuple):
+    """What a model makes of an image, frame by frame."""
+
+    strip: Strip
+    build: Build
+    vectors: Floats
+    logs: Floats
+
+
+class Study(NamedTuple):
+    """What a sample has to teach, worked out while others still read."""
+
+    sample: Sample
+    verdict: Verdict
+    vectors: Floats
+    classes: Ints
+    cases: Sequence[Case] = ()
+
+
+@dataclass(eq=False)
+class Model:
+    network: Network
+    alphabet: Alphabet
+    corrector: Corrector
+    sizes: Sizes
+    calibration: Calibration = field(default_factory=Calibration)
+    judgements: Judgements = field(default_factory=Judgements)
+    samples: dict[int, Sample] = field(default_factory=dict)
+    written: Counter[str] = field(default_factory=Counter)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+
+    @classmethod
+    def untaught(cls, settings: Settings) -> Self:
+        network = starting_hand()
+        corrector = Corrector.untaught(network, settings)
+        return cls(network, alphabet_of(network.points), corrector, Sizes.of([]))
+
+    @property
+    def machine(self) -> Machine:
+        return self.corrector.machine
+
+    def look(self, ink: Ink, unit: Unit) -> Look:
+        build, pixels, guessed = self.sizes.build(ink, unit)
+        look = self._look(ink, build, lone=unit == "character")
+        count = max(len(likeliest(look.logs)), 1)
+        widening = strip.LEANING * guessed * np.log(pixels / count / build.width)
+        if abs(widening) < OTHER_WIDTH or unit == "character":
+            return look
+        return self._look(ink, build._replace(width=build.width * np.exp(widening.clip(-0.7, 0.7))))
+
+    def lay(self, text: str, look: Look, alphabet: Alphabet) -> tuple[Look, Alignment | None]:
+        """A text on the frames of a look, or of a wider one if it needs more. None may do."""
+        label = alphabet.label(text)
+        if (crowding := 1.5 * ctc.frames_needed(label) / len(look.logs)) > 1.1:
+            width = look.build.width / crowding / 1.2
+            look = self._look(look.strip.ink, look.build._replace(width=width))
+        return look, _laid(label, look, alphabet)
+
+    def study(self, sample: Sample, look: Look, copies: int = COPIES) -> Study:
+        alphabet = self.alphabet.widened(sample.characters)
+        read = likeliest(look.logs)
+        look, alignment = self.lay(sample.text, look, alphabet)
+        verdict = Verdict.of(sample, alignment, alphabet.spelled(read))
+        if alignment is None:
+            return Study(sample, verdict, look.vectors[:0], read[:0])
+        known = alignment.transcribed
+        examples = [(look.vectors[known], alignment.classes[known])]
+        misread = alignment.path[alignment.shortfalls > MISREAD]
+        rng = np.random.default_rng(sample.number)
+        for _ in range(copies if len(misread) else 0):
+            copy = self._look(look.strip.ink, look.build, rng)
+            if laid := _laid(alignment.label, copy, alphabet):
+                near = laid.transcribed & (np.abs(laid.path[:, None] - misread) <= 1).any(axis=1)
+                examples.append((copy.vectors[near], laid.classes[near]))
+        vectors, classes = map(np.concatenate, zip(*examples, strict=True))
+        return Study(sample, verdict, vectors, classes)
+
+    def learn(self, study: Study) -> None:
+        sample = study.sample
+        self.count([sample])
+        if self.judgements.admit(sample, study.verdict):
+            self.sizes = self.sizes.changed([sample], [])
+            self.calibration.observe(study.cases, sample.number)
+            self.practise(study)
+
+    def practise(self, study: Study) -> None:
+        owners = np.full(len(study.classes), study.sample.number)
+        self.machine.learn(study.vectors, study.classes, owners)
+
+    def forget(self, numbers: Sequence[int]) -> None:
+        gone = [self.samples.pop(number) for number in numbers]
+        self.written -= Counter(c for sample in gone for c in sample.characters)
+        self.vocabulary.add(*_running_text(gone), sign=-1)
+        self.sizes = self.sizes.changed([], numbers)
+        self.judgements.forget(numbers)
+        self.calibration.forget(np.array(numbers))
+        classes = self.machine.classes
+        self.machine.forget(np.array(numbers))
+        for lost in np.setdiff1d(classes, self.machine.classes):
+            learned = (s for s in reversed(self.samples.values()) if self.judgements.learned(s))
+            showing = (s for s in learned if lost in self.alphabet.label(s.text))
+            for sample in islice(showing, REMINDERS):
+                self.practise(self.study(sample, self.look(sample.ink, sample.unit)))
+
+    def count(self, samples: Sequence[Sample]) -> None:
+        """Hold samples, and learn their language."""
+        characters = [c for sample in samples for c in sample.characters]
+        self.samples.update((sample.number, sample) for sample in samples)
+        self.written.update(characters)
+        self.alphabet = self.alphabet.widened(characters)
+        self.vocabulary.add(*_running_text(samples))
+
+    def state(self) -> State:
+        alphabet = self.alphabet.points, self.alphabet.characters
+        record = msgspec.msgpack.encode((list(self.samples.values()), self.judgements, *alphabet))
+        return {
+            "record": np.frombuffer(record, np.uint8),
+            "fitted": np.array(self.corrector.fitted),
+            "sizes": self.sizes.rows,
+            **nested("network", {} if self.network is starting_hand() else self.network.state()),
+            **nested("machine", self.machine.state()),
+            **nested("calibration", self.calibration.state()),
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        kinds = tuple[list[Sample], Judgements, tuple[str, ...], tuple[str, ...]]
+        samples, judgements, *alphabet = msgspec.msgpack.decode(state["record"].data, type=kinds)
+        network = Network.restore(tuned) if (tuned := part("network", state)) else starting_hand()
+        model = cls(
+            network,
+            Alphabet(*alphabet),
+            Corrector(network, Machine.restore(part("machine", state)), int(state["fitted"])),
+            Sizes(state["sizes"]),
+            Calibration.restore(part("calibration", state)),
+            judgements,
+        )
+        model.count(samples)
+        return model
+
+    def _look(
+        self, ink: Ink, build: Build, rng: np.random.Generator | None = None, lone: bool = False
+    ) -> Look:
+        seen = strip.strip_of(ink, build) if rng is None else strip.distorted(ink, build, rng)
+        features, logs = self.network.run(seen.pixels)
+        vectors = self.corrector.vectors(features)
+        logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone)
+        return Look(seen, build, vectors, logs)
+
+
+def padded(logs: Floats, alphabet: Alphabet) -> Floats:
+    """Log probabilities with a column for each of an alphabet's points."""
+    if not (lacking := len(alphabet.points) - logs.shape[1]):
+        return logs
+    return np.hstack([logs, np.full((len(logs), lacking), UNTAUGHT, np.float32)])
+
+
+def _laid(label: Ints, look: Look, alphabet: Alphabet) -> Alignment | None:
+    room = ctc.frames_needed(label) <= len(look.logs)
+    return Alignment.of(padded(look.logs, alphabet), label) if room else None
+
+
+def _running_text(samples: Sequence[Sample]) -> list[str]:
+    return [sample.text for sample in samples if sample.unit != "character"]

@@ -1,0 +1,148 @@
+"""A new model from the starting hand and the samples in force, and from nothing else."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import median
+
+import msgspec
+
+from copista.learner.engines.default import practice
+from copista.learner.engines.default.corrector import Corrector
+from copista.learner.engines.default.decoder import Decoder
+from copista.learner.engines.default.judgement import DISCORD, Verdict
+from copista.learner.engines.default.model import Model
+from copista.learner.engines.default.schedule import FIRST, size
+from copista.learner.engines.default.sizing import Sizes
+from copista.learner.engines.sample import Sample
+from copista.learner.language.prior import Expectation
+from copista.learner.network.strip import Build
+from copista.learner.network.tuning import Tuner
+from copista.learner.settings import Settings
+
+RATE = 0.005
+"""Of the first steps. It falls to nothing."""
+WARM_UP = 10
+PASSES, PAGE, EASING = 20, 1_300, 0.6
+"""Passes over a page's characters or fewer. Beyond that, the work grows as their number to this
+power."""
+MOST_WORK = 400_000
+"""Characters that one refit tunes on, counting each pass."""
+HELD_OUT, MOST_HELD_OUT = 8, 3_000
+"""One sample in this many, up to so many characters, is kept out of the first part of tuning. How
+they are read then tells how far the model may be trusted."""
+FIRST_PART = 0.6
+CONTRARY = 1 / 3
+"""If more than this share of the text seems misplaced, it may be in an alphabet of its own."""
+RECENT, RARE = 2_000, 10
+"""The SVM starts from this many of the latest characters, and from enough of each rarer one."""
+
+
+class Refit:
+    """`tick` is called between steps, and may raise to end the work."""
+
+    def __init__(self, samples: Sequence[Sample], settings: Settings, tick: Callable[[], None]):
+        self._samples, self._settings, self._tick = list(samples), settings, tick
+        self._expectation = Expectation(language=settings.language)
+        self._start = Model.untaught(settings)
+        self._start.sizes = Sizes.of(self._samples)
+        self._start.alphabet = self._start.alphabet.widened(
+            c for sample in samples for c in sample.characters
+        )
+        self._builds: dict[int, Build] = {}
+
+    def run(self) -> Model:
+        first = self._verdicts(self._start, self._samples)
+        doubted = [sample for sample in self._samples if first[sample.number].objection]
+        fitting = [sample for sample in self._samples if not first[sample.number].objection]
+        model = None
+        if size(doubted) > CONTRARY * size(self._samples) and size(self._samples) >= FIRST:
+            model = self._tuned(self._samples, [], probes=doubted[1::4] or doubted)
+        if model is None and size(fitting) >= FIRST:
+            model = self._tuned(fitting, doubted, probes=[])
+        return self._finished(model or self._start, first)
+
+    def _tuned(
+        self, samples: list[Sample], doubted: list[Sample], probes: list[Sample]
+    ) -> Model | None:
+        """A model tuned on `samples`, and on those `doubted` that turn out to fit.
+
+        It is `None` if what the others teach does not make the `probes` fit.
+        """
+        stride = max(HELD_OUT, size(samples) // MOST_HELD_OUT)
+        held = {sample.number: sample for sample in samples[stride // 2 :: stride] + probes}
+        rest = [sample for sample in samples if sample.number not in held]
+        work = min(PASSES * size(samples), PASSES * PAGE * (size(samples) / PAGE) ** EASING)
+        work = min(work, MOST_WORK)
+        tuner = Tuner(self._start.network, self._start.alphabet.points)
+        self._tune(tuner, rest or samples, work, 0, FIRST_PART)
+        trial = self._holding(tuner, rest)
+        verdicts = self._verdicts(trial, [*held.values(), *doubted])
+        if probes and median(verdicts[probe.number].discord for probe in probes) > DISCORD:
+            return None
+        for sample in held.values():
+            look = trial.look(sample.ink, sample.unit)
+            cases = Decoder(trial, self._expectation).read(look, sample.unit).cases(sample.text)
+            trial.calibration.observe(cases, sample.number)
+            trial.judgements.note(sample, verdicts[sample.number])
+            self._tick()
+        cleared = [sample for sample in doubted if not verdicts[sample.number].objection]
+        self._tune(tuner, rest + 2 * [*held.values(), *cleared], work, FIRST_PART, 1)
+        model = self._holding(tuner, [])
+        model.calibration, model.judgements = trial.calibration, trial.judgements
+        return model
+
+    def _tune(
+        self, tuner: Tuner, samples: list[Sample], work: float, first: float, last: float
+    ) -> None:
+        """Do the part of the `work` that lies between two shares of it."""
+        done = first
+        rows = practice.rows(samples, self._builds, self._start.alphabet, len(samples))
+        while done < last:
+            pixels, label = next(rows)
+            warmth = min((tuner.steps + 1) / WARM_UP, 1)
+            tuner.step(pixels, label, RATE * warmth * (1 - done))
+            done += max(len(label), pixels.shape[1] / 20) / work
+            self._tick()
+
+    def _holding(self, tuner: Tuner, samples: list[Sample]) -> Model:
+        network, start = tuner.network(), self._start
+        corrector = Corrector.untaught(network, self._settings, self._samples[-1].number)
+        model = Model(network, start.alphabet, corrector, start.sizes)
+        model.count(samples)
+        return model
+
+    def _verdicts(self, model: Model, samples: list[Sample]) -> dict[int, Verdict]:
+        verdicts = {}
+        for sample in samples:
+            look = model.look(sample.ink, sample.unit)
+            self._builds.setdefault(sample.number, look.build)
+            verdicts[sample.number] = model.study(sample, look, copies=0).verdict
+            self._tick()
+        return verdicts
+
+    def _finished(self, model: Model, first: dict[int, Verdict]) -> Model:
+        """Judge every sample, and start the SVM on some of those that are learned."""
+        last = first if model is self._start else self._verdicts(model, self._samples)
+        judgements = model.judgements
+        judging = judgements.reads or not judgements.discords
+        for number, verdict in last.items():
+            # A tuned network has learned some wrong labels by heart, so the untuned one has a say.
+            shortfall = (verdict.shortfall + first[number].shortfall / 2) / 1.5
+            judgements.verdicts[number] = msgspec.structs.replace(verdict, shortfall=shortfall)
+            if judging and verdict.objection:
+                judgements.aside[number] = verdict.objection
+        model.count(self._samples)
+        for sample in _worth_practising(list(filter(judgements.learned, self._samples))):
+            model.practise(model.study(sample, model.look(sample.ink, sample.unit)))
+            self._tick()
+        return model
+
+
+def _worth_practising(samples: list[Sample]) -> list[Sample]:
+    chosen, seen = [], Counter[str]()
+    for sample in reversed(samples):
+        characters = sample.characters
+        if seen.total() < RECENT or any(seen[character] < RARE for character in characters):
+            chosen.append(sample)
+            seen.update(characters)
+    return chosen[::-1]

@@ -1,0 +1,84 @@
+"""How large a hand usually writes, since one word alone says little of its own size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from copista.learner.arrays import Doubles
+from copista.learner.engines.default.alphabet import length
+from copista.learner.engines.sample import Sample
+from copista.learner.imaging.ink import Ink
+from copista.learner.network.strip import SLANTS, Build, measured, slant_votes
+from copista.learner.results import Unit
+from copista.learner.text import GAP
+
+WINDOW = 200
+"""The latest labels, which decide what is usual."""
+TRUST = 25
+"""An image of this many characters counts for as much as what is usual."""
+NOISE, LEAST_NOISE = 0.55, 0.12
+"""A log size that is further from the usual than NOISE / √characters + LEAST_NOISE is another
+scan's, and not chance."""
+LONE = 1.4
+"""How much larger writing seems than its usual character does alone."""
+
+
+@dataclass(frozen=True)
+class Sizes:
+    rows: Doubles
+    """A label's number, whether it is a lone character, its length and slant, and the logs of its
+    spread, of its characters' width as measured, and of their true width."""
+
+    @classmethod
+    def of(cls, samples: list[Sample]) -> "Sizes":
+        rows = []
+        for sample in [sample for sample in samples if GAP not in sample.text][-WINDOW:]:
+            (slant, *sizes), pixels = _measured(sample.ink, sample.unit)
+            lone, count = sample.unit == "character", length(sample.text)
+            rows.append([sample.number, lone, count, slant, *np.log([*sizes, pixels / count])])
+        return cls(np.reshape(rows, (-1, 7)))
+
+    def changed(self, added: list[Sample], forgotten: Sequence[int]) -> "Sizes":
+        kept = self.rows[~np.isin(self.rows[:, 0], forgotten)]
+        return Sizes(np.vstack([kept, Sizes.of(added).rows])[-WINDOW:])
+
+    def build(self, ink: Ink, unit: Unit) -> tuple[Build, float, float]:
+        """An image's likely build, its length in pixels, and how far the build is its own guess."""
+        own, pixels = _measured(ink, unit)
+        lone = unit == "character"
+        if not (usual := self._usual[lone] or self._usual[not lone]):
+            return own, pixels, 1.0
+        known, slant, spread, seeming, width = usual
+        count = 1 if lone else max(pixels / own.width, 1)
+        share = count / (count + min(known, TRUST))
+        taller, wider = np.log(own.spread) - spread, np.log(own.width) - seeming
+        zoom = (taller + wider) / 2
+        foreign = 1 - np.exp(-((zoom / (NOISE * (1 + lone) / np.sqrt(count) + LEAST_NOISE)) ** 4))
+        zoom *= foreign
+        build = Build(
+            slant + share * (own.slant - slant),
+            np.exp(spread + zoom + share * (taller - zoom)),
+            np.exp(width + zoom + share * (wider - zoom)),
+        )
+        return build, pixels, foreign
+
+    @cached_property
+    def _usual(self) -> list[list[float]]:
+        """For running text and for lone characters: how many characters, and the medians."""
+        return [_medians(self.rows[self.rows[:, 1] == lone, 2:]) for lone in (False, True)]
+
+
+def _medians(rows: Doubles) -> list[float]:
+    if not len(rows):
+        return []
+    medians = np.quantile(rows[:, 1:], 0.5, 0, method="inverted_cdf", weights=rows[:, 0])
+    return [rows[:, 0].sum(), *medians.tolist()]
+
+
+def _measured(ink: Ink, unit: Unit) -> tuple[Build, float]:
+    build, pixels = measured(ink, float(SLANTS[slant_votes(ink).argmax()]))
+    if unit == "character":
+        build = build._replace(spread=LONE * build.spread, width=LONE * build.width)
+    return build, pixels

@@ -1,0 +1,69 @@
+"""What a hand asks of the method behind it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from copista.learner.arrays import Bytes, State
+from copista.learner.language.prior import Expectation
+from copista.learner.results import Transcription, Unit
+
+
+class Engine(Protocol):
+    """One thread may change an engine while any number read from it."""
+
+    units: tuple[Unit, ...]
+    """What it can learn and read."""
+    progress: int
+
+    @property
+    def classes(self) -> int: ...
+
+    @property
+    def support_vectors(self) -> int: ...
+
+    @property
+    def settled(self) -> bool:
+        """Whether no refit is due. An engine that refits as it learns is always settled."""
+        return True
+
+    def settle(self) -> None:
+        """Run the refit that is due, while another thread goes on learning."""
+        return
+
+    def set_aside(self) -> dict[int, str]:
+        """Why each label that a refit may yet learn has not been learned, by its number."""
+        return {}
+
+    def learn(
+        self,
+        number: int,
+        grey: Bytes,
+        text: str,
+        unit: Unit,
+        replaces: Sequence[int],
+        expectation: Expectation,
+    ) -> Transcription:
+        """Learn label `number` in place of others, and return how the image read beforehand.
+
+        Raises `Misfit`, and changes nothing, if no refit could ever learn it.
+        """
+
+    def forget(self, numbers: Sequence[int]) -> None: ...
+
+    def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription: ...
+
+    def complete(
+        self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
+    ) -> Transcription:
+        """The best readings that start with `prefix`."""
+
+    def suspects(self) -> dict[int, tuple[float, str]]:
+        """For each label's number: how much it is doubted, from 0 to 1, and what was read."""
+
+    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+        """Lay `text` on the image. Confidences are the chances that the ink shows it."""
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None:
+        """Take up a saved state, in an engine that has learned nothing."""

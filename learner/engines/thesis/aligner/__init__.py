@@ -1,0 +1,1 @@
+"""Cutting labelled words into characters, which the thesis does by hand."""

@@ -1,1 +1,0 @@
-"""From ink to a vector for each candidate character."""

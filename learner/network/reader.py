@@ -1,0 +1,57 @@
+"""The reading network: from a strip to each frame's features and chances."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from copista.learner.arrays import Bytes, Floats, State
+from copista.learner.network.layers import LAYERS
+from copista.learner.network.runtime import FOLDER, Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    points: tuple[str, ...]
+    """The code point, in NFD, of each class. Class 0 is CTC's blank, and class 1 the space."""
+    weights: tuple[Floats, ...]
+    """(outputs, inputs, down, across) for each of `LAYERS`, and then for the classes."""
+    biases: tuple[Floats, ...]
+
+    def run(self, pixels: Bytes) -> tuple[Floats, Floats]:
+        """A strip's features (frames, FEATURES) and log probabilities (frames, classes)."""
+        (features,) = self._runner(pixels[None, None] * np.float32(1 / 255))
+        features = features[0, :, 0].T
+        return features, log_softmax(features @ self.weights[-1][:, :, 0, 0].T + self.biases[-1])
+
+    def state(self) -> State:
+        return {"alphabet": np.array(self.points), **self._named(len(self.weights))}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        weights, biases = (
+            tuple(state[f"{kind}{k}"].astype(np.float32) for k in range(len(LAYERS) + 1))
+            for kind in ("weight", "bias")
+        )
+        return cls(tuple(state["alphabet"].tolist()), weights, biases)
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return Runner("reader.onnx", self._named(len(LAYERS)))
+
+    def _named(self, count: int) -> State:
+        kinds = {"weight": self.weights, "bias": self.biases}
+        return {f"{kind}{k}": arrays[k] for kind, arrays in kinds.items() for k in range(count)}
+
+
+@cache
+def starting_hand() -> Network:
+    with np.load(FOLDER / "reader.npz") as arrays:
+        return Network.restore(dict(arrays))
+
+
+def log_softmax(logits: Floats) -> Floats:
+    logits -= logits.max(axis=1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+    return logits

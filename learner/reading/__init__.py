@@ -1,1 +1,0 @@
-"""The default reader: a graph of candidate characters, scored and searched."""

@@ -1,0 +1,65 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from copista import Hand
+from copista.clients.demo.letter import WORDS
+from copista.learner.engines.default import refit, schedule
+from copista.learner.engines.default.schedule import Schedule
+from copista.learner.engines.sample import Sample
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Refits come after a few words, and take a few steps."""
+    for module in (refit, schedule):
+        monkeypatch.setattr(module, "FIRST", 40)
+    monkeypatch.setattr(refit, "PASSES", 4)
+
+
+def reloaded(hand):
+    hand.save(file := io.BytesIO())
+    loaded = Hand.load(io.BytesIO(file.getvalue()))
+    loaded.deferring = hand.deferring
+    return loaded
+
+
+def teach(hand, lessons):
+    for k, lesson in lessons:
+        hand.learn(*lesson, label=str(k % 19))
+        if k % 7 == 6:
+            hand.forget(str(k - 3))
+
+
+def test_a_settled_hand_is_the_same_however_late_its_refits_ran(hasty, scribe):
+    lessons = list(enumerate((scribe.write(word), word) for word in WORDS[:23]))
+    prompt, late, beside = Hand(), Hand(), Hand()
+    late.deferring = beside.deferring = True
+    teach(prompt, lessons)
+    teach(late, lessons)
+    assert prompt.settled
+    assert not late.settled
+    (late := reloaded(late)).settle()
+    with ThreadPoolExecutor(1) as pool:
+        for lesson in lessons:
+            teach(beside, [lesson])
+            last = pool.submit(beside.settle)
+        last.result()
+    probe = scribe.write("the harbour")
+    for hand in (late, beside, reloaded(prompt)):
+        assert hand.settled
+        assert hand.read(probe, "line") == prompt.read(probe, "line")
+        assert hand.suspects() == prompt.suspects()
+
+
+def test_refits_grow_rarer_and_forgetting_brings_one_on():
+    samples, due, plan = [], [], Schedule()
+    for number in range(100):
+        samples.append(Sample(number, "x" * 10, "word", b"", 1, 1))
+        if (plan := plan.after(samples[-1:], [])).due:
+            plan = Schedule.fitted_to(samples)
+            due.append(len(samples))
+    assert due == [40, 50, 63, 79, 99]
+    assert not plan.after([], samples[-9:]).due
+    assert plan.after([], samples[:10]).due

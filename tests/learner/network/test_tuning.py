@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from copista.learner.imaging.decoding import decode
+from copista.learner.network import ctc, strip
+from copista.learner.network.reader import starting_hand
+from copista.learner.network.tuning import FROZEN, Tuner
+
+LABEL = np.array([5, 9, 9, 3])
+
+
+@pytest.fixture
+def pixels(scribe):
+    ink = strip.ink_of(decode(scribe.write("wool")))
+    return strip.strip_of(ink, strip.measured(ink, 0.4)[0]).pixels
+
+
+def test_an_untuned_network_comes_back_as_it_was_with_room_for_new_signs(pixels):
+    start = starting_hand()
+    (features, logs), widened = start.run(pixels), Tuner(start, (*start.points, "ŋ")).network()
+    assert widened.run(pixels)[0] == pytest.approx(features)
+    assert widened.run(pixels)[1].argmax(axis=1).tolist() == logs.argmax(axis=1).tolist()
+
+
+def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels):
+    start = starting_hand()
+    slopes = Tuner(start, start.points).slopes(pixels / np.float32(255), LABEL)
+    _, logs = start.run(pixels)
+    in_logits = ctc.gradient(logs, ctc.states_of(LABEL))
+    assert sorted(slopes) == list(range(FROZEN, len(start.weights)))
+    for k, slope in slopes.items():
+        size, weight = np.linalg.norm(slope[:-1]), start.weights[k]
+        direction = slope[:-1].reshape(*weight.shape[2:], *weight.shape[1::-1]) / size
+        weights = list(start.weights)
+        weights[k] = weight + np.float32(2e-4) * direction.transpose(3, 2, 0, 1).copy()
+        _, nudged = replace(start, weights=tuple(weights)).run(pixels)
+        assert (in_logits * (nudged - logs)).sum() / 2e-4 == pytest.approx(size, rel=0.05)
