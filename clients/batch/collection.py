@@ -11,12 +11,12 @@ from copista.clients.batch.job import Job, Reading, Unworkable
 from copista.clients.batch.records import Ledger, Written, digest
 from copista.clients.batch.workers import Workers
 from copista.clients.files.text import BadFile
+from copista.clients.formats.derivatives import DRAWING
 from copista.clients.formats.member import MAX_TEXT_BYTES
 from copista.clients.formats.model import Format
 from copista.clients.formats.source import Source
 from copista.clients.formats.writing import SUFFIXES, write_page
 
-DRAWING = ".layout.jpg"
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""
 

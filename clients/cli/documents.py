@@ -29,7 +29,7 @@ def add(
     """Store pages and read them. Prints each line's id, page, confidence and text."""
     failures, stored = Failures(), 0
     words = read_lexicon(lexicon) if lexicon else None
-    sources = failures.sift(find_pages(paths))
+    sources = failures.sift(find_pages(paths, remark=note))
     if not sources:
         raise typer.Exit(1)
     with connect(state, hand) as client, showing(client) as show:

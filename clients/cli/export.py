@@ -9,7 +9,7 @@ import typer
 
 from copista.clients.cli.options import Hand, State
 from copista.clients.cli.terminal import Failures, err, note
-from copista.clients.files.samples import GROUND_TRUTH
+from copista.clients.files.samples import write_sample
 from copista.clients.files.text import BadFile
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
@@ -68,8 +68,7 @@ def _write(root: Path, stem: str, label: Label) -> None:
         (root / folder).mkdir(parents=True, exist_ok=True)
         (root / folder / f"{stem}.png").write_bytes(label.image)
         return
-    (root / f"{stem}.png").write_bytes(label.image)
-    (root / f"{stem}{GROUND_TRUTH}").write_text(label.text + "\n", encoding="utf-8")
+    write_sample(root / f"{stem}.png", label.image, label.text)
     if (unit := "line" if " " in label.text else "word") != label.unit:
         note(f"{stem}.png was taught as a {label.unit}, but `teach` will take it for a {unit}.")
 

@@ -9,7 +9,7 @@ import typer
 
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, State
 from copista.clients.cli.readings import check_options, introduce, read_options, showing
-from copista.clients.cli.terminal import Failures, print_json, print_row, progress
+from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
 from copista.clients.files.images import find_images, load_pages
 from copista.clients.files.text import BadFile, read_lexicon
 from copista.clients.launch import connect
@@ -33,7 +33,7 @@ def read(
     """Transcribe images. Prints each one's id, path, confidence and text."""
     failures = Failures()
     words = read_lexicon(lexicon) if lexicon else None
-    images = failures.sift(find_images(paths))
+    images = failures.sift(find_images(paths, remark=note))
     with connect(state, hand) as client, showing(client) as show:
         introduce(client)
         options = read_options(client, words, closed, language)

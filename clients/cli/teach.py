@@ -53,7 +53,8 @@ def teach(
 ) -> None:
     """Learn from transcribed pages or labelled images. Prints each label's id, place and text."""
     failures, plan, written = Failures(), Plan(), Written(state)
-    for item in failures.sift(find_lessons(paths, characters=characters)):
+    found = find_lessons(paths, characters=characters, written=written, remark=note)
+    for item in failures.sift(found):
         try:
             if isinstance(item, Sample):
                 plan.samples.append(item)

@@ -56,7 +56,7 @@ def transcribe(
         raise Refused("unsupported", "--scheduler needs Dask; install copista[cluster]")
     failures = Failures()
     words = tuple(read_lexicon(lexicon)) if lexicon else ()
-    sources = failures.sift(find_pages(paths, outside=out))
+    sources = failures.sift(find_pages(paths, outside=out, remark=note))
     if not sources:
         raise typer.Exit(1)
     done: dict[str, Done] = {}

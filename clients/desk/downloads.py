@@ -5,14 +5,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from PIL import Image
-
 from copista.clients.batch.records import Written
 from copista.clients.cli.documents import lines_of
 from copista.clients.client import Client
+from copista.clients.files.images import opened
 from copista.clients.formats.member import Member
 from copista.clients.formats.model import Block, Format, Line, Page, Word, rectangle
-from copista.clients.formats.scans import IMAGE_FORMATS, Scan, is_scan
+from copista.clients.formats.scans import Scan, is_scan
 from copista.clients.formats.source import Source
 from copista.clients.formats.writing import SUFFIXES, write_page
 from copista.proto import replies
@@ -54,7 +53,7 @@ def _source(client: Client, layout: replies.Layout, folder: Path) -> Source:
     stem = name.stem.lstrip(".")[:STEM_CHARACTERS] or "page"
     if number := re.search(r"#(\d{1,9})$", name.suffix):
         stem += f"_{int(number[1]):04}"
-    with Image.open(scan, formats=IMAGE_FORMATS) as image:
+    with opened(scan, name) as image:
         suffix = name.suffix if is_scan(Member(Path(name))) else f".{image.format}".lower()
     if layout.xml:
         (folder / "source.xml").write_bytes(layout.xml)

@@ -4,11 +4,11 @@ import io
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from copista.clients.client import Client
-from copista.clients.formats.scans import IMAGE_FORMATS
 from copista.learner.imaging.decoding import decode
+from copista.learner.imaging.files import load_frame, open_image, page_frames
 from copista.proto import limits
 
 LONGEST_SIDE = 5000
@@ -20,10 +20,9 @@ def scan(client: Client, document: str) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         client.scan(document, file := Path(scratch, "scan"))
         data = file.read_bytes()
-    image: Image.Image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
-    if image.mode == "RGB":
-        ImageOps.exif_transpose(image, in_place=True)
-    else:
+    image = open_image(io.BytesIO(data))
+    image = load_frame(image, page_frames(image)[0])
+    if image.mode != "RGB":
         image = Image.fromarray(decode(data, limits.SCAN_PIXELS))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return _jpeg(image)

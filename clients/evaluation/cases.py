@@ -39,7 +39,7 @@ def find_cases(
 ) -> Iterator[Case | BadFile]:
     """The cases at `paths`, and what went wrong. `note` is told what is left out."""
     crops = lru_cache(1)(_crops)  # Cases come page by page, so only one page is held.
-    for item in find_lessons(paths, characters=characters):
+    for item in find_lessons(paths, characters=characters, written=written, remark=note):
         if isinstance(item, Sample):
             yield Case(str(item.path), item.text, item.unit, item.load, item.page, item.path)
         elif isinstance(item, BadFile):

@@ -3,18 +3,72 @@
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
-from PIL import Image, ImageSequence
+from PIL import Image
 
 from copista.clients.files.text import BadFile
+from copista.learner.imaging.files import load_frame, open_image, page_frames
 
-IMAGE_SUFFIX = re.compile(r"\.(?:png|jpe?g|tiff?|bmp|gif|webp|jp2|p[bgpn]m)\b", re.IGNORECASE)
+IMAGE_SUFFIX = re.compile(
+    r"\.(?:png|jpe?g|jfif|tiff?|bmp|gif|webp|jp[2fx]|j2k|p[bgpn]m|hei[cf]|avif)\b", re.IGNORECASE
+)
+TIFF = (b"II", b"MM")
+"""How a TIFF file begins."""
+SHEETS = ("labels.tsv", "labels.csv")
+GROUND_TRUTH = ".gt.txt"
+TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".xml")
+Remark = Callable[[str], None]
+"""Takes what a user should know, and is no failure."""
+
+
+def unheard(remark: str) -> None:
+    pass
 
 
 def is_image(path: Path) -> bool:
-    return bool(IMAGE_SUFFIX.fullmatch(path.suffix)) and not path.is_dir()
+    return not path.is_dir() and holds_image(path.suffix, lambda: path)
+
+
+def holds_image(suffix: str, file: Callable[[], Path | IO[bytes]]) -> bool:
+    """By its content, unless its suffix says so: a damaged image is then named as one."""
+    if IMAGE_SUFFIX.fullmatch(suffix) or suffix.lower() in (*TEXT_SUFFIXES, ".pdf", ".zip"):
+        return bool(IMAGE_SUFFIX.fullmatch(suffix))
+    try:
+        if isinstance(content := file(), Path) and not content.is_file():
+            return False  # A pipe would never end.
+        with opened(content, ""):
+            return True
+    except BadFile as problem:
+        return isinstance(problem.__cause__, Image.DecompressionBombError)
+
+
+@contextmanager
+def opened(file: Path | IO[bytes], name: object) -> Iterator[Image.Image]:
+    try:
+        with open_image(file) as image:
+            yield image
+    except Image.DecompressionBombError as error:
+        raise BadFile(f"{name}: the image has too many pixels; scale it down") from error
+    except MemoryError as error:
+        raise BadFile(f"{name}: there is not enough memory to decode the image") from error
+    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
+        raise BadFile(f"{name}: the image cannot be read; save it again") from error
+
+
+def frame_file(tiff: Image.Image, frame: int) -> bytes:
+    """One page of a TIFF, as a file of its own."""
+    load_frame(tiff, frame).copy().save(
+        file := io.BytesIO(), "TIFF", compression="tiff_adobe_deflate"
+    )
+    return file.getvalue()
+
+
+def is_label_file(path: Path) -> bool:
+    return folded(path.name) in SHEETS or folded(path.name).endswith(GROUND_TRUTH)
 
 
 def folded(name: str) -> str:
@@ -36,13 +90,18 @@ def is_subfolder(path: Path) -> bool:
     return path.is_dir() and not any(path.samefile(above) for above in path.absolute().parents)
 
 
-def find_images(paths: Iterable[Path]) -> Iterator[Path | BadFile]:
+def find_images(paths: Iterable[Path], *, remark: Remark = unheard) -> Iterator[Path | BadFile]:
     """Each file that is named, and every image below each folder."""
     for path in paths:
         if not path.is_dir():
             yield path
         else:
-            yield from list(_images_below(path)) or [BadFile(f"{path}: the folder has no images")]
+            found = list(_images_below(path, remark))
+            yield from found or [BadFile(f"{path}: the folder has no images")]
+
+
+def passed_over(file: object, reason: str = "it is not an image") -> str:
+    return f"Passed over {file}: {reason}.".encode(errors="replace").decode()
 
 
 def load_pages(path: Path) -> dict[str, bytes]:
@@ -53,25 +112,23 @@ def load_pages(path: Path) -> dict[str, bytes]:
         raise BadFile(f"{path}: {error.strerror}") from None
     # Undecodable bytes in a name cannot be sent or printed.
     source = str(path).encode(errors="replace").decode()
-    if not data.startswith((b"II", b"MM")):
+    if not data.startswith(TIFF):
         return {source: data}
-    try:
-        with Image.open(io.BytesIO(data), formats=["TIFF"]) as tiff:
-            if not getattr(tiff, "is_animated", False):
-                return {source: data}
-            pages = enumerate(ImageSequence.Iterator(tiff), start=1)
-            return {f"{source}#{number}": _tiff_file(page) for number, page in pages}
-    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
-        raise BadFile(f"{path}: the TIFF file cannot be read; save it again") from error
+    with opened(io.BytesIO(data), path) as image:
+        if len(frames := page_frames(image)) == 1:
+            return {source: data}
+        return {f"{source}#{n}": frame_file(image, frame) for n, frame in enumerate(frames, 1)}
 
 
-def _images_below(folder: Path) -> Iterator[Path | BadFile]:
+def _images_below(folder: Path, remark: Remark) -> Iterator[Path | BadFile]:
     try:
         for path in entries(folder):
             if is_image(path):
                 yield path
             elif is_subfolder(path):
-                yield from _images_below(path)
+                yield from _images_below(path, remark)
+            elif not path.is_dir() and not is_label_file(path):
+                remark(passed_over(path))
     except BadFile as problem:
         yield problem
 
@@ -79,9 +136,3 @@ def _images_below(folder: Path) -> Iterator[Path | BadFile]:
 def _natural(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"([0-9]+)", folded(path.name))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
-
-
-def _tiff_file(page: Image.Image) -> bytes:
-    file = io.BytesIO()
-    page.copy().save(file, "TIFF", compression="tiff_adobe_deflate")
-    return file.getvalue()

@@ -1,15 +1,23 @@
 """What there is to teach at some paths: labelled images, transcribed pages and editions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from copista.clients.files.images import find_images, folded, is_image
-from copista.clients.files.samples import Sample, Unlabelled, find_samples, samples_at
-from copista.clients.files.text import BadFile
+from copista.clients.files.images import Remark, find_images, folded, is_image, unheard
+from copista.clients.files.lines import shows_one_line
+from copista.clients.files.samples import (
+    Sample,
+    Unlabelled,
+    find_samples,
+    marked_sample,
+    samples_at,
+)
+from copista.clients.files.text import BadFile, read_text
 from copista.clients.formats.finding import find_pages, holds_pages
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Ink, Line, Page
+from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.source import Source
 from copista.proto.messages import Unit
 
@@ -30,7 +38,11 @@ class Piece:
 
 
 def find_lessons(
-    paths: Iterable[Path], *, characters: bool = False
+    paths: Iterable[Path],
+    *,
+    characters: bool = False,
+    written: Container[str] = (),
+    remark: Remark = unheard,
 ) -> list[Sample | Source | BadFile]:
     """The labelled images and the pages at `paths`, and what went wrong."""
     plain: list[Path] = []
@@ -46,7 +58,7 @@ def find_lessons(
     labelled = {s.path for s in beside if isinstance(s, Sample) and s.unit != "character"}
     pages = [
         page
-        for page in find_pages(paged)
+        for page in find_pages(paged, remark=remark)
         if isinstance(page, BadFile) or page.xml or labelled.isdisjoint(page.paths)
     ]
     # A folder's name is no label for a page, and a lone character is no page.
@@ -59,7 +71,10 @@ def find_lessons(
     ]
     used = {item.path for item in samples if isinstance(item, Sample)}
     pages = [s for s in pages if isinstance(s, BadFile) or s.xml or used.isdisjoint(s.paths)]
-    return [*find_samples(plain, characters=characters), *samples, *pages]
+    for folder in filter(Path.is_dir, plain):
+        list(find_images([folder], remark=remark))
+    lessons = (_as_line(page, written) if isinstance(page, Source) else page for page in pages)
+    return [*find_samples(plain, characters=characters), *samples, *lessons]
 
 
 def pieces(page: Page) -> Iterator[Piece]:
@@ -98,6 +113,19 @@ def _pieces(line: Line, number: int) -> Iterator[Piece]:
 
 def _has_letters(ink: Ink) -> bool:
     return bool(ink.label.replace(GAP, "").strip())
+
+
+def _as_line(source: Source, written: Container[str]) -> Sample | Source | BadFile:
+    """The text beside an image of one line is its label, unless Copista wrote it."""
+    if source.xml or source.embedded or not source.txt or source.txt.inner:
+        return source
+    try:
+        text, image = read_text(source.txt.path), source.scan.file.path
+        if text_fingerprint(text) in written or not shows_one_line(image, text):
+            return source
+        return marked_sample(image, text, str(source.txt))
+    except BadFile as problem:
+        return problem
 
 
 def _scan_of(path: Path) -> Path:

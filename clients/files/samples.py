@@ -1,5 +1,6 @@
 """Labelled images, in each of the layouts that `teach` and `evaluate` take."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -9,20 +10,25 @@ from pathlib import Path
 from typing import Literal
 
 import regex
+from PIL import Image, PngImagePlugin
 
 from copista.clients.files.images import (
+    GROUND_TRUTH,
+    SHEETS,
     entries,
     find_images,
     folded,
     is_image,
     is_subfolder,
     load_pages,
+    opened,
 )
 from copista.clients.files.sheets import Row, read_sheet
 from copista.clients.files.text import BadFile, read_text
+from copista.clients.formats.marks import fates, inked, label_of
 
-SHEETS = ("labels.tsv", "labels.csv")
-GROUND_TRUTH = ".gt.txt"
+LITERAL = "Label"
+"""The PNG text field that holds a label whose brackets are the scribe's, and no marks."""
 
 
 @dataclass(frozen=True)
@@ -156,9 +162,32 @@ def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:
     if (exact := image.with_name(image.stem + GROUND_TRUTH)).exists():
         label = exact
     try:
-        return _sample(image, read_text(label), str(label))
+        return marked_sample(image, read_text(label), str(label))
     except BadFile as problem:
         return problem
+
+
+def marked_sample(image: Path, text: str, place: str) -> Sample:
+    """A sample whose text may have editorial marks, which are gaps."""
+    sample = _sample(image, text, place)
+    if (label := label_of(fates(sample.text))) == sample.text:
+        return sample
+    with opened(image, image) as picture:
+        if inked(picture.info.get(LITERAL, "")) == sample.text:
+            return sample
+    if not label:
+        raise BadFile(f"{place}: the text is all editorial marks")
+    return replace(sample, text=label)
+
+
+def write_sample(image: Path, png: bytes, text: str) -> None:
+    """Write an image and its text, which read back as they are, whatever brackets it has."""
+    if label_of(fates(text)) == inked(text):
+        image.write_bytes(png)
+    else:
+        (fields := PngImagePlugin.PngInfo()).add_itxt(LITERAL, text)
+        Image.open(io.BytesIO(png)).save(image, "PNG", pnginfo=fields)
+    image.with_suffix(GROUND_TRUTH).write_text(text + "\n", encoding="utf-8")
 
 
 def _ground_truth_names(image: Path) -> list[str]:
@@ -169,7 +198,7 @@ def _ground_truth_names(image: Path) -> list[str]:
 
 
 def _sample(image: Path, text: str, place: str) -> Sample:
-    words = text.split()
+    words = inked(text).split()
     if not words:
         raise BadFile(f"{place}: the text for {image.name} is empty")
     if "\n" in text.strip():

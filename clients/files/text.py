@@ -6,6 +6,8 @@ from pathlib import Path
 
 import webencodings
 
+from copista.clients.formats.marks import visible
+
 
 class BadFile(ValueError):
     """A file, or a row of one, that cannot be used. The message says where, and what to do."""
@@ -32,7 +34,7 @@ def decode_text(data: bytes, name: str) -> str:
 
 def read_lexicon(path: Path) -> list[str]:
     """The distinct words of a file, which white space separates."""
-    words = list(dict.fromkeys(read_text(path).split()))
+    words = list(dict.fromkeys(visible(read_text(path)).split()))
     if not words:
         raise BadFile(f"{path}: the lexicon is empty; put one word on each line")
     return words
@@ -40,7 +42,7 @@ def read_lexicon(path: Path) -> list[str]:
 
 def read_prose(path: Path) -> str:
     """Running text, for the language model."""
-    text = read_text(path)
+    text = visible(read_text(path))
     if not text.strip():
         raise BadFile(f"{path}: the file has no text")
     return text

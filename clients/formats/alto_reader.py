@@ -4,7 +4,6 @@ from functools import cached_property
 
 from copista.clients.files.text import BadFile
 from copista.clients.formats.document import Document, confidence, kind_of
-from copista.clients.formats.frame import Frame
 from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag, Word, bounds
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
@@ -14,19 +13,20 @@ BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
 class AltoDocument(Document):
     ID = "ID"
     SIZE = ("WIDTH", "HEIGHT")
+    ANGLE = "ROTATION"
 
     @cached_property
     def _tags(self) -> dict[str, str]:
         return {tag.get("ID"): tag.get("LABEL", "") for tag in self.root.iterfind("{*}Tags/*")}
 
-    def _unsized(self, size: Size) -> Frame:
+    def _unsized(self, size: Size) -> Size:
         unit = self.root.findtext("{*}Description/{*}MeasurementUnit", "pixel").strip()
         if unit != "pixel":
             raise BadFile(
                 f"{self.source}: measures in {unit} but gives no page size, so it cannot be laid "
                 "on its image; add WIDTH and HEIGHT to its Page"
             )
-        return Frame(size)
+        return size
 
     def _blocks(self) -> list[Block]:
         references = self.root.iterfind("{*}ReadingOrder//{*}ElementRef")
@@ -91,7 +91,7 @@ class AltoDocument(Document):
         text, polygon = element.get("CONTENT", "").strip(), self._polygon(element)
         following = next((e for e in element.itersiblings() if name(e) not in ("", "SP")), None)
         if following is not None and name(following) == "HYP":
-            hyphen = following.get("CONTENT", "").replace("\xad", "-")
+            hyphen = _hyphen(following.get("CONTENT", ""))
             text = text.removesuffix(hyphen) + hyphen
         word = Word(
             id=self._id(element, "word"),
@@ -118,7 +118,14 @@ class AltoDocument(Document):
             return self.frame.baseline(text)
         ((_, y),) = self.frame.points(f"0 {text}")
         x0, y0, x1, y1 = bounds(polygon)
-        return ((x0, y), (x1, y)) if y0 < y <= y1 else ()
+        return ((x0, y), (x1, y)) if y0 < y <= y1 and not self.frame.turn else ()
+
+
+def _hyphen(content: str) -> str:
+    """Some programs write a hyphen's code, in decimal, in a code page of their choice."""
+    if content.isdecimal():
+        return "¬" if content == "172" else "-"
+    return content.replace("\xad", "-")
 
 
 def _space_after(string: Element) -> bool:

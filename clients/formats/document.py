@@ -9,12 +9,14 @@ from typing import ClassVar, Literal
 from rapidfuzz import fuzz
 
 from copista.clients.files.text import BadFile
-from copista.clients.formats.frame import Frame
+from copista.clients.formats.frame import Frame, baseline_of
 from copista.clients.formats.marks import plain
-from copista.clients.formats.model import Block, Line, Page, Size, Word
+from copista.clients.formats.model import Block, Line, Page, Size, Word, bounds
 from copista.clients.formats.provenance import BASIS, MARK, Evidence, mark, rearranged, settle
 from copista.clients.formats.tree import Element, Ids, number
 
+SLIVER = 2
+"""In pixels. An outline that stays this near its baseline's bounds holds no writing."""
 SAME_ROW = 80
 """The likeness, in percent, from which a row of a region's text is a copy of a line's."""
 
@@ -24,6 +26,7 @@ class Document(ABC):
 
     ID: ClassVar[str]
     SIZE: ClassVar[tuple[str, str]]
+    ANGLE: ClassVar[str]
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class Document(ABC):
         size: Size,
         written: Container[str] = (),
         confirm: bool = False,
+        orientation: int = 1,
     ) -> None:
         sheets = root.findall(".//{*}Page")
         if len(sheets) != 1:
@@ -41,7 +45,7 @@ class Document(ABC):
         self.ids = Ids(root)
         self.elements: dict[str, Element] = {}
         self.words: dict[str, Word] = {}
-        self.frame = self._frame(size)
+        self.frame = self._frame(size, orientation)
         self.page = Page(size, self._settled(self._blocks()))
 
     @abstractmethod
@@ -64,7 +68,7 @@ class Document(ABC):
             basis = next(iter(_marks(element, BASIS)), "")
             return settle(replace(line, basis=basis), evidence, self.written)
 
-        given = [line for block in blocks for line in block.lines]
+        given = [self._shaped(line) for block in blocks for line in block.lines]
         lines = list(map(settled, given))
         for index in rearranged(lines, set(_marks(self.sheet, MARK)), self.written):
             lines[index] = settled(given[index], mark(lines[index].text))
@@ -78,19 +82,47 @@ class Document(ABC):
             for block in blocks
         )
 
-    def _unsized(self, size: Size) -> Frame:
-        return Frame(size)
+    def _unsized(self, size: Size) -> Size:
+        """The size of a page that gives none, in the file's units."""
+        return size
 
-    def _frame(self, size: Size) -> Frame:
+    def _frame(self, size: Size, orientation: int) -> Frame:
         width, height = (number(self.sheet.get(key)) or 0 for key in self.SIZE)
-        if min(width, height) < 1:
-            return self._unsized(size)
-        if (height, width) == size and width != height:
-            raise BadFile(
-                f"{self.source}: describes a page of {width:g}×{height:g}, but its image is turned "
-                f"to {size[0]}×{size[1]}; turn the image back, or export both again"
+        sheet = (width, height) if min(width, height) >= 1 else self._unsized(size)
+        return Frame.fitted(size, sheet, orientation)
+
+    def check_fit(self) -> None:
+        """Refuse a file whose lines would be looked for in the wrong place, or the wrong way up."""
+        (width, height), size = self.frame.sheet, self.frame.size
+        if not self.frame.fits:
+            turned = Frame(size, (height, width)).fits
+            cause = (
+                "turned; turn it back" if turned else "cropped, padded or another; use the original"
             )
-        return Frame(size, size[0] / width, size[1] / height)
+            raise BadFile(
+                f"{self.source}: describes a page of {width:g}×{height:g}, but its image has "
+                f"{size[0]}×{size[1]}, so it is {cause}, or export both again"
+            )
+        if self._quarter_turns(self.sheet) == 2:
+            raise BadFile(f"{self.source}: the page is upside down; turn it, and export both again")
+
+    def _quarter_turns(self, element: Element) -> int:
+        """How often an element must be turned clockwise for its writing to be upright."""
+        angles = (number(each.get(self.ANGLE)) or 0 for each in (element, *element.iterancestors()))
+        return next(filter(None, map(self.frame.quarter_turns, angles)), 0)
+
+    def _shaped(self, line: Line) -> Line:
+        """Without an outline that only wraps its baseline, and with its writing's direction."""
+        rims = zip(bounds(line.polygon), bounds(line.baseline), strict=True)
+        if line.baseline and all(abs(outer - inner) <= SLIVER for outer, inner in rims):
+            line = replace(line, polygon=())
+        turns = self._quarter_turns(self.elements[line.id])
+        if turns % 2 == 0 or not (line.polygon or line.baseline):
+            return line
+        baseline = line.baseline or baseline_of(line.polygon, turns)
+        (x0, y0), (x1, y1) = baseline[0], baseline[-1]
+        backwards = abs(y1 - y0) > abs(x1 - x0) and (y1 < y0) != (turns == 1)
+        return replace(line, baseline=baseline[::-1] if backwards else baseline)
 
     def _id(self, element: Element, fallback: str) -> str:
         """An element's own id, unless it has none or shares it."""

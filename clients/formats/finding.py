@@ -2,19 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from copista.clients.files.images import entries, folded, is_subfolder
+from copista.clients.files.images import (
+    IMAGE_SUFFIX,
+    Remark,
+    entries,
+    folded,
+    is_label_file,
+    is_subfolder,
+    passed_over,
+    unheard,
+)
 from copista.clients.files.text import BadFile
 from copista.clients.formats import tree
+from copista.clients.formats.derivatives import derivatives, largest
+from copista.clients.formats.leaves import IMAGE_NAME, Leaf
 from copista.clients.formats.member import Member, unzip
 from copista.clients.formats.scans import Scan, is_pdf, is_scan, scans_of
 from copista.clients.formats.shelf import Shelf, natural
 from copista.clients.formats.source import Source
 
+HREF = "{http://www.w3.org/1999/xlink}href"
 TEXTS = (
     "boolean(//*[local-name()='TextLine']"
     "//*[local-name()='Unicode' and normalize-space() or normalize-space(@CONTENT)])"
@@ -32,14 +44,20 @@ class _Layout:
     has_text: bool
     named: bool
     """Whether the user named this very file."""
+    pages: int
+    alternatives: list[str]
+    """The images that were made from its own, as it names them."""
 
 
-def find_pages(paths: Iterable[Path], *, outside: Path | None = None) -> Iterator[Source | BadFile]:
+def find_pages(
+    paths: Iterable[Path], *, outside: Path | None = None, remark: Remark = unheard
+) -> Iterator[Source | BadFile]:
     """Each page at `paths` once, with a stem of its own, after what went wrong.
 
-    The folder `outside` is entered only if it is one of `paths`.
+    The folder `outside` is entered only if it is one of `paths`. `remark` hears of each file that
+    is passed over.
     """
-    search = _Search(outside)
+    search = _Search(outside, remark)
     for path in paths:
         search.add(path)
     sources = search.sources()
@@ -60,16 +78,20 @@ def holds_pages(path: Path) -> bool:
 
 
 class _Search:
-    def __init__(self, outside: Path | None) -> None:
+    def __init__(self, outside: Path | None, remark: Remark) -> None:
+        self._remark = remark
         self._outside = outside and outside.resolve()
         self.problems: list[BadFile] = []
         self._shelf = Shelf()
         self._seen: set[Path] = set()
         self._found: list[_Layout | Scan] = []
-        self._mets: dict[Path, str] = {}
+        self._mets: list[tuple[Member, list[str], list[str]]] = []
+        self._named: set[Member] = set()
+        self._others: list[Member] = []
 
     def add(self, path: Path) -> None:
         before = len(self._seen), len(self._found) + len(self.problems)
+        self._named.add(Member(path))
         self._visit(Member(path), named=True)
         if len(self._seen) > before[0] and len(self._found) + len(self.problems) == before[1]:
             self.problems.append(BadFile(f"{path}: holds no images, PDFs, or PAGE or ALTO files"))
@@ -101,6 +123,8 @@ class _Search:
                 raise BadFile(f"{file}: an archive inside an archive; unzip the outer one")
             elif named:
                 raise BadFile(f"{file}: not an image, a PDF, a zip archive, or PAGE or ALTO")
+            else:
+                self._others.append(file)
         except BadFile as problem:
             self.problems.append(problem)
 
@@ -108,35 +132,81 @@ class _Search:
         root = tree.parse(file)
         kind = tree.kind(root)
         if kind == "mets":
-            for xml, image in _pairs(root):
-                self._mets[_key(file).parent / xml] = image
+            self._mets += [(file, xmls, images) for xmls, images in _listed(root)]
             if named:
                 self._visit(Member(file.path.parent))
         elif kind:
             image = tree.attribute(root, "{*}Page", "imageFilename") or root.findtext(
-                "{*}Description/{*}sourceImageInformation/{*}fileName", ""
+                IMAGE_NAME, ""
             )
-            self._found.append(_Layout(file, kind, image.strip(), root.xpath(TEXTS), named))
+            pages = max(len(root.findall("{*}Layout/{*}Page")), 1)
+            made = [each.get("filename", "") for each in root.iter("{*}AlternativeImage")]
+            self._found.append(
+                _Layout(file, kind, image.strip(), root.xpath(TEXTS), named, pages, made)
+            )
         elif named:
             raise BadFile(f"{file}: its root is <{tree.name(root)}>; export it as PAGE or ALTO")
+        else:
+            self._others.append(file)
 
     def sources(self) -> list[Source]:
-        self._shelf.offer(each for each in self._found if isinstance(each, Scan))
+        scans = [each for each in self._found if isinstance(each, Scan)]
+        self._shelf.offer(scans)
+        copies = {_place(scan) for scan in derivatives(scans) if scan.file not in self._named}
+        image_of: dict[Path, Scan] = {}
+        for mets, xmls, names in self._mets:
+            if images := [each for each in self._shelf.named(mets, names) if each.alone]:
+                best = largest(images)
+                copies.update(_place(image) for image in images if image != best)
+                image_of.update((_key(mets).parent / xml, best) for xml in xmls)
+
         pages: dict[tuple[Path, int], tuple[Scan, list[_Layout]]] = {}
         for each in self._found:
+            if isinstance(each, Scan):
+                pages.setdefault(_place(each), (each, []))
+                continue
             try:
-                scan = each if isinstance(each, Scan) else self._scan_of(each)
+                for scan, layout in self._pages_of(each, image_of.get(_key(each.file)), copies):
+                    pages.setdefault(_place(scan), (scan, []))[1].append(layout)
+                copies.update(map(_place, self._shelf.named(each.file, each.alternatives)))
             except BadFile as problem:
                 self.problems.append(problem)
-                continue
-            _, layouts = pages.setdefault((_key(scan.file), scan.number), (scan, []))
-            if isinstance(each, _Layout):
-                layouts.append(each)
-        return [source for page in pages.values() for source in self._sources_of(*page)]
+        sources = []
+        for place, (scan, layouts) in pages.items():
+            if place in copies and not layouts:
+                self._remark(passed_over(scan, "it is a copy of another image"))
+            else:
+                sources += self._sources_of(scan, layouts)
+        editions = {_key(source.txt) for source in sources if source.txt}
+        for file in self._others:
+            if _key(file) not in editions and not is_label_file(file.place):
+                self._remark(passed_over(file, "it is no image, PDF, PAGE, ALTO or page's text"))
+        return sources
 
-    def _scan_of(self, layout: _Layout) -> Scan:
-        names = (layout.image, self._mets.get(_key(layout.file), ""))
-        return self._shelf.scan_for(layout.file, [name for name in names if name])
+    def _pages_of(
+        self, layout: _Layout, listed: Scan | None, copies: Container[tuple[Path, int]]
+    ) -> list[tuple[Scan, _Layout]]:
+        """Each page of a file with its image. `listed` is the one that METS gives the file."""
+        names = [layout.image] if layout.image else []
+        if listed and layout.pages == 1:
+            own = self._shelf.named(layout.file, names)
+            return [(own[0] if len(own) == 1 and _place(own[0]) not in copies else listed, layout)]
+        scans = self._shelf.scans_for(layout.file, names)
+        if len(scans) != layout.pages:
+            raise BadFile(
+                f"{layout.file}: the pages that it describes ({layout.pages}) are not those of "
+                f"{scans[0].file} ({len(scans)}); save each page on its own"
+            )
+        if layout.pages == 1:
+            return [(scans[0], layout)]
+        path, inner = layout.file.path, layout.file.inner
+        return [
+            (
+                scan,
+                replace(layout, file=Leaf(path, inner, number=n, image=scan.file_name(scan.stem))),
+            )
+            for n, scan in enumerate(scans, 1)
+        ]
 
     def _sources_of(self, scan: Scan, layouts: list[_Layout]) -> list[Source]:
         txt = self._shelf.edition_for(scan)
@@ -155,7 +225,10 @@ class _Search:
                 BadFile(f"{best[0].file} and {best[1].file} both describe {scan}; name one of them")
             )
             return []
-        return [Source(layout.file.place.stem, scan, layout.file, txt) for layout in best]
+        return [
+            Source(scan.stem if each.pages > 1 else each.file.place.stem, scan, each.file, txt)
+            for each in best
+        ]
 
 
 def _key(file: Member) -> Path:
@@ -163,21 +236,21 @@ def _key(file: Member) -> Path:
     return file.place.parent.resolve() / file.place.name
 
 
-def _pairs(mets: tree.Element) -> Iterator[tuple[str, str]]:
-    """The XML files that a METS file puts on a page, each with that page's image."""
-    links = {
-        file.get("ID"): unquote(
-            tree.attribute(file, "{*}FLocat", "{http://www.w3.org/1999/xlink}href")
-        )
-        for file in mets.iter("{*}file")
-    }
+def _place(scan: Scan) -> tuple[Path, int]:
+    return _key(scan.file), scan.number
+
+
+def _listed(mets: tree.Element) -> Iterator[tuple[list[str], list[str]]]:
+    """The XML files and the images that a METS file puts on each page."""
+    files = {file.get("ID"): file for file in mets.iter("{*}file")}
     for page in mets.iter("{*}div"):
         keys = page.xpath("*[local-name()='fptr']/descendant-or-self::*/@FILEID")
-        names = [links.get(key, "") for key in keys]
-        images = [name for name in names if is_scan(Member(Path(name)))]
-        for name in names:
-            if images and PurePosixPath(name).suffix.lower() == ".xml":
-                yield name, images[0]
+        listed = [files[key] for key in keys if key in files]
+        names = [PurePosixPath(unquote(tree.attribute(f, "{*}FLocat", HREF))) for f in listed]
+        images = [str(name) for name in names if IMAGE_SUFFIX.fullmatch(name.suffix)]
+        # A division that has two files of one group is more than a page.
+        if len({file.getparent() for file in listed}) == len(listed) or len(images) == 1:
+            yield [str(name) for name in names if name.suffix.lower() == ".xml"], images
 
 
 def _with_own_stems(sources: list[Source]) -> Iterator[Source]:

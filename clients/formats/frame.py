@@ -1,19 +1,50 @@
 """From a file's coordinates to its image's pixels, and back."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from copista.clients.formats.model import Points, Size, bounds
 from copista.clients.formats.tree import number
 
+STRETCH = 0.005
+"""How much two shapes of a page may differ and be one: a fifth of a line, at the page's foot."""
+DESCENT = 0.25
+"""The share of a line's height below its baseline, where only one of the two is known."""
+# For each EXIF orientation that swaps the sides, whether it then flips x, and y.
+_FLIPS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+
 
 @dataclass(frozen=True)
 class Frame:
     size: Size
-    """The image's."""
-    across: float = 1
-    down: float = 1
-    """Pixels to one of the file's units."""
+    """The image's, after EXIF rotation."""
+    sheet: tuple[float, float]
+    """The page's width and height in the file's units."""
+    turn: int | None = None
+    """The image's EXIF orientation, if the file was made before it was applied."""
+
+    @classmethod
+    def fitted(cls, size: Size, sheet: tuple[float, float], orientation: int) -> "Frame":
+        upright, turned = cls(size, sheet), cls(size, sheet, orientation)
+        return turned if orientation in _FLIPS and turned.fits and not upright.fits else upright
+
+    @property
+    def fits(self) -> bool:
+        """Whether the page has its image's shape, but for the rounding of their sizes."""
+        across, down = self._scales
+        rounding = sum(1 / side for side in (*self.size, *self.sheet)) / 2
+        return abs(math.log(across / down)) <= STRETCH + rounding
+
+    @property
+    def _scales(self) -> tuple[float, float]:
+        width, height = self.sheet[::-1] if self.turn else self.sheet
+        return self.size[0] / width, self.size[1] / height
+
+    def _flipped(self, x: float, y: float) -> tuple[float, float]:
+        (width, height), (flips_x, flips_y) = self.size, _FLIPS[self.turn or 5]
+        x, y = min(max(x, 0), width), min(max(y, 0), height)
+        return width - x if flips_x else x, height - y if flips_y else y
 
     def points(self, text: str) -> Points:
         """The pixels that a list of coordinates names, drawn onto the page where they leave it."""
@@ -21,11 +52,10 @@ class Frame:
         values = [value for value in given if value is not None]
         if len(values) < len(given) or len(values) % 2:
             return ()
-        width, height = self.size
-        return tuple(
-            (round(min(max(x * self.across, 0), width)), round(min(max(y * self.down, 0), height)))
-            for x, y in zip(values[::2], values[1::2], strict=True)
-        )
+        xs, ys = (values[1::2], values[::2]) if self.turn else (values[::2], values[1::2])
+        across, down = self._scales
+        pixels = (self._flipped(x * across, y * down) for x, y in zip(xs, ys, strict=True))
+        return tuple((round(x), round(y)) for x, y in pixels)
 
     def polygon(self, text: str) -> Points:
         points = self.points(text)
@@ -37,8 +67,20 @@ class Frame:
         return points if len(set(points)) > 1 else ()
 
     def to_file(self, points: Points) -> Points:
-        width, height = self.size
-        return tuple(
-            (round(min(max(x, 0), width) / self.across), round(min(max(y, 0), height) / self.down))
-            for x, y in points
-        )
+        across, down = self._scales
+        pixels = (self._flipped(x, y) for x, y in points)
+        units = ((round(x / across), round(y / down)) for x, y in pixels)
+        return tuple((y, x) if self.turn else (x, y) for x, y in units)
+
+    def quarter_turns(self, degrees: float) -> int:
+        """A file's angle to turn writing upright, clockwise, as it is for the image."""
+        turns = round(degrees / 90)
+        return (turns + {6: -1, 8: 1}.get(self.turn or 0, 0)) % 4 if turns else 0
+
+
+def baseline_of(polygon: Points, quarter_turns: int = 0) -> Points:
+    """The likely baseline of a line that is level, or that runs up (1) or down (3) the page."""
+    x0, y0, x1, y1 = bounds(polygon)
+    y, below = round(y1 - DESCENT * (y1 - y0)), round(DESCENT * (x1 - x0))
+    sideways = {1: ((x1 - below, y1), (x1 - below, y0)), 3: ((x0 + below, y0), (x0 + below, y1))}
+    return sideways.get(quarter_turns, ((x0, y), (x1, y)))

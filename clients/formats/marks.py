@@ -35,6 +35,12 @@ _MARKS = [
 _OPENS = regex.compile(r"[⟦\[⟨].*")
 _CLOSES = regex.compile(r"^.*[⟧\]⟩]", regex.MULTILINE)
 
+# Joiners and selectors stay where they shape the letter before them.
+_INKLESS = regex.compile(
+    r"(?!(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}])"
+    r"\p{Default_Ignorable_Code_Point}"
+)
+
 _BRACKETS = {
     **dict.fromkeys(("unclear", "gap", "blackening"), ("[", "?]")),
     **dict.fromkeys(("del", "deleted", "deletion"), ("⟦", "⟧")),
@@ -88,7 +94,17 @@ def label_of(characters: Iterable[str]) -> str:
 
 def joined(characters: Iterable[str]) -> str:
     """Characters as plain text, with one gap for each run of them."""
-    return regex.sub(rf"{GAP}(?:\s*+{GAP}|\p{{M}})*+", GAP, plain("".join(characters)))
+    return regex.sub(rf"{GAP}(?:\s*+{GAP}|\p{{M}})*+", GAP, inked("".join(characters)))
+
+
+def inked(text: str) -> str:
+    """A line's text as its ink has it, where a soft hyphen shows at the end."""
+    return plain(visible(regex.sub(r"\xad\s*$", "-", text)))
+
+
+def visible(text: str) -> str:
+    """Without the characters that have no ink."""
+    return _INKLESS.sub("", text)
 
 
 def plain(text: str) -> str:

@@ -1,5 +1,6 @@
 """A file on disk or inside a zip archive, which is never extracted."""
 
+import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,10 @@ class Member:
     def __str__(self) -> str:
         # Undecodable bytes in a name cannot be sent or printed.
         return str(self.place).encode(errors="replace").decode()
+
+    def content(self) -> Path | io.BytesIO:
+        """What a library can open."""
+        return io.BytesIO(self.read(MAX_SCAN_BYTES)) if self.inner else self.path
 
     def read(self, limit: int) -> bytes:
         try:

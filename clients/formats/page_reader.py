@@ -21,6 +21,7 @@ CHECKED = "copista {checked:true;}"
 class PageDocument(Document):
     ID = "id"
     SIZE = ("imageWidth", "imageHeight")
+    ANGLE = "orientation"
 
     @cached_property
     def confirmations(self) -> list[Element]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -40,30 +41,39 @@ class Shelf:
         beside = self._files(scan.file.place.parent, scan.stem)
         return next((file for file in beside if file.place.suffix.lower() == ".txt"), None)
 
-    def scan_for(self, xml: Member, names: list[str]) -> Scan:
-        """The image that `xml` calls by one of `names`, or else the one that shares its stem."""
-        links = [
-            PurePosixPath(spelling.replace("\\", "/"))
-            for name in names
-            for spelling in dict.fromkeys((name, unquote(name)))
-        ]
-        links.append(PurePosixPath(xml.place.name))
-        for link in links:
-            for folder in _folders(xml, link):
-                if images := list(filter(is_scan, self._files(folder, link.stem))):
-                    image = max(images, key=lambda file: _likeness(file.place.name, link.name))
-                    scan, *others = scans_of(image)
-                    if others:
-                        raise BadFile(f"{xml}: {image} has several pages; save its page on its own")
-                    return scan
+    def scans_for(self, xml: Member, names: list[str]) -> list[Scan]:
+        """The pages of the image that `xml` calls by one of `names`, or that shares its stem."""
+        links = [*_links(names), PurePosixPath(xml.place.name)]
+        if scans := next(filter(None, (self._scans_at(xml, link) for link in links)), None):
+            return scans
         for link in (links[-1], *links):
             if len(offered := self._offered.get(folded(link.stem), [])) == 1:
-                return offered[0]
+                return offered
+        for link in links:
+            stems = (f"{folded(link.stem)}_{number:04}" for number in count(1))
+            if run := list(
+                takewhile(lambda each: len(each) == 1, map(self._offered.__getitem__, stems))
+            ):
+                return [scan for (scan,) in run]
         wanted = repr(links[0].name) if names else "(it names none, so one with its own stem)"
         raise BadFile(
             f"{xml}: its image {wanted} is missing; put it beside the XML or one folder up, "
             "or export again with images"
         )
+
+    def named(self, beside: Member, names: list[str]) -> list[Scan]:
+        """The images that another file lists by `names`, as far as they are there."""
+        scans: list[Scan] = []
+        for link in _links(names):
+            with suppress(BadFile):  # A damaged one is named where it is met as a page.
+                scans += self._scans_at(beside, link)
+        return list(dict.fromkeys(scans))
+
+    def _scans_at(self, xml: Member, link: PurePosixPath) -> list[Scan]:
+        for folder in _folders(xml, link):
+            if images := list(filter(is_scan, self._files(folder, link.stem))):
+                return scans_of(max(images, key=lambda file: _likeness(file.place.name, link.name)))
+        return []
 
     def _files(self, folder: Path, stem: str) -> list[Member]:
         key = folder.resolve()
@@ -72,6 +82,14 @@ class Shelf:
             with suppress(BadFile):
                 self.put(Member(path) for path in entries(folder) if path.is_file())
         return self._folders[key].get(folded(stem), [])
+
+
+def _links(names: list[str]) -> list[PurePosixPath]:
+    return [
+        PurePosixPath(spelling.replace("\\", "/"))
+        for name in names
+        for spelling in dict.fromkeys((name, unquote(name)))
+    ]
 
 
 def _likeness(name: str, wanted: str) -> tuple[bool, bool]:

@@ -13,7 +13,7 @@ from copista.clients.formats.member import Member
 from copista.clients.formats.model import Page, Size
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.provenance import without_ours
-from copista.clients.formats.scans import Scan, is_pdf
+from copista.clients.formats.scans import Scan
 
 MAX_EDITION_BYTES = 256 << 10
 
@@ -47,9 +47,7 @@ class Source:
 
     @property
     def image_name(self) -> str:
-        if self.embedded:
-            return self.stem + (".png" if is_pdf(self.scan.file) else ".tif")
-        return self.scan.file.place.name
+        return self.scan.file_name(self.stem)
 
     def image(self) -> bytes:
         return self.scan.image()
@@ -61,7 +59,10 @@ class Source:
         if self.xml is None:
             return None
         root = tree.parse(self.xml)
-        return reader_of(root)(root, self.name, self.size(), written, confirm)
+        size, orientation = self.size(), self.scan.orientation()
+        document = reader_of(root)(root, self.name, size, written, confirm, orientation)
+        document.check_fit()
+        return document
 
     def page(self, written: Container[str] = (), confirm: bool = False) -> Page | None:
         """The XML's layout and text.

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from copista.clients.formats.document import Document
+from copista.clients.formats.frame import DESCENT, baseline_of
 from copista.clients.formats.model import Block, Ink, Line, Points, Word, bounds, rectangle
 from copista.clients.formats.provenance import MARK, mark
 from copista.clients.formats.tree import Element
-
-DESCENT = 0.25
-"""The share of a line's height below its baseline, where only one of the two is known."""
 
 
 class Writer(ABC):
@@ -35,7 +33,7 @@ class Writer(ABC):
 
     def add_line(self, parent: Element, line: Line) -> Element:
         line = replace(line, polygon=self._outline(line))
-        line = replace(line, baseline=line.baseline or _baseline(line.polygon))
+        line = replace(line, baseline=line.baseline or baseline_of(line.polygon))
         element = self._new_line(parent, self._id(line, line, "line"), line)
         self._fill(element, line, {})
         return element
@@ -70,12 +68,6 @@ class Writer(ABC):
 def enclosing(parts: Iterable[Ink]) -> Points:
     points = tuple(point for part in parts for point in part.polygon)
     return rectangle(*bounds(points)) if points else ()
-
-
-def _baseline(polygon: Points) -> Points:
-    x0, y0, x1, y1 = bounds(polygon)
-    y = round(y1 - DESCENT * (y1 - y0))
-    return (x0, y), (x1, y)
 
 
 def _shared(given: list[Word], line: Line) -> tuple[Word, ...]:

@@ -90,13 +90,13 @@ def write_page(
         return Output(data, frozenset(text_fingerprint(line.text) for line in ours))
 
     if given and tree.kind(given.root) == format:
-        root = given.root
+        root, turn = given.root, given.frame.turn or 1
         _merge(_writer(given), blocks, before)
     else:
-        root = _new(source, page, format, blocks)
+        root, turn = _new(source, page, format, blocks), 1
     # A person's text stays theirs in their own file, even if Copista reads the same.
     theirs = {(old.id, old.text) for old in before.values() if old.standing != "unconfirmed"}
-    result = _document(root, source, page)
+    result = _document(root, source, page, turn)
     record = (
         fingerprints(line, line.text)
         for line in (*result.page.lines, *(line for line in ours if line.id))
@@ -105,8 +105,8 @@ def write_page(
     return Output(tree.serialise(root), frozenset().union(*record))
 
 
-def _document(root: tree.Element, source: Origin, page: Page) -> Document:
-    return reader_of(root)(root, source.name, page.size)
+def _document(root: tree.Element, source: Origin, page: Page, turn: int = 1) -> Document:
+    return reader_of(root)(root, source.name, page.size, orientation=turn)
 
 
 def _writer(document: Document) -> Writer:

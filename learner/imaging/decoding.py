@@ -8,34 +8,34 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from copista.learner.errors import BadImage, ImageTooLarge
+from copista.learner.imaging.files import MAX_PIXELS, load_frame, open_image, page_frames
 
 Grey = NDArray[np.uint8]
 """Shape (height, width); 0 is black and 255 is white."""
 Picture = bytes | str | os.PathLike[str] | Grey
 """An image file's bytes, its path, or its grey pixels."""
 
-FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "PPM")
-MAX_PIXELS = 150_000_000
-
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
     """The first page of an image file, upright and on white paper."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=FORMATS)
+            image = open_image(io.BytesIO(data))
+            image.seek(frame := page_frames(image, max_pixels)[0])
             if image.width * image.height > max_pixels:
                 raise Image.DecompressionBombError
-            ImageOps.exif_transpose(image, in_place=True)
-            return _grey(image)
+            return _grey(load_frame(image, frame))
     except Image.DecompressionBombError:
         raise ImageTooLarge(
             f"the image has more than {max_pixels:,} pixels; crop it or scale it down"
         ) from None
     except UnidentifiedImageError:
-        raise BadImage(f"not an image file; send one of {', '.join(FORMATS)}") from None
+        raise BadImage("not an image file; send PNG, JPEG, TIFF or another raster format") from None
+    except MemoryError:
+        raise
     except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
         raise BadImage(f"the image file is damaged ({error}); save it again") from error
 
@@ -59,17 +59,8 @@ def digest(grey: Grey) -> bytes:
 
 
 def _grey(image: Image.Image) -> Grey:
-    if image.mode.startswith(("I", "F")):
-        return _eight_bits(np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0))
     if image.mode == "LAB":
         return np.asarray(image.getchannel("L"))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image.convert("L"))
-
-
-def _eight_bits(values: NDArray[np.float32]) -> Grey:
-    """Scanners put 8 to 16 bits in a deep file, so white is the least full scale that fits."""
-    brightest = float(values.max())
-    white = next((top for top in (1, 255, 1023, 4095, 65535) if brightest <= top), brightest)
-    return np.asarray(np.rint(values.clip(0) * (255 / white)), np.uint8)

@@ -1,8 +1,12 @@
+import io
+
 import pytest
+from PIL import Image
 
 from copista.clients.files.lessons import find_lessons, pieces, skipped
 from copista.clients.files.samples import Sample
 from copista.clients.formats.model import Block, Glyph, Line, Page, Word, rectangle
+from copista.clients.formats.provenance import text_fingerprint
 
 BOX = rectangle(0, 0, 9, 9)
 XML = (
@@ -27,6 +31,8 @@ def test_each_image_is_taught_in_one_way(tmp_path, draw, files, paths, expected)
     for name in files:
         (path := tmp_path / name).parent.mkdir(exist_ok=True)
         path.write_bytes({".png": draw("a"), ".xml": XML.encode()}.get(path.suffix, b"word"))
+        if path.suffix.lower() == ".txt" and not name.endswith(".gt.txt"):
+            path.write_text("two\nrows")
     found = [
         f"{item.unit} {item.path.name}"
         if isinstance(item, Sample)
@@ -51,3 +57,18 @@ def test_a_line_is_taught_else_its_words_else_their_glyphs():
         ("character", (1, 1, 1)),
     ]
     assert [line.id for line, _ in skipped(page)] == ["marks"]
+
+
+def test_the_text_beside_an_image_of_one_line_is_its_label(tmp_path, draw):
+    line = Image.open(io.BytesIO(draw("are to be")))
+    page = Image.new("L", (line.width, 3 * line.height), 255)
+    for top in (0, 2 * line.height):
+        page.paste(line, (0, top))
+    for stem, image in (("line", line), ("page", page)):
+        image.save(tmp_path / f"{stem}.png")
+        (tmp_path / f"{stem}.txt").write_text("are to be\r\n")
+    sample, edition = find_lessons([tmp_path])
+    assert sample == Sample(tmp_path / "line.png", "are to be", "line")
+    assert (edition.stem, edition.edition()) == ("page", "are to be")
+    ours = find_lessons([tmp_path], written={text_fingerprint("are to be")})
+    assert [source.stem for source in ours] == ["line", "page"]

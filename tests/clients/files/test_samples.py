@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from copista.clients.files.images import find_images, load_pages
-from copista.clients.files.samples import Sample, find_samples
+from copista.clients.files.samples import Sample, find_samples, write_sample
 from copista.clients.files.text import BadFile, read_lexicon
 
 
@@ -82,5 +82,27 @@ def test_each_page_of_a_tiff_is_loaded_and_cannot_share_one_label(tmp_path):
 
 
 def test_a_lexicon_ignores_blank_lines_and_repeats(tmp_path):
-    lay_out(tmp_path, {"words.txt": "\ufeffan\u0303o\r\n\r\n Sir \r\naño"})
+    lay_out(tmp_path, {"words.txt": "\ufeffan\u0303o\r\n\r\n Sir\u200e \r\naño"})
     assert read_lexicon(tmp_path / "words.txt") == ["año", "Sir"]
+
+
+def test_marks_in_ground_truth_are_gaps_but_an_export_reads_back_as_it_was(tmp_path, draw):
+    text = "to be [illegible] <del>not</del> ex-"
+    (tmp_path / "a.png").write_bytes(draw("a"))
+    write_sample(tmp_path / "b.png", draw("b"), text)
+    assert found(tmp_path, {"a.gt.txt": text}) == [("to be \ufffd ex-", "line"), (text, "line")]
+    assert found(tmp_path, {"b.gt.txt": "to [...] be"})[1] == ("to \ufffd be", "line")
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [
+        ("\u200eOrders\u200f", "Orders"),
+        ("Or\xadders\u200b, \u202a\u202c \ufeffex\xad", "Orders, ex-"),
+        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("\u200dor \u200c", "or"),
+    ],
+)
+def test_characters_with_no_ink_go_unless_they_shape_a_letter(tmp_path, typed, label):
+    files = {"labels.tsv": f"image\ttext\na.png\t{typed}\n", "a.png": ""}
+    assert found(tmp_path, files)[0][0] == label

@@ -52,3 +52,10 @@ def xml_formats():
     if "COPISTA_CORPORA" not in os.environ:
         pytest.skip("COPISTA_CORPORA is not set")
     return Path(os.environ["COPISTA_CORPORA"]) / "xml-formats"
+
+
+@pytest.fixture(scope="session")
+def cases(xml_formats):
+    if not (folder := xml_formats.parent.with_name("cases")).is_dir():
+        pytest.skip("there is no folder `cases` beside the corpora")
+    return folder

@@ -3,12 +3,15 @@ import pickle
 import shutil
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from copista.clients.files.images import load_pages
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.writing import write_page
+from copista.learner.imaging.decoding import decode
+from copista.learner.imaging.files import formats
 
 
 def save(path, size=(400, 200), **options):
@@ -98,3 +101,78 @@ def test_copistas_line_is_known_after_it_is_wrapped_again(tmp_path, source_of):
     (tmp_path / "p.txt").write_bytes(b"en un lugar de\r\nla Mancha de cuyo")
     written = {text_fingerprint("lugar de la Mancha"), text_fingerprint("en")}
     assert source_of().edition(written) == f"en un {GAP}\n{GAP} de cuyo"
+
+
+def test_an_image_is_known_by_its_content_and_any_other_file_is_named(tmp_path):
+    formats()  # Pillow can then write HEIC too.
+    kinds = {"1.HEIC": "HEIF", "2.avif": "AVIF", "3.jfif": "JPEG", "4": "PNG", "5.scan": "TIFF"}
+    for name, kind in kinds.items():
+        save(tmp_path / name, (64, 32), format=kind)
+    for name in ("notes.docx", ".DS_Store", "1.txt", "readme.txt"):
+        (tmp_path / name).write_text("words")
+    remarks = []
+    sources = find_pages([tmp_path], remark=remarks.append)
+    assert [(s.stem, decode(s.image()).shape) for s in sources] == [(n, (32, 64)) for n in "12345"]
+    assert [remark.split(": ")[0].split("/")[-1] for remark in remarks] == [
+        "notes.docx",
+        "readme.txt",
+    ]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2)])
+def test_a_tiffs_thumbnail_is_no_page_but_a_small_leaf_is(tmp_path, order):
+    page, slip = Image.new("L", (400, 200), 255), Image.new("L", (100, 50), 255)
+    ImageDraw.Draw(page).rectangle((20, 20, 200, 90), 0)
+    ImageDraw.Draw(slip).rectangle((60, 30, 90, 45), 0)
+    first, *others = ([page, page.resize(slip.size), slip][index] for index in order)
+    first.save(path := tmp_path / "v.tif", save_all=True, append_images=others)
+    files = [source.image() for source in find_pages([tmp_path])]
+    assert [decode(file).shape for file in files] == [(200, 400), (50, 100)]
+    assert list(load_pages(path).values()) == files
+    assert decode(path.read_bytes()).shape == (200, 400)
+
+
+def test_images_that_were_made_from_a_scan_are_no_pages(tmp_path, page_xml):
+    copies = ["a_thumb.jpg", "a.bin.png", "a.layout.jpg", "thumbs/a.jpg", "deskewed.png"]
+    for name in ("a.png", "thumb_print.png", *copies):
+        save(tmp_path / name)
+    (tmp_path / "a.xml").write_text(
+        page_xml('<AlternativeImage filename="deskewed.png"/>', "a.png")
+    )
+    remarks = []
+    assert [s.stem for s in find_pages([tmp_path], remark=remarks.append)] == ["a", "thumb_print"]
+    assert len(remarks) == len(copies)
+    assert [source.stem for source in find_pages([tmp_path / "a_thumb.jpg"])] == ["a_thumb"]
+
+
+def test_of_the_images_that_mets_puts_on_a_page_the_largest_counts(tmp_path, page_xml):
+    save(tmp_path / "MIN/s.png", (40, 20))
+    save(tmp_path / "MAX/m.png")
+    (tmp_path / "a.xml").write_text(page_xml(image="MIN/s.png"))
+    names = ["MIN/s.png", "MAX/m.png", "a.xml"]
+    files = (f'<fileGrp><file ID="{n}"><FLocat x:href="{n}"/></file></fileGrp>' for n in names)
+    pointers = "".join(f'<fptr FILEID="{name}"/>' for name in names)
+    (tmp_path / "mets.xml").write_text(
+        f'<mets xmlns:x="http://www.w3.org/1999/xlink">{"".join(files)}<div>{pointers}</div></mets>'
+    )
+    assert [(s.stem, s.image_name) for s in find_pages([tmp_path])] == [("a", "m.png")]
+
+
+def test_one_alto_file_gives_each_page_of_a_tiff_its_own_lines(tmp_path):
+    def describe(*words):
+        line = '<Page><TextBlock><TextLine><String CONTENT="{}"/></TextLine></TextBlock></Page>'
+        pages = "".join(map(line.format, words))
+        (tmp_path / "v.xml").write_text(f"<alto><Layout>{pages}</Layout></alto>")
+        return list(find_pages([tmp_path]))
+
+    save(tmp_path / "v.tif", save_all=True, append_images=[Image.new("L", (333, 517))])
+    pages = [(s.stem, s.page().size, next(s.page().lines).text) for s in describe("one", "two")]
+    assert pages == [("v_0001", (400, 200), "one"), ("v_0002", (333, 517), "two")]
+    assert "(3) are not those of" in str(describe("one", "two", "three")[0])
+
+
+@pytest.mark.parametrize("name", ["form.pdf", "layered.pdf"])
+def test_a_pdf_with_forms_or_layers_has_its_scans_resolution(cases, name):
+    folder = cases / "pdf-layers-and-forms"
+    source, control = find_pages([folder / name, folder / "layered-control.pdf"])
+    assert decode(source.image()).shape == decode(control.image()).shape

@@ -1,9 +1,11 @@
 import pytest
+from PIL import Image
 
 from copista.clients.files.text import BadFile
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.marks import GAP
-from copista.clients.formats.model import rectangle
+from copista.clients.formats.model import bounds, rectangle
+from copista.learner.imaging.decoding import decode
 
 
 def text(value, index=""):
@@ -76,3 +78,42 @@ def test_entities_are_refused(source_of, page_xml, tmp_path):
     (tmp_path / "e.xml").write_text(doctype + page_xml(region("r", text("&e;"))))
     (problem,) = find_pages([tmp_path / "e.xml"])
     assert "entities" in str(problem)
+
+
+BOXED = region("r", f'<TextLine><Coords points="20,10 60,10 60,190 20,190"/>{text("a")}</TextLine>')
+
+
+@pytest.mark.parametrize(("size", "cause"), [((400, 230), "padded"), ((200, 400), "turned")])
+def test_xml_for_another_shape_of_image_is_refused_with_both(source_of, page_xml, size, cause):
+    with pytest.raises(BadFile, match=f"400×200.*{size[0]}×{size[1]}.*{cause}"):
+        source_of(page_xml(BOXED), size).page()
+
+
+@pytest.mark.parametrize("turn", [5, 6, 7, 8])
+def test_xml_from_before_exif_rotation_stays_on_its_ink(tmp_path, page_xml, turn):
+    image, exif = Image.new("L", (400, 200), 255), Image.Exif()
+    image.paste(0, (20, 10, 60, 190))
+    exif[274] = turn
+    image.save(tmp_path / "p.png", exif=exif)
+    (tmp_path / "p.xml").write_text(page_xml(BOXED))
+    (source,) = find_pages([tmp_path])
+    ink = Image.fromarray(decode(source.image()) == 0).getbbox()
+    assert bounds(next(source.page().lines).polygon) == ink
+
+
+@pytest.mark.parametrize(
+    ("angle", "baseline"),
+    [(90, ((50, 190), (50, 10))), (-90, ((30, 10), (30, 190))), (1.5, ())],
+)
+def test_a_pages_orientation_says_which_way_its_lines_run(source_of, page_xml, angle, baseline):
+    xml = page_xml(BOXED).replace("<Page ", f'<Page orientation="{angle}" ')
+    assert next(source_of(xml).page().lines).baseline == baseline
+    with pytest.raises(BadFile, match="upside down"):
+        source_of(xml.replace(f'"{angle}"', '"180"')).page()
+
+
+def test_altos_box_around_a_bare_baseline_is_no_outline_and_a_code_no_digits(source_of):
+    line = """<TextLine HPOS="10" VPOS="50" WIDTH="300" HEIGHT="4" BASELINE="10 50 310 54">
+    <String CONTENT="ex"/><HYP CONTENT="175"/></TextLine>"""
+    (read,) = source_of(alto(line)).page().lines
+    assert (read.polygon, read.baseline, read.label) == ((), ((10, 50), (310, 54)), "ex-")

@@ -58,6 +58,13 @@ def reread(page, text="x y"):
     return replace(page, blocks=[replace(b, lines=tuple(map(line, b.lines))) for b in page.blocks])
 
 
+def sheet_size(data):
+    """A tenth of the size that a file gives its page."""
+    page = etree.fromstring(data).find(".//{*}Page")
+    sides = (page.get(f"image{side}") or page.get(side.upper()) for side in ("Width", "Height"))
+    return tuple(round(float(side or 4000) / 10) for side in sides)
+
+
 def standings(source, *record):
     return [(line.standing, line.label) for line in source.page(*record).lines]
 
@@ -125,15 +132,16 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
         if isinstance(found, BadFile):
             assert "is missing" in str(found)
         renamed = re.sub(rb'(imageFilename="|<fileName>)[^"<]*', rb"\1p.png", original)
-        source = source_of(renamed)
+        size = sheet_size(original)
+        source = source_of(renamed, size)
         page, own = source.page(), "page" if b"PcGts" in original else "alto"
         texts = [line.text or "x y" for line in page.lines]
         for format, anew in (("page", False), ("page", True), ("alto", False), ("alto", True)):
-            source = source_of(renamed)
+            source = source_of(renamed, size)
             data = write_page(source, reread(page), format, replace=anew).data
             known = errors(xml_formats, original) if format == own else set()
             assert errors(xml_formats, data) <= known, (path, format, anew)
-            lines = [line for line in source_of(data).page().lines if line.id[:3] != "row"]
+            lines = [line for line in source_of(data, size).page().lines if line.id[:3] != "row"]
             assert [line.text for line in lines] == (["x y"] * len(texts) if anew else texts), path
             assert not (anew and any(line.label for line in lines)), path
             if format == own:

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from copista.learner.errors import BadImage, ImageTooLarge
@@ -91,3 +92,23 @@ def test_any_shape_of_noise_is_read_without_failing(taught, shape):
     assert 0 <= result.confidence < 0.9
     for x0, y0, x1, y1 in (character.box for character in result.characters):
         assert 0 <= x0 < x1 <= shape[1] and 0 <= y0 < y1 <= shape[0]
+
+
+RAMP = np.arange(256).reshape(16, 16)
+SCANNED = {
+    "8 bits from white": (255 - RAMP, "u1", {"photometric": "miniswhite"}),
+    "16 bits from white": (65535 - 257 * RAMP, "u2", {"photometric": "miniswhite"}),
+    "14 bits": (np.rint(RAMP * 16383 / 255), "u2", {}),
+    "32 bits": (RAMP * 0x01010101, "u4", {}),
+    "signed": (257 * RAMP - 32768, "i2", {}),
+    "48-bit colour": (np.dstack([257 * RAMP] * 3), "u2", {"photometric": "rgb"}),
+    "48-bit planes": ([257 * RAMP] * 3, "u2", {"photometric": "rgb", "planarconfig": "separate"}),
+}
+
+
+@pytest.mark.parametrize("form", SCANNED)
+@pytest.mark.parametrize("order", "<>")
+def test_any_depth_and_polarity_of_a_tiff_gives_the_same_pixels(form, order):
+    values, dtype, options = SCANNED[form]
+    tifffile.imwrite(file := io.BytesIO(), np.asarray(values, dtype), byteorder=order, **options)
+    assert np.array_equal(decode(file.getvalue()), RAMP)

@@ -1,0 +1,122 @@
+"""Which files are images, and which of their frames are pages."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
+
+NOT_DECODED = ("EPS", "WMF", "MPEG", "BUFR", "GRIB", "HDF5", "IPTC")
+"""What Pillow recognises, but leaves to another program or to a handler."""
+MAX_PIXELS = 150_000_000
+REDUCED = 0.51
+"""A copy of a page with at most this share of its width is a thumbnail, or a pyramid's level."""
+ALIKE = 0.5
+"""Two pictures show the same if they differ by less than this share of their own contrast."""
+DEPTHS = (1, 8, 10, 12, 14, 15, 16, 32)
+"""The numbers of bits that deep files really use; 15 only where the 16th is a sign."""
+
+
+@cache
+def formats() -> tuple[str, ...]:
+    from pillow_heif import register_heif_opener
+
+    Image.preinit()  # So that the common formats are tried first.
+    Image.init()
+    register_heif_opener()
+    # Pillow knows 16 bits that count from white, and 32 with no sign, in only one byte order.
+    TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
+    TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 1, (1,), 1, (32,), ()), ("I", "I;32B"))
+    return tuple(name for name in Image.ID if name not in NOT_DECODED)
+
+
+def open_image(file: IO[bytes] | os.PathLike[str]) -> Image.Image:
+    """An image of any raster format, whatever its file's name. Nothing is decoded yet."""
+    return Image.open(file, formats=formats())
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation of an image that is not loaded yet; 5 to 8 swap its sides."""
+    return int(image.getexif().get(Tag.Orientation) or 1)
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow gives a TIFF's size already turned.
+    turned = image.format != "TIFF" and orientation(image) in (5, 6, 7, 8)
+    return (image.height, image.width) if turned else image.size
+
+
+def page_frames(image: Image.Image, max_pixels: int = MAX_PIXELS) -> list[int]:
+    """The numbers of the frames that are pages: not thumbnails, reduced copies or masks."""
+    if not isinstance(image, TiffImagePlugin.TiffImageFile) or not image.is_animated:
+        return [image.tell()]
+    sizes = {}
+    for frame in range(image.n_frames):
+        image.seek(frame)
+        tags = image.tag_v2
+        reduced_or_mask = tags.get(Tag.NewSubfileType, 0) & 0b101
+        if not reduced_or_mask and tags.get(Tag.SubfileType) != 2:
+            sizes[frame] = image.size
+
+    def is_copy(frame: int, other: int) -> bool:
+        (width, height), (full_width, full_height) = sizes[frame], sizes[other]
+        share = width / full_width
+        if full_width * full_height > max_pixels:
+            return False
+        if share > REDUCED or abs(share * full_height - height) > 1 + full_height / full_width:
+            return False
+        small, full = _sketch(image, frame), _sketch(image, other)
+        return bool((small - full).std() < ALIKE * full.std())
+
+    return [
+        frame
+        for frame in sizes
+        if not any(other in sizes and is_copy(frame, other) for other in (frame - 1, frame + 1))
+    ] or [0]
+
+
+def load_frame(image: Image.Image, frame: int) -> Image.Image:
+    """One frame, upright, with 8 bits a channel and 0 for black."""
+    image.seek(frame)
+    tags: Mapping[int, Any] = {}
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        tags = image.tag_v2
+        _mend_planes(image)
+    ImageOps.exif_transpose(image, in_place=True)
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.asarray(image)
+    signed = tags.get(Tag.SampleFormat) == (2,)
+    if image.mode == "I" and tags and not signed:
+        values = values.view(np.uint32)
+    grey = _eight_bits(np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0), signed)
+    return Image.fromarray(~grey if tags.get(Tag.PhotometricInterpretation) == 0 else grey)
+
+
+def _eight_bits(values: NDArray[np.float32], signed: bool) -> NDArray[np.uint8]:
+    """White is the least full scale that fits."""
+    if signed and -(2**15) <= values.min() < 0:
+        values = values + 2**15
+    brightest = float(values.max())
+    scales = (2**bits - 1 for bits in DEPTHS if signed or bits != 15)
+    white = next((top for top in scales if brightest <= top), brightest)
+    return np.asarray(np.rint(values.clip(0) * (255 / white)), np.uint8)
+
+
+def _mend_planes(tiff: TiffImagePlugin.TiffImageFile) -> None:
+    """Pillow takes each uncompressed colour plane for one of 8 bits."""
+    tags = tiff.tag_v2
+    deep = tags.get(Tag.PlanarConfiguration) == 2 and 16 in tags.get(Tag.BitsPerSample, ())
+    for index, tile in enumerate(tiff.tile if deep and tiff.mode.startswith("RGB") else ()):
+        if tile.codec_name == "raw" and isinstance(tile.args, tuple):
+            layout = tile.args[0] + (";16B" if tags.prefix == b"MM" else ";16L")
+            tiff.tile[index] = tile._replace(args=(layout, *tile.args[1:]))
+
+
+def _sketch(image: Image.Image, frame: int) -> NDArray[np.float32]:
+    small = load_frame(image, frame).convert("L").resize((24, 24), Image.Resampling.BOX)
+    return np.asarray(small, np.float32)
