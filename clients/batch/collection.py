@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -101,10 +100,10 @@ class Collection:
             page = replace(
                 page, blocks=tuple(sorted(page.blocks, key=lambda b: b.kind == "margin"))
             )
-        write = partial(write_page, source, page, replace=self._job.replace, written=self._written)
-        output = write(self._format)
-        # Another tool can turn our XML into plain text, which must be known as ours too.
-        self._written.add(output.fingerprints | write("txt").fingerprints)
+        output = write_page(
+            source, page, self._format, replace=self._job.replace, written=self._written
+        )
+        self._written.add(output.fingerprints)
         if self._needs_image(source):
             self._ledger.write(source.image_name, source.image(), recipe)
         if reading.drawing:

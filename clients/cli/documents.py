@@ -1,7 +1,5 @@
 """Storing pages in the daemon."""
 
-from collections.abc import Iterator
-
 import typer
 
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
@@ -12,7 +10,8 @@ from copista.clients.formats.finding import find_pages
 from copista.clients.launch import connect
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import counted
-from copista.proto import messages, replies, wire
+from copista.clients.workflows.transcripts import lines_of
+from copista.proto import messages, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 
@@ -57,7 +56,3 @@ def add(
                     print_row(id, source.name, f"{outcome.confidence:.2f}", outcome.text)
     note(f"The hand {hand!r} stored {counted(stored, 'page')}.")
     failures.exit_if_any()
-
-
-def lines_of(layout: replies.Layout) -> Iterator[replies.Region]:
-    return (line for block in layout.blocks for line in block.lines)

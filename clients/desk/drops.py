@@ -1,6 +1,7 @@
 """Files that were dropped on the page, on their way to being the daemon's documents."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -34,15 +35,22 @@ class _Dropped(Source):
         return str(self.scan).removeprefix(f"{self.root}/")
 
 
-class _Problems(Report):
-    def __init__(self) -> None:
-        self.messages: list[str] = []
+class _Report(Report):
+    """What the command line would print, without the name of the scratch folder."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.problems: list[str] = []
+        self.remarks: list[str] = []
 
     def add(self, problem: object) -> None:
-        self.messages.append(str(problem))
+        self.problems.append(self.told(problem))
 
     def remark(self, message: object) -> None:
-        self.add(message)
+        self.remarks.append(self.told(message))
+
+    def told(self, message: object) -> str:
+        return str(message).replace(f"{self._root}/", "").replace(str(self._root), "The drop")
 
 
 class Drops:
@@ -73,34 +81,46 @@ class Drops:
 
     def take(self, client: Client, drop: str) -> dict[str, Any]:
         """Store a drop's pages, and teach the text that came with them."""
-        root, problems, plan = self._folder(drop), _Problems(), Plan()
-        teacher, written = Teacher(client, None, problems), Written(client.folder.path)
-        documents, taught = [], 0
+        root = self._folder(drop)
         try:
-            for found in problems.sift(find_pages([root])):
-                source = _Dropped(found.stem, found.scan, found.xml, found.txt, root)
-                try:
-                    documents.append(store(client, source, source.page(written)).document)
-                    plan.add(source, written, confirm=False)
-                except BadFile as problem:
-                    problems.add(problem)
-            for page in plan.pages:
-                taught += len(teacher.teach(list(teacher.page_lessons(*page))))
-            if plan.editions:
-                client.wait()
-                teach_editions(teacher, plan.editions)
+            return _take(client, root)
         finally:
             shutil.rmtree(root, ignore_errors=True)
             for path in [path for path in list(self._sizes) if path.is_relative_to(root)]:
                 del self._sizes[path]
-        return {
-            "documents": documents,
-            "taught": taught + len(teacher.learned),
-            "problems": [
-                message.replace(f"{root}/", "").replace(str(root), "The drop")
-                for message in problems.messages
-            ],
-        }
 
     def _folder(self, drop: str) -> Path:
         return self._scratch / digest(drop.encode())
+
+
+def _take(client: Client, root: Path) -> dict[str, Any]:
+    report, plan, written = _Report(root), Plan(), Written(client.folder.path)
+    teacher, documents, taught = Teacher(client, None, report), [], 0
+    # There is no folder if every file was refused as it came.
+    for found in report.sift(find_pages(filter(Path.exists, [root]), remark=report.remark)):
+        source = _Dropped(found.stem, found.scan, found.xml, found.txt, root)
+        try:
+            documents.append(store(client, source, page := source.page(written)).document)
+            if source.txt or (page and any(line.text for line in page.lines)):
+                plan.add(source, written, confirm=False)
+        except BadFile as problem:
+            report.add(problem)
+    for source_and_page in plan.pages:
+        try:
+            sent = teacher.teach(list(teacher.page_lessons(*source_and_page)))
+            taught += sum(bool(receipt.changed) for _, receipt in sent)
+        except BadFile as problem:
+            report.add(problem)
+    if plan.editions:
+        client.wait()
+        teach_editions(teacher, plan.editions)
+    skipped = defaultdict(list)
+    for place, reason in plan.skips:
+        skipped[reason].append(report.told(place))
+    return {
+        "documents": documents,
+        "taught": taught + len(teacher.learned),
+        "problems": report.problems,
+        "remarks": report.remarks,
+        "skipped": skipped,
+    }

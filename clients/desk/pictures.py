@@ -1,12 +1,11 @@
 """Scans and snippets as a browser can show them."""
 
 import io
-import tempfile
-from pathlib import Path
 
 from PIL import Image
 
 from copista.clients.client import Client
+from copista.clients.workflows.stored import scan_of
 from copista.learner.imaging.decoding import decode
 from copista.learner.imaging.files import load_frame, open_image, page_frames
 from copista.proto import limits
@@ -17,10 +16,7 @@ LONGEST_SIDE = 5000
 
 def scan(client: Client, document: str) -> bytes:
     """A JPEG, turned as the daemon sees it. Browsers show neither TIFF nor JPEG 2000."""
-    with tempfile.TemporaryDirectory() as scratch:
-        client.scan(document, file := Path(scratch, "scan"))
-        data = file.read_bytes()
-    image = open_image(io.BytesIO(data))
+    image = open_image(io.BytesIO(data := scan_of(client, document)))
     image = load_frame(image, page_frames(image)[0])
     if image.mode != "RGB":
         image = Image.fromarray(decode(data, limits.SCAN_PIXELS))

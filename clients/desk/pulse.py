@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from typing import Any, Self
 
@@ -12,7 +11,6 @@ from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder
 
 LISTEN_SECONDS = 0.25
-REJECTIONS = 20
 
 
 class Pulse:
@@ -22,9 +20,8 @@ class Pulse:
         """A daemon that someone serves is theirs to start again, and needs the folder free."""
         self._changed = time.time_ns()
         self._epoch = None
-        self._rejections: deque[Event] = deque(maxlen=REJECTIONS)
         self._closing = threading.Event()
-        topics = (f"{kind}/{hand}/" for kind in ("learned", "revised", "rejected"))
+        topics = (f"{kind}/{hand}/" for kind in ("learned", "revised", "metrics"))
         self._events = Subscriber(folder.path, *topics)
         self._thread = threading.Thread(target=self._listen)
 
@@ -39,11 +36,7 @@ class Pulse:
 
     def now(self) -> dict[str, Any]:
         """`changed` differs whenever the hand's text may."""
-        return {
-            "connected": self._folder.is_served(),
-            "changed": str(self._changed),
-            "rejections": list(self._rejections),
-        }
+        return {"connected": self._folder.is_served(), "changed": str(self._changed)}
 
     def _listen(self) -> None:
         while not self._closing.is_set():
@@ -54,7 +47,5 @@ class Pulse:
                     pass
 
     def _note(self, event: Event) -> None:
-        if event["type"] == "rejected":
-            self._rejections.append({"id": event["id"], "message": event["error"]["message"]})
         if event["type"] != "heartbeat" or event["epoch"] != self._epoch:
             self._changed, self._epoch = time.time_ns(), event["epoch"]

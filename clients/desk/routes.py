@@ -13,15 +13,16 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from copista.clients.batch.records import digest
-from copista.clients.cli.documents import lines_of
+from copista.clients.batch.records import Written, digest
 from copista.clients.client import Client
 from copista.clients.desk import pictures
-from copista.clients.desk.downloads import download
 from copista.clients.desk.drops import Drops
 from copista.clients.desk.pulse import Pulse
 from copista.clients.files.text import BadFile
 from copista.clients.formats.model import Format
+from copista.clients.formats.writing import SUFFIXES
+from copista.clients.workflows.stored import StoredPage, read_unread
+from copista.clients.workflows.transcripts import marked_lines
 from copista.proto import limits, messages
 from copista.proto.errors import Refused, Unavailable
 
@@ -29,12 +30,13 @@ HERE = Path(__file__).parent
 PATIENCE_SECONDS = 2.0
 """For a daemon that is away. The page then says so, and asks again."""
 TRANSIENT = {"busy": 503, "storage": 507}
-"""The statuses of refusals that pass. Any other is 422, and the page does not send it again."""
+"""The statuses of refusals that pass. Any other is 409 or 422, and is not sent again."""
 
 Relayed = (
     messages.Read
     | messages.Correct
     | messages.Undo
+    | messages.Redo
     | messages.Draw
     | messages.Discard
     | messages.Checkpoint
@@ -67,7 +69,7 @@ class Desk:
             self._route("status", lambda client: client.status().hands.get(client.hand)),
             self._route("documents", _documents),
             self._route("layout", _layout, "document"),
-            self._route("reading", _find_words, "document", method="POST"),
+            self._route("reading", read_unread, "document", method="POST"),
             self._route("scan", lambda *given: _jpeg(pictures.scan(*given)), "document"),
             self._route("snippet", lambda *given: _jpeg(pictures.snippet(*given)), "target"),
             self._route("download", _download, "document", "format"),
@@ -105,19 +107,13 @@ def _documents(client: Client) -> object:
 
 
 def _layout(client: Client, document: str) -> object:
-    return msgspec.structs.replace(client.layout(document), xml=None)
+    layout = client.layout(document)
+    return msgspec.structs.asdict(layout) | {"xml": None, "marked": marked_lines(layout)}
 
 
-def _find_words(client: Client, document: str) -> None:
-    """A line that was taught whole has no words until it is read."""
-    for line in lines_of(client.layout(document)):
-        if line.confirmed and not line.words:
-            client.read_region(line.id)
-
-
-def _download(client: Client, document: str, format: str) -> Response:
-    _find_words(client, document)
-    name, data = download(client, document, msgspec.convert(format, Format))
+def _download(client: Client, document: str, wanted: str) -> Response:
+    page, format = StoredPage.fetch(client, document), msgspec.convert(wanted, Format)
+    name, data = page.stem + SUFFIXES[format], page.write(format, Written(client.folder.path)).data
     saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(data, media_type="application/octet-stream", headers=saved_as)
 
@@ -134,8 +130,8 @@ def _size(request: Request) -> int:
     return int(request.headers.get("content-length", 0))
 
 
-def _json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
+def _json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
 def _jpeg(data: bytes) -> Response:
@@ -145,5 +141,7 @@ def _jpeg(data: bytes) -> Response:
 def _failure(_: Request, error: Exception) -> Response:
     if isinstance(error, Unavailable):
         return PlainTextResponse("The daemon is not running.", 503)
+    if isinstance(error, Refused) and error.code == "conflict":
+        return _json(error.error, 409)
     status = TRANSIENT.get(error.code, 422) if isinstance(error, Refused) else 422
     return PlainTextResponse(str(error), status)

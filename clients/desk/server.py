@@ -1,5 +1,6 @@
 """Serving the desk for as long as its command runs."""
 
+import asyncio
 import os
 import secrets
 import signal
@@ -9,9 +10,11 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from copista.clients.desk.drops import Drops
 from copista.clients.desk.guard import LOOPBACK, Guard
@@ -41,7 +44,7 @@ def serve(
     ):
         desk = Desk(client.folder.path, hand, pulse, Drops(Path(scratch)))
         config = uvicorn.Config(
-            Guard(desk.app(), port, token),
+            _stoppable(Guard(desk.app(), port, token)),
             access_log=False,  # It would show the token.
             log_level="warning",
             lifespan="off",
@@ -53,6 +56,16 @@ def serve(
         if browser and _has_screen():
             _open(address, Path(scratch, "desk.html"))
         uvicorn.Server(config).run([listener])
+
+
+def _stoppable(app: ASGIApp) -> ASGIApp:
+    """A request that is cut off as the desk closes is no fault. The page sends it again."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(asyncio.CancelledError):
+            await app(scope, receive, send)
+
+    return answer
 
 
 def _has_screen() -> bool:

@@ -83,11 +83,13 @@ def write_page(
     ]
     blocks += [dataclasses.replace(block, lines=()) for block in rows.values()]
     ours = [line for block in blocks for line in block.lines if line.standing == "unconfirmed"]
+    # Another tool can turn our XML into plain text, which must be known as ours too.
+    record = {text_fingerprint(line.text) for line in ours}
     if format == "txt":
         texts = ([block.text, *(line.text for line in block.lines)] for block in blocks)
         paragraphs = ("".join(f"{text}\n" for text in each if text) for each in texts)
         data = "\n".join(filter(None, paragraphs)).encode()
-        return Output(data, frozenset(text_fingerprint(line.text) for line in ours))
+        return Output(data, frozenset(record))
 
     if given and tree.kind(given.root) == format:
         root, turn = given.root, given.frame.turn or 1
@@ -97,12 +99,10 @@ def write_page(
     # A person's text stays theirs in their own file, even if Copista reads the same.
     theirs = {(old.id, old.text) for old in before.values() if old.standing != "unconfirmed"}
     result = _document(root, source, page, turn)
-    record = (
-        fingerprints(line, line.text)
-        for line in (*result.page.lines, *(line for line in ours if line.id))
-        if line.standing == "unconfirmed" and (line.id, line.text) not in theirs
-    )
-    return Output(tree.serialise(root), frozenset().union(*record))
+    for line in (*result.page.lines, *(line for line in ours if line.id)):
+        if line.standing == "unconfirmed" and (line.id, line.text) not in theirs:
+            record |= fingerprints(line, line.text)
+    return Output(tree.serialise(root), frozenset(record))
 
 
 def _document(root: tree.Element, source: Origin, page: Page, turn: int = 1) -> Document:

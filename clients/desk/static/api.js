@@ -2,7 +2,7 @@
 
 const token = new URLSearchParams(location.search).get("token");
 
-/** The daemon or the server declined, so sending it again will not help. */
+/** The daemon or the server declined, so sending it again will not help. A conflict has a `code`. */
 export class Refused extends Error {}
 
 export const address = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...query, token })}`;
@@ -13,6 +13,7 @@ async function request(url, options) {
   });
   if (response.ok) return response.json();
   const { status } = response;
+  if (status === 409) throw Object.assign(new Refused(), await response.json());
   throw Object.assign(new (status === 422 ? Refused : Error)(await response.text()), { status });
 }
 

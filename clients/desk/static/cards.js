@@ -1,9 +1,10 @@
 // A word or line that the daemon holds, shown with its ink.
 
 import { address } from "./api.js";
-import { $, element } from "./dom.js";
-import { drafts } from "./kept.js";
-import { label } from "./outbox.js";
+import { label, tidy, undo } from "./changes.js";
+import { $, $$, element } from "./dom.js";
+import { drafts, keepDraft } from "./kept.js";
+import { onAnswer } from "./outbox.js";
 import { nameOf, openPage } from "./pages.js";
 
 /** Fill `list` with a card for each hit that `asking` brings. */
@@ -18,30 +19,52 @@ export async function showCards(list, asking, { none, remark }) {
 }
 
 function card(hit, remark) {
-  const slot = { target: hit.id };
+  let seen = hit.text;
+  const slot = () => drafts.get(hit.id)?.slot ?? { target: hit.id, document: hit.document, seen, changed: hit.changed };
   const input = element("input", {
     value: drafts.get(hit.id)?.text ?? hit.text,
     ariaLabel: "Its text",
     required: true,
     spellcheck: false,
     onfocus: () => input.select(),
-    oninput: () => drafts.set(hit.id, { slot: drafts.get(hit.id)?.slot ?? slot, text: input.value, time: Date.now() }),
+    oninput: () => {
+      keepDraft(slot(), input.value);
+      form.classList.remove("confirmed");
+    },
   });
+  const back = element("button", { type: "button", className: "undo" }, "Undo");
+  const rival = element("p", { className: "rival" });
   const form = element(
     "form",
-    { className: "card" },
+    { className: "card", hit },
     element("img", { src: address("snippet", { target: hit.id }), alt: "The ink", loading: "lazy" }),
     input,
-    element("small", {}, place(hit), remark && ` · ${remark}`),
+    rival,
+    element("small", {}, place(hit), remark && ` · ${remark}`, back),
   );
+  form.showDraft = () => {
+    const { slot: { rival: text } = {} } = drafts.get(hit.id) ?? {};
+    rival.textContent = text ? `Changed elsewhere to “${text}”. Enter replaces that with yours.` : "";
+    if (drafts.get(hit.id)) form.classList.remove("confirmed");
+  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    label(slot, input.value);
+    const before = slot();
+    const id = label(before, (seen = tidy(input.value)));
+    back.onclick = () => {
+      undo((step) => step.id === id);
+      keepDraft({ ...before, rival: null }, input.value);
+      form.showDraft();
+    };
+    form.showDraft();
     form.classList.add("confirmed");
     form.nextSibling?.querySelector("input").focus();
   };
+  form.showDraft();
   return form;
 }
+
+onAnswer(({ slot }) => $$(".card").filter(({ hit }) => hit.id === slot.target).forEach((form) => form.showDraft()));
 
 function place(hit) {
   if (!hit.document) return nameOf(hit);

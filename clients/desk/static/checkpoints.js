@@ -28,10 +28,19 @@ async function restore(name) {
   tell(`Restored ${name}. To reverse this, restore ${previous}.`);
 }
 
+async function save(name) {
+  const reply = await ask("checkpoint", { name, new: true }).catch((error) => {
+    if (error.code !== "conflict") throw error;
+    return confirm(`There is a checkpoint ${name} already. Replace it?`) && ask("checkpoint", { name });
+  });
+  if (reply?.previous) remember(reply.previous, `, which was ${name} until then`);
+  if (reply) remember(name);
+}
+
 $("#checkpoints form").onsubmit = async (event) => {
   event.preventDefault();
   const name = $("#checkpoint").value.trim().replace(/\s+/g, "-");
   if (!/^[\p{L}\p{N}_-]{1,64}$/u.test(name)) tell("A name is 1 to 64 letters, digits, “_” or “-”.");
   else if (event.submitter.value === "restore") await restore(name);
-  else remember((await ask("checkpoint", { name })).name);
+  else await save(name);
 };

@@ -1,51 +1,86 @@
 // Where the user is on the page, and moving from there.
 
+import { dropDraft } from "./changes.js";
 import { $, element } from "./dom.js";
 import { begin, editor, field, suggest, write } from "./field.js";
-import { drafts, memory } from "./kept.js";
+import { drafts, keepDraft, memory, tab } from "./kept.js";
 import { reveal, showScan } from "./scan.js";
 import * as sheet from "./sheet.js";
-import { showText } from "./text.js";
+import { showStrays, showText } from "./text.js";
 
 /** The cell being edited, as it was when the cursor came to it. */
 export let held = null;
+let touched = false;
 
 export const row = () => sheet.rows(held).find(({ line }) => line.id === held?.slot.line);
-export const isDrafted = () => drafts.get(held.slot.target) !== null;
+/** What the field holds that a person typed, and has not confirmed. */
+export const typed = () => (held && (touched || held.draft) ? field.value : "");
+export const lastSlot = () => tab.get("slot") ?? memory.get("slot");
 const cells = (kept = held) => sheet.rows(kept).flatMap((each) => each.cells);
 const middle = ({ slot }) => (slot.word ? (slot.word.page_box[0] + slot.word.page_box[2]) / 2 : 0);
+const settled = (cell) => cell.settled ?? (cell.confirmed ? cell.text : "");
 
 export function render() {
   if (!sheet.layout) return;
-  if (!row()) {
+  if (row()) follow();
+  else {
     const first = cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
     if (first) return enter(first);
     held = null;
   }
-  showText(sheet.rows(held), held, enter);
+  showText(sheet.rows(held), held, typed(), enter);
+  showStrays(sheet.strays(), ({ slot, text }) => {
+    dropDraft(slot, text);
+    render();
+  });
   showScan(held?.slot);
   if (held && !field.value) suggest(readings().find(Boolean) ?? "");
   $("#alternatives").replaceChildren(...(held ? readings().filter(Boolean).map(alternative) : []));
 }
 
-export function enter(cell) {
-  held = cell;
+/** Until it is typed in, the field shows what people confirm at its place, and a first reading. */
+function follow() {
+  if (touched) {
+    const draft = drafts.get(held.slot.target);
+    if (draft?.slot.rival) held.slot = draft.slot;
+    return;
+  }
+  const now = cellAt(held.slot);
+  const isFirstReading = now.text && !held.text && !held.slot.opened;
+  if (!isFirstReading && settled(now) === settled(held) && now.slot.rival === held.slot.rival) return;
+  hold(now);
+  if (!now.draft) field.setSelectionRange(0, now.text.length);
+}
+
+function hold(cell) {
+  [held, touched] = [cell, false];
   begin(cell.slot, cell.text);
-  memory.set("slot", cell.slot);
+  for (const kept of [tab, memory]) kept.set("slot", cell.slot);
+}
+
+export function enter(cell) {
+  hold(cell);
   render();
   editor.scrollIntoView({ block: "nearest" });
   reveal();
   field.focus({ preventScroll: true });
-  if (!cell.draft) field.select();
+  if (!held.draft) field.select();
 }
 
-/** Go to what is now at a slot's place. */
+function cellAt(slot) {
+  const there = sheet.rows(null).find(({ line }) => line.id === slot.line);
+  if (!there) return null;
+  if (slot.opened && !there.cells.some((cell) => cell.draft && cell.slot.word)) return sheet.whole(there.line, there.cells);
+  return there.cells.find((each) => each.slot.target === slot.target)
+    ?? there.cells.find((each) => sheet.overlap(each.slot, slot))
+    ?? there.cells[0];
+}
+
+/** Go to what is now at a slot's place, and say whether its line is still there. */
 export function goTo(slot) {
-  const there = cells(null).filter((cell) => cell.slot.line === slot.line);
-  const cell = there.find((each) => each.slot.target === slot.target)
-    ?? there.find((each) => sheet.overlap(each.slot, slot))
-    ?? there[0];
+  const cell = cellAt(slot);
   if (cell) enter(cell);
+  return !!cell;
 }
 
 export function goNear(line, x) {
@@ -79,10 +114,11 @@ function readings() {
   const { line } = row();
   const words = held.slot.word ? line.words.filter((word) => sheet.overlap({ word }, held.slot)) : [line];
   const others = words.length === 1 ? words[0].alternatives ?? [] : [];
-  return [...new Set([held.text, sheet.spell(words), ...others.map(({ text }) => text)])];
+  return [...new Set([held.draft ? "" : held.text, sheet.spell(words), ...others.map(({ text }) => text)])];
 }
 
 function pick(text) {
+  if (typed() && !readings().includes(typed())) dropDraft(held.slot, typed());
   write(text, 0, field.value.length);
 }
 
@@ -91,8 +127,8 @@ function alternative(text) {
 }
 
 field.addEventListener("input", () => {
-  const { slot } = held;
-  if (field.value) drafts.set(slot.target, { slot, text: field.value, time: Date.now() });
-  else drafts.delete(slot.target);
+  touched = true;
+  if (field.value) keepDraft(held.slot, field.value);
+  else drafts.delete(held.slot.target);
   for (const button of $("#alternatives").children) button.ariaCurrent = button.textContent === field.value;
 });

@@ -1,13 +1,15 @@
 // The pointer on the scan: choosing a word, and mending the layout.
 
 import { ask } from "./api.js";
-import { goNear, held, render, row } from "./cursor.js";
+import * as changes from "./changes.js";
+import { goNear, held, render } from "./cursor.js";
 import { $ } from "./dom.js";
 import { tell } from "./notices.js";
 import { place, pointOf } from "./scan.js";
 import * as sheet from "./sheet.js";
 
 const LEAST_PIXELS = 8;
+const DESCENT = 0.25;
 const scan = $("#scan");
 let corner = null;
 
@@ -17,15 +19,11 @@ export function toggleDrawing() {
   if (isDrawing) tell("Drag a box around the line that was missed.");
 }
 
-export async function removeLine() {
+export function removeLine() {
   if (!held) return;
-  const { line, cells } = row();
   const lines = sheet.lines();
-  const at = lines.indexOf(line);
-  const hasWork = cells.some((cell) => cell.confirmed);
-  if (!confirm(`Remove line ${at + 1}${hasWork ? ", with the text that you confirmed in it" : ""}?`)) return;
-  await ask("discard", { target: line.id });
-  await sheet.load();
+  const at = lines.findIndex(({ id }) => id === held.slot.line);
+  changes.removeLine(held.slot);
   const next = lines[at + 1] ?? lines[at - 1];
   if (next) goNear(next.id, 0);
   else render();
@@ -40,11 +38,14 @@ async function drawLine([x0, y0, x1, y1]) {
   };
   const [nearest] = sheet.lines().sort((a, b) => distance(a) - distance(b));
   const block = sheet.layout.blocks.find(({ lines }) => lines.includes(nearest));
+  // A file's line must have a baseline, and it is the same line again only with the same one.
+  const foot = Math.round(y1 - DESCENT * (y1 - y0));
   const { name } = await ask("draw", {
     target: block?.id ?? sheet.layout.document,
-    line: { polygon: [[x0, y0], [x1, y0], [x1, y1], [x0, y1]] },
-    before: block?.lines.find((line) => centre(line) > (y0 + y1) / 2)?.id,
+    line: { polygon: [[x0, y0], [x1, y0], [x1, y1], [x0, y1]], baseline: [[x0, foot], [x1, foot]] },
+    before: sheet.lines().find((line) => block.lines.includes(line) && centre(line) > (y0 + y1) / 2)?.id,
   });
+  changes.noteDrawing({ target: name, document: sheet.layout.document, line: name });
   await ask("read", { target: name });
   await sheet.load();
   goNear(name, 0);

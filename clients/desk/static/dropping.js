@@ -2,26 +2,34 @@
 
 import { Refused, post, put } from "./api.js";
 import { $, $$, counted } from "./dom.js";
-import { complain, show, tell } from "./notices.js";
+import { report, show, tell } from "./notices.js";
 import { openPage, refresh } from "./pages.js";
 
 /** `files` has pairs of a path and a File. */
 async function send(files) {
   if (!files.length) return;
   const drop = crypto.randomUUID();
-  const notice = show("");
+  const notice = show("", drop);
+  const refused = [];
   try {
     for (const [index, [name, file]] of files.entries()) {
       notice.textContent = `Taking in file ${index + 1} of ${files.length}…`;
       await put("drop", { drop, name }, file).catch((error) => {
-        complain(error instanceof Refused ? error.message : `${name}: ${error.message}`);
+        refused.push(error instanceof Refused ? error.message : `${name}: ${error.message}`);
       });
     }
     notice.textContent = "Finding the lines…";
-    const { documents, taught, problems } = await post("drop", { drop });
-    problems.forEach(complain);
+    const { documents, taught, problems, remarks, skipped } = await post("drop", { drop })
+      .catch(({ message }) => ({ documents: [], taught: 0, problems: [message], remarks: [], skipped: {} }));
+    const summary = `Took in ${counted(documents.length, "page")}${taught ? ` and ${counted(taught, "label")}` : ""}.`;
+    const sections = [
+      ["Refused", [...refused, ...problems]],
+      ["To look at", remarks],
+      ...Object.entries(skipped).map(([reason, places]) => [`Not taught, since ${reason}`, places]),
+    ].filter(([, items]) => items.length);
+    if (sections.length) report(summary, sections);
+    else if (taught) tell(summary);
     if (!documents.length) return;
-    if (taught) tell(`The hand is learning ${counted(taught, "label")} that came with the pages.`);
     $("[data-view=transcribe]").click();
     await openPage(documents[0]);
     await refresh();

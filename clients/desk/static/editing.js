@@ -1,44 +1,62 @@
 // Confirming text, and taking it back.
 
-import { enter, goTo, held, isDrafted, render, row, step } from "./cursor.js";
+import * as changes from "./changes.js";
+import { enter, goTo, held, render, row, step, typed } from "./cursor.js";
+import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
-import { drafts } from "./kept.js";
+import { drafts, keepDraft } from "./kept.js";
 import { tell } from "./notices.js";
-import * as outbox from "./outbox.js";
+import { isOwn, onAnswer } from "./outbox.js";
 import * as sheet from "./sheet.js";
 
-const tidy = (text) => text.replace(/\s+/g, " ").trim();
 const isMostlyUnsure = (cells) => 2 * cells.filter(sheet.isUnsure).length >= cells.length;
+const isOnPage = ({ slot }) => slot.document === sheet.layout.document;
 
 export function confirmWord() {
+  const text = changes.tidy(field.value);
+  if (!text) return tell(held.slot.word ? "To drop a word, edit its whole line with F2." : "Type the line first.");
+  if (isWholeLine(text)) editLine(text);
   const { slot } = held;
-  const text = tidy(field.value);
-  if (!text) return tell(slot.word ? "To drop a word, edit its whole line with F2." : "Type the line first.");
-  if (!held.confirmed || text !== held.text) outbox.label(slot, text);
+  const rival = sheet.newer(slot, text);
+  if (rival) {
+    keepDraft(changes.challenged(slot, rival), text);
+    return goTo(slot);
+  }
+  if (!held.confirmed || text !== held.text || slot.rival) changes.label(slot, text);
   drafts.delete(slot.target);
   if (!step(1)) goTo(slot);
   else if (!slot.word && isMostlyUnsure(row().cells)) {
     // Someone who types line after line must not find the next one going into a single word.
     editLine();
-    if (!isDrafted()) field.select();
+    if (!typed()) field.select();
   }
 }
 
+/** Whether several words, typed over one, are far nearer in length to its line than to it. */
+function isWholeLine(text) {
+  const { word } = held.slot;
+  const distance = (other) => Math.abs(text.length - other.length);
+  return word && text.includes(" ") && 3 * distance(row().line.text) < distance(word.text);
+}
+
 export function confirmLine() {
-  editLine();
+  editLine(undefined, sheet.asSeen(row().line));
   confirmWord();
 }
 
 /** The line's draft takes the place of its words' drafts. */
-export function editLine() {
-  if (!held.slot.word) return;
-  const { line, cells } = row();
-  const text = tidy(sheet.spell(cells.map((cell) => (cell === held ? { text: field.value } : cell))));
-  const slot = sheet.slotOf(line);
-  const typed = drafts.values().filter((draft) => draft.slot.line === line.id);
-  if (typed.length) drafts.set(slot.target, { slot, text, time: Date.now() });
-  for (const draft of typed) if (draft.slot.word) drafts.delete(draft.slot.target);
-  enter({ slot, text, confidence: 0, draft: true });
+export function editLine(text, line = row().line) {
+  if (held.slot.opened) return;
+  const [{ cells }] = sheet.rows({ ...held, text: field.value, draft: !!typed() }, [line]);
+  const cell = sheet.whole(line, cells);
+  const edited = changes.tidy(text ?? cell.text);
+  for (const { slot, draft, text: own } of cells) {
+    if (draft && !edited.includes(changes.tidy(own))) changes.dropDraft(slot, own);
+    drafts.delete(slot.target);
+  }
+  if (cell.draft) keepDraft(cell.slot, edited);
+  enter({ ...cell, text: edited, confirmed: cell.confirmed && !cell.draft });
+  field.setSelectionRange(edited.length, edited.length);
 }
 
 export function completeOrSkip() {
@@ -50,23 +68,41 @@ export function toDoubt(direction) {
   if (!step(direction, sheet.isUnsure, { around: true })) tell("There is no other doubt on this page.");
 }
 
-/** With nothing typed, it leaves the field, so that Tab can reach the rest of the page. */
+/** With nothing to go back from, it leaves the field, so that Tab can reach the rest of the page. */
 export function revert() {
-  const isEdited = isDrafted() || held.draft || field.value !== held.text;
-  drafts.delete(held.slot.target);
-  if (isEdited) goTo(held.slot);
-  else document.querySelector("nav button").focus();
+  const { slot, text } = held;
+  if (typed()) dropTyped();
+  else if (slot.opened || field.value !== text) goTo({ ...slot, opened: false });
+  else $("nav button").focus();
+}
+
+function dropTyped() {
+  changes.dropDraft(held.slot, typed());
+  goTo(held.slot);
 }
 
 export function undo() {
-  if (isDrafted()) return revert();
-  const entry = outbox.undo();
-  tell(entry ? `Took back “${entry.fields.text}”.` : "There is nothing to undo.");
-  if (entry) goTo(entry.slot);
+  if (typed()) dropTyped();
+  else visit(changes.undo(isOnPage), "This tab has nothing to undo on this page.");
 }
 
-outbox.onAnswer(async ({ type, slot }) => {
+export function redo() {
+  visit(changes.redo(isOnPage), "This tab has nothing to redo on this page.");
+}
+
+function visit(taken, otherwise) {
+  if (!taken) return tell(otherwise, "history");
+  const slot = sheet.placed(taken.slot);
+  if (!goTo(taken.text && !slot.word ? { ...slot, opened: true } : slot)) render();
+}
+
+onAnswer(async (entry) => {
   await sheet.load();
-  if (type === "undo" && held?.slot.line === slot.line && !isDrafted()) goTo(held.slot);
+  const isLineBack = entry.type === "undo" && !entry.text && isOwn(entry);
+  if (isLineBack && !typed()) goTo(entry.slot);
+  render();
   setTimeout(render); // By then the entry has left the outbox.
 });
+
+$("#undo").onclick = undo;
+$("#redo").onclick = redo;

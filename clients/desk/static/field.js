@@ -11,12 +11,14 @@ export const editor = element("span", { id: "editor" }, typed, ghost, field);
 let target = null;
 let guess = "";
 let asking = false;
+/** The read that would complete what was last typed, until another text begins. */
+let wanted = null;
 
 export const completion = () => ghost.textContent;
 export const isAllSelected = () => field.selectionEnd - field.selectionStart === field.value.length;
 
 export function begin(slot, text) {
-  [target, guess, field.value] = [slot.target, "", text];
+  [target, guess, wanted, field.value] = [slot.target, "", null, text];
   editor.classList.toggle("whole", !slot.word);
   mirror();
 }
@@ -41,17 +43,18 @@ function mirror() {
 
 /** One request at a time, so that a fast typist builds up no backlog. */
 async function complete() {
-  if (asking || !field.value.trim()) return;
-  const asked = { target, prefix: field.value };
+  if (asking || !wanted?.prefix.trim()) return;
+  const asked = wanted;
   asking = true;
   // Typing goes on without completions while the daemon is away or the hand is empty.
   const reading = await ask("read", asked).catch(() => null);
   asking = false;
-  if (reading && asked.target === target) suggest(reading.text);
-  if (asked.target !== target || asked.prefix !== field.value) complete();
+  if (reading && asked.target === wanted?.target) suggest(reading.text);
+  if (asked !== wanted) complete();
 }
 
 field.addEventListener("input", () => {
+  wanted = { target, prefix: field.value };
   mirror();
   complete();
 });

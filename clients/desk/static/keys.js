@@ -1,9 +1,9 @@
 // The keyboard, and the hints for it.
 
 import { step, stepLine, stepReading } from "./cursor.js";
-import { $, element } from "./dom.js";
+import { $, $$, element } from "./dom.js";
 import { removeLine, toggleDrawing } from "./drawing.js";
-import { completeOrSkip, confirmLine, confirmWord, editLine, revert, toDoubt, undo } from "./editing.js";
+import { completeOrSkip, confirmLine, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
 import { field, isAllSelected } from "./field.js";
 import { turnPage } from "./pages.js";
 import { focusPalette } from "./palette.js";
@@ -23,12 +23,13 @@ const KEYS = [
     PageUp: () => turnPage(-1),
     PageDown: () => turnPage(1),
   }],
-  ["F2", "edit line", { F2: editLine }],
+  ["F2", "edit line", { F2: () => editLine() }],
   ["F4", "signs", { F4: focusPalette }],
   ["F8", "remove line", { F8: removeLine }],
   ["F9", "draw", { F9: toggleDrawing }],
   ["Ctrl ↑↓", "zoom", { "Ctrl+ArrowUp": () => zoom(1), "Ctrl+ArrowDown": () => zoom(-1) }],
   ["Ctrl Z", "undo", { "Ctrl+z": undo, Escape: revert }],
+  ["Ctrl Y", "redo", { "Ctrl+y": redo, "Ctrl+Shift+z": redo }],
 ];
 const actions = new Map(KEYS.flatMap(([, , each]) => Object.entries(each)));
 
@@ -38,12 +39,18 @@ function movesCaret(chord) {
     || (chord === "ArrowRight" && field.selectionStart < field.value.length);
 }
 
-field.addEventListener("keydown", (event) => {
+addEventListener("keydown", (event) => {
   const held = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
-  const chord = [...held.filter(Boolean), event.key].join("+");
-  if (event.isComposing || !actions.has(chord) || movesCaret(chord)) return;
+  const chord = [...held.filter(Boolean), event.key.length > 1 ? event.key : event.key.toLowerCase()].join("+");
+  const action = actions.get(chord);
+  // A page whose last line was removed has no field.
+  const applies = event.target === field ? !movesCaret(chord) : [undo, redo].includes(action) && $("#spread").checkVisibility();
+  if (event.isComposing || !action || !applies) return;
   event.preventDefault();
-  actions.get(chord)();
+  action();
 });
+
+// The field keeps the focus, and with it the keys.
+for (const tools of $$(".tools")) tools.onmousedown = (event) => event.preventDefault();
 
 $("#keys").append(...KEYS.map(([keys, hint]) => element("span", {}, element("kbd", {}, keys), ` ${hint}`)));

@@ -4,11 +4,12 @@ import { learnSigns, showAlphabet } from "./alphabet.js";
 import { get } from "./api.js";
 import { showCheckpoints } from "./checkpoints.js";
 import { $, $$, counted } from "./dom.js";
+import "./downloads.js";
 import "./dropping.js";
 import { field } from "./field.js";
 import "./keys.js";
 import { complain } from "./notices.js";
-import { flush, history, waiting } from "./outbox.js";
+import { flush, waiting } from "./outbox.js";
 import { refresh } from "./pages.js";
 import { showProgress } from "./progress.js";
 import { showReview } from "./review.js";
@@ -22,20 +23,14 @@ const VIEWS = {
   alphabet: showAlphabet,
   checkpoints: showCheckpoints,
 };
-const reported = new Set();
 let seen = null;
 let status = null;
 let classes = 0;
 
 async function pulse() {
-  const { connected, changed, rejections } = await get("pulse");
+  const { connected, changed } = await get("pulse");
   if (!connected) throw new Error("The daemon is not running.");
   flush().then((error) => error && complainOfStorage(error));
-  for (const { id, message } of rejections) {
-    const entry = history().find((each) => each.id === id);
-    if (entry && !reported.has(id)) complain(`“${entry.fields.text}” is saved, but was not learned: ${message}`);
-    reported.add(id);
-  }
   if (changed !== seen) await catchUp(changed);
   showProgress(status);
 }

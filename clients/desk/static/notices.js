@@ -1,22 +1,41 @@
-// Messages in the corner. A problem stays until it is clicked.
+// Messages in the corner. A problem or a report stays until it is closed.
 
 import { $, $$, element } from "./dom.js";
 
 const NEWS_MILLISECONDS = 5000;
 
-export function show(text, className = "") {
-  const notice = element("button", { className, onclick: () => notice.remove() }, text);
+/** With each gap of a label as an edition writes it. */
+const legible = (text) => text.replaceAll("\ufffd", "[…]");
+
+/** A notice takes the place of an earlier one on its `topic`. */
+export function show(text, topic = text, className = "") {
+  $$("#notices > *").find((each) => each.topic === topic)?.remove();
+  const notice = element("button", { className, topic, onclick: () => notice.remove() }, legible(text));
   $("#notices").append(notice);
   return notice;
 }
 
-export function tell(text) {
-  const notice = show(text);
+export function tell(text, topic = text) {
+  const notice = show(text, topic);
   setTimeout(() => notice.remove(), NEWS_MILLISECONDS);
 }
 
 export function complain(text) {
-  if (!$$("#notices .problem").some((notice) => notice.textContent === text)) show(text, "problem");
+  if (!$$("#notices .problem").some((notice) => notice.topic === text)) show(text, text, "problem");
+}
+
+/** `sections` has pairs of a heading and its list. */
+export function report(summary, sections) {
+  const notice = element(
+    "section",
+    { className: "report" },
+    element("p", {}, element("b", {}, summary), element("button", { onclick: () => notice.remove() }, "Close")),
+    ...sections.flatMap(([heading, items]) => [
+      element("h3", {}, heading),
+      element("ul", {}, ...items.map((item) => element("li", {}, legible(item)))),
+    ]),
+  );
+  $("#notices").append(notice);
 }
 
 addEventListener("unhandledrejection", (event) => complain(event.reason.message));

@@ -1,42 +1,48 @@
-// Labels on their way to the daemon. Each is kept, and sent again with the same id, until answered.
+// Changes on their way to the daemon. Each is kept, and sent again with the same id, until answered.
 
 import { Refused, ask } from "./api.js";
-import { Kept, drafts, memory } from "./kept.js";
-import { complain } from "./notices.js";
+import { Kept, openTabs, tabName } from "./kept.js";
 
-const UNDO_DEPTH = 100;
+const POLL_MILLISECONDS = 50;
 const kept = new Kept("outbox");
 const listeners = [];
 let sending = false;
 
 export const waiting = () => kept.values();
-export const history = () => memory.get("history") ?? [];
+export const isOwn = (entry) => entry.sender === tabName;
 
-/** An entry leaves once its listeners are done, so that its text never flickers back. */
-export const onAnswer = (listener) => listeners.push(listener);
-
-/** `slot` is {target}, with {document, line, word} if it is on a page. */
-export function label(slot, text) {
-  const entry = add(slot, "correct", { target: slot.target, text });
-  drafts.delete(slot.target);
-  memory.set("history", [...history(), entry].slice(-UNDO_DEPTH));
+export async function allSent() {
+  while (waiting().length) await new Promise((wake) => setTimeout(wake, POLL_MILLISECONDS));
 }
 
-/** Take back the latest label, and return its entry. */
-export function undo() {
-  const last = history().at(-1);
-  if (last) add(last.slot, "undo", { target: last.id });
-  if (last) forget(last);
-  return last;
+/**
+ * A listener gets an entry, and its reply or its `Refused`.
+ * The entry leaves once they are all done, so that its text never flickers back.
+ */
+export const onAnswer = (listener) => listeners.push(listener);
+
+/** `about` has the `slot` that the message bears on, and whatever else listeners need. */
+export function send(type, fields, about) {
+  const time = Math.max(Date.now(), (waiting().at(-1)?.time ?? 0) + 1);
+  const entry = { ...about, id: crypto.randomUUID(), time, sender: tabName, type, fields };
+  kept.set(entry.id, entry);
+  flush();
+  return entry.id;
 }
 
 export async function flush() {
   if (sending) return;
   sending = true;
   try {
-    for (let entry; (entry = waiting()[0]); kept.delete(entry.id)) {
-      await ask(entry.type, { id: entry.id, ...entry.fields }).catch((error) => giveBack(entry, error));
-      for (const listener of listeners) await listener(entry);
+    // An open tab sends its own entries, so that it gets their answers.
+    const open = await openTabs();
+    const next = () => waiting().find((entry) => isOwn(entry) || !open.includes(entry.sender));
+    for (let entry; (entry = next()); kept.delete(entry.id)) {
+      const answer = await ask(entry.type, { id: entry.id, ...entry.fields }).catch((error) => {
+        if (error instanceof Refused) return error;
+        throw error;
+      });
+      for (const listener of listeners) await listener(entry, answer);
     }
   } catch (error) {
     // The next pulse tries again.
@@ -44,24 +50,4 @@ export async function flush() {
   } finally {
     sending = false;
   }
-}
-
-function add(slot, type, fields) {
-  const time = Math.max(Date.now(), (waiting().at(-1)?.time ?? 0) + 1);
-  const entry = { id: crypto.randomUUID(), time, slot, type, fields };
-  kept.set(entry.id, entry);
-  flush();
-  return entry;
-}
-
-function forget(entry) {
-  memory.set("history", history().filter(({ id }) => id !== entry.id));
-}
-
-function giveBack(entry, error) {
-  if (!(error instanceof Refused)) throw error;
-  const { slot, time, fields: { text } } = entry;
-  if (text) drafts.set(slot.target, { slot, text, time });
-  forget(entry);
-  complain(`${text ? `“${text}” was not saved` : "Nothing was undone"}: ${error.message}`);
 }

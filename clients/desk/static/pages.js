@@ -1,9 +1,8 @@
 // The list of the daemon's documents, and opening one.
 
-import { address, ask, get, post } from "./api.js";
-import { goTo, render } from "./cursor.js";
-import { $, $$, counted, element } from "./dom.js";
-import { memory } from "./kept.js";
+import { ask, get, post } from "./api.js";
+import { goTo, lastSlot, render } from "./cursor.js";
+import { $, counted, element } from "./dom.js";
 import * as sheet from "./sheet.js";
 
 let documents = [];
@@ -15,7 +14,7 @@ export const nameOf = ({ source }) => source?.split("/").at(-1) || "Untitled";
 export async function refresh() {
   documents = await get("documents");
   await sheet.load();
-  const slot = memory.get("slot");
+  const slot = lastSlot();
   const first = documents.find(({ document }) => document === slot?.document) ?? documents[0];
   if (!sheet.layout && first) await openPage(first.document, slot);
   else show();
@@ -43,10 +42,8 @@ function show() {
   if (!layout) return;
   const lines = sheet.lines();
   $("#title").textContent = nameOf(layout);
-  $("#done").textContent = `${lines.filter((line) => line.confirmed).length} of ${counted(lines.length, "line")} confirmed`;
-  for (const link of $$("[data-format]")) {
-    link.href = address("download", { document: layout.document, format: link.dataset.format });
-  }
+  const confirmed = lines.filter((line) => line.confirmed || line.id in layout.marked).length;
+  $("#done").textContent = `${confirmed} of ${counted(lines.length, "line")} confirmed`;
   render();
 }
 

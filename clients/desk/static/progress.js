@@ -24,8 +24,9 @@ export function showProgress(status) {
 
 function adviceFor(labels) {
   if (!sheet.lines().length) return "No lines were found on this page. Choose “Draw a line”, and drag a box around each.";
-  if (!labels) return "This hand is new to Copista. Type the line that is lit on the scan, just as it is written, and press Enter.";
-  if (labels < FEW_LABELS) return "Its first guesses will be poor. Type over them, and each line makes the next better. F2 takes a whole line, and Esc goes back to its words.";
+  if (!labels && !sheet.lines().some(({ text }) => text)) return "Nothing is read so far. Type the line that is lit on the scan, just as it is written, and press Enter.";
+  if (!labels) return "The starting hand is reading, since this hand has no labels yet. Press Enter on a word that is right, or type over it: each one teaches Copista your scribe.";
+  if (labels < FEW_LABELS) return "Each correction makes the next words better. F2 takes a whole line, and Esc goes back to its words.";
   return "";
 }
 

@@ -13,6 +13,6 @@ export function showReview() {
   }).then(() => $("#queue input")?.focus());
   showCards($("#suspects"), ask("suspects", { count: COUNT }).then(({ suspects }) => suspects), {
     none: "It doubts none of your labels.",
-    remark: ({ reading }) => reading && `it reads “${reading}”`,
+    remark: ({ reading, set_aside }) => [reading && `it reads “${reading}”`, set_aside && "not learned so far"].filter(Boolean).join(" · "),
   });
 }

@@ -5,9 +5,11 @@ import { drafts } from "./kept.js";
 import { waiting } from "./outbox.js";
 
 const SURE = 0.9;
+const GLANCE_MILLISECONDS = 400;
 let wanted = null;
 let asked = 0;
 let shown = 0;
+let glanced = [];
 
 export let layout = null;
 
@@ -18,12 +20,25 @@ export async function load(document = wanted) {
     if (error instanceof Refused) return null; // It was removed.
     throw error;
   });
-  if (turn > shown) [layout, shown] = [fetched, turn];
+  if (turn < shown) return;
+  [layout, shown] = [fetched, turn];
+  setTimeout((seen) => (glanced = seen), GLANCE_MILLISECONDS, lines());
 }
 
-export const lines = () => layout?.blocks.flatMap((block) => block.lines).filter((line) => line.legible) ?? [];
+export function lines() {
+  const leaving = waiting().filter(({ type }) => type === "discard").map(({ fields }) => fields.target);
+  const all = layout?.blocks.flatMap((block) => block.lines) ?? [];
+  return all.filter((line) => line.legible && !leaving.includes(line.id));
+}
+
+/** A line without a reading that came too lately for anyone to have seen it. */
+export function asSeen(line) {
+  return glanced.find(({ id, changed, text }) => id === line.id && changed === line.changed && text) ?? line;
+}
+
 export const isUnsure = (cell) => !cell.confirmed && cell.confidence < SURE;
 export const spell = (cells) => cells.map((cell) => cell.text).join(" ").trim();
+const spellSeen = (cells) => cells.map((cell) => cell.slot.seen).join(" ").trim();
 
 export function bounds(line) {
   const points = line.polygon.length ? line.polygon : line.baseline;
@@ -31,34 +46,78 @@ export function bounds(line) {
   return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
 }
 
-/** A slot is a place for text: one word, or a whole line. */
+/** A slot is a place for text, one word or a whole line, as it was when a person saw it. */
 export function slotOf(line, word = null) {
-  return { target: (word ?? line).id, document: layout.document, line: line.id, word };
+  const { id: target, text: seen } = word ?? line;
+  return { target, document: layout.document, line: line.id, word, seen, changed: line.changed };
 }
 
 /** The daemon's cells of a line: its words if they spell it, or else the whole. */
-export function readCells(line) {
-  const spelled = line.words.every((word) => word.text) && spell(line.words) === line.text;
+function readCells(line) {
   const cell = ({ text, confidence, confirmed }, slot) => ({ slot, text: text.trim(), confidence, confirmed });
+  const marked = layout.marked[line.id];
+  if (marked) {
+    const slot = { ...slotOf(line), seen: line.label ?? line.text, marks: marked.marks };
+    return [cell({ text: marked.text, confirmed: true }, slot)];
+  }
+  const spelled = line.words.every((word) => word.text) && spell(line.words) === line.text;
   if (spelled && line.text) return line.words.map((word) => cell(word, slotOf(line, word)));
   return [cell(line, slotOf(line))];
 }
 
-/** Each line with its cells. `held` is the cell being edited, which no reading may replace. */
-export function rows(held) {
+/** One cell for all of a line's, which the person has `opened` to work on as a whole. */
+export function whole(line, cells) {
+  const changed = Math.min(...cells.map(({ slot }) => slot.changed ?? 0));
+  const slot = cells[0].slot.word ? { ...slotOf(line), seen: spellSeen(cells), changed } : cells[0].slot;
+  const confirmed = cells.every((cell) => cell.confirmed) && (line.confirmed || !cells[0].slot.word);
+  const settled = spell(cells.filter((cell) => cell.confirmed));
+  return { slot: { ...slot, opened: true }, text: spell(cells), confidence: 0, confirmed, settled, draft: cells.some((cell) => cell.draft) };
+}
+
+/** A card's slot names only its page and target. */
+export function placed(slot) {
+  if (slot.line || slot.document !== layout?.document) return slot;
+  const slots = lines().flatMap((line) => [slotOf(line), ...line.words.map((word) => slotOf(line, word))]);
+  return { ...slots.find(({ target }) => target === slot.target), ...slot };
+}
+
+function ownCells() {
   const entries = waiting();
-  const undone = entries.map((entry) => entry.fields.target);
-  const own = [
-    ...entries
-      .filter((entry) => entry.type === "correct" && !undone.includes(entry.id))
-      .map(({ slot, fields }) => ({ slot, text: fields.text, confirmed: true, waiting: true })),
+  const undone = entries.filter(({ type }) => type === "undo").map(({ fields }) => fields.target);
+  const sent = entries.filter((entry) => entry.type === "correct" && !undone.includes(entry.id));
+  return [
+    ...sent.map(({ slot, fields, text = fields.text }) => (
+      { slot: { ...slot, seen: fields.text, rival: null }, text, confirmed: true, waiting: true }
+    )),
     ...drafts.values().map(({ slot, text }) => ({ slot, text, confidence: 0, draft: true })),
-    ...(held ? [held] : []),
-  ];
-  return lines().map((line) => ({
+  ].map((cell) => ({ ...cell, slot: placed(cell.slot) }));
+}
+
+/** Each line with its cells. `held` is the cell being edited, which no reading may replace. */
+export function rows(held, given = lines()) {
+  const own = [...ownCells(), ...(held ? [held] : [])];
+  return given.map((line) => ({
     line,
     cells: own.filter((cell) => cell.slot.line === line.id).reduce(lay, readCells(line)),
   }));
+}
+
+/** The page's drafts whose line is gone. */
+export function strays() {
+  const ids = lines().map(({ id }) => id);
+  return ownCells().filter(({ slot, draft }) => draft && slot.document === layout.document && !ids.includes(slot.line));
+}
+
+/** A person's text at a slot that came after the slot was seen, and that `typed` would replace. */
+export function newer(slot, typed) {
+  const line = lines().find(({ id }) => id === slot.line);
+  if (!(line?.changed > slot.changed) || waiting().some((entry) => entry.slot.line === line.id)) return null;
+  const cells = readCells(line).filter((cell) => overlap(cell.slot, slot));
+  const confirmed = cells.filter((cell) => cell.confirmed);
+  const isKnown = confirmed.length && confirmed.length === cells.length
+    ? spellSeen(cells) === slot.seen
+    : confirmed.every(({ text }) => ` ${slot.seen} `.includes(` ${text} `));
+  return isKnown || spell(cells) === typed ? null : { text: spell(cells), seen: spellSeen(cells), seq: line.changed };
 }
 
 export function overlap(one, other) {

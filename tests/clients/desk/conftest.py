@@ -4,6 +4,7 @@ import io
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -11,17 +12,17 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from copista.clients.client import Client
-from copista.clients.demo.scribe import PAPER, Scribe
 
 PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 PITCH = 70
-PATIENCE_MILLISECONDS = 180_000
+PATIENCE_MILLISECONDS = 60_000
 """A first run compiles the learner, perhaps on a busy machine."""
 
 
 class Desk:
-    def __init__(self, state):
-        command = ["desk", "--port=0", "--no-browser", "--state", state]
+    def __init__(self, state, hand="default"):
+        self.state, self.hand = state, hand
+        command = ["desk", "--port=0", "--no-browser", "--state", state, "--hand", hand]
         self.process = subprocess.Popen(
             [sys.executable, "-m", "copista.clients.cli", *command],
             stdout=subprocess.PIPE,
@@ -36,17 +37,8 @@ class Desk:
         """All that it printed after its address."""
         self.process.terminate()
         printed = "".join(self.process.communicate(timeout=60))
-        assert self.process.returncode == 0, printed
+        assert self.process.returncode == 0 and "Traceback" not in printed, printed
         return printed
-
-
-class Room:
-    """A daemon that can be restarted under its desk."""
-
-    def __init__(self, daemon_type, state):
-        self.start_daemon = lambda: setattr(self, "daemon", daemon_type(state))
-        self.start_daemon()
-        self.desk = Desk(state)
 
 
 @pytest.fixture(scope="session")
@@ -55,17 +47,24 @@ def desk_type():
 
 
 @pytest.fixture(scope="module")
-def room(daemon_type, tmp_path_factory):
-    made = Room(daemon_type, tmp_path_factory.mktemp("desk") / "state")
+def room(daemon_type, all_traps, tmp_path_factory):
+    """A daemon with the exact learner, which can be restarted under its desk."""
+    state, made = tmp_path_factory.mktemp("desk") / "state", SimpleNamespace()
+    made.start_daemon = lambda: setattr(made, "daemon", daemon_type(state, traps=all_traps))
+    made.start_daemon()
     yield made
-    printed = made.desk.stop()
     made.daemon.stop()
-    assert "Traceback" not in printed, printed
+
+
+@pytest.fixture(scope="module")
+def desk(room):
+    yield (made := Desk(room.daemon.state))
+    made.stop()
 
 
 @pytest.fixture
-def client(room):
-    with Client(room.daemon.state) as connected:
+def client(desk):
+    with Client(desk.state, desk.hand) as connected:
         yield connected
 
 
@@ -76,34 +75,37 @@ def browser():
         pytest.skip("there is no `chromium` on PATH; install it to test the desk's page")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture
-def page(browser, room):
-    """The desk's page, which may neither fail nor reach for anything but the desk."""
-    faults, origin = [], f"http://127.0.0.1:{room.desk.port}/"
+def page(browser, desk, client):
+    """An empty desk's page, which may neither fail nor reach for anything but the desk."""
+    for each in list(client.documents()) if desk.hand in client.status().hands else ():
+        client.discard(each.document)
+    faults, origin = [], f"http://127.0.0.1:{desk.port}/"
     with browser.new_context(viewport={"width": 1360, "height": 800}) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
-        opened = context.new_page()
-        opened.on("pageerror", faults.append)
-        opened.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
-        opened.on("dialog", lambda dialog: dialog.accept())
-        opened.goto(room.desk.address)
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
+        (opened := context.new_page()).goto(desk.address)
         yield opened
     assert not faults
 
 
 @pytest.fixture(scope="session")
-def write_page(tmp_path_factory):
-    """Write a scan of some lines and its PAGE file, which has text for the first `labels`."""
+def write_page(tmp_path_factory, draw):
+    """Print some lines, and write a PAGE file that has text for the first `labels`.
+
+    Each seed has its own shade of paper, as lines with the same pixels share their label.
+    """
 
     def write(seed, lines, labels=(), stem=None):
-        folder, scribe = tmp_path_factory.mktemp("page"), Scribe(seed)
+        folder, paper = tmp_path_factory.mktemp("page"), 255 - seed
         size, stem = (900, PITCH * (len(lines) + 3)), stem or f"page{seed}"
-        scan, rows = Image.new("L", size, PAPER), ""
+        scan, rows = Image.new("L", size, paper), ""
         for number, text in enumerate(lines):
-            line = Image.open(io.BytesIO(scribe.write(text)))
+            line = Image.open(io.BytesIO(draw(text))).point(lambda grey: min(grey, paper))
             x0, y0 = 60, PITCH * (number + 1)
             x1, y1 = x0 + line.width, y0 + line.height
             scan.paste(line, (x0, y0))

@@ -1,21 +1,25 @@
 """The desk's page in Chromium, as a transcriber uses it."""
 
-import random
+import io
+import os
 import re
+from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from copista.clients.cli.documents import lines_of
+from copista.clients.demo.scribe import PAPER, Scribe
 from copista.clients.formats.finding import find_pages
+from copista.clients.workflows.transcripts import lines_of
 
-WORDS = ["the", "men", "are", "sent", "to", "horse", "north", "road", "and", "some", "more", "dear"]
 LINES = ["dear men are sent", "some more horse", "the north road"]
 
 
 def drop(page, files):
     expect(page.locator("#saving")).not_to_be_empty()  # The page has started.
-    page.set_input_files("#files", files)
+    with page.expect_response(lambda r: "/drop" in r.url and r.request.method == "POST"):
+        page.set_input_files("#files", files)
     expect(page.locator("#title")).to_have_text(files[0].name)
 
 
@@ -51,46 +55,41 @@ def field(page):
 
 
 @pytest.fixture
-def open_page(page, client, write_page):
-    """Open a new page that a taught hand has read, with the cursor on its first word."""
+def open_page(page, write_page):
+    """Open a new page that the hand has read, with the cursor on its first word."""
 
     def opened(seed, **options):
-        if not any(each.source == "page0.png" for each in _documents(client)):
-            lines = [" ".join(random.Random(n).sample(WORDS, 5)) for n in range(14)]
-            drop(page, write_page(0, lines, lines))
-            client.wait()
         drop(page, files := write_page(seed, LINES, **options))
-        for line in stored(client):
-            client.read_region(line.id)
-        page.reload()
         expect(page.locator("#editor:not(.whole) #field")).to_be_focused()
         return files
 
     return opened
 
 
-def _documents(client):
-    return client.documents() if client.status().hands else ()
+@pytest.fixture
+def second_tab(page):
+    def opened():
+        (other := page.context.new_page()).goto(page.url)
+        expect(other.locator("#field")).to_be_focused()
+        return other
+
+    return opened
 
 
-def test_a_newcomer_is_led_from_a_bare_scan_to_a_first_reading(page, client, write_page):
-    expect(page.locator("#welcome")).to_be_visible()
-    drop(page, write_page(1, LINES)[:1])
-    expect(page.locator("#advice")).to_contain_text("Type the line")
-    page.keyboard.type(LINES[0])
-    press(page, "Enter")
-    expect(page.locator("#lines li").nth(2)).to_have_text(re.compile(r"\w"))
-    assert [label.text for label in client.labels()] == LINES[:1]
-    page.keyboard.type(LINES[1])
-    press(page, "Enter")
-    page.keyboard.type(LINES[2])  # The line was read by now, yet it is taken whole.
+def confirmed(client, number=0):
+    """The words of a line that have a label."""
+    return [word.text for word in stored(client)[number].words if word.confirmed]
+
+
+def give(page, text):
+    page.keyboard.type(text)
     press(page, "Enter")
     saved(page)
-    assert [label.text for label in client.labels()] == LINES
 
 
 def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, open_page):
     open_page(2)
+    page.click("#zoom-in")  # The keys go on working.
     first, lit = field.input_value(), page.get_attribute("#lit", "x")
     press(page, "Enter")
     assert float(page.get_attribute("#lit", "x")) > float(lit)
@@ -120,25 +119,28 @@ def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, op
     assert "zz" in visited
 
 
-def test_tab_takes_the_completion_of_what_is_typed(page, field, open_page):
+def test_tab_takes_the_completion_of_what_is_typed(page, field, client, open_page):
     open_page(3)
     press(page, "F2", "Control+a")
     page.keyboard.type("dear men a")
-    expect(page.locator("#ghost")).to_have_text("re sent")
+    rest = stored(client)[0].text[len("dear men a") :]
+    expect(page.locator("#ghost")).to_have_text(rest)
     press(page, "Tab")
-    expect(field).to_have_value(LINES[0])
+    expect(field).to_have_value(f"dear men a{rest}")
+    assert rest
+    press(page, "Escape")
+    expect(page.locator("#ghost")).to_be_empty()
 
 
 def test_other_words_mend_but_never_the_one_being_edited(page, field, client, write_page):
-    lines = ["fizz buzz"] * 5
+    lines = ["buzz", "buzz buzz", "buzz buzz buzz"]
     drop(page, write_page(4, lines))
     ids = [line.id for line in stored(client)]
     assert "z" not in "".join(client.read_region(id).text for id in ids)
-    page.reload()
+    expect(field).not_to_have_value("")
     expect(field).to_be_focused()
     page.keyboard.type("fi")
-    for id in ids[2:]:
-        client.correct(id, "fizz buzz")
+    client.correct(ids[2], lines[2])
     expect(page.locator("#lines li").nth(1)).to_contain_text("z")
     expect(page.locator("#alternatives")).to_contain_text("z")
     page.keyboard.type("x")
@@ -232,13 +234,12 @@ def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page
 
 def test_the_other_views_show_the_hand(page, client, open_page):
     open_page(9)
+    client.correct(stored(client)[2].id, LINES[2])
     page.click("[data-view=search]")
     page.keyboard.type("North")
     press(page, "Enter")
     page.locator("#hits a", has_text="page9.png, line 3").first.click()
-    expect(page.locator("#lines li").nth(2)).to_have_class("current")
-    page.click("[data-view=alphabet]")
-    expect(page.get_by_alt_text("A cut of h").first).to_be_visible()
+    expect(page.locator("#lines li").nth(2)).to_have_class(re.compile("current"))
 
     page.click("[data-view=checkpoints]")
     page.fill("#checkpoint", "before review")
@@ -265,6 +266,242 @@ def test_markup_in_text_and_file_names_stays_text(page, client, open_page):
     expect(page.locator("#pages .name").last).to_have_text(f"{markup}.png")
     assert page.locator("#lines img, #pages img, #title img").count() == 0
     assert "&lt;img" in download(page, "page").path().read_text()
+    page.once("dialog", lambda dialog: dialog.accept())
     page.locator("#pages .remove").last.click()
     expect(page.locator("#pages")).not_to_contain_text(markup)
     assert not any(markup in each.source for each in client.documents())
+
+
+def test_a_correction_in_another_tab_shows_and_is_replaced_only_on_purpose(
+    page, field, client, open_page, second_tab
+):
+    open_page(11)
+    other = second_tab()
+    give(other, "deer")
+    expect(field).to_have_value("deer")  # Nothing was typed here, so it follows.
+
+    page.keyboard.type("dare")
+    press(other, "ArrowLeft")
+    give(other, "door")
+    expect(page.locator("#lines .rival")).to_contain_text("door")
+    press(page, "Enter")
+    expect(page.locator("#lines .rival")).to_contain_text("Enter replaces")
+    expect(field).to_have_value("dare")
+    assert confirmed(client) == ["door"]
+    give(page, "")
+    assert confirmed(client) == ["dare"]
+
+
+def test_a_correction_that_has_not_reached_the_tab_is_not_overwritten(
+    page, field, client, open_page
+):
+    open_page(12)
+    page.route("**/api/pulse*", lambda r: r.fulfill(json={"connected": True, "changed": "never"}))
+    for _ in range(2):  # By the second, the page has caught up for the last time.
+        page.wait_for_event("request", lambda request: "/pulse" in request.url)
+    client.correct(stored(client)[0].id, "deer men are sent")
+    give(page, "dare")
+    expect(page.locator("#notices")).to_contain_text("“dare” was not saved")
+    expect(page.locator("#lines .rival")).to_contain_text("deer")
+    expect(page.locator(".word.draft")).to_have_text("dare")
+    assert stored(client)[0].text == "deer men are sent"
+
+
+def test_the_word_under_the_cursor_follows_search_and_a_restore(page, field, client, open_page):
+    open_page(13)
+    retype_line(page, "quux men are sent")
+    saved(page)
+    client.checkpoint("quux")
+    page.locator("#lines .word", has_text="quux").click()
+    page.click("[data-view=search]")
+    give(page, "quux")
+    card = page.locator("#hits .card", has_text="page13.png, line 1").first.locator("input")
+    expect(card).to_have_value("quux")
+    card.focus()
+    give(page, "deer")
+    page.click("[data-view=transcribe]")
+    expect(field).to_have_value("deer")
+    client.restore("quux")
+    expect(field).to_have_value("quux")
+
+
+def test_a_typed_line_stays_a_line_through_a_reload_and_an_undo(page, field, client, open_page):
+    open_page(14)
+    press(page, "F2", "Control+a")
+    page.keyboard.type("dear men")
+    page.reload()
+    expect(page.locator("#editor.whole #field")).to_have_value("dear men")
+    press(page, "End")
+    give(page, " are sent")
+    press(page, "Control+z")
+    saved(page)
+    assert stored(client)[0].label is None
+    expect(page.locator("#editor.whole")).to_be_visible()
+    press(page, "Control+a")
+    give(page, "deer men")
+    assert stored(client)[0].label == "deer men"
+
+    page.locator("#lines li").nth(2).locator(".word").first.click()
+    give(page, LINES[2])  # All of it, over its first word.
+    assert stored(client)[2].label == LINES[2]
+
+
+@pytest.mark.parametrize(("key", "seed"), [("Escape", 15), ("Control+z", 22)])
+def test_text_that_was_dropped_or_undone_can_be_redone(page, field, client, open_page, key, seed):
+    open_page(seed)
+    page.keyboard.type("dare")
+    press(page, key)
+    expect(field).not_to_have_value("dare")
+    press(page, "Control+y")
+    expect(field).to_have_value("dare")
+    give(page, "")
+    page.click("#undo")
+    saved(page)
+    assert confirmed(client) == []
+    page.reload()
+    page.click("#redo")
+    expect(field).to_have_value("dare")
+    saved(page)
+    assert confirmed(client) == ["dare"]
+
+
+def test_undo_keeps_to_its_tab_and_page_and_says_what_it_did(page, client, open_page, second_tab):
+    open_page(23)
+    open_page(16)
+    give(page, "dare")
+    other = second_tab()
+    press(other, "Control+z")
+    expect(other.locator("#notices")).to_contain_text("nothing to undo")
+    press(page, "PageUp")
+    expect(page.locator("#title")).not_to_have_text("page16.png")
+    press(page, "Control+z")
+    expect(page.locator("#notices")).to_contain_text("nothing to undo")
+    assert confirmed(client) == ["dare"]
+
+    press(other, "F8")
+    saved(other)
+    press(page, "PageDown")
+    expect(page.locator("#title")).to_have_text("page16.png")
+    press(page, "Control+z")
+    expect(page.locator("#notices")).to_contain_text("Nothing changed")
+    press(other, "Control+z")
+    expect(page.locator("#lines li")).to_have_count(3)
+    press(page, "Control+y")
+    saved(page)
+    assert confirmed(client) == ["dare"]
+
+
+def test_a_removed_line_comes_back_by_undo_and_by_restore(page, client, open_page):
+    open_page(17)
+    retype_line(page, "deer men are sent")
+    saved(page)
+    client.checkpoint("whole")
+    for bring_back in (lambda: press(page, "Control+z"), lambda: client.restore("whole")):
+        page.locator("#lines li").first.click(position={"x": 70, "y": 15})
+        press(page, "F8")
+        saved(page)
+        assert len(stored(client)) == 2
+        bring_back()
+        expect(page.locator("#lines li")).to_have_count(3)
+        assert stored(client)[0].label == "deer men are sent"
+
+
+def test_a_checkpoint_name_in_use_is_replaced_only_after_a_question(page, client, open_page):
+    open_page(18)
+    client.checkpoint("taken")
+    page.click("[data-view=checkpoints]")
+    page.fill("#checkpoint", "taken")
+    questions = []
+    page.on("dialog", lambda d: (d.accept if questions else d.dismiss)() or questions.append(d))
+    for count in (0, 2):  # The older one stays, under another name.
+        with page.expect_event("dialog"):
+            press(page, "Enter")
+        expect(page.locator("#saved li")).to_have_count(count)
+    assert "taken already" in questions[0].message
+
+
+def test_a_drop_keeps_later_work_and_names_all_that_it_leaves(page, client, open_page):
+    scan, xml = open_page(19, labels=[*LINES[:2], "⟦the north road⟧"])
+    for line, text in zip(stored(client), ["deer men are sent", "some more horses"], strict=False):
+        client.correct(line.id, text)
+    xml.write_text(xml.read_text().replace("more horse", "mare horse"))
+    others = [scan.with_name(name) for name in ("torn.png", "notes.doc")]
+    for path in others:
+        path.write_text("nonsense")
+    drop(page, [scan, xml, *others])
+    report = page.locator(".report", has_text="torn.png")
+    for told in ("notes.doc", "page19.png#l1: kept the correction", "page19.png#l2"):
+        expect(report).to_contain_text(told)
+    expect(report).not_to_contain_text("#l0")
+    assert [line.label for line in stored(client)] == [
+        "deer men are sent",
+        "some more horses",
+        None,
+    ]
+
+
+def test_a_line_is_corrected_around_its_marks(page, field, client, write_page):
+    drop(page, write_page(20, LINES, ["dear ⟦men⟧ are s[e]nt"]))
+    page.locator("#lines li").first.click(position={"x": 70, "y": 15})
+    expect(field).to_have_value("dear ⟦men⟧ are s[e]nt")
+    field.fill("deer ⟦men⟧ are s[e]nt")
+    press(page, "Enter")
+    assert download(page, "txt").path().read_text().startswith("deer ⟦men⟧ are s[e]nt\n")
+    assert stored(client)[0].label == "deer \ufffd are snt"
+
+
+def test_what_was_typed_in_a_closed_tab_passes_to_the_next(page, open_page, second_tab):
+    open_page(21)
+    page.keyboard.type("dare")
+    other = second_tab()
+    expect(other.locator("#field")).not_to_have_value("dare")
+    page.close()
+    while len(other.evaluate("navigator.locks.query()")["held"]) > 1:
+        pass
+    other.reload()
+    expect(other.locator("#field")).to_have_value("dare")
+
+
+class TestWithTheRealLearner:
+    @pytest.fixture
+    def desk(self, desk_type, real_daemon, hand):
+        yield (made := desk_type(real_daemon.state, hand))
+        made.stop()
+
+    def test_a_newcomer_is_led_from_a_bare_scan_to_a_first_reading(self, page, client, tmp_path):
+        scan, scribe = Image.new("L", (900, 420), PAPER), Scribe(1)
+        for number, text in enumerate(LINES, 1):
+            scan.paste(Image.open(io.BytesIO(scribe.write(text))), (60, 70 * number))
+        scan.save(path := tmp_path / "letter.png")
+        expect(page.locator("#welcome")).to_be_visible()
+        drop(page, [path])
+        expect(page.locator("#advice")).to_contain_text(re.compile("Type the line|starting hand"))
+        give(page, LINES[0])
+        expect(page.locator("#lines li").nth(2)).to_have_text(re.compile(r"\w"))
+        give(page, LINES[1])  # The line was read by now, yet it is taken whole.
+        assert [label.text for label in client.labels()] == LINES[:2]
+        page.click("[data-view=alphabet]")
+        expect(page.get_by_alt_text("A cut of e").first).to_be_visible()
+
+    def test_a_real_page_is_taught_corrected_and_taught_back(self, page, field, client, tmp_path):
+        corpora = Path(os.environ.get("COPISTA_CORPORA", "unset"))
+        scan, xml = corpora / "zifar/train/2r.jpg", corpora / "../cases/editorial-marks/2r.xml"
+        if not xml.exists():
+            pytest.skip("COPISTA_CORPORA is not set, or has no folder `cases` beside it")
+        drop(page, [scan, xml.resolve()])
+        texts = download(page, "txt").path().read_text().splitlines()
+        texts[0], texts[1] = f"{texts[0]} ꝑ <&>", texts[1].replace("muy", "mũy")
+        assert "⟦acaesae⟧ mas mũy" in texts[1]
+        for text in texts[:2]:
+            press(page, "F2")
+            field.fill(text)
+            give(page, "")
+        labels = [line.label for line in stored(client)]
+        for format in ("alto", "page"):
+            download(page, format).save_as(back := tmp_path / "2r.xml")
+            (source,) = find_pages([back, scan])
+            assert [line.text for line in source.page().lines] == texts
+            assert [line.label for line in source.page().lines] == labels
+            drop(page, [scan, back])
+            assert [line.label for line in stored(client)] == labels
+        assert download(page, "txt").path().read_text().splitlines() == texts

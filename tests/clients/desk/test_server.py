@@ -23,19 +23,18 @@ def fetch(desk, path, method="GET", body=None, query=None, **headers):
 
 
 @pytest.mark.parametrize("path", ["/", "/api/documents", "/api/pulse"])
-def test_only_the_token_opens_the_desk(room, path):
-    assert fetch(room.desk, path)[0] == 200
-    for query in ("", "token=", "token=%C3%A9", room.desk.query[:-1]):
-        assert fetch(room.desk, path, query=query)[0] == 403
+def test_only_the_token_opens_the_desk(desk, path):
+    assert fetch(desk, path)[0] == 200
+    for query in ("", "token=", "token=%C3%A9", desk.query[:-1]):
+        assert fetch(desk, path, query=query)[0] == 403
 
 
-def test_the_public_code_leads_to_nothing_else(room):
-    assert fetch(room.desk, "/static/main.js", query="")[0] == 200
-    assert fetch(room.desk, "/static/../routes.py", query="")[0] == 404
+def test_the_public_code_leads_to_nothing_else(desk):
+    assert fetch(desk, "/static/main.js", query="")[0] == 200
+    assert fetch(desk, "/static/../routes.py", query="")[0] == 404
 
 
-def test_another_host_or_origin_is_refused_even_with_the_token(room):
-    desk = room.desk
+def test_another_host_or_origin_is_refused_even_with_the_token(desk):
     assert fetch(desk, "/", Host=f"localhost:{desk.port}")[0] == 200
     assert fetch(desk, "/", Origin=f"http://127.0.0.1:{desk.port}")[0] == 200
     assert fetch(desk, "/", Host=f"elsewhere.test:{desk.port}")[0] == 403
@@ -43,17 +42,17 @@ def test_another_host_or_origin_is_refused_even_with_the_token(room):
         assert fetch(desk, "/api/ask", "POST", "{}", Origin=origin)[0] == 403
 
 
-def test_it_listens_on_loopback_and_confines_its_page(room):
-    listening = psutil.Process(room.desk.process.pid).net_connections("tcp")
+def test_it_listens_on_loopback_and_confines_its_page(desk):
+    listening = psutil.Process(desk.process.pid).net_connections("tcp")
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
-    headers = fetch(room.desk, "/")[2]
+    headers = fetch(desk, "/")[2]
     assert headers["Referrer-Policy"] == "no-referrer"
     assert "default-src 'none'" in headers["Content-Security-Policy"]
 
 
-def test_bad_requests_are_refused_with_their_cause(room):
+def test_bad_requests_are_refused_with_their_cause(desk):
     def refusal(*request, **headers):
-        status, text, _ = fetch(room.desk, *request, **headers)
+        status, text, _ = fetch(desk, *request, **headers)
         assert status == 422
         return text
 
@@ -66,14 +65,14 @@ def test_bad_requests_are_refused_with_their_cause(room):
     assert "`document`" in refusal("/api/layout")
 
 
-def test_a_bad_file_is_named_as_the_user_knows_it(room):
-    fetch(room.desk, "/api/drop?drop=b&name=letters/torn.png", "PUT", b"no image")
-    (problem,) = json.loads(fetch(room.desk, "/api/drop?drop=b", "POST")[1])["problems"]
+def test_a_bad_file_is_named_as_the_user_knows_it(desk):
+    fetch(desk, "/api/drop?drop=b&name=letters/torn.png", "PUT", b"no image")
+    (problem,) = json.loads(fetch(desk, "/api/drop?drop=b", "POST")[1])["problems"]
     assert problem.startswith("letters/torn.png: ")
 
 
-def test_a_port_in_use_is_named(room, tmp_path):
-    command = ["desk", f"--port={room.desk.port}", "--state", tmp_path]
+def test_a_port_in_use_is_named(desk, tmp_path):
+    command = ["desk", f"--port={desk.port}", "--state", tmp_path]
     ran = subprocess.run(
         [sys.executable, "-m", "copista.clients.cli", *command], capture_output=True, text=True
     )
