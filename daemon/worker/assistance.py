@@ -8,7 +8,6 @@ from sqlite3 import Connection
 from copista.daemon.journal import images, labels, outcomes, readings
 from copista.daemon.journal.hits import Find, Findings
 from copista.daemon.journal.opening import read_journal
-from copista.daemon.worker.unlearned import held
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
 from copista.learner.errors import Misfit, Unsupported
@@ -69,7 +68,7 @@ def _queue(db: Connection, asked: messages.Queue) -> list[Find]:
 
 def _suspects(db: Connection, hand: Hand, asked: messages.Suspects) -> list[Find]:
     """The hand knows nothing of labels that it was never given, as when they crashed it."""
-    skipped = outcomes.unlearned(db, asked.hand).keys() - set(map(bytes.fromhex, held(hand)))
+    skipped = outcomes.unlearned(db, asked.hand).keys() - set(map(bytes.fromhex, hand.labels))
     finds = [Find(None, image, 1.0) for image in sorted(skipped)]
     query = f"SELECT image {_IN_FORCE} AND {_ON_REMOVED_PAGE}"
     removed = {image for (image,) in db.execute(query, (asked.hand,))}

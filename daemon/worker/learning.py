@@ -17,7 +17,7 @@ from copista.daemon.journal.outcomes import Model, Outcome, Place, Score
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints, save
 from copista.daemon.worker.scoring import DriftDetector, score
-from copista.daemon.worker.unlearned import Unlearned, held
+from copista.daemon.worker.unlearned import Unlearned
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
@@ -257,7 +257,7 @@ class Learning:
         else:
             error = self._start_afresh(manifest)
         self._changing.deferring = True
-        known, refusals = held(self._changing), []
+        known, refusals = set(self._changing.labels), []
         ranked = {
             (label := labels.load(self._db, key)).image: (key, label) for key in manifest.labels
         }

@@ -4,18 +4,13 @@ from copista.learner.hand import Hand
 from copista.proto.errors import Error
 
 
-def held(hand: Hand) -> set[str]:
-    """The names of a hand's labels, learned or not."""
-    return {*hand.labels, *hand.set_aside}
-
-
 class Unlearned:
     """Labels go by the names that they have in the hand: their images' digests, in hex."""
 
     def __init__(self, hand: Hand, journalled: dict[bytes, Error]) -> None:
         self._told = {image.hex(): error for image, error in journalled.items()}
         self._unsure: set[str] = set()
-        self.skipped = {name: self._told[name] for name in self._told.keys() - held(hand)}
+        self.skipped = {name: self._told[name] for name in self._told.keys() - hand.labels}
         """Those that the hand does not even hold, as when they crashed it."""
 
     def meet(self, name: str, *, has_error: bool) -> None:

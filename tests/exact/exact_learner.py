@@ -68,8 +68,8 @@ class Hand:
         self.progress = 0
 
     @property
-    def _labels(self):
-        return self.state.labels
+    def labels(self):
+        return list(self.state.labels)
 
     @property
     def classes(self):

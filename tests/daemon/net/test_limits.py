@@ -42,4 +42,6 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(
         ("lexicon", {"name": "big", "words": ["on"] * 10_000_000}),
     ]:
         assert ask(kind, **fields)["error"]["code"] == "too_large"
+    Image.new("RGBA", (4_900, 4_900)).save(sound := io.BytesIO(), "PNG")
+    assert "out of memory" in ask("read", image=sound.getvalue())["error"]["message"]
     assert ask("teach", image=draw("on"), text="on")["ok"]
