@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from copista.clients.formats.marks import GAP
+from copista.clients.formats.marks import GAP, HYPHENS
 
 GAP_LETTERS = 12
 """How many letters of an edition a gap in a line's earlier label can take up."""
@@ -17,7 +17,6 @@ MATCH = 0.5
 """The confidence from which an expected text counts as what the ink shows."""
 MAX_CHARACTERS = 20_000
 """The longest edition of one page. A dense two-page spread has about half as many."""
-HYPHENS = "-‐¬=⸗"
 LEAST_PART = 2
 """The fewest letters that each line must show for a word to count as divided between them."""
 

@@ -95,13 +95,8 @@ class Collection:
             raise BadFile(f"{source.name}: out of memory; resume with fewer --workers") from None
         except Exception as error:  # One page must not end a run of thousands.
             raise BadFile(f"{source.name}: {str(error) or type(error).__name__}") from error
-        page = reading.page
-        if self._format == "txt":  # XML keeps its own order, and marks its margins.
-            page = replace(
-                page, blocks=tuple(sorted(page.blocks, key=lambda b: b.kind == "margin"))
-            )
         output = write_page(
-            source, page, self._format, replace=self._job.replace, written=self._written
+            source, reading.page, self._format, replace=self._job.replace, written=self._written
         )
         self._written.add(output.fingerprints)
         if self._needs_image(source):

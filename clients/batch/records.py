@@ -4,8 +4,8 @@ import hashlib
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -109,29 +109,43 @@ class Ledger:
         if not os.path.lexists(path):
             return None
         entries = self._entries[_key(name)]
-        content = digest(path.read_bytes()) if path.is_file() else None
+        content = _content(path) if path.is_file() else None
         if entry := next((each for each in reversed(entries) if each.content == content), None):
             return entry
         if entries:
             raise Edited(f"{path}: kept, since it was edited; move it away to have it made again")
         raise BadFile(f"{path}: Copista did not write this file; move it, or name another --out")
 
-    def write(self, name: str, data: bytes, recipe: str, confidence: float | None = None) -> None:
-        """Write a file that appears whole or not at all, and only over one of our own."""
+    def write(
+        self, name: str, data: bytes, recipe: str = "", confidence: float | None = None
+    ) -> None:
+        with self.drafting(name, recipe, confidence) as draft:
+            draft.write_bytes(data)
+
+    @contextmanager
+    def drafting(
+        self, name: str, recipe: str = "", confidence: float | None = None
+    ) -> Iterator[Path]:
+        """Where to write a file that appears whole or not at all, and only over one of our own."""
         self.present(name)
-        entry = Entry(_key(name), digest(data), recipe, confidence)
-        # The entry goes first, or an interruption would leave a file that looks edited.
-        _append(self.folder / LEDGER, msgspec.json.encode(entry))
-        self._entries[entry.name].append(entry)
         draft = self.folder / f".copista-{os.getpid()}.draft"
         try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
+            yield draft
+            with draft.open("rb") as file:
                 os.fsync(file.fileno())
+            entry = Entry(_key(name), _content(draft), recipe, confidence)
+            # The entry goes first, or an interruption would leave a file that looks edited.
+            _append(self.folder / LEDGER, msgspec.json.encode(entry))
+            self._entries[entry.name].append(entry)
             draft.replace(self.folder / name)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _content(path: Path) -> str:
+    """The `digest` of a file of any size."""
+    with path.open("rb") as file:
+        return hashlib.sha256(hashlib.file_digest(file, "sha256").digest()).hexdigest()[:32]
 
 
 def _key(name: str) -> str:

@@ -19,6 +19,7 @@ from copista.clients.cli import (
     hands,
     keys,
     labels,
+    pages,
     read,
     serve,
     status,
@@ -62,6 +63,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for group, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=group)(command if command in IN_PROCESS else remote(command))
+app.add_typer(pages.app, name="pages", rich_help_panel="Transcribe")
 app.add_typer(hands.app, name="hands", rich_help_panel="Manage")
 app.add_typer(keys.app, name="keys", rich_help_panel="Manage")
 

@@ -1,5 +1,6 @@
-"""The command that turns scans into PAGE, ALTO or text files."""
+"""The command that turns scans into files of text."""
 
+import dataclasses
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager
@@ -11,7 +12,7 @@ import typer
 
 from copista.clients.batch.collection import Collection, Done
 from copista.clients.batch.job import Job, Unworkable
-from copista.clients.batch.records import Edited, Written
+from copista.clients.batch.records import Edited, Ledger, Written
 from copista.clients.batch.workers import Workers, cores, local_workers
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
 from copista.clients.cli.readings import introduce
@@ -19,8 +20,9 @@ from copista.clients.cli.terminal import Failures, err, note, print_row, progres
 from copista.clients.client import Client
 from copista.clients.files.text import BadFile, read_lexicon
 from copista.clients.formats.finding import find_pages
-from copista.clients.formats.model import Format
+from copista.clients.formats.volume import AnyFormat, is_binding
 from copista.clients.launch import connect
+from copista.clients.workflows.export import Volume
 from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
@@ -29,7 +31,9 @@ from copista.proto.messages import DEFAULT_HAND
 def transcribe(
     paths: Pages,
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")],
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="What to write.")] = "page",
+    format: Annotated[
+        AnyFormat, typer.Option(case_sensitive=False, help="What to write.")
+    ] = "page",
     replace: Annotated[
         bool, typer.Option("--replace", help="Also read the lines that have text already.")
     ] = False,
@@ -54,6 +58,8 @@ def transcribe(
         raise typer.BadParameter("a cluster has its own workers; leave out --workers")
     if scheduler and not find_spec("distributed"):
         raise Refused("unsupported", "--scheduler needs Dask; install copista[cluster]")
+    if draw and is_binding(format):
+        raise typer.BadParameter("--draw goes with the formats page, alto and txt")
     failures = Failures()
     words = tuple(read_lexicon(lexicon)) if lexicon else ()
     sources = failures.sift(find_pages(paths, outside=out, remark=note))
@@ -63,7 +69,12 @@ def transcribe(
     with connect(state, hand) as client:  # The daemon stays, to record what is written.
         job = Job(_model(client), words, closed, language, replace, draw)
         out.mkdir(parents=True, exist_ok=True)
-        collection = Collection(sources, out, format, job, Written(state))
+        written, volume = Written(state), None
+        if is_binding(format):
+            volume = Volume(Ledger(out), paths[0].resolve().stem or hand, format, written)
+            collection = Collection(sources, volume.prepare(sources), "page", job, written)
+        else:
+            collection = Collection(sources, out, format, job, written)
         outcomes = _outcomes(collection, _workers(job, scheduler, workers))
         for outcome in progress(outcomes, "Transcribing", total=len(sources)):
             if isinstance(outcome, Done):
@@ -72,7 +83,11 @@ def transcribe(
                 note(outcome)
             else:
                 failures.add(outcome)
-    _summarise([done[source.stem] for source in sources if source.stem in done], out)
+        pages = [done[source.stem] for source in sources if source.stem in done]
+        if volume:
+            volume.gather([(page.source, page.output) for page in pages], failures)
+            pages = [dataclasses.replace(page, output=volume.path) for page in pages]
+    _summarise(pages, out)
     failures.exit_if_any()
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from copista.clients.batch.records import Written, digest
 from copista.clients.client import Client
+from copista.clients.desk.notes import Notes
 from copista.clients.files.text import BadFile
 from copista.clients.formats.finding import find_pages
 from copista.clients.formats.source import Source
 from copista.clients.workflows.add import store
-from copista.clients.workflows.report import Report
 from copista.clients.workflows.teach import Plan, Teacher, teach_editions
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -33,24 +33,6 @@ class _Dropped(Source):
     @property
     def name(self) -> str:
         return str(self.scan).removeprefix(f"{self.root}/")
-
-
-class _Report(Report):
-    """What the command line would print, without the name of the scratch folder."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self.problems: list[str] = []
-        self.remarks: list[str] = []
-
-    def add(self, problem: object) -> None:
-        self.problems.append(self.told(problem))
-
-    def remark(self, message: object) -> None:
-        self.remarks.append(self.told(message))
-
-    def told(self, message: object) -> str:
-        return str(message).replace(f"{self._root}/", "").replace(str(self._root), "The drop")
 
 
 class Drops:
@@ -94,7 +76,7 @@ class Drops:
 
 
 def _take(client: Client, root: Path) -> dict[str, Any]:
-    report, plan, written = _Report(root), Plan(), Written(client.folder.path)
+    report, plan, written = Notes(root), Plan(), Written(client.folder.path)
     teacher, documents, taught = Teacher(client, None, report), [], 0
     # There is no folder if every file was refused as it came.
     for found in report.sift(find_pages(filter(Path.exists, [root]), remark=report.remark)):

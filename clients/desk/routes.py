@@ -18,6 +18,7 @@ from copista.clients.client import Client
 from copista.clients.desk import pictures
 from copista.clients.desk.drops import Drops
 from copista.clients.desk.pulse import Pulse
+from copista.clients.desk.volumes import Volumes
 from copista.clients.files.text import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES
@@ -40,6 +41,8 @@ Relayed = (
     | messages.Draw
     | messages.Discard
     | messages.Checkpoint
+    | messages.Checkpoints
+    | messages.Delete
     | messages.Restore
     | messages.Question
 )
@@ -53,8 +56,9 @@ class _Relay(Client):
 
 
 class Desk:
-    def __init__(self, state: Path, hand: str, pulse: Pulse, drops: Drops) -> None:
-        self._state, self._hand, self._pulse, self._drops = state, hand, pulse, drops
+    def __init__(self, state: Path, hand: str, pulse: Pulse, scratch: Path) -> None:
+        self._state, self._hand, self._pulse = state, hand, pulse
+        self._drops, self._volumes = Drops(scratch), Volumes(scratch)
 
     def app(self) -> Starlette:
         key = digest(bytes(self._state.resolve()), self._hand.encode())
@@ -73,6 +77,8 @@ class Desk:
             self._route("scan", lambda *given: _jpeg(pictures.scan(*given)), "document"),
             self._route("snippet", lambda *given: _jpeg(pictures.snippet(*given)), "target"),
             self._route("download", _download, "document", "format"),
+            self._route("volume", self._volumes.make, "format", method="POST"),
+            Route("/api/volume", lambda asked: self._volumes.hand_over(_value(asked, "volume"))),
         ]
         failures = (Refused, Unavailable, BadFile, msgspec.MsgspecError)
         return Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _failure))

@@ -16,7 +16,6 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from copista.clients.desk.drops import Drops
 from copista.clients.desk.guard import LOOPBACK, Guard
 from copista.clients.desk.pulse import Pulse
 from copista.clients.desk.routes import Desk
@@ -42,7 +41,7 @@ def serve(
         Pulse(client.folder, hand) as pulse,
         tempfile.TemporaryDirectory(prefix="copista-desk-") as scratch,
     ):
-        desk = Desk(client.folder.path, hand, pulse, Drops(Path(scratch)))
+        desk = Desk(client.folder.path, hand, pulse, Path(scratch))
         config = uvicorn.Config(
             _stoppable(Guard(desk.app(), port, token)),
             access_log=False,  # It would show the token.

@@ -20,7 +20,7 @@ from copista.clients.files.images import (
 from copista.clients.files.text import BadFile
 from copista.clients.formats import tree
 from copista.clients.formats.derivatives import derivatives, largest
-from copista.clients.formats.leaves import IMAGE_NAME, Leaf
+from copista.clients.formats.leaves import Leaf
 from copista.clients.formats.member import Member, unzip
 from copista.clients.formats.scans import Scan, is_pdf, is_scan, scans_of
 from copista.clients.formats.shelf import Shelf, natural
@@ -137,7 +137,7 @@ class _Search:
                 self._visit(Member(file.path.parent))
         elif kind:
             image = tree.attribute(root, "{*}Page", "imageFilename") or root.findtext(
-                IMAGE_NAME, ""
+                tree.ALTO_IMAGE, ""
             )
             pages = max(len(root.findall("{*}Layout/{*}Page")), 1)
             made = [each.get("filename", "") for each in root.iter("{*}AlternativeImage")]

@@ -7,8 +7,6 @@ from functools import lru_cache
 from copista.clients.formats import tree
 from copista.clients.formats.member import Member
 
-IMAGE_NAME = "{*}Description/{*}sourceImageInformation/{*}fileName"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Leaf(Member):
@@ -23,8 +21,7 @@ class Leaf(Member):
 
     def read(self, limit: int) -> bytes:
         root = tree.parse_bytes(_split(super().read(limit))[self.number - 1], str(self))
-        for name in root.iterfind(IMAGE_NAME):
-            name.text = tree.legal(self.image)
+        tree.name_image(root, self.image)
         return tree.serialise(root)
 
 

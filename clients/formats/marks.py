@@ -1,7 +1,7 @@
 """Editorial marks, which say something about the ink but are not on the page."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 
@@ -13,6 +13,7 @@ GAP = "\ufffd"
 """Stands in a label for ink that is not transcribed."""
 LACUNA = "[…]"
 """How a gap is written in a text."""
+HYPHENS = "-‐¬=⸗"
 
 _UNREAD = r"illeg\w*|unclear|gap|lacuna|torn|blot|deleted|struck|ilegible|illisible|unleserlich"
 # Each pattern's matches become the replacement. The first to claim a character has it.
@@ -34,6 +35,17 @@ _MARKS = [
 # A mark that opens or closes on another line.
 _OPENS = regex.compile(r"[⟦\[⟨].*")
 _CLOSES = regex.compile(r"^.*[⟧\]⟩]", regex.MULTILINE)
+
+# What the marks say, in TEI's words.
+_PASSAGES = regex.compile(
+    rf"(?P<gap>{GAP}|<gap\b[^<>]*+>|\[(?:[\s.…?*_–—-]++|{_UNREAD})\]|[(⟨<](?:\.{{3}}|…)[)⟩>])"
+    r"|⟦(?P<del>[^⟦⟧]*+)⟧|\[\[(?P<del>[^][]*+)\]\]|<del>(?P<del>[^<]*+)</del>"
+    r"|⸌(?P<add>[^⸌⸍]*+)⸍|\{(?P<surplus>[^{}]*+)\}"
+    r"|(?P<unclear>[^\s[(]++)(?:\[\?+\]|\(\?+\))|\[(?P<unclear>[^][?]++)\?+\]"
+    r"|<unclear>(?P<unclear>[^<]*+)</unclear>"
+    r"|⟨(?P<supplied>[^⟨⟩]*+)⟩|\[(?!sic\b|!)(?P<supplied>[^][]++)\]",
+    regex.IGNORECASE,
+)
 
 # Joiners and selectors stay where they shape the letter before them.
 _INKLESS = regex.compile(
@@ -72,6 +84,25 @@ def untagged(line: Line) -> Line:
         for word, share in zip(line.words, shares, strict=False)
     )
     return replace(line, text=text, words=tuple(words), tags=())
+
+
+def passages(text: str) -> Iterator[tuple[str, str]]:
+    """A text in parts, each after the kind of mark that it was in, if any.
+
+    >>> list(passages("a ⟦b⟧"))
+    [('', 'a '), ('del', 'b'), ('', '')]
+    """
+    end = 0
+    for match in _PASSAGES.finditer(text):
+        yield "", text[end : match.start()]
+        yield next(pair for pair in match.groupdict().items() if pair[1] is not None)
+        end = match.end()
+    yield "", text[end:]
+
+
+def is_divided(line: str) -> bool:
+    """Whether a line's last word goes on in the next."""
+    return bool(regex.search(rf"[\p{{L}}\p{{M}}][{HYPHENS}]$", line))
 
 
 def word_shares(words: Sequence[str], text: str, parts: Sequence[str]) -> list[str]:

@@ -68,6 +68,13 @@ class Block:
     lines: tuple[Line, ...] = ()
     text: str = ""
     """The rows of its own text that none of its lines has. They are kept, and never taught."""
+    cell: tuple[int, int] | None = None
+    """Its row and column, from 0, if it is a cell of a table."""
+
+    @property
+    def rows(self) -> tuple[Line, ...]:
+        """Its own text as lines that have no place, and then its lines."""
+        return (*(Line(text=row) for row in self.text.splitlines()), *self.lines)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ class PageDocument(Document):
                 polygon=self._polygon(region),
                 lines=tuple(map(self._line, _in_order(children(region, "TextLine")))),
                 text=text_of(region)[0],
+                cell=_cell(region),
             )
             for _, region in ranked
             if name(region) == "TextRegion" or children(region, "TextLine")
@@ -102,6 +103,14 @@ def text_of(element: Element) -> tuple[str, float | None]:
         return "", None
     holders = children(main, "Unicode") or children(main, "PlainText")
     return (str(holders[0].xpath("string()")) if holders else ""), confidence(main.get("conf"))
+
+
+def _cell(region: Element) -> tuple[int, int] | None:
+    """As Transkribus gives it, or else as the schema does."""
+    role = "{*}Roles/{*}TableCellRole"
+    row = number(region.get("row") or attribute(region, role, "rowIndex"))
+    column = number(region.get("col") or attribute(region, role, "columnIndex"))
+    return None if row is None or column is None else (int(row), int(column))
 
 
 def _index(element: Element) -> float:

@@ -11,18 +11,20 @@ from copista.clients.formats.provenance import FROM, mark
 from copista.clients.formats.tree import Element, add, children, legal
 from copista.clients.formats.writer import Writer, enclosing
 
-NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+SCHEMAS = "http://schema.primaresearch.org/PAGE/gts/pagecontent/"
+VERSION = "2019-07-15"
 AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
 AFTER_PARTS = ("TextEquiv", *AFTER_TEXT)
 # Tags with an offset point into the text, so they go when it does.
 STALE_TAGS = re.compile(r"(?<![\w-])(?:copista\s*\{|[\w-]++\s*\{(?=[^{}]*\boffset:))[^{}]*\}\s*")
 
 
-def blank_page(image: str, size: Size) -> Element:
-    root = etree.Element(f"{{{NAMESPACE}}}PcGts", nsmap={None: NAMESPACE})
+def blank_page(image: str, size: Size, version: str) -> Element:
+    namespace = SCHEMAS + (version or VERSION)
+    root = etree.Element(f"{{{namespace}}}PcGts", nsmap={None: namespace})
     root.set(
         "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation",
-        f"{NAMESPACE} {NAMESPACE}/pagecontent.xsd",
+        f"{namespace} {namespace}/pagecontent.xsd",
     )
     metadata = add(root, "Metadata")
     add(metadata, "Creator").text = "Copista"

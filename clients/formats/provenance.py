@@ -22,6 +22,11 @@ def mark(text: str) -> str:
     return "copista_" + _digest(plain(text))[:10]
 
 
+def id_for(line: Line, part: str) -> str:
+    """Editors keep ids, so the new ones in Copista's lines carry its mark."""
+    return f"{mark(line.text)}_{part}" if line.standing == "unconfirmed" else part
+
+
 def fingerprints(line: Line, text: str) -> set[str]:
     """What a record keeps of a line that Copista wrote: tools keep its id, its place or both."""
     places = [bounds(points) for points in (line.polygon, line.baseline) if points]

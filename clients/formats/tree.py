@@ -12,6 +12,7 @@ from copista.clients.formats.member import MAX_TEXT_BYTES, Member
 Element = Any
 Kind = Literal["page", "alto", "mets"]
 KINDS: dict[str, Kind] = {"PcGts": "page", "alto": "alto", "mets": "mets"}
+ALTO_IMAGE = "{*}Description/{*}sourceImageInformation/{*}fileName"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -69,6 +70,13 @@ def add(parent: Element, tag: str, before: tuple[str, ...] = (), /, **attributes
 def legal(text: str) -> str:
     """`text` without the code points that XML cannot hold."""
     return NOT_XML.sub("", text)
+
+
+def name_image(root: Element, image: str) -> None:
+    for page in root.iterfind("{*}Page"):
+        page.set("imageFilename", legal(image))
+    for element in root.iterfind(ALTO_IMAGE):
+        element.text = legal(image)
 
 
 def serialise(root: Element) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from copista.clients.formats.document import Document
 from copista.clients.formats.frame import DESCENT, baseline_of
 from copista.clients.formats.model import Block, Ink, Line, Points, Word, bounds, rectangle
-from copista.clients.formats.provenance import MARK, mark
+from copista.clients.formats.provenance import MARK, id_for
 from copista.clients.formats.tree import Element
 
 
@@ -50,10 +50,8 @@ class Writer(ABC):
         self._fill(element, line, given)
 
     def _id(self, part: Ink, line: Line, fallback: str) -> str:
-        """Editors keep ids, so the new ones in Copista's lines carry its mark."""
-        wanted = f"{mark(line.text)}_{fallback}" if line.standing == "unconfirmed" else fallback
         stale = MARK.match(part.id) and part is not line
-        return self.document.ids.new(wanted if stale or not part.id else part.id)
+        return self.document.ids.new(id_for(line, fallback) if stale or not part.id else part.id)
 
     def _outline(self, line: Line) -> Points:
         if line.polygon:

@@ -1,7 +1,7 @@
 """A transcribed page as the bytes of a PAGE, ALTO or text file."""
 
 import dataclasses
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,7 +14,7 @@ from copista.clients.formats.marks import plain, untagged
 from copista.clients.formats.model import Block, Format, Line, Page, Standing, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
-from copista.clients.formats.provenance import fingerprints, text_fingerprint
+from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
 from copista.clients.formats.source import reader_of
 from copista.clients.formats.writer import Writer
 
@@ -36,6 +36,8 @@ class Origin(Protocol):
 @dataclass(frozen=True)
 class Output:
     data: bytes
+    page: Page
+    """As it was written: each line has its id and its standing."""
     fingerprints: frozenset[str]
     """Of the lines that Copista wrote, for the record that `Source.page` takes."""
 
@@ -48,15 +50,23 @@ def write_page(
     replace: bool = False,
     written: Container[str] = (),
     confirmed: Container[Line] = (),
+    version: str = "",
 ) -> Output:
     """Join `page`, a reading of `source`, with the source's XML.
 
     A line with the id of a given one is a reading of it; any other line is new, and a given
     line that `page` lacks is removed. The `confirmed` lines are a person's, and marked so.
+    A PAGE file that is not of the schema `version`, if one is asked for, is written anew.
     """
     given = source.document(written)
     before = {line.id: line for line in given.page.lines} if given else {}
     rows = {block.id: block for block in given.page.blocks if block.text} if given else {}
+    ids = tree.Ids(given.root if given else None)
+    is_merged = given and tree.kind(given.root) == format and version in given.root.tag
+
+    def named(line: Line) -> Line:
+        """So that a line has one id in every format."""
+        return line if line.id else dataclasses.replace(line, id=ids.new(id_for(line, "line")))
 
     def decide(line: Line) -> Line:
         old = before.get(line.id)
@@ -70,13 +80,13 @@ def write_page(
 
     def spell(line: Line) -> Line:
         """Only PAGE has tags. A line that stays in its own file stays as it is."""
-        stays = given and tree.kind(given.root) == format and line is before.get(line.id)
+        stays = is_merged and line is before.get(line.id)
         return line if stays or format == "page" else untagged(line)
 
     blocks = [
         dataclasses.replace(
             block,
-            lines=tuple(spell(decide(line)) for line in block.lines),
+            lines=tuple(named(spell(decide(line))) for line in block.lines),
             text=rows.pop(block.id, Block()).text,
         )
         for block in page.blocks
@@ -85,24 +95,32 @@ def write_page(
     ours = [line for block in blocks for line in block.lines if line.standing == "unconfirmed"]
     # Another tool can turn our XML into plain text, which must be known as ours too.
     record = {text_fingerprint(line.text) for line in ours}
-    if format == "txt":
-        texts = ([block.text, *(line.text for line in block.lines)] for block in blocks)
+    page = Page(page.size, tuple(blocks))
+    if format == "txt":  # XML keeps its own order, and marks its margins.
+        ordered = sorted(blocks, key=lambda block: block.kind == "margin")
+        texts = ([line.text for line in block.rows] for block in ordered)
         paragraphs = ("".join(f"{text}\n" for text in each if text) for each in texts)
         data = "\n".join(filter(None, paragraphs)).encode()
-        return Output(data, frozenset(record))
+        return Output(data, page, frozenset(record))
 
-    if given and tree.kind(given.root) == format:
+    if given and is_merged:
         root, turn = given.root, given.frame.turn or 1
         _merge(_writer(given), blocks, before)
     else:
-        root, turn = _new(source, page, format, blocks), 1
+        root, turn = _new(source, page, format, version), 1
     # A person's text stays theirs in their own file, even if Copista reads the same.
     theirs = {(old.id, old.text) for old in before.values() if old.standing != "unconfirmed"}
     result = _document(root, source, page, turn)
-    for line in (*result.page.lines, *(line for line in ours if line.id)):
+    for line in (*result.page.lines, *ours):
         if line.standing == "unconfirmed" and (line.id, line.text) not in theirs:
             record |= fingerprints(line, line.text)
-    return Output(tree.serialise(root), frozenset(record))
+    return Output(tree.serialise(root), page, frozenset(record))
+
+
+def with_image(xml: bytes, name: str) -> bytes:
+    """A PAGE or ALTO file that calls its image by another name."""
+    tree.name_image(root := tree.parse_bytes(xml, name), name)
+    return tree.serialise(root)
 
 
 def _document(root: tree.Element, source: Origin, page: Page, turn: int = 1) -> Document:
@@ -113,10 +131,11 @@ def _writer(document: Document) -> Writer:
     return PageWriter(document) if isinstance(document, PageDocument) else AltoWriter(document)
 
 
-def _new(source: Origin, page: Page, format: Format, blocks: Iterable[Block]) -> tree.Element:
-    root = (blank_page if format == "page" else blank_alto)(source.image_name, page.size)
+def _new(source: Origin, page: Page, format: Format, version: str) -> tree.Element:
+    image, size = source.image_name, page.size
+    root = blank_page(image, size, version) if format == "page" else blank_alto(image, size)
     writer = _writer(_document(root, source, page))
-    for block in blocks:
+    for block in page.blocks:
         element = writer.add_block(block)
         for line in block.lines:
             writer.add_line(element, line)

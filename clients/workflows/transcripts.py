@@ -26,10 +26,12 @@ def given_file(layout: replies.Layout, written: Container[str], turn: int) -> Do
 
 def present_page(layout: replies.Layout, given: Document | None) -> Page:
     before = {line.id: line for line in given.page.lines} if given else {}
+    cells = {block.id: block.cell for block in given.page.blocks} if given else {}
     blocks = tuple(
         Block(
             id=block.key or "",
             kind=block.kind,
+            cell=cells.get(block.key or ""),
             polygon=tuple(block.polygon),
             lines=tuple(_present_line(each, before.get(each.key or "")) for each in block.lines),
         )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from copista.learner.errors import BadImage, ImageTooLarge
-from copista.learner.imaging.files import MAX_PIXELS, load_frame, open_image, page_frames
+from copista.learner.imaging.files import MAX_PIXELS, load_frame, on_paper, open_image, page_frames
 
 Grey = NDArray[np.uint8]
 """Shape (height, width); 0 is black and 255 is white."""
@@ -27,7 +27,7 @@ def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
             image.seek(frame := page_frames(image, max_pixels)[0])
             if image.width * image.height > max_pixels:
                 raise Image.DecompressionBombError
-            return _grey(load_frame(image, frame))
+            return np.asarray(on_paper(load_frame(image, frame)).convert("L"))
     except Image.DecompressionBombError:
         raise ImageTooLarge(
             f"the image has more than {max_pixels:,} pixels; crop it or scale it down"
@@ -56,11 +56,3 @@ def digest(grey: Grey) -> bytes:
     identity = hashlib.sha256(f"{grey.shape[0]}x{grey.shape[1]}".encode())
     identity.update(np.ascontiguousarray(grey).data)
     return identity.digest()
-
-
-def _grey(image: Image.Image) -> Grey:
-    if image.mode == "LAB":
-        return np.asarray(image.getchannel("L"))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("L"))

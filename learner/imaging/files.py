@@ -79,6 +79,21 @@ def page_frames(image: Image.Image, max_pixels: int = MAX_PIXELS) -> list[int]:
     ] or [0]
 
 
+def first_page(image: Image.Image) -> Image.Image:
+    """As people should see it: upright and on white paper, in the mode 1, L or RGB."""
+    page = on_paper(load_frame(image, page_frames(image)[0]))
+    return page if page.mode in ("1", "L", "RGB") else page.convert("RGB")
+
+
+def on_paper(image: Image.Image) -> Image.Image:
+    """An image that Pillow can convert to grey, with white for what is transparent."""
+    if image.mode == "LAB":
+        return image.getchannel("L")
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image
+
+
 def load_frame(image: Image.Image, frame: int) -> Image.Image:
     """One frame, upright, with 8 bits a channel and 0 for black."""
     image.seek(frame)

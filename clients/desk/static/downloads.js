@@ -1,9 +1,9 @@
 // Downloads, which wait for the corrections that are still on their way.
 
-import { address } from "./api.js";
-import { $$, element } from "./dom.js";
+import { address, post } from "./api.js";
+import { $$, counted, element } from "./dom.js";
 import { drafts } from "./kept.js";
-import { show } from "./notices.js";
+import { report, show } from "./notices.js";
 import { allSent } from "./outbox.js";
 import * as sheet from "./sheet.js";
 
@@ -26,3 +26,9 @@ function offer(kind, prepare) {
 }
 
 offer("format", (format, document) => address("download", { document, format }));
+
+offer("binding", async (format) => {
+  const { volume, problems } = await post("volume", { format });
+  if (problems.length) report(`The file lacks ${counted(problems.length, "page")}.`, [["Left out", problems]]);
+  return address("volume", { volume });
+});

@@ -35,7 +35,7 @@ export function turnPage(direction) {
 function show() {
   const { layout } = sheet;
   $("#welcome").hidden = !!layout;
-  $("#spread").hidden = !layout;
+  $("#spread").hidden = $("#volume").hidden = !layout;
   const list = JSON.stringify([documents, layout?.document]);
   if (list !== listed) $("#pages").replaceChildren(...documents.map(item));
   listed = list;

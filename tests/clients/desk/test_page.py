@@ -244,7 +244,7 @@ def test_the_other_views_show_the_hand(page, client, open_page):
     page.click("[data-view=checkpoints]")
     page.fill("#checkpoint", "before review")
     press(page, "Enter")
-    expect(page.locator("#saved b")).to_have_text("before-review")
+    expect(listed := page.locator("#saved li", has_text="before-review")).to_be_visible()
     page.click("[data-view=review]")
     expect(page.locator("#queue input").first).to_be_focused()
     page.keyboard.type("queued")
@@ -252,9 +252,17 @@ def test_the_other_views_show_the_hand(page, client, open_page):
     saved(page)
     assert any("queued" in label.text for label in client.labels())
     page.click("[data-view=checkpoints]")
-    page.click("#saved button")
-    expect(page.locator("#saved li")).to_have_count(2)
+    listed.get_by_text("Restore").click()
+    expect(page.locator("#notices")).to_contain_text("Restored")
     assert not any("queued" in label.text for label in client.labels())
+    page.once("dialog", lambda dialog: dialog.accept())
+    listed.get_by_text("Delete").click()
+    expect(listed).to_have_count(0)
+
+    with page.expect_download() as event:
+        page.click("[data-binding=csv]")
+    assert event.value.suggested_filename == "default.csv"
+    assert f"page9,l2,,,{LINES[2]},,yes" in event.value.path().read_text()
 
 
 def test_markup_in_text_and_file_names_stays_text(page, client, open_page):
@@ -406,18 +414,20 @@ def test_a_removed_line_comes_back_by_undo_and_by_restore(page, client, open_pag
         assert stored(client)[0].label == "deer men are sent"
 
 
-def test_a_checkpoint_name_in_use_is_replaced_only_after_a_question(page, client, open_page):
-    open_page(18)
+def test_a_checkpoint_name_in_use_is_replaced_only_after_a_question(page, client):
     client.checkpoint("taken")
+    expect(page.locator("#saving")).not_to_be_empty()
     page.click("[data-view=checkpoints]")
     page.fill("#checkpoint", "taken")
-    questions = []
-    page.on("dialog", lambda d: (d.accept if questions else d.dismiss)() or questions.append(d))
-    for count in (0, 2):  # The older one stays, under another name.
-        with page.expect_event("dialog"):
-            press(page, "Enter")
-        expect(page.locator("#saved li")).to_have_count(count)
-    assert "taken already" in questions[0].message
+    before = client.checkpoints()
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog") as question:
+        press(page, "Enter")
+    assert "taken already" in question.value.message
+    assert client.checkpoints() == before
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Enter")
+    expect(page.locator("#saved li")).to_have_count(len(before) + 1)  # The older one stays.
 
 
 def test_a_drop_keeps_later_work_and_names_all_that_it_leaves(page, client, open_page):
@@ -475,11 +485,11 @@ class TestWithTheRealLearner:
         scan.save(path := tmp_path / "letter.png")
         expect(page.locator("#welcome")).to_be_visible()
         drop(page, [path])
-        expect(page.locator("#advice")).to_contain_text(re.compile("Type the line|starting hand"))
-        give(page, LINES[0])
+        expect(page.locator("#advice")).to_contain_text("The starting hand is reading")
         expect(page.locator("#lines li").nth(2)).to_have_text(re.compile(r"\w"))
-        give(page, LINES[1])  # The line was read by now, yet it is taken whole.
-        assert [label.text for label in client.labels()] == LINES[:2]
+        retype_line(page, LINES[0])
+        expect(page.locator("#advice")).to_contain_text("Each correction")
+        assert [label.text for label in client.labels()] == LINES[:1]
         page.click("[data-view=alphabet]")
         expect(page.get_by_alt_text("A cut of e").first).to_be_visible()
 

@@ -1,0 +1,71 @@
+"""The commands that list, remove and export a hand's stored pages."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from copista.clients.batch.records import Ledger, Written
+from copista.clients.cli.options import Hand, Json, State, remote
+from copista.clients.cli.terminal import Failures, note, print_json, print_row
+from copista.clients.formats.volume import AnyFormat
+from copista.clients.launch import connect
+from copista.clients.workflows.export import export_pages
+from copista.clients.workflows.report import counted
+from copista.clients.workflows.stored import stored_pages
+from copista.proto import wire
+from copista.proto.messages import DEFAULT_HAND
+
+NAMES = "A page's name, its file or its id, or a pattern such as '12*'."
+
+app = typer.Typer(help="List, remove and export stored pages.", no_args_is_help=True)
+
+
+@app.command("list")
+@remote
+def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
+    """Print each page's name, number of lines and file."""
+    with connect(state, hand) as client:
+        for name, page in stored_pages(client).items():
+            if json:
+                print_json({"name": name} | wire.fields(page))
+            else:
+                print_row(name, page.lines, page.source or "")
+
+
+@app.command()
+@remote
+def remove(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help=NAMES)],
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Remove pages. The hand keeps what it learned from them."""
+    with connect(state, hand) as client:
+        pages = stored_pages(client, names)
+        for page in pages.values():
+            client.discard(page.document)
+    note(f"Removed {counted(len(pages), 'page')} from the hand {hand!r}, which keeps their labels.")
+
+
+@app.command()
+@remote
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")],
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help=NAMES)] = None,
+    format: Annotated[
+        AnyFormat, typer.Option(case_sensitive=False, help="What to write.")
+    ] = "page",
+    state: State = None,
+    hand: Hand = DEFAULT_HAND,
+) -> None:
+    """Write pages with their corrections: all, unless you name some. Prints each file."""
+    failures = Failures()
+    with connect(state, hand) as client:
+        if not (pages := stored_pages(client, names or ())):
+            failures.add(f"the hand {hand!r} has no pages; store some with `copista add`")
+            raise typer.Exit(1)
+        out.mkdir(parents=True, exist_ok=True)
+        for path in export_pages(client, pages, format, Ledger(out), Written(state), failures):
+            print_row(path)
+    failures.exit_if_any()

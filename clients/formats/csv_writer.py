@@ -1,0 +1,51 @@
+"""A volume as a spreadsheet, with a row for each line or table cell."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from copista.clients.formats.marks import untagged
+from copista.clients.formats.model import Block, Line
+from copista.clients.formats.volume import Add, Folio
+
+HEADER = ("page", "line", "row", "column", "text", "confidence", "confirmed", "author")
+FORMULA = ("=", "+", "-", "@", "\t", "\r")
+"""A spreadsheet computes a cell that begins so, unless an apostrophe comes first."""
+
+
+@contextmanager
+def writer(path: Path, title: str) -> Iterator[Add]:
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        (sheet := csv.writer(file)).writerow(HEADER)
+        yield lambda folio: sheet.writerows(
+            ["'" + cell if cell.startswith(FORMULA) else cell for cell in row]
+            for row in _rows(folio)
+        )
+
+
+def _rows(folio: Folio) -> Iterator[list[str]]:
+    for block in folio.page.blocks:
+        for group in [block.rows] if block.cell else ([line] for line in block.rows):
+            yield _row(folio, block, group)
+
+
+def _row(folio: Folio, block: Block, lines: Sequence[Line]) -> list[str]:
+    chances = [line.confidence for line in lines if line.confidence is not None]
+    authors = dict.fromkeys(folio.authors.get(line.id) for line in lines)
+    return [
+        folio.stem,
+        " ".join(line.id for line in lines if line.id),
+        *([str(index + 1) for index in block.cell] if block.cell else ["", ""]),
+        " ".join(untagged(line).text for line in lines if line.text),
+        f"{min(chances):.2f}" if chances else "",
+        _confirmed([line for line in lines if line.text]),
+        ", ".join(filter(None, authors)),
+    ]
+
+
+def _confirmed(lines: Sequence[Line]) -> str:
+    typed = [line.standing != "unconfirmed" for line in lines]
+    if typed and all(typed):
+        return "yes"
+    return "partly" if any(typed) or any(w.checked for line in lines for w in line.words) else "no"

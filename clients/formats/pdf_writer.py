@@ -1,0 +1,182 @@
+"""A volume as a PDF: each scan, with invisible text on its words."""
+
+import io
+import math
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+import regex
+from pikepdf import Array, Dictionary, Name, Page, Pdf, Stream
+from PIL import Image
+
+from copista.clients.files.images import opened
+from copista.clients.formats.frame import DESCENT
+from copista.clients.formats.marks import untagged
+from copista.clients.formats.model import Ink, Line, bounds
+from copista.clients.formats.tree import legal
+from copista.clients.formats.volume import Add, Folio
+from copista.learner.imaging.files import first_page, orientation
+
+POINTS = 72 / 300
+"""A pixel's size on the page."""
+PART_BYTES = 64 << 20
+PART_PAGES = 100
+"""The most that is held in memory. A larger volume is saved in parts, which are then joined."""
+CODES = 255
+"""Signs in one font."""
+WIDTH = 0.5
+"""Of every sign, in ems."""
+LOSSY = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
+FILTERS = {"JPEG": Name.DCTDecode, "MPO": Name.DCTDecode, "JPEG2000": Name.JPXDecode}
+"""The formats that a PDF holds as they are."""
+TURNS = {
+    2: "-1 0 0 1 1 0",
+    3: "-1 0 0 -1 1 1",
+    4: "1 0 0 -1 0 1",
+    5: "0 -1 -1 0 1 1",
+    6: "0 -1 1 0 0 1",
+    7: "0 1 1 0 0 0",
+    8: "0 1 -1 0 1 0",
+}
+"""For each EXIF orientation, the matrix that sets an image upright in its unit square."""
+
+
+@contextmanager
+def writer(path: Path, title: str) -> Iterator[Add]:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
+        parts: list[Path] = []
+        labels: list[int | Dictionary] = []
+        part, held = Pdf.new(), 0
+
+        def add(folio: Folio) -> None:
+            nonlocal part, held
+            held += _add_page(part, folio)
+            labels.extend((len(labels) // 2, Dictionary(P=legal(folio.stem))))
+            if held > PART_BYTES or len(part.pages) == PART_PAGES:
+                parts.append(Path(scratch, f"{len(parts)}.pdf"))
+                part.save(parts[-1])
+                part, held = Pdf.new(), 0
+
+        yield add
+        with ExitStack() as stack, Pdf.new() as whole:
+            for each in (*(stack.enter_context(Pdf.open(file)) for file in parts), part):
+                whole.pages.extend(each.pages)
+            whole.Root.PageLabels = Dictionary(Nums=Array(labels))
+            whole.docinfo.Title = legal(title)
+            whole.save(path, min_version="1.5", deterministic_id=True)
+
+
+def _add_page(pdf: Pdf, folio: Folio) -> int:
+    """Returns the size of its image."""
+    with opened(io.BytesIO(folio.image), folio.image_name) as image:
+        data, about, turn = _embedded(image, folio.image)
+    width, height = folio.page.size
+    lines = [untagged(line) for block in folio.page.blocks for line in block.lines if line.text]
+    signs = list(dict.fromkeys(_signs(" ".join(["", *(line.text for line in lines)]))))
+    codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
+    fonts = {
+        f"/F{start // CODES}": _font(pdf, signs[start : start + CODES])
+        for start in range(0, len(signs), CODES)
+    }
+    content = [
+        f"{POINTS} 0 0 {POINTS} 0 0 cm q {width} 0 0 {height} 0 0 cm",
+        f"{TURNS.get(turn, '1 0 0 1 0 0')} cm /Scan Do Q BT 3 Tr",
+        *(command for line in lines for command in _commands(line, height, codes)),
+        "ET",
+    ]
+    page = Dictionary(
+        Type=Name.Page,
+        MediaBox=[0, 0, width * POINTS, height * POINTS],
+        Resources=Dictionary(XObject={"/Scan": Stream(pdf, data, about)}, Font=fonts),
+        Contents=Stream(pdf, "\n".join(content).encode()),
+    )
+    pdf.pages.append(Page(page))
+    return len(data)
+
+
+def _embedded(image: Image.Image, data: bytes) -> tuple[bytes, Dictionary, int]:
+    """An image's stream, its dictionary, and the orientation that it still has."""
+    filter, turn, format = FILTERS.get(image.format or ""), orientation(image), image.format
+    if filter is None or image.mode not in ("L", "RGB"):
+        image, turn = first_page(image), 1
+        if format in LOSSY:
+            image.save(file := io.BytesIO(), "JPEG", quality=92)
+            data, filter = file.getvalue(), Name.DCTDecode
+        else:
+            data, filter = zlib.compress(image.tobytes()), Name.FlateDecode
+    about = Dictionary(
+        Subtype=Name.Image,
+        Width=image.width,
+        Height=image.height,
+        ColorSpace=Name.DeviceRGB if image.mode == "RGB" else Name.DeviceGray,
+        BitsPerComponent=1 if image.mode == "1" else 8,
+        Filter=filter,
+    )
+    return data, about, turn
+
+
+def _font(pdf: Pdf, signs: Sequence[str]) -> Dictionary:
+    """Blank glyphs, which stand for any signs, with codes from 1 on."""
+    width, box = round(1000 * WIDTH), [0, round(-1000 * DESCENT), round(1000 * WIDTH)]
+    box.append(1000 + box[1])
+    meanings = "".join(
+        f"1 beginbfchar <{code:02x}> <{sign.encode('utf-16-be').hex()}> endbfchar\n"
+        for code, sign in enumerate(signs, 1)
+    )
+    cmap = (
+        "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Signs def\n"
+        f"/CMapType 2 def 1 begincodespacerange <00> <ff> endcodespacerange\n{meanings}"
+        "endcmap CMapName currentdict /CMap defineresource pop end end"
+    )
+    return Dictionary(
+        Type=Name.Font,
+        Subtype=Name.Type3,
+        FontBBox=box,
+        FontMatrix=[0.001, 0, 0, 0.001, 0, 0],
+        CharProcs={"/blank": Stream(pdf, f"{width} 0 {' '.join(map(str, box))} d1".encode())},
+        Encoding=Dictionary(Differences=[1, *[Name.blank] * len(signs)]),
+        FirstChar=1,
+        LastChar=len(signs),
+        Widths=[width] * len(signs),
+        ToUnicode=Stream(pdf, cmap.encode()),
+    )
+
+
+def _commands(line: Line, top: int, codes: dict[str, tuple[int, int]]) -> Iterator[str]:
+    """Each word stretched over its ink. They share a baseline and a size, to be found as a line."""
+    words: Sequence[Ink] = [word for word in line.words if word.text]
+    if " ".join(word.text for word in words) != line.text or not all(w.polygon for w in words):
+        words = [line]
+    shapes = [word.polygon or line.baseline or ((0, 0), (top, 0)) for word in words]
+    (x0, y0), *_, (x1, y1) = line.baseline or ((0, 0), (1, 0))
+    angle = math.atan2(y0 - y1, x1 - x0) + math.pi * (x0 - x1 > abs(y1 - y0))
+    cos, sin = math.cos(angle), math.sin(angle)
+    # Each word's box, along the line and up from it, with y upwards as in a PDF.
+    boxes = [
+        bounds(
+            tuple(
+                (round(x * cos + (top - y) * sin), round((top - y) * cos - x * sin))
+                for x, y in shape
+            )
+        )
+        for shape in shapes
+    ]
+    size = max(median(high - low for _, low, _, high in boxes), top / 100)
+    foot = median(low for _, low, _, _ in boxes) + DESCENT * size
+    for word, (start, _, end, _) in zip(words, boxes, strict=True):
+        signs = _signs(word.text)
+        stretch = max(end - start, 1) / (WIDTH * len(signs))
+        x, y = start * cos - foot * sin, start * sin + foot * cos
+        matrix = (stretch * cos, stretch * sin, -size * sin, size * cos, x, y)
+        yield " ".join(f"{number:.3f}" for number in matrix) + " Tm"
+        for font, run in groupby((codes[sign] for sign in (*signs, " ")), lambda code: code[0]):
+            yield f"/F{font} 1 Tf <{bytes(code + 1 for _, code in run).hex()}> Tj"
+
+
+def _signs(text: str) -> list[str]:
+    return regex.findall(r" |\X", text)

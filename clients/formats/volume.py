@@ -1,0 +1,56 @@
+"""Many pages as one file."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from copista.clients.formats.model import Format, Page
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+Binding = Literal["pdf", "tei", "docx", "csv", "zip"]
+AnyFormat = Literal[Format, Binding]
+SUFFIXES: dict[Binding, str] = {
+    "pdf": ".pdf",
+    "tei": ".tei.xml",
+    "docx": ".docx",
+    "csv": ".csv",
+    "zip": ".zip",
+}
+PAGE_VERSION = "2013-07-15"
+"""The last that Transkribus imports."""
+
+
+@dataclass(frozen=True)
+class Folio:
+    """One page of a volume."""
+
+    stem: str
+    """No other page of the volume has it."""
+    image_name: str
+    image: bytes
+    page: Page
+    xml: bytes
+    """The page in PAGE, of `PAGE_VERSION`."""
+    authors: Mapping[str, str | None] = field(default_factory=dict)
+    """By a line's id."""
+
+
+Add = Callable[[Folio], None]
+"""Appends a page. If it raises `BadFile`, the volume is as it was."""
+
+
+def is_binding(format: AnyFormat) -> "TypeIs[Binding]":
+    return format in SUFFIXES
+
+
+def open_volume(path: Path, format: Binding, title: str) -> AbstractContextManager[Add]:
+    """The file is complete once the context ends."""
+    # Each writer's library is slow to import, and most commands need none.
+    module = import_module(f"{__package__}.{format}_writer")
+    writer: AbstractContextManager[Add] = module.writer(path, title)
+    return writer

@@ -1,0 +1,111 @@
+"""Pages as files in a folder: one for each, or one for them all."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from copista.clients.batch.records import Ledger, Written
+from copista.clients.client import Client
+from copista.clients.files.text import BadFile
+from copista.clients.formats import volume
+from copista.clients.formats.member import Member
+from copista.clients.formats.model import Format
+from copista.clients.formats.source import Source
+from copista.clients.formats.volume import PAGE_VERSION, AnyFormat, Binding, Folio, is_binding
+from copista.clients.formats.writing import SUFFIXES, with_image, write_page
+from copista.clients.workflows.report import Report
+from copista.clients.workflows.stored import StoredPage
+from copista.proto.replies import Summary
+
+Item = TypeVar("Item")
+
+
+def export_pages(
+    client: Client,
+    pages: dict[str, Summary],
+    format: AnyFormat,
+    ledger: Ledger,
+    written: Written,
+    report: Report,
+) -> Iterator[Path]:
+    """Write a hand's stored pages, which are given by name. Yields the files of text."""
+
+    def fetch(name: str) -> StoredPage:
+        return StoredPage.fetch(client, pages[name].document, name)
+
+    if is_binding(format):
+        whole = Volume(ledger, client.hand, format, written)
+        whole.bind(list(pages), lambda name: fetch(name).folio(written), report)
+        yield whole.path
+        return
+    for name in report.progress(list(pages), "Writing"):
+        try:
+            yield _save(fetch(name), format, ledger, written)
+        except BadFile as problem:
+            report.add(problem)
+
+
+def _save(page: StoredPage, format: Format, ledger: Ledger, written: Written) -> Path:
+    data, name = page.write(format, written).data, page.stem + SUFFIXES[format]
+    if format != "txt":  # With its scan, XML can be taught anywhere.
+        ledger.write(page.image_name, page.image)
+        data = with_image(data, page.image_name)
+    ledger.write(name, data)
+    return ledger.folder / name
+
+
+@dataclass(frozen=True)
+class Volume:
+    """The one file that some pages go into."""
+
+    ledger: Ledger
+    title: str
+    format: Binding
+    written: Written
+
+    @property
+    def path(self) -> Path:
+        return self.ledger.folder / (self.title + volume.SUFFIXES[self.format])
+
+    @property
+    def _leaves(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.pages")
+
+    def bind(self, pages: list[Item], folio: Callable[[Item], Folio], report: Report) -> None:
+        """Write the pages, one at a time. One that fails is named, and the rest go on."""
+        is_empty = True
+        with (
+            self.ledger.drafting(self.path.name) as draft,
+            volume.open_volume(draft, self.format, self.title) as add,
+        ):
+            for page in report.progress(pages, "Writing"):
+                try:
+                    add(folio(page))
+                    is_empty = False
+                except BadFile as problem:
+                    report.add(problem)
+            if is_empty:
+                raise BadFile(f"{self.path}: not written, since it would have no page")
+
+    def prepare(self, sources: Iterable[Source]) -> Path:
+        """The folder for a PAGE file of each source, from which a run that is cut off resumes."""
+        if self.path.resolve() in {path.resolve() for source in sources for path in source.paths}:
+            raise BadFile(f"{self.path}: an input is never overwritten; name another --out")
+        self.ledger.present(self.path.name)  # Another's file is refused before any page is read.
+        self._leaves.mkdir(exist_ok=True)
+        return self._leaves
+
+    def gather(self, readings: Iterable[tuple[Source, Path]], report: Report) -> None:
+        """Bind sources with their PAGE files, which then go."""
+        sources = [replace(source, xml=Member(path)) for source, path in readings]
+        self.bind(sources, self._folio, report)
+        shutil.rmtree(self._leaves)
+
+    def _folio(self, source: Source) -> Folio:
+        page = source.page(self.written)
+        assert page
+        output = write_page(source, page, "page", written=self.written, version=PAGE_VERSION)
+        self.written.add(output.fingerprints)
+        return Folio(source.stem, source.image_name, source.image(), output.page, output.data)

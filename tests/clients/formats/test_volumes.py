@@ -1,0 +1,164 @@
+import csv
+import io
+import zipfile
+from dataclasses import replace
+
+import docx
+import numpy as np
+import pypdfium2
+import pytest
+from lxml import etree
+from PIL import Image
+
+from copista.clients.files.text import BadFile
+from copista.clients.formats import pdf_writer
+from copista.clients.formats.finding import find_pages
+from copista.clients.formats.marks import GAP
+from copista.clients.formats.model import Block, Line, Page, Word, rectangle
+from copista.clients.formats.volume import PAGE_VERSION, Folio, open_volume
+from copista.clients.formats.writing import write_page
+from copista.learner.imaging.decoding import decode
+
+TEXTS = ["=ſeñor q̃ ⟦no⟧ par-", "ticular [Jon?] […] Pay-", "Rolls <&> read"]
+
+
+def picture(format="JPEG", mode="L", turn=1):
+    """Of 400×200 when upright, with one dark corner."""
+    image = Image.new("L", (200, 400) if turn > 4 else (400, 200), 255)
+    image.paste(0, (0, 0, 96, 48))
+    (exif := Image.Exif())[274] = turn
+    image.convert(mode).save(file := io.BytesIO(), format, exif=exif)
+    return file.getvalue()
+
+
+@pytest.fixture
+def folio(source_of):
+    """Two lines that a person confirmed, and one of Copista's whose first word is confirmed."""
+
+    def line(number, text):
+        top = 10 + 50 * number
+        words = tuple(
+            Word(polygon=rectangle(100 * n + 5, top, 100 * n + 85, top + 30), text=t, checked=not n)
+            for n, t in enumerate(text.split())
+        )
+        shape, confidence = rectangle(5, top, 385, top + 30), 0.5 if number == 2 else None
+        return Line(polygon=shape, text=text, words=words, confidence=confidence)
+
+    lines = tuple(line(*each) for each in enumerate(TEXTS))
+    page = Page((400, 200), (Block(lines=lines),))
+    output = write_page(source_of(), page, "page", confirmed=lines[:2], version=PAGE_VERSION)
+    return Folio("1 r", "1 r.jpg", picture(), output.page, output.data, {"line": "Ana"})
+
+
+@pytest.fixture
+def bind(tmp_path):
+    def write(format, *folios):
+        with open_volume(path := tmp_path / f"book.{format}", format, "book") as add:
+            for folio in folios:
+                add(folio)
+        return path
+
+    return write
+
+
+def test_a_pdf_has_its_scans_as_they_are_and_text_on_each_word(bind, folio, monkeypatch):
+    monkeypatch.setattr(pdf_writer, "PART_PAGES", 2)
+    path = bind("pdf", *(replace(folio, stem=stem) for stem in "abc"))
+    assert folio.image in path.read_bytes()
+    pdf = pypdfium2.PdfDocument(path)
+    assert [pdf.get_page_label(number) for number in range(len(pdf))] == ["a", "b", "c"]
+    text = pdf[0].get_textpage()
+    assert text.search("ſeñor q̃ ⟦no⟧").get_next()
+    text.count_rects(*text.search("ticular").get_next())
+    box = np.divide(text.get_rect(0), pdf_writer.POINTS)
+    assert box == pytest.approx((5, 110, 85, 140), abs=1)
+
+
+def test_a_pdf_takes_more_signs_than_one_font_holds(bind, folio):
+    line = Line(polygon=rectangle(0, 0, 400, 9), text="".join(map(chr, range(0x4E00, 0x4F40))))
+    path = bind("pdf", replace(folio, page=Page((400, 200), (Block(lines=(line,)),))))
+    assert pypdfium2.PdfDocument(path)[0].get_textpage().get_text_range().strip() == line.text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(("JPEG", "RGB", turn) for turn in range(1, 9)),
+        ("JPEG", "CMYK", 6),
+        ("JPEG2000", "L"),
+        ("TIFF", "1"),
+        ("PNG", "RGBA", 8),
+    ],
+)
+def test_a_pdf_shows_each_scan_upright_and_nothing_over_it(bind, folio, form):
+    path = bind("pdf", replace(folio, image=(image := picture(*form))))
+    (source,) = find_pages([path])
+    assert np.abs(decode(source.image()).astype(int) - decode(image)).mean() < 2
+
+
+def test_tei_has_zones_breaks_and_marks(bind, folio):
+    root = etree.parse(bind("tei", folio, replace(folio, stem="1 v"))).getroot()
+    assert [page.get("n") for page in root.iter("{*}pb")] == ["1 r", "1 v"]
+    text = root.find(".//{*}ab")
+    marks = [(etree.QName(each).localname, each.text) for each in text if each.get("n") is None]
+    assert marks == [("del", "no"), ("unclear", "Jon"), ("gap", None), ("seg", "Rolls <&> read")]
+    breaks = text.findall("{*}lb")
+    assert [each.get("n") for each in breaks] == [line.id for line in folio.page.lines]
+    assert [each.get("break") for each in breaks] == [None, "no", "no"]
+    (zone,) = root.xpath("id($key)", key=breaks[0].get("facs")[1:])
+    assert zone.get("points") == "5,10 385,10 385,40 5,40"
+
+
+def test_word_has_running_text_with_divided_words_joined(bind, folio):
+    *_, heading, text = docx.Document(bind("docx", folio)).paragraphs
+    assert heading.text == "1 r"
+    assert text.text == "=ſeñor q̃ ⟦no⟧ particular [Jon?] […] Pay-Rolls <&> read"
+    assert [run.font.color.rgb is not None for run in text.runs] == [False, False, True]
+
+
+def test_a_sheet_has_lines_and_cells_and_no_formula(bind, folio, source_of, page_xml):
+    lines = "".join(
+        f'<TextLine id="{word}"><TextEquiv><Unicode>{word}</Unicode></TextEquiv></TextLine>'
+        for word in ("Jean", "Petit")
+    )
+    table = f'<TableRegion><TableCell row="2" col="0">{lines}</TableCell></TableRegion>'
+    register = replace(folio, stem="2", page=source_of(page_xml(table)).page())
+    data = bind("csv", folio, register).read_bytes().decode()
+    header, first, _, third, cell = csv.reader(io.StringIO(data, newline=""))
+    assert header[0] == "\ufeffpage"
+    assert first == ["1 r", "line", "", "", f"'{TEXTS[0]}", "", "yes", "Ana"]
+    assert third[4:] == [TEXTS[2], "0.50", "partly", ""]
+    assert cell == ["2", "Jean Petit", "3", "1", "Jean Petit", "", "yes", ""]
+
+
+def test_a_zip_teaches_the_same_pages_and_just_the_confirmed_text(bind, folio):
+    tiff = replace(folio, stem="1 v", image=picture("TIFF", "RGB"))
+    path = bind("zip", folio, tiff)
+    names = ["1 r.jpg", "page/1 r.xml", "1 v.png", "page/1 v.xml"]
+    archive = zipfile.ZipFile(path)
+    assert archive.namelist() == [*names, "mets.xml"]
+    assert sorted(
+        etree.fromstring(archive.read("mets.xml")).xpath("//@*[local-name()='href']")
+    ) == sorted(names)
+    for source, given in zip(find_pages([path]), (folio, tiff), strict=True):
+        assert np.array_equal(decode(source.image()), decode(given.image))
+        labels = [line.label for line in source.page().lines]
+        assert labels == [f"=ſeñor q̃ {GAP} par-", f"ticular {GAP} Pay-", f"Rolls {GAP}"]
+
+
+def test_a_zips_page_is_valid_and_a_line_has_one_id_in_each_format(folio, source_of, xml_formats):
+    schema = etree.XMLSchema(file=xml_formats / f"schemas/pagecontent-{PAGE_VERSION}.xsd")
+    schema.assertValid(etree.fromstring(folio.xml))
+    alto = write_page(source := source_of(folio.xml), source.page(), "alto").data
+    assert etree.fromstring(alto).xpath("//*[local-name()='TextLine']/@ID") == [
+        line.id for line in folio.page.lines
+    ]
+
+
+@pytest.mark.parametrize("format", ["pdf", "zip"])
+def test_a_damaged_scan_is_named_and_leaves_the_volume_whole(tmp_path, folio, format):
+    with open_volume(path := tmp_path / f"book.{format}", format, "book") as add:
+        with pytest.raises(BadFile, match="torn"):
+            add(replace(folio, image_name="torn.jpg", image=b"nonsense"))
+        add(folio)
+    assert len(list(find_pages([path]))) == 1
