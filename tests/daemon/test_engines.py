@@ -16,6 +16,7 @@ def daemon(real_daemon):
 
 
 def test_the_default_reader_learns_searches_and_is_sent_without_an_entry(client, draw):
+    assert client.read(draw("March")).text
     for month in MONTHS:
         seq = client.teach(draw(month), month).seq
     model = Hand.load(io.BytesIO(client.model()))

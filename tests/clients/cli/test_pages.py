@@ -1,28 +1,23 @@
 """Pages through the real commands: teach, transcribe, correct elsewhere, and teach back."""
 
-import io
 import json
 import os
 import random
 import signal
-import subprocess
-import sys
 import time
 import zipfile
 
-import pytest
 from distributed import Client as Dask
 from distributed import LocalCluster
 from lxml import etree
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
-from copista.clients.client import Client
-from copista.clients.demo.scribe import PAPER, Scribe
 from copista.clients.scores import Scores
 
 WORDS = ["the", "men", "are", "sent", "to", "horse", "north", "road", "and", "some", "more", "dear"]
 PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 PITCH = 70
+FONT = ImageFont.load_default(32)
 
 
 def sentences(seed, count=5):
@@ -31,15 +26,14 @@ def sentences(seed, count=5):
 
 
 def write_page(folder, stem, lines, labels=None):
-    """A scan of the lines and, given `labels`, a PAGE file."""
+    """A scan of the lines, in print, which any hand can read; and, given `labels`, a PAGE file."""
     folder.mkdir(exist_ok=True)
-    scribe, size = Scribe(int(stem)), (900, PITCH * (len(lines) + 2))
-    scan, rows = Image.new("L", size, PAPER), ""
+    size = (600, PITCH * (len(lines) + 2))
+    scan, rows = Image.new("L", size, 240), ""
     for number, text in enumerate(lines):
-        line = Image.open(io.BytesIO(scribe.write(text)))
         x0, y0 = 60, PITCH * (number + 1)
-        x1, y1 = x0 + line.width, y0 + line.height
-        scan.paste(line, (x0, y0))
+        x1, y1 = x0 + round(FONT.getlength(text)) + 20, y0 + 56
+        ImageDraw.Draw(scan).text((x0 + 10, y0 + 8), text, 30, FONT)
         rows += (
             f'<TextLine id="l{number}"><Coords points="{x0},{y0} {x1},{y0} {x1},{y1} {x0},{y1}"/>'
             f"<TextEquiv><Unicode>{(labels or lines)[number]}</Unicode></TextEquiv></TextLine>"
@@ -48,31 +42,11 @@ def write_page(folder, stem, lines, labels=None):
     if labels:
         (folder / f"{stem}.xml").write_text(
             f'<PcGts xmlns="{PAGE}"><Page imageFilename="{stem}.png" imageWidth="{size[0]}" '
-            f'imageHeight="{size[1]}"><TextRegion id="r"><Coords points="0,0 899,0 899,99 0,99"/>'
+            f'imageHeight="{size[1]}"><TextRegion id="r"><Coords points="0,0 599,0 599,99 0,99"/>'
             f"{rows}</TextRegion></Page></PcGts>",
             encoding="utf-8",
         )
     return folder
-
-
-@pytest.fixture(scope="module")
-def taught(daemon, tmp_path_factory):
-    """The name of a hand that has learned one page, from a zip."""
-    root, lines = tmp_path_factory.mktemp("taught"), sentences(0, 24)
-    with zipfile.ZipFile(root / "export.zip", "w") as export:
-        for path in write_page(root / "pages", "0", lines, lines).iterdir():
-            export.write(path, path.name)
-    command = ["teach", root / "export.zip", "--state", daemon.state, "--hand", "pages"]
-    subprocess.run([sys.executable, "-m", "copista.clients.cli", *command], check=True)
-    return "pages"
-
-
-@pytest.fixture
-def trained(copista, daemon, taught, hand):
-    """Runs the command on a copy of that hand."""
-    with Client(daemon.state, taught) as client:
-        client.copy(hand)
-    return copista
 
 
 def test_a_dry_run_lists_skips_and_rare_characters_and_makes_no_state(run, tmp_path):
@@ -85,57 +59,67 @@ def test_a_dry_run_lists_skips_and_rare_characters_and_makes_no_state(run, tmp_p
 
 
 def test_a_page_taught_again_replaces_its_labels_and_a_wrong_line_is_named(
-    trained, client, tmp_path
+    copista, client, tmp_path
 ):
-    lines, before = sentences(1, 3), len(list(client.labels()))
+    lines = sentences(1, 3)
     wrong = [lines[0], "dear dear dear horse horse to to", lines[2]]
-    assert "#l1: " in trained("teach", write_page(tmp_path / "pages", "1", lines, wrong)).stderr
-    trained("teach", write_page(tmp_path / "pages", "1", lines, lines))
-    assert sorted(label.text for label in list(client.labels())[before:]) == sorted(lines)
+    assert "#l1: " in copista("teach", write_page(tmp_path / "pages", "1", lines, wrong)).stderr
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as export:
+        for path in write_page(tmp_path / "pages", "1", lines, lines).iterdir():
+            export.write(path, path.name)
+    copista("teach", "export.zip")
+    assert sorted(label.text for label in client.labels()) == sorted(lines)
+    assert client.status().hands[client.hand].pending == 0
 
 
-def test_transcribing_resumes_and_keeps_what_a_person_edited(trained, client, tmp_path):
+def test_a_new_installation_transcribes_with_the_starting_hand(run, tmp_path):
+    write_page(tmp_path / "scans", "1", sentences(1))
+    done = run("transcribe", "scans", "--out", "text", "--format", "txt")
+    assert "the starting hand is reading" in done.stderr
+    scores = Scores()
+    scores.add("\n".join(sentences(1)), (tmp_path / "text/1.txt").read_text().strip())
+    assert scores.cer < 0.2
+
+
+def test_transcribing_resumes_and_keeps_what_a_person_edited(copista, client, draw, tmp_path):
     for stem in "12":
         scans = write_page(tmp_path / "scans", stem, sentences(int(stem)))
     out = scans / "out"
     command = ("transcribe", scans, "--out", out, "--format", "txt", "--draw", "--workers", 1)
-    first = trained(*command)
-    scores = Scores()
-    scores.add("\n".join(sentences(1)), (out / "1.txt").read_text().strip())
-    assert scores.cer < 0.2
+    first = copista(*command)
     assert Image.open(out / "1.layout.jpg").size == Image.open(scans / "1.png").size
-    assert not list(client.documents())[1:]
+    assert client.hand not in client.status().hands
 
     (out / "2.txt").unlink()
-    again = trained(*command)
+    again = copista(*command)
     assert "Transcribed 1 page" in again.stderr
     assert again.stdout == first.stdout
 
     (out / "1.txt").write_text("my own reading")
-    client.teach(Scribe(9).write("horse"), "horse")
-    last = trained(*command)
+    client.teach(draw("horse"), "horse")
+    last = copista(*command)
     assert "Transcribed 1 page" in last.stderr
     assert "1.txt: kept" in last.stderr
     assert (out / "1.txt").read_text() == "my own reading"
 
 
-def test_an_input_is_never_overwritten(trained, tmp_path):
+def test_an_input_is_never_overwritten(copista, tmp_path):
     folder = write_page(tmp_path / "pages", "1", sentences(1), sentences(1))
     before = (folder / "1.xml").read_bytes()
-    done = trained("transcribe", folder, "--out", folder, "--replace", status=1)
+    done = copista("transcribe", folder, "--out", folder, "--replace", status=1)
     assert "never overwritten" in done.stderr
     assert (folder / "1.xml").read_bytes() == before
 
 
-def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, run, client, tmp_path):
+def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(copista, run, client, tmp_path):
     lines = sentences(3)
     scans = write_page(tmp_path / "scans", "3", lines)
-    trained("transcribe", scans, "--out", "xml")
+    copista("transcribe", scans, "--out", "xml")
     tree = etree.parse(tmp_path / "xml/3.xml")
     read = [line.findtext("{*}TextEquiv/{*}Unicode") for line in tree.iter("{*}TextLine")]
 
     (scans / "3.txt").write_text(" ".join(read))
-    assert trained("teach", scans).stdout == ""
+    assert copista("teach", scans).stdout == ""
     (scans / "3.txt").unlink()
 
     # Another tool keeps only each line's place and text.
@@ -144,24 +128,24 @@ def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(trained, run
     for number, line in enumerate(tree.iter("{*}TextLine")):
         line.set("id", f"l{number}")
     tree.write(tmp_path / "xml/3.xml")
-    assert trained("teach", "xml", scans).stdout == ""
+    assert copista("teach", "xml", scans).stdout == ""
     client.backup(tmp_path / "state")
     assert "nothing new to teach" in run("teach", "xml", scans).stderr
 
     tree.find(".//{*}TextLine/{*}TextEquiv/{*}Unicode").text = read[0] + "."
     tree.write(tmp_path / "xml/3.xml")
-    (row,) = trained("teach", "xml", scans).stdout.splitlines()
+    (row,) = copista("teach", "xml", scans).stdout.splitlines()
     assert row.endswith(f"#l0\t{read[0]}.")
-    assert len(trained("teach", "xml", scans, "--confirm").stdout.splitlines()) == len(lines)
+    assert len(copista("teach", "xml", scans, "--confirm").stdout.splitlines()) == len(lines)
 
 
-def test_an_edition_teaches_only_the_words_that_match(trained, tmp_path):
+def test_an_edition_teaches_only_the_words_that_match(copista, tmp_path):
     lines = sentences(4)
     words = " ".join(lines).split()
     words[7] = "shattered"
     scans = write_page(tmp_path / "scans", "4", lines)
     (scans / "4.txt").write_text(" ".join(words))
-    done = trained("teach", scans)
+    done = copista("teach", scans)
     assert "shattered" in done.stderr
     labels = [row.split("\t")[2] for row in done.stdout.splitlines()]
     assert len(labels) == len(lines)
@@ -169,18 +153,19 @@ def test_an_edition_teaches_only_the_words_that_match(trained, tmp_path):
         assert all(part.strip() in line for part in label.split("\ufffd"))
 
 
-def test_a_new_hand_says_that_it_cannot_follow_an_edition(copista, tmp_path):
+def test_another_pages_edition_is_not_taught(copista, tmp_path):
     scans = write_page(tmp_path / "scans", "4", sentences(4))
-    (scans / "4.txt").write_text(" ".join(sentences(4)))
-    assert "knows too little" in copista("teach", scans / "4.txt", status=1).stderr
+    (scans / "4.txt").write_text("vuestra majestad quiso que fuese " * 5)
+    assert "none was taught" in copista("teach", scans / "4.txt", status=1).stderr
 
 
-def test_added_lines_can_be_corrected(trained, client, tmp_path):
+def test_added_lines_can_be_corrected(copista, client, tmp_path):
     lines = sentences(5)
-    done = trained("add", write_page(tmp_path / "scans", "5", lines), "--json")
+    done = copista("add", write_page(tmp_path / "scans", "5", lines), "--json")
     rows = [json.loads(row) for row in done.stdout.splitlines()]
     assert len(rows) == len(lines)
-    trained("correct", rows[0]["id"], lines[0])
+    assert all(row["text"] for row in rows)
+    copista("correct", rows[0]["id"], lines[0])
     first = client.layout(rows[0]["document"]).blocks[0].lines[0]
     assert (first.text, first.confirmed) == (lines[0], True)
 
@@ -194,23 +179,23 @@ def test_evaluate_takes_pages(run, tmp_path):
     assert scores["seen"]["words"] + scores["unseen"]["words"] == 25
 
 
-def test_transcribing_takes_a_known_language_and_names_an_unknown_one(trained, tmp_path):
+def test_transcribing_takes_a_known_language_and_names_an_unknown_one(copista, tmp_path):
     scans = write_page(tmp_path / "scans", "1", sentences(1, 3))
     command = ("transcribe", scans, "--out", "out", "--format", "txt", "--workers", 1)
-    assert "klingon" in trained(*command, "--language", "klingon", status=1).stderr
-    trained(*command, "--language", "en")
+    assert "klingon" in copista(*command, "--language", "klingon", status=1).stderr
+    copista(*command, "--language", "en")
     scores = Scores()
     scores.add(" ".join(sentences(1, 3)), (tmp_path / "out" / "1.txt").read_text())
     assert scores.wer < 0.4
 
 
 def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(
-    trained, spawn, daemon, hand, tmp_path
+    copista, spawn, daemon, hand, tmp_path
 ):
     scans = write_page(tmp_path / "scans", "1", sentences(1))
     for number in range(2, 13):
         write_page(scans, str(number), sentences(number))
-    trained("transcribe", scans, "--out", "one", "--format", "txt", "--workers", 1)
+    copista("transcribe", scans, "--out", "one", "--format", "txt", "--workers", 1)
     out = tmp_path / "many"
     local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Dask(cluster) as dask:
