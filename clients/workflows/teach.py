@@ -22,6 +22,9 @@ from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach, Unit
 from copista.proto.replies import Kept, Receipt, Region, Transcription
 
+DOUBT = 0.9
+"""A line that the hand doubts more than this is named."""
+SUSPECTS = 1_000
 LEAST_SHARE = 0.25
 """If fewer of an edition's words match, those that do may be chance, and none is taught."""
 
@@ -36,6 +39,13 @@ class Lesson:
     """An image file, or the id of a region."""
     seen: str | None = None
     """The region's label, if the file was edited from that."""
+
+    @property
+    def name(self) -> str:
+        """What the daemon knows its ink by: a region's id, or an image's source."""
+        if isinstance(self.ink, str):
+            return self.ink
+        return self.place.encode(errors="replace").decode()
 
 
 @dataclass(frozen=True)
@@ -137,8 +147,9 @@ class Teacher:
                     except BadFile as problem:
                         self.report.add(problem)
                         continue
-                    source = lesson.place.encode(errors="replace").decode()
-                    message = Teach(image, lesson.text, lesson.unit, source=source, **self._head())
+                    message = Teach(
+                        image, lesson.text, lesson.unit, source=lesson.name, **self._head()
+                    )
                 sent.append(lesson)
                 yield message
 
@@ -177,7 +188,7 @@ class Teacher:
                 unlearned += 1
             elif lesson.unit == "line":
                 lines.append(lesson)
-        return unlearned, self._check_lines(lines)
+        return unlearned, self._name_doubted(lines)
 
     def _keep(self, place: str, text: str, kept: Kept) -> None:
         if kept.clash and kept.text != text:
@@ -186,24 +197,16 @@ class Teacher:
                 f"{place}: kept the correction {kept.text!r}, where the file has {text!r}"
             )
 
-    def _check_lines(self, lines: list[Lesson]) -> int:
-        doubts, remark = 0, self.report.remark
-        for lesson, outcome in zip(
-            self.report.progress(lines, "Checking"),
-            self.client.read_many(map(self._check, lines)),
-            strict=True,
-        ):
-            if isinstance(outcome, Refused):
-                remark(f"{lesson.place}: could not be checked: {outcome}")
-            elif outcome.confidence < MATCH:
-                remark(f"{lesson.place}: may be wrong or partial, as it fits poorly: {lesson.text}")
-                doubts += 1
-        return doubts
-
-    def _check(self, lesson: Lesson) -> Read:
-        if isinstance(lesson.ink, str):
-            return Read(target=lesson.ink, expect=lesson.text, **self.client.head())
-        return Read(lesson.ink.load(), "line", expect=lesson.text, **self.client.head())
+    def _name_doubted(self, lines: list[Lesson]) -> int:
+        """A line that was learned seems to fit afterwards, so the hand's earlier doubt counts."""
+        suspects = [each for each in self.client.suspects(SUSPECTS) if each.doubt > DOUBT]
+        names = {name for each in suspects for name in (each.id, each.source)}
+        doubted = [line for line in lines if line.name in names]
+        for line in doubted:
+            self.report.remark(
+                f"{line.place}: may be wrong or partial, as it fits poorly: {line.text}"
+            )
+        return len(doubted)
 
     def _head(self) -> dict[str, Any]:
         return {"author": self.author, "merge": self.merge, **self.client.head()}
