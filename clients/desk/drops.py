@@ -98,7 +98,7 @@ def _take(client: Client, root: Path) -> dict[str, Any]:
         teach_editions(teacher, plan.editions)
     skipped = defaultdict(list)
     for place, reason in plan.skips:
-        skipped[reason].append(report.told(place))
+        skipped[reason.partition(";")[0]].append(report.told(place))  # Its advice names options.
     return {
         "documents": documents,
         "taught": taught + len(teacher.learned),

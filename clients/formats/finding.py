@@ -26,6 +26,8 @@ from copista.clients.formats.scans import Scan, is_pdf, is_scan, scans_of
 from copista.clients.formats.shelf import Shelf, natural
 from copista.clients.formats.source import Source
 
+Place = tuple[Path, int]
+"""A scan's file, and its number there."""
 HREF = "{http://www.w3.org/1999/xlink}href"
 TEXTS = (
     "boolean(//*[local-name()='TextLine']"
@@ -154,13 +156,14 @@ class _Search:
         self._shelf.offer(scans)
         copies = {_place(scan) for scan in derivatives(scans) if scan.file not in self._named}
         image_of: dict[Path, Scan] = {}
+        order: list[Place] = []
         for mets, xmls, names in self._mets:
             if images := [each for each in self._shelf.named(mets, names) if each.alone]:
-                best = largest(images)
+                order.append(_place(best := largest(images)))
                 copies.update(_place(image) for image in images if image != best)
                 image_of.update((_key(mets).parent / xml, best) for xml in xmls)
 
-        pages: dict[tuple[Path, int], tuple[Scan, list[_Layout]]] = {}
+        pages: dict[Place, tuple[Scan, list[_Layout]]] = {}
         for each in self._found:
             if isinstance(each, Scan):
                 pages.setdefault(_place(each), (each, []))
@@ -172,7 +175,8 @@ class _Search:
             except BadFile as problem:
                 self.problems.append(problem)
         sources = []
-        for place, (scan, layouts) in pages.items():
+        for place in _reordered(list(pages), order):
+            scan, layouts = pages[place]
             if place in copies and not layouts:
                 self._remark(passed_over(scan, "it is a copy of another image"))
             else:
@@ -184,7 +188,7 @@ class _Search:
         return sources
 
     def _pages_of(
-        self, layout: _Layout, listed: Scan | None, copies: Container[tuple[Path, int]]
+        self, layout: _Layout, listed: Scan | None, copies: Container[Place]
     ) -> list[tuple[Scan, _Layout]]:
         """Each page of a file with its image. `listed` is the one that METS gives the file."""
         names = [layout.image] if layout.image else []
@@ -236,8 +240,15 @@ def _key(file: Member) -> Path:
     return file.place.parent.resolve() / file.place.name
 
 
-def _place(scan: Scan) -> tuple[Path, int]:
+def _place(scan: Scan) -> Place:
     return _key(scan.file), scan.number
+
+
+def _reordered(places: list[Place], order: list[Place]) -> list[Place]:
+    """The places, of which those that METS lists are in its order."""
+    listed = set(places).intersection(order)
+    ordered = (place for place in dict.fromkeys(order) if place in listed)
+    return [next(ordered) if place in listed else place for place in places]
 
 
 def _listed(mets: tree.Element) -> Iterator[tuple[list[str], list[str]]]:

@@ -5,19 +5,19 @@ import math
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from statistics import median
 
 import regex
-from pikepdf import Array, Dictionary, Name, Page, Pdf, Stream
+from pikepdf import Dictionary, Job, Name, Page, Pdf, Stream
 from PIL import Image
 
 from copista.clients.files.images import opened
 from copista.clients.formats.frame import DESCENT
 from copista.clients.formats.marks import untagged
-from copista.clients.formats.model import Ink, Line, bounds
+from copista.clients.formats.model import Ink, Line, Points, bounds
 from copista.clients.formats.tree import legal
 from copista.clients.formats.volume import Add, Folio
 from copista.learner.imaging.files import first_page, orientation
@@ -31,6 +31,10 @@ CODES = 255
 """Signs in one font."""
 WIDTH = 0.5
 """Of every sign, in ems."""
+SPACE = 0.15
+"""The least room between two words, in ems, without which poppler joins them."""
+LEVEL = 0.05
+"""The steepest slope that counts as level."""
 LOSSY = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
 FILTERS = {"JPEG": Name.DCTDecode, "MPO": Name.DCTDecode, "JPEG2000": Name.JPXDecode}
 """The formats that a PDF holds as they are."""
@@ -49,26 +53,31 @@ TURNS = {
 @contextmanager
 def writer(path: Path, title: str) -> Iterator[Add]:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
-        parts: list[Path] = []
-        labels: list[int | Dictionary] = []
-        part, held = Pdf.new(), 0
+        parts: list[str] = []
+        part, held = _blank(title), 0
+
+        def save() -> None:
+            parts.append(str(Path(scratch, f"{len(parts)}.pdf").absolute()))
+            part.save(parts[-1], min_version="1.5")
 
         def add(folio: Folio) -> None:
             nonlocal part, held
-            held += _add_page(part, folio)
-            labels.extend((len(labels) // 2, Dictionary(P=legal(folio.stem))))
             if held > PART_BYTES or len(part.pages) == PART_PAGES:
-                parts.append(Path(scratch, f"{len(parts)}.pdf"))
-                part.save(parts[-1])
-                part, held = Pdf.new(), 0
+                save()
+                part, held = _blank(title), 0
+            held += _add_page(part, folio)
 
         yield add
-        with ExitStack() as stack, Pdf.new() as whole:
-            for each in (*(stack.enter_context(Pdf.open(file)) for file in parts), part):
-                whole.pages.extend(each.pages)
-            whole.Root.PageLabels = Dictionary(Nums=Array(labels))
-            whole.docinfo.Title = legal(title)
-            whole.save(path, min_version="1.5", deterministic_id=True)
+        save()
+        # Only a job copies pages without holding their images.
+        Job(["qpdf", parts[0], "--pages", *parts, "--", str(path.absolute())]).run()
+
+
+def _blank(title: str) -> Pdf:
+    pdf = Pdf.new()
+    pdf.docinfo.Title = legal(title)
+    pdf.Root.PageLabels = Dictionary(Nums=[])
+    return pdf
 
 
 def _add_page(pdf: Pdf, folio: Folio) -> int:
@@ -80,7 +89,7 @@ def _add_page(pdf: Pdf, folio: Folio) -> int:
     signs = list(dict.fromkeys(_signs(" ".join(["", *(line.text for line in lines)]))))
     codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
     fonts = {
-        f"/F{start // CODES}": _font(pdf, signs[start : start + CODES])
+        f"/F{start // CODES}": pdf.make_indirect(_font(pdf, signs[start : start + CODES]))
         for start in range(0, len(signs), CODES)
     }
     content = [
@@ -95,6 +104,7 @@ def _add_page(pdf: Pdf, folio: Folio) -> int:
         Resources=Dictionary(XObject={"/Scan": Stream(pdf, data, about)}, Font=fonts),
         Contents=Stream(pdf, "\n".join(content).encode()),
     )
+    pdf.Root.PageLabels.Nums.extend([len(pdf.pages), Dictionary(P=legal(folio.stem))])
     pdf.pages.append(Page(page))
     return len(data)
 
@@ -152,30 +162,35 @@ def _commands(line: Line, top: int, codes: dict[str, tuple[int, int]]) -> Iterat
     words: Sequence[Ink] = [word for word in line.words if word.text]
     if " ".join(word.text for word in words) != line.text or not all(w.polygon for w in words):
         words = [line]
-    shapes = [word.polygon or line.baseline or ((0, 0), (top, 0)) for word in words]
-    (x0, y0), *_, (x1, y1) = line.baseline or ((0, 0), (1, 0))
-    angle = math.atan2(y0 - y1, x1 - x0) + math.pi * (x0 - x1 > abs(y1 - y0))
-    cos, sin = math.cos(angle), math.sin(angle)
-    # Each word's box, along the line and up from it, with y upwards as in a PDF.
-    boxes = [
-        bounds(
-            tuple(
-                (round(x * cos + (top - y) * sin), round((top - y) * cos - x * sin))
-                for x, y in shape
-            )
-        )
-        for shape in shapes
-    ]
+    cos, sin = _direction(line)
+
+    def box(points: Points) -> tuple[int, int, int, int]:
+        """Along the line and up from it, with y upwards as in a PDF."""
+        turned = ((x * cos + (top - y) * sin, (top - y) * cos - x * sin) for x, y in points)
+        return bounds(tuple((round(along), round(up)) for along, up in turned))
+
+    boxes = [box(word.polygon or line.baseline or ((0, 0), (top, 0))) for word in words]
     size = max(median(high - low for _, low, _, high in boxes), top / 100)
     foot = median(low for _, low, _, _ in boxes) + DESCENT * size
-    for word, (start, _, end, _) in zip(words, boxes, strict=True):
+    limits = [*(start - SPACE * size for start, *_ in boxes[1:]), math.inf]
+    for word, (start, _, end, _), limit in zip(words, boxes, limits, strict=True):
         signs = _signs(word.text)
-        stretch = max(end - start, 1) / (WIDTH * len(signs))
+        stretch = max(min(end, limit) - start, 1) / (WIDTH * len(signs))
         x, y = start * cos - foot * sin, start * sin + foot * cos
         matrix = (stretch * cos, stretch * sin, -size * sin, size * cos, x, y)
         yield " ".join(f"{number:.3f}" for number in matrix) + " Tm"
         for font, run in groupby((codes[sign] for sign in (*signs, " ")), lambda code: code[0]):
             yield f"/F{font} 1 Tf <{bytes(code + 1 for _, code in run).hex()}> Tj"
+
+
+def _direction(line: Line) -> tuple[float, float]:
+    """The cosine and sine of a line's slope. Poppler would part the line at a slight one."""
+    (x0, y0), *_, (x1, y1) = line.baseline or ((0, 0), (1, 0))
+    rise, run = y0 - y1, x1 - x0
+    if abs(rise) <= LEVEL * abs(run):
+        return 1, 0
+    angle = math.atan2(rise, run) + math.pi * (-run > abs(rise))
+    return math.cos(angle), math.sin(angle)
 
 
 def _signs(text: str) -> list[str]:

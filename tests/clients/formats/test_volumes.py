@@ -132,9 +132,9 @@ def test_a_sheet_has_lines_and_cells_and_no_formula(bind, folio, source_of, page
 
 
 def test_a_zip_teaches_the_same_pages_and_just_the_confirmed_text(bind, folio):
-    tiff = replace(folio, stem="1 v", image=picture("TIFF", "RGB"))
+    tiff = replace(folio, stem="0 v", image=picture("TIFF", "RGB"))
     path = bind("zip", folio, tiff)
-    names = ["1 r.jpg", "page/1 r.xml", "1 v.png", "page/1 v.xml"]
+    names = ["1 r.jpg", "page/1 r.xml", "0 v.png", "page/0 v.xml"]
     archive = zipfile.ZipFile(path)
     assert archive.namelist() == [*names, "mets.xml"]
     assert sorted(
