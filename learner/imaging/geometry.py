@@ -55,3 +55,17 @@ def _band(pixels: Bytes, slant: float, origin: float, centres: Doubles) -> tuple
     spread = max(0.5, (int(np.searchsorted(np.cumsum(distances), distances.sum() / 2)) + 0.5) / 4)
     rows = max(1, int(spread))
     return spread, np.convolve(entries, np.ones(rows)).max() / rows
+
+
+@compiled
+def thickness(pixels: Bytes) -> float:
+    """Twice the ink over the length of its edge, which hardly depends on the letters."""
+    area, edge = 0.0, 1.0
+    for y in range(len(pixels)):
+        for x in range(pixels.shape[1]):
+            here = np.float32(pixels[y, x])
+            across = here - (np.float32(pixels[y, x - 1]) if x else np.float32(0))
+            down = here - (np.float32(pixels[y - 1, x]) if y else np.float32(0))
+            area += here
+            edge += np.sqrt(across * across + down * down)
+    return 2 * area / edge

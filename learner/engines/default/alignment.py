@@ -31,7 +31,8 @@ def lenient(logs: Floats) -> Floats:
 def likeliest(logs: Floats) -> Ints:
     """The classes along the best path, with no blanks or repeats."""
     path = logs.argmax(axis=1)
-    return np.extract((path != ctc.BLANK) & (np.diff(path, prepend=ctc.BLANK) != 0), path)
+    path[1:][path[1:] == path[:-1]] = ctc.BLANK
+    return path.compress(path != ctc.BLANK)
 
 
 @dataclass(frozen=True)

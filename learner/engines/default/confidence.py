@@ -8,14 +8,14 @@ import numpy as np
 from copista.learner.arrays import Array, Doubles, State
 from copista.learner.language.lattice import Lattice, Reading
 
-TEMPERATURE = 0.6
+TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
-PRIOR = np.array([1.4, 0.7, 1.0, 0.1, 0.25, 0.1])
+PRIOR = np.array([-0.86, 0.69, 0.51, 0.04, 0.25])
 """The weights of `evidence` before any label is scored, as fitted on training pages."""
-PRIOR_PRECISION = np.array([0.5, 8.0, 8.0, 8.0, 8.0, 2.0])
+PRIOR_PRECISION = np.array([2.0, 20.0, 10.0, 30.0, 8.0])
 WINDOW = 600
 """Scored words that the calibration rests on."""
-HALF_LIFE = 150
+HALF_LIFE = 300
 """Scored words after which one counts half, since the hand has improved since."""
 
 Case = tuple[Doubles, bool]
@@ -34,10 +34,10 @@ def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
     """What tells a right best reading from a wrong one."""
     best = readings[0]
     lead = best.total - readings[1].total if readings[1:] else np.inf
-    logs = lattice.log_probabilities[best.arcs]
-    language = best.total - lattice.scores[best.arcs].sum()
-    worst, mean = max(logs.min(), -8), max(logs.mean(), -4)
-    return np.array([1, min(lead, 5), mean, worst, max(language, -12), np.log(len(logs))])
+    ink = lattice.scores[best.arcs].sum()
+    return np.array(
+        [1, min(lead, 5), max(ink, -8), max(best.total - ink, -12), np.log(len(best.arcs))]
+    )
 
 
 class Calibration:

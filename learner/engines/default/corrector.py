@@ -53,10 +53,12 @@ class Corrector:
         """Log probabilities (frames, points) in which each frame leans on the examples near it."""
         if len(taught := self.machine.classes) < 2:
             return logs
-        hints = np.argpartition(logs, -HINTS, axis=1)[:, -HINTS:].copy()
         classes, owners = self.machine.solver.classes + 1, self.machine.solver.owners
         rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
         telling = (owners > self.fitted) | rare | lone
+        if not (telling & (classes > 0)).any():
+            return logs
+        hints = np.argpartition(logs, -HINTS, axis=1)[:, -HINTS:].copy()
         chances, closeness = self.machine.among_few(vectors, hints, logs.shape[1], telling)
         say = (MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS)))[:, None]
         openness, allowed = np.ones((2, logs.shape[1]), np.float32)

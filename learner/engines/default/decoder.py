@@ -23,7 +23,8 @@ from copista.learner.text import GAP, SPACE
 
 VARIETY = 60
 """How many characters the language model expects alike before it has counted any."""
-LANGUAGE, BONUS = 1.0, 1.0
+BONUS = 0.8
+"""For each character, since a network that is unsure of one is apt to read none."""
 LISTED_BREADTH, CLOSED_REACH = 1.3, 2.2
 """How much further the lattice reaches when words are listed, and when only they are allowed."""
 
@@ -83,7 +84,7 @@ class Decoder:
 
     def _prior(self, lattice: Lattice, expectation: Expectation) -> Prior:
         prior = mix(lattice.characters, self.model.vocabulary, expectation, VARIETY)
-        return prior._replace(weight=LANGUAGE * prior.weight, bonus=LANGUAGE * prior.bonus + BONUS)
+        return prior._replace(bonus=prior.bonus + BONUS)
 
     def _character(self, look: Look) -> Transcription:
         alphabet, scores = self.model.alphabet, lenient(look.logs)

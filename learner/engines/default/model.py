@@ -83,9 +83,11 @@ class Model:
     def look(self, ink: Ink, unit: Unit) -> Look:
         build, pixels, guessed = self.sizes.build(ink, unit)
         look = self._look(ink, build, lone=unit == "character")
+        if guessed < 0.1 or unit == "character":
+            return look
         count = max(len(likeliest(look.logs)), 1)
         widening = strip.LEANING * guessed * np.log(pixels / count / build.width)
-        if abs(widening) < OTHER_WIDTH or unit == "character":
+        if abs(widening) < OTHER_WIDTH:
             return look
         return self._look(ink, build._replace(width=build.width * np.exp(widening.clip(-0.7, 0.7))))
 

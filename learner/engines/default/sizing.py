@@ -9,6 +9,7 @@ import numpy as np
 from copista.learner.arrays import Doubles
 from copista.learner.engines.default.alphabet import length
 from copista.learner.engines.sample import Sample
+from copista.learner.imaging.geometry import thickness
 from copista.learner.imaging.ink import Ink
 from copista.learner.network.strip import SLANTS, Build, measured, slant_votes
 from copista.learner.results import Unit
@@ -16,11 +17,12 @@ from copista.learner.text import GAP
 
 WINDOW = 200
 """The latest labels, which decide what is usual."""
-TRUST = 25
-"""An image of this many characters counts for as much as what is usual."""
-NOISE, LEAST_NOISE = 0.55, 0.12
-"""A log size that is further from the usual than NOISE / √characters + LEAST_NOISE is another
-scan's, and not chance."""
+TRUST = np.array([25, 80, 30])
+"""The characters in an image at which its own slant, spread and width count as much as the usual."""
+NOISE, DRIFT = np.array([1.1, 0.45, 0.2]), np.array([0.08, 0.1, 0.14])
+"""The deviations of the logs of spread, width and pen: in one character, and from line to line."""
+FOREIGN = 2.3
+"""A size that is this many deviations from the usual is another scan's, and not chance."""
 LONE = 1.4
 """How much larger writing seems than its usual character does alone."""
 
@@ -29,16 +31,16 @@ LONE = 1.4
 class Sizes:
     rows: Doubles
     """A label's number, whether it is a lone character, its length and slant, and the logs of its
-    spread, of its characters' width as measured, and of their true width."""
+    spread, of its characters' width as measured, of its pen, and of their true width."""
 
     @classmethod
     def of(cls, samples: list[Sample]) -> "Sizes":
         rows = []
         for sample in [sample for sample in samples if GAP not in sample.text][-WINDOW:]:
-            (slant, *sizes), pixels = _measured(sample.ink, sample.unit)
+            (slant, *sizes), pixels, pen = _measured(sample.ink, sample.unit)
             lone, count = sample.unit == "character", length(sample.text)
-            rows.append([sample.number, lone, count, slant, *np.log([*sizes, pixels / count])])
-        return cls(np.reshape(rows, (-1, 7)))
+            rows.append([sample.number, lone, count, slant, *np.log([*sizes, pen, pixels / count])])
+        return cls(np.reshape(rows, (-1, 8)))
 
     def changed(self, added: list[Sample], forgotten: Sequence[int]) -> "Sizes":
         kept = self.rows[~np.isin(self.rows[:, 0], forgotten)]
@@ -46,23 +48,20 @@ class Sizes:
 
     def build(self, ink: Ink, unit: Unit) -> tuple[Build, float, float]:
         """An image's likely build, its length in pixels, and how far the build is its own guess."""
-        own, pixels = _measured(ink, unit)
+        own, pixels, pen = _measured(ink, unit)
         lone = unit == "character"
         if not (usual := self._usual[lone] or self._usual[not lone]):
             return own, pixels, 1.0
-        known, slant, spread, seeming, width = usual
+        known, slant, spread, seeming, stroke, width = usual
         count = 1 if lone else max(pixels / own.width, 1)
-        share = count / (count + min(known, TRUST))
-        taller, wider = np.log(own.spread) - spread, np.log(own.width) - seeming
-        zoom = (taller + wider) / 2
-        foreign = 1 - np.exp(-((zoom / (NOISE * (1 + lone) / np.sqrt(count) + LEAST_NOISE)) ** 4))
+        larger = np.log([own.spread, own.width, pen]) - (spread, seeming, stroke)
+        weights = 1 / (NOISE**2 / count + DRIFT**2)
+        zoom = weights @ larger / weights.sum()
+        foreign = 1 - np.exp(-((zoom**2 * weights.sum() / FOREIGN**2) ** 2))
         zoom *= foreign
-        build = Build(
-            slant + share * (own.slant - slant),
-            np.exp(spread + zoom + share * (taller - zoom)),
-            np.exp(width + zoom + share * (wider - zoom)),
-        )
-        return build, pixels, foreign
+        shares = count / (count + np.minimum(known, TRUST))
+        sizes = np.exp(np.add((spread, width), zoom) + shares[1:] * (larger[:2] - zoom))
+        return Build(slant + shares[0] * (own.slant - slant), *sizes), pixels, foreign
 
     @cached_property
     def _usual(self) -> list[list[float]]:
@@ -77,8 +76,9 @@ def _medians(rows: Doubles) -> list[float]:
     return [rows[:, 0].sum(), *medians.tolist()]
 
 
-def _measured(ink: Ink, unit: Unit) -> tuple[Build, float]:
+def _measured(ink: Ink, unit: Unit) -> tuple[Build, float, float]:
+    """What `measured` gives, and the thickness of the pen."""
     build, pixels = measured(ink, float(SLANTS[slant_votes(ink).argmax()]))
     if unit == "character":
         build = build._replace(spread=LONE * build.spread, width=LONE * build.width)
-    return build, pixels
+    return build, pixels, ink.step * thickness(ink.pixels)
