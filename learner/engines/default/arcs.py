@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.language.lattice import Lattice, regrets
 from copista.learner.network.ctc import BLANK
@@ -18,6 +18,9 @@ REACH = 7.0
 """How far, in log probability, the best path through an arc may fall short of the best of all."""
 RIVALS = 5
 """The most classes that a frame offers."""
+LONGEST = 16
+"""Frames after which an arc ends only where the likeliest class changes. Otherwise a long rule
+would have an arc from each of its frames to every other."""
 SPIKE = 3
 """The column of the arcs that holds the frame at which each character is first read."""
 
@@ -31,9 +34,9 @@ class Graph(NamedTuple):
 def graph_of(logs: Floats, alphabet: Alphabet, breadth: float = 1) -> Graph:
     """The likely characters under log probabilities (frames, points)."""
     reach = REACH * breadth
-    offered, best = _offered(logs, alphabet.following[0], reach, int(RIVALS * breadth))
+    offered, best, turns = _offered(logs, alphabet.following[0], reach, int(RIVALS * breadth))
     nodes, numbers = _nodes(offered)
-    rows = _arcs(logs, alphabet.following, offered, best, nodes, numbers, reach)
+    rows = _arcs(logs, alphabet.following, offered, best, turns, nodes, numbers, reach)
     rows = rows[np.argsort(rows[:, 1], kind="stable")]
     arcs, scores = rows[:, :4].astype(np.int64), rows[:, 4].astype(np.float32)
     kept = regrets(arcs, scores) < reach if len(arcs) else np.zeros(0, bool)
@@ -50,16 +53,17 @@ def _holds(classes: Ints, c: int) -> bool:
 
 
 @compiled
-def _offered(logs: Floats, alone: Ints, reach: float, most: int) -> tuple[Ints, Doubles]:
-    """Each frame's likely classes (frames, most), padded with blanks; and the score, up to each
-    frame, of the best path that needs no character to bear a mark."""
+def _offered(logs: Floats, alone: Ints, reach: float, most: int) -> tuple[Ints, Doubles, Array]:
+    """Each frame's likely classes (frames, most), padded with blanks. Then, of the best path that
+    needs no character to bear a mark: its score up to each frame, and where its class changes."""
     offered, best = np.zeros((len(logs), most + 1), np.int64), np.zeros(len(logs) + 1)
+    turns, first = np.ones(len(logs) + 1, np.bool_), BLANK
     for t, row in enumerate(logs):
-        first = BLANK
+        before, first = first, BLANK
         for c in range(1, len(row)):
             if alone[c] and row[c] > row[first]:
                 first = c
-        best[t + 1] = best[t] + row[first]
+        best[t + 1], turns[t] = best[t] + row[first], first != before
         likely, count = offered[t], 0
         for c in range(1, len(row)):
             if row[c] > row[first] - reach:
@@ -70,7 +74,7 @@ def _offered(logs: Floats, alone: Ints, reach: float, most: int) -> tuple[Ints, 
                 likely[rank] = c
         likely[most] = BLANK
         likely[most] = BLANK if _holds(likely, first) else first
-    return offered, best
+    return offered, best, turns
 
 
 @compiled
@@ -95,6 +99,7 @@ def _arcs(
     following: Ints,
     offered: Ints,
     best: Doubles,
+    turns: Array,
     nodes: Ints,
     numbers: Ints,
     reach: float,
@@ -102,8 +107,13 @@ def _arcs(
     """Rows of a first node, a last node, a character, a spike, a score and a peak log chance."""
     rows = [(0, 0, 0, 0, 0.0, 0.0)][:0]
     begun = rows.copy()  # A character, its last class, its spike, that class's, and two scores.
+    arrivals = np.full(len(nodes), -np.inf)
+    arrivals[0] = 0
     for node in range(len(nodes) - 1):
         start, barred = nodes[node]
+        arrival = arrivals[node]
+        if arrival < best[start] - reach:
+            continue
         blanks = 0.0
         for t in range(start, start + 1 if node else len(logs)):
             for base in offered[t]:
@@ -116,7 +126,7 @@ def _arcs(
             character, c, spike, since, inside, earlier = begun.pop()
             after, peak = -np.inf, 0.0 + logs[since, c]
             for t in range(since + 1, len(logs) + 1):
-                bar, either = best[t] - best[start] - reach, np.logaddexp(inside, after)
+                bar, either = best[t] - arrival - reach, np.logaddexp(inside, after)
                 if either < bar:
                     break
                 free, chance = either, earlier + peak
@@ -124,7 +134,8 @@ def _arcs(
                     score = free if nodes[end, 1] == BLANK else -np.inf
                     if nodes[end, 1] == c:
                         score, free = inside, after
-                    if score >= bar:
+                    if score >= bar and (t - since < LONGEST or turns[t]):
+                        arrivals[end] = max(arrivals[end], arrival + score)
                         rows.append((node, end, character, spike, score, chance))
                 if t == len(logs):
                     break

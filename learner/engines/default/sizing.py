@@ -18,7 +18,7 @@ from copista.learner.text import GAP
 WINDOW = 200
 """The latest labels, which decide what is usual."""
 TRUST = np.array([25, 80, 30])
-"""The characters in an image at which its own slant, spread and width count as much as the usual."""
+"""The characters at which an image's own slant, spread and width count as much as the usual."""
 NOISE, DRIFT = np.array([1.1, 0.45, 0.2]), np.array([0.08, 0.1, 0.14])
 """The deviations of the logs of spread, width and pen: in one character, and from line to line."""
 FOREIGN = 2.3

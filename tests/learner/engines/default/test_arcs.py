@@ -46,3 +46,13 @@ def test_a_widened_alphabet_keeps_its_classes_and_spells_clusters():
         for point in wider.label(text):
             character = wider.following[character, point]
         assert wider.characters[character] == text
+
+
+@pytest.mark.parametrize("likeliest", [0, 2])
+def test_a_long_stretch_of_doubt_has_arcs_in_proportion_to_its_length(likeliest):
+    def arcs(frames):
+        logits = np.zeros((frames, 5), np.float32)
+        logits[:, likeliest] = 5
+        return len(graph_of(log_softmax(logits), ALPHABET).lattice.arcs)
+
+    assert 0 < arcs(600) < 2.2 * arcs(300)
