@@ -8,7 +8,7 @@ from benchmarks.figure import Figure, error_rate
 from benchmarks.ten_pages import LANGUAGE
 from copista import Client
 from copista.clients.client import Publisher, Subscriber
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 from copista.proto import wire
 
 PAGE = "273-"

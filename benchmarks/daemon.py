@@ -14,8 +14,9 @@ from typing import Any
 import psutil
 
 from copista.clients.client import Client
-from copista.clients.files.samples import Sample, find_samples
-from copista.clients.files.text import BadFile, read_lexicon
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.samples import Sample, find_samples
+from copista.clients.inputs.text import read_lexicon
 from copista.clients.scores import Scores
 from copista.proto.errors import Refused
 from copista.proto.folder import Folder

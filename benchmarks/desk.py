@@ -18,7 +18,7 @@ from benchmarks.distortion import distort
 from benchmarks.figure import Figure
 from benchmarks.peer import seconds
 from copista import Client
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 from copista.learner.text import bare
 from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 from skimage.filters import threshold_otsu
 
 from benchmarks.figure import Figure
-from copista.clients.formats.finding import find_pages
-from copista.clients.formats.source import Source
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.source import Source
 from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import decode
 from copista.learner.imaging.ink import darkness

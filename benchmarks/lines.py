@@ -16,7 +16,7 @@ from benchmarks.figure import Figure, error_rate
 from copista import Client, Hand
 from copista.clients.evaluation.calibration import calibration_error
 from copista.clients.evaluation.findings import Findings
-from copista.clients.formats.finding import find_pages
+from copista.clients.inputs.finding import find_pages
 from copista.clients.scores import Scores
 from copista.learner.arrays import Bytes, part
 from copista.learner.engines.default.alignment import likeliest

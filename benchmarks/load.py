@@ -13,7 +13,7 @@ from benchmarks.daemon import Daemon, samples, serving, teach
 from benchmarks.distortion import distort
 from benchmarks.figure import Figure
 from copista.clients.client import Client, Publisher, Subscriber
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 from copista.proto.messages import Correct, Read, Streamed, Teach
 
 WORDS = 25_000

@@ -16,8 +16,8 @@ from PIL import Image, ImageStat
 
 from benchmarks.figure import Figure, error_rate
 from benchmarks.peer import seconds
-from copista.clients.formats.finding import find_pages
 from copista.clients.formats.model import Page
+from copista.clients.inputs.finding import find_pages
 from copista.clients.scores import Scores
 
 WASHINGTON = "washington/pages"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
 
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 
 CORES = sorted(os.sched_getaffinity(0))
 

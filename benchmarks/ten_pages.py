@@ -15,7 +15,7 @@ from benchmarks.daemon import Daemon, copied, read, samples, score, serving, tea
 from benchmarks.peer import on_cores, seconds
 from copista import Client
 from copista.clients.evaluation.calibration import calibration_error
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 from copista.clients.scores import Scores
 
 LANGUAGE = "en"

@@ -6,8 +6,8 @@ from pathlib import Path
 from skimage.filters import threshold_otsu
 
 from benchmarks.figure import Figure
-from copista.clients.formats.finding import find_pages
-from copista.clients.formats.source import Source
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.source import Source
 from copista.learner.imaging.decoding import decode
 from copista.learner.layout import thesis
 

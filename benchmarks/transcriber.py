@@ -24,7 +24,7 @@ from rapidfuzz.distance import Prefix
 from benchmarks import ten_pages
 from benchmarks.daemon import copied, serving
 from copista import Client
-from copista.clients.files.samples import Sample
+from copista.clients.inputs.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ import numpy as np
 from lxml import etree
 from PIL import Image, ImageOps
 
-from copista.clients.files.text import BadFile
 from copista.clients.formats import tree
 from copista.clients.formats.alto_reader import AltoDocument
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Line, Size
 from copista.clients.formats.page_reader import PageDocument
 from copista.learner.layout import page as layout

@@ -9,12 +9,12 @@ from pathlib import Path
 from copista.clients.batch.job import Job, Reading, Unworkable
 from copista.clients.batch.records import Ledger, Written, digest
 from copista.clients.batch.workers import Workers
-from copista.clients.files.text import BadFile
-from copista.clients.formats.derivatives import DRAWING
-from copista.clients.formats.member import MAX_TEXT_BYTES
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
-from copista.clients.formats.source import Source
 from copista.clients.formats.writing import SUFFIXES, write_page
+from copista.clients.inputs.derivatives import DRAWING
+from copista.clients.inputs.member import MAX_TEXT_BYTES
+from copista.clients.inputs.source import Source
 
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.launch import connect
 from copista.clients.place import Place, Remote
 from copista.proto import wire

@@ -29,7 +29,7 @@ from copista.clients.cli import (
 )
 from copista.clients.cli.options import remote
 from copista.clients.cli.terminal import complain
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.proto.errors import Refused
 
 __all__ = ["main"]

@@ -10,7 +10,7 @@ from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Hand, Json, State, checked_name
 from copista.clients.cli.terminal import Failures, err, local_time, note, print_json, print_row
 from copista.clients.client import Client
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.launch import connect
 from copista.proto import wire
 from copista.proto.errors import Refused

@@ -5,8 +5,9 @@ import typer
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
 from copista.clients.cli.readings import check_options, introduce, read_options, showing
 from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
-from copista.clients.files.text import BadFile, read_lexicon
-from copista.clients.formats.finding import find_pages
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import counted

@@ -21,7 +21,8 @@ from copista.clients.evaluation.calibration import SUREST
 from copista.clients.evaluation.cases import Case, find_cases
 from copista.clients.evaluation.curve import PLOT_SUFFIXES, plot_curve
 from copista.clients.evaluation.folds import Fold, hold_out, paging
-from copista.clients.files.text import BadFile, read_lexicon, read_prose
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.text import read_lexicon, read_prose
 from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

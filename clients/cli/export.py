@@ -9,8 +9,8 @@ import typer
 
 from copista.clients.cli.options import Hand, State
 from copista.clients.cli.terminal import Failures, err, note
-from copista.clients.files.samples import write_sample
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.samples import write_sample
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
 from copista.proto.messages import DEFAULT_HAND

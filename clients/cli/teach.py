@@ -11,10 +11,10 @@ import typer
 from copista.clients.batch.records import Written
 from copista.clients.cli.options import Author, Characters, Hand, State
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
-from copista.clients.files.lessons import UNCONFIRMED, find_lessons
-from copista.clients.files.samples import Sample
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
+from copista.clients.inputs.lessons import UNCONFIRMED, find_lessons
+from copista.clients.inputs.samples import Sample
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.teach import Lesson, Plan, Teacher, teach_editions

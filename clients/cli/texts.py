@@ -10,7 +10,8 @@ import typer
 from copista.clients.cli.labels import applied
 from copista.clients.cli.options import Hand, Json, State, checked_name
 from copista.clients.cli.terminal import Failures, err, note, print_json, print_row
-from copista.clients.files.text import BadFile, read_prose
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.text import read_prose
 from copista.clients.launch import connect
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

@@ -18,9 +18,10 @@ from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, 
 from copista.clients.cli.readings import introduce
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.client import Client
-from copista.clients.files.text import BadFile, read_lexicon
-from copista.clients.formats.finding import find_pages
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.volume import AnyFormat, is_binding
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.export import Volume
 from copista.clients.workflows.report import counted

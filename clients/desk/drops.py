@@ -10,9 +10,9 @@ from typing import Any
 from copista.clients.batch.records import Written, digest
 from copista.clients.client import Client
 from copista.clients.desk.notes import Notes
-from copista.clients.files.text import BadFile
-from copista.clients.formats.finding import find_pages
-from copista.clients.formats.source import Source
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
 from copista.clients.workflows.teach import Plan, Teacher, teach_editions
 from copista.proto import limits

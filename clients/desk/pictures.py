@@ -3,7 +3,7 @@
 import io
 
 from copista.clients.client import Client
-from copista.clients.files.images import opened
+from copista.clients.formats.images import opened
 from copista.clients.workflows.stored import scan_of
 from copista.learner.imaging.files import first_page
 

@@ -19,7 +19,7 @@ from copista.clients.desk import pictures
 from copista.clients.desk.drops import Drops
 from copista.clients.desk.pulse import Pulse
 from copista.clients.desk.volumes import Volumes
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES
 from copista.clients.workflows.stored import StoredPage, read_unread

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from copista.clients.batch.records import Written
-from copista.clients.files.lessons import Piece, find_lessons, pieces
-from copista.clients.files.samples import Sample
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
-from copista.clients.formats.source import Source
+from copista.clients.inputs.lessons import Piece, find_lessons, pieces
+from copista.clients.inputs.samples import Sample
+from copista.clients.inputs.source import Source
 from copista.proto.messages import Unit
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from copista.clients.evaluation.cases import Case
 from copista.clients.evaluation.curve import Point
 from copista.clients.evaluation.findings import Findings
 from copista.clients.evaluation.folds import Fold, spread
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.scores import Scores
 from copista.learner.errors import BadImage, Misfit
 from copista.learner.hand import Hand

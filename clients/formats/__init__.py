@@ -1,1 +1,1 @@
-"""Pages as other tools keep them: PAGE, ALTO, their exports, and PDFs of scans."""
+"""PAGE, ALTO, PDF, TEI, Word and sheets: bytes to records, and back."""

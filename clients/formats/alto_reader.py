@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from copista.clients.files.text import BadFile
 from copista.clients.formats.document import Document, confidence, kind_of
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag, Word, bounds
 from copista.clients.formats.tree import Element, attribute, children, name, number
 

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from rapidfuzz import fuzz
 
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.frame import Frame, baseline_of
 from copista.clients.formats.marks import plain
 from copista.clients.formats.model import Block, Line, Page, Size, Word, bounds

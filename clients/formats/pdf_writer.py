@@ -11,11 +11,11 @@ from pathlib import Path
 from statistics import median
 
 import regex
-from pikepdf import Dictionary, Job, Name, Page, Pdf, Stream
+from pikepdf import Array, Dictionary, Job, Name, Page, Pdf, Stream
 from PIL import Image
 
-from copista.clients.files.images import opened
 from copista.clients.formats.frame import DESCENT
+from copista.clients.formats.images import opened
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Ink, Line, Points, bounds
 from copista.clients.formats.tree import legal
@@ -104,7 +104,7 @@ def _add_page(pdf: Pdf, folio: Folio) -> int:
         Resources=Dictionary(XObject={"/Scan": Stream(pdf, data, about)}, Font=fonts),
         Contents=Stream(pdf, "\n".join(content).encode()),
     )
-    pdf.Root.PageLabels.Nums.extend([len(pdf.pages), Dictionary(P=legal(folio.stem))])
+    pdf.Root.PageLabels.Nums.extend(Array([len(pdf.pages), Dictionary(P=legal(folio.stem))]))
     pdf.pages.append(Page(page))
     return len(data)
 

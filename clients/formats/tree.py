@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from lxml import etree
 
-from copista.clients.files.text import BadFile
-from copista.clients.formats.member import MAX_TEXT_BYTES, Member
+from copista.clients.formats.errors import BadFile
 
 Element = Any
 Kind = Literal["page", "alto", "mets"]
@@ -16,11 +15,7 @@ ALTO_IMAGE = "{*}Description/{*}sourceImageInformation/{*}fileName"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse(file: Member) -> Element:
-    return parse_bytes(file.read(MAX_TEXT_BYTES), str(file))
-
-
-def parse_bytes(data: bytes, file: str) -> Element:
+def parse(data: bytes, file: str) -> Element:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     try:
         root = etree.fromstring(data.lstrip(), parser)

@@ -15,7 +15,7 @@ from copista.clients.formats.model import Block, Format, Line, Page, Standing, b
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
-from copista.clients.formats.source import reader_of
+from copista.clients.formats.reading import reader_of
 from copista.clients.formats.writer import Writer
 
 SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
@@ -119,7 +119,7 @@ def write_page(
 
 def with_image(xml: bytes, name: str) -> bytes:
     """A PAGE or ALTO file that calls its image by another name."""
-    tree.name_image(root := tree.parse_bytes(xml, name), name)
+    tree.name_image(root := tree.parse(xml, name), name)
     return tree.serialise(root)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from copista.clients.files.images import opened
 from copista.clients.formats import tree
+from copista.clients.formats.images import opened
 from copista.clients.formats.tree import add, legal
 from copista.clients.formats.volume import Add, Folio
 from copista.clients.formats.writing import with_image

@@ -1,10 +1,10 @@
 """Storing a page in a hand."""
 
 from copista.clients.client import Client
-from copista.clients.files.text import BadFile
-from copista.clients.formats.member import MAX_TEXT_BYTES
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Line, Page
-from copista.clients.formats.source import Source
+from copista.clients.inputs.member import MAX_TEXT_BYTES
+from copista.clients.inputs.source import Source
 from copista.proto import messages, replies
 from copista.proto.errors import Refused
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from copista.clients.batch.records import Ledger, Written
 from copista.clients.client import Client
-from copista.clients.files.text import BadFile
 from copista.clients.formats import volume
-from copista.clients.formats.member import Member
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
-from copista.clients.formats.source import Source
 from copista.clients.formats.volume import PAGE_VERSION, AnyFormat, Binding, Folio, is_binding
 from copista.clients.formats.writing import SUFFIXES, with_image, write_page
+from copista.clients.inputs.member import Member
+from copista.clients.inputs.source import Source
 from copista.clients.workflows.report import Report
 from copista.clients.workflows.stored import StoredPage
 from copista.proto.replies import Summary

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TypeVar
 
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 
 Item = TypeVar("Item")
 

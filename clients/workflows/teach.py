@@ -9,13 +9,13 @@ from typing import Any
 from copista.clients.batch.records import Written
 from copista.clients.client import Client
 from copista.clients.editions import MATCH, MAX_CHARACTERS, distribute
-from copista.clients.files.lessons import UNCONFIRMED, Piece, pieces, skipped
-from copista.clients.files.samples import Sample
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Glyph, Line, Page, Word
 from copista.clients.formats.provenance import mark
-from copista.clients.formats.source import Source
+from copista.clients.inputs.lessons import UNCONFIRMED, Piece, pieces, skipped
+from copista.clients.inputs.samples import Sample
+from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import Report, counted
 from copista.proto.errors import Refused

@@ -11,7 +11,7 @@ from copista.clients.formats.document import Document
 from copista.clients.formats.marks import GAP, LACUNA, untagged
 from copista.clients.formats.model import Block, Line, Page, Size, Word, rectangle
 from copista.clients.formats.provenance import mark
-from copista.clients.formats.source import reader_of
+from copista.clients.formats.reading import reader_of
 from copista.proto import replies
 
 
@@ -74,7 +74,7 @@ def _present_line(region: replies.Region, old: Line | None) -> Line:
 
 
 def _read(xml: bytes, size: Size, written: Container[str] = (), turn: int = 1) -> Document:
-    root = tree.parse_bytes(xml, name := "the page's XML")
+    root = tree.parse(xml, name := "the page's XML")
     return reader_of(root)(root, name, size, written, orientation=turn)
 
 

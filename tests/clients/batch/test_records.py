@@ -1,7 +1,7 @@
 import pytest
 
 from copista.clients.batch.records import LEDGER, Edited, Ledger, Written
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
 
 
 def test_a_later_run_knows_an_output_and_may_replace_it(tmp_path):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from copista.clients.client import Client
-from copista.clients.files.samples import find_samples
+from copista.clients.inputs.samples import find_samples
 
 pytestmark = pytest.mark.exact
 

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from copista.clients.demo.scribe import PAPER, Scribe
-from copista.clients.formats.finding import find_pages
+from copista.clients.inputs.finding import find_pages
 from copista.clients.workflows.transcripts import lines_of
 
 LINES = ["dear men are sent", "some more horse", "the north road"]

@@ -10,13 +10,13 @@ import pytest
 from lxml import etree
 from PIL import Image
 
-from copista.clients.files.text import BadFile
 from copista.clients.formats import pdf_writer
-from copista.clients.formats.finding import find_pages
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Block, Line, Page, Word, rectangle
 from copista.clients.formats.volume import PAGE_VERSION, Folio, open_volume
 from copista.clients.formats.writing import write_page
+from copista.clients.inputs.finding import find_pages
 from copista.learner.imaging.decoding import decode
 
 TEXTS = ["=ſeñor q̃ ⟦no⟧ par-", "ticular [Jon?] […] Pay-", "Rolls <&> read"]

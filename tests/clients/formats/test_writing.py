@@ -5,13 +5,13 @@ from functools import cache
 import pytest
 from lxml import etree
 
-from copista.clients.files.lessons import pieces
-from copista.clients.files.text import BadFile
-from copista.clients.formats.finding import find_pages
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Word, rectangle
 from copista.clients.formats.provenance import mark, text_fingerprint
 from copista.clients.formats.writing import write_page
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.lessons import pieces
 
 FORMATS = pytest.mark.parametrize("format", ["page", "alto"])
 SCHEMAS = {

@@ -3,9 +3,9 @@
 import pytest
 from PIL import Image
 
-from copista.clients.files.lessons import pieces
-from copista.clients.formats.finding import find_pages
 from copista.clients.formats.marks import GAP
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.lessons import pieces
 from copista.clients.workflows.stored import StoredPage
 from copista.proto.replies import Block, Layout, Region, Word
 

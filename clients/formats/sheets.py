@@ -7,10 +7,9 @@ drop the mark, or join that row to the following ones.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from copista.clients.files.images import IMAGE_SUFFIX
-from copista.clients.files.text import BadFile, read_text
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import IMAGE_SUFFIX
 
 SEPARATORS = "\t,;|"
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -25,14 +24,14 @@ class Row:
     page: str = ""
 
 
-def read_sheet(path: Path) -> Iterator[Row | BadFile]:
+def read_sheet(text: str, name: str) -> Iterator[Row | BadFile]:
     """The rows below the header, without the empty ones."""
-    lines = read_text(path).split("\n")
-    start, separator, header = _find_header(path, lines)
+    lines = text.split("\n")
+    start, separator, header = _find_header(name, lines)
     rows = list(_split("\n".join(lines[start:]) + "\n", separator, start + 1))
     quoting = _quoting(separator, [cells for _, cells in rows])
     for line, typed in rows[1:]:
-        place = f"{path}, line {line}"
+        place = f"{name}, line {line}"
         cells = [_value(cell, quoting) for cell in typed]
         named = dict(zip(header, cells, strict=False))
         row = Row(place, named.get("image", ""), named.get("text", ""), named.get("page", ""))
@@ -49,7 +48,7 @@ def read_sheet(path: Path) -> Iterator[Row | BadFile]:
             yield row
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(name: str, lines: list[str]) -> tuple[int, str, list[str]]:
     """The header's index, the separator that it uses, and its column names."""
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
@@ -57,12 +56,12 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
             if "image" in names and "text" in names:
                 if names.count("image") + names.count("text") > 2:
                     raise BadFile(
-                        f"{path}, line {index + 1}: two columns are named 'image' or 'text'; "
+                        f"{name}, line {index + 1}: two columns are named 'image' or 'text'; "
                         "rename the one that is not meant"
                     )
                 return index, separator, names
     raise BadFile(
-        f"{path}: no header; add a row that names the columns 'image' and 'text', "
+        f"{name}: no header; add a row that names the columns 'image' and 'text', "
         "separated by a tab, comma or semicolon"
     )
 

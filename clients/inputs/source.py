@@ -4,22 +4,16 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-from copista.clients.files.text import decode_text
-from copista.clients.formats import tree
-from copista.clients.formats.alto_reader import AltoDocument
 from copista.clients.formats.document import Document
 from copista.clients.formats.marks import GAP, fates, label_of
-from copista.clients.formats.member import Member
 from copista.clients.formats.model import Page, Size
-from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.provenance import without_ours
-from copista.clients.formats.scans import Scan
+from copista.clients.formats.reading import reader_of
+from copista.clients.formats.text import decode_text
+from copista.clients.inputs.member import Member
+from copista.clients.inputs.scans import Scan
 
 MAX_EDITION_BYTES = 256 << 10
-
-
-def reader_of(root: tree.Element) -> type[Document]:
-    return PageDocument if tree.kind(root) == "page" else AltoDocument
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class Source:
     def document(self, written: Container[str] = (), confirm: bool = False) -> Document | None:
         if self.xml is None:
             return None
-        root = tree.parse(self.xml)
+        root = self.xml.xml()
         size, orientation = self.size(), self.scan.orientation()
         document = reader_of(root)(root, self.name, size, written, confirm, orientation)
         document.check_fit()

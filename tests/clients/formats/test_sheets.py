@@ -5,15 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from copista.clients.files.samples import find_samples
-from copista.clients.files.sheets import read_sheet
-from copista.clients.files.text import BadFile
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.sheets import read_sheet
+from copista.clients.inputs.samples import find_samples
+from copista.clients.inputs.text import read_text
 
 
 def rows(folder, text, encoding="utf-8"):
     path = folder / "labels.csv"
     path.write_bytes(text.encode(encoding))
-    return [str(row) if isinstance(row, BadFile) else row.text for row in read_sheet(path)]
+    found = read_sheet(read_text(path), str(path))
+    return [str(row) if isinstance(row, BadFile) else row.text for row in found]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

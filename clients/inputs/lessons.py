@@ -4,21 +4,22 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from copista.clients.files.images import Remark, find_images, folded, is_image, unheard
-from copista.clients.files.lines import shows_one_line
-from copista.clients.files.samples import (
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.marks import GAP
+from copista.clients.formats.model import Ink, Line, Page
+from copista.clients.formats.provenance import text_fingerprint
+from copista.clients.inputs.finding import find_pages, holds_pages
+from copista.clients.inputs.folders import Remark, find_images, folded, is_image, unheard
+from copista.clients.inputs.lines import shows_one_line
+from copista.clients.inputs.samples import (
     Sample,
     Unlabelled,
     find_samples,
     marked_sample,
     samples_at,
 )
-from copista.clients.files.text import BadFile, read_text
-from copista.clients.formats.finding import find_pages, holds_pages
-from copista.clients.formats.marks import GAP
-from copista.clients.formats.model import Ink, Line, Page
-from copista.clients.formats.provenance import text_fingerprint
-from copista.clients.formats.source import Source
+from copista.clients.inputs.source import Source
+from copista.clients.inputs.text import read_text
 from copista.proto.messages import Unit
 
 UNCONFIRMED = "Copista wrote it and nobody has changed it; if it is right, teach with --confirm"

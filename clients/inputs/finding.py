@@ -7,24 +7,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from copista.clients.files.images import (
-    IMAGE_SUFFIX,
+from copista.clients.formats import tree
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import IMAGE_SUFFIX
+from copista.clients.inputs.companions import Companions
+from copista.clients.inputs.derivatives import derivatives, largest
+from copista.clients.inputs.folders import (
     Remark,
     entries,
     folded,
     is_label_file,
     is_subfolder,
+    natural,
     passed_over,
     unheard,
 )
-from copista.clients.files.text import BadFile
-from copista.clients.formats import tree
-from copista.clients.formats.derivatives import derivatives, largest
-from copista.clients.formats.leaves import Leaf
-from copista.clients.formats.member import Member, unzip
-from copista.clients.formats.scans import Scan, is_pdf, is_scan, scans_of
-from copista.clients.formats.shelf import Shelf, natural
-from copista.clients.formats.source import Source
+from copista.clients.inputs.leaves import Leaf
+from copista.clients.inputs.member import Member, unzip
+from copista.clients.inputs.scans import Scan, is_pdf, is_scan, scans_of
+from copista.clients.inputs.source import Source
 
 Place = tuple[Path, int]
 """A scan's file, and its number there."""
@@ -73,7 +74,7 @@ def holds_pages(path: Path) -> bool:
         if path.is_dir():
             return any(holds_pages(p) for p in entries(path) if p.is_file() or is_subfolder(p))
         if path.suffix.lower() == ".xml":
-            return tree.kind(tree.parse(Member(path))) is not None
+            return tree.kind(Member(path).xml()) is not None
     except BadFile:
         return not path.is_dir()  # So that find_pages names the cause.
     return path.suffix.lower() in (".zip", ".pdf")
@@ -84,7 +85,7 @@ class _Search:
         self._remark = remark
         self._outside = outside and outside.resolve()
         self.problems: list[BadFile] = []
-        self._shelf = Shelf()
+        self._companions = Companions()
         self._seen: set[Path] = set()
         self._found: list[_Layout | Scan] = []
         self._mets: list[tuple[Member, list[str], list[str]]] = []
@@ -113,8 +114,8 @@ class _Search:
             elif named and not file.path.exists():
                 raise BadFile(f"{file}: no such file or folder")
             elif on_disk and suffix == ".zip":
-                members = sorted(unzip(file.path), key=natural)
-                self._shelf.put(members)
+                members = sorted(unzip(file.path), key=lambda member: natural(member.inner))
+                self._companions.put(members)
                 for member in members:
                     self._visit(member)
             elif suffix == ".xml":
@@ -131,7 +132,7 @@ class _Search:
             self.problems.append(problem)
 
     def _visit_xml(self, file: Member, named: bool) -> None:
-        root = tree.parse(file)
+        root = file.xml()
         kind = tree.kind(root)
         if kind == "mets":
             self._mets += [(file, xmls, images) for xmls, images in _listed(root)]
@@ -153,12 +154,12 @@ class _Search:
 
     def sources(self) -> list[Source]:
         scans = [each for each in self._found if isinstance(each, Scan)]
-        self._shelf.offer(scans)
+        self._companions.offer(scans)
         copies = {_place(scan) for scan in derivatives(scans) if scan.file not in self._named}
         image_of: dict[Path, Scan] = {}
         order: list[Place] = []
         for mets, xmls, names in self._mets:
-            if images := [each for each in self._shelf.named(mets, names) if each.alone]:
+            if images := [each for each in self._companions.named(mets, names) if each.alone]:
                 order.append(_place(best := largest(images)))
                 copies.update(_place(image) for image in images if image != best)
                 image_of.update((_key(mets).parent / xml, best) for xml in xmls)
@@ -171,7 +172,7 @@ class _Search:
             try:
                 for scan, layout in self._pages_of(each, image_of.get(_key(each.file)), copies):
                     pages.setdefault(_place(scan), (scan, []))[1].append(layout)
-                copies.update(map(_place, self._shelf.named(each.file, each.alternatives)))
+                copies.update(map(_place, self._companions.named(each.file, each.alternatives)))
             except BadFile as problem:
                 self.problems.append(problem)
         sources = []
@@ -193,9 +194,9 @@ class _Search:
         """Each page of a file with its image. `listed` is the one that METS gives the file."""
         names = [layout.image] if layout.image else []
         if listed and layout.pages == 1:
-            own = self._shelf.named(layout.file, names)
+            own = self._companions.named(layout.file, names)
             return [(own[0] if len(own) == 1 and _place(own[0]) not in copies else listed, layout)]
-        scans = self._shelf.scans_for(layout.file, names)
+        scans = self._companions.scans_for(layout.file, names)
         if len(scans) != layout.pages:
             raise BadFile(
                 f"{layout.file}: the pages that it describes ({layout.pages}) are not those of "
@@ -213,7 +214,7 @@ class _Search:
         ]
 
     def _sources_of(self, scan: Scan, layouts: list[_Layout]) -> list[Source]:
-        txt = self._shelf.edition_for(scan)
+        txt = self._companions.edition_for(scan)
         if not layouts:
             return [Source(scan.stem, scan, None, txt)]
 

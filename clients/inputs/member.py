@@ -5,7 +5,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from copista.clients.files.text import BadFile
+from copista.clients.formats import tree
+from copista.clients.formats.errors import BadFile
 
 MAX_TEXT_BYTES = 64 << 20
 MAX_SCAN_BYTES = 1 << 30
@@ -30,6 +31,9 @@ class Member:
     def content(self) -> Path | io.BytesIO:
         """What a library can open."""
         return io.BytesIO(self.read(MAX_SCAN_BYTES)) if self.inner else self.path
+
+    def xml(self) -> tree.Element:
+        return tree.parse(self.read(MAX_TEXT_BYTES), str(self))
 
     def read(self, limit: int) -> bytes:
         try:

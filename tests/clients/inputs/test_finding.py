@@ -5,11 +5,11 @@ import shutil
 import pytest
 from PIL import Image, ImageDraw
 
-from copista.clients.files.images import load_pages
-from copista.clients.formats.finding import find_pages
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.writing import write_page
+from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.folders import load_pages
 from copista.learner.imaging.decoding import decode
 from copista.learner.imaging.files import formats
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from copista.clients.files.images import opened
+from copista.clients.formats.images import opened
 from copista.learner.imaging.files import load_frame, upright_size
 
 LETTERS_TO_HEIGHT = 12

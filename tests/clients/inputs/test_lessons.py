@@ -3,10 +3,10 @@ import io
 import pytest
 from PIL import Image
 
-from copista.clients.files.lessons import find_lessons, pieces, skipped
-from copista.clients.files.samples import Sample
 from copista.clients.formats.model import Block, Glyph, Line, Page, Word, rectangle
 from copista.clients.formats.provenance import text_fingerprint
+from copista.clients.inputs.lessons import find_lessons, pieces, skipped
+from copista.clients.inputs.samples import Sample
 
 BOX = rectangle(0, 0, 9, 9)
 XML = (

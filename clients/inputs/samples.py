@@ -12,7 +12,11 @@ from typing import Literal
 import regex
 from PIL import Image, PngImagePlugin
 
-from copista.clients.files.images import (
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import opened
+from copista.clients.formats.marks import fates, inked, label_of
+from copista.clients.formats.sheets import Row, read_sheet
+from copista.clients.inputs.folders import (
     GROUND_TRUTH,
     SHEETS,
     entries,
@@ -21,11 +25,8 @@ from copista.clients.files.images import (
     is_image,
     is_subfolder,
     load_pages,
-    opened,
 )
-from copista.clients.files.sheets import Row, read_sheet
-from copista.clients.files.text import BadFile, read_text
-from copista.clients.formats.marks import fates, inked, label_of
+from copista.clients.inputs.text import read_text
 
 LITERAL = "Label"
 """The PNG text field that holds a label whose brackets are the scribe's, and no marks."""
@@ -134,7 +135,7 @@ def _character(name: str) -> str | None:
 
 def _from_sheet(sheet: Path) -> Found:
     by_name = cache(_by_name)
-    for row in read_sheet(sheet):
+    for row in read_sheet(read_text(sheet), str(sheet)):
         try:
             yield _from_row(row, sheet.parent, by_name) if isinstance(row, Row) else row
         except BadFile as problem:

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from copista.clients.formats.finding import find_pages
 from copista.clients.formats.model import Block, Line, Page, Word, rectangle
+from copista.clients.inputs.finding import find_pages
 
 PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/2013-07-15">
 <Metadata>{metadata}</Metadata>

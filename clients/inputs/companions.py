@@ -1,6 +1,5 @@
 """Looking for the files that belong with another, in folders and archives alike."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,21 +7,15 @@ from itertools import count, takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from copista.clients.files.images import entries, folded
-from copista.clients.files.text import BadFile
-from copista.clients.formats.member import Member
-from copista.clients.formats.scans import Scan, is_scan, scans_of
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.folders import entries, folded
+from copista.clients.inputs.member import Member
+from copista.clients.inputs.scans import Scan, is_scan, scans_of
 
 ByStem = dict[str, list[Member]]
 
 
-def natural(file: Member) -> list[str]:
-    """A sort key that puts `2.png` before `10.png`."""
-    parts = re.split(r"([0-9]+)", folded(file.inner))
-    return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)]
-
-
-class Shelf:
+class Companions:
     def __init__(self) -> None:
         self._folders: dict[Path, ByStem] = {}
         self._offered: dict[str, list[Scan]] = defaultdict(list)

@@ -8,9 +8,9 @@ from typing import Any
 import pypdfium2
 from PIL import Image
 
-from copista.clients.files.text import BadFile
-from copista.clients.formats.member import Member
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Size
+from copista.clients.inputs.member import Member
 
 MAX_RENDERED_PIXELS = 50_000_000
 DEFAULT_SCALE = 300 / 72

@@ -1,24 +1,18 @@
-"""Finding image files, and loading their pages."""
+"""What a folder holds, in order, and which of its files are images."""
 
 import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from PIL import Image
 
-from copista.clients.files.text import BadFile
-from copista.learner.imaging.files import load_frame, open_image, page_frames
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import IMAGE_SUFFIX, TIFF, frame_file, opened
+from copista.learner.imaging.files import page_frames
 
-IMAGE_SUFFIX = re.compile(
-    r"\.(?:png|jpe?g|jfif|tiff?|bmp|gif|webp|jp[2fx]|j2k|p[bgpn]m|hei[cf]|avif)\b", re.IGNORECASE
-)
-USUAL_SUFFIXES = {"JPEG": ".jpg", "TIFF": ".tif", "JPEG2000": ".jp2", "HEIF": ".heic"}
-TIFF = (b"II", b"MM")
-"""How a TIFF file begins."""
 SHEETS = ("labels.tsv", "labels.csv")
 GROUND_TRUTH = ".gt.txt"
 TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".xml")
@@ -47,35 +41,6 @@ def holds_image(suffix: str, file: Callable[[], Path | IO[bytes]]) -> bool:
         return isinstance(problem.__cause__, Image.DecompressionBombError)
 
 
-@contextmanager
-def opened(file: Path | IO[bytes], name: object) -> Iterator[Image.Image]:
-    try:
-        with open_image(file) as image:
-            yield image
-    except Image.DecompressionBombError as error:
-        raise BadFile(f"{name}: the image has too many pixels; scale it down") from error
-    except MemoryError as error:
-        raise BadFile(f"{name}: there is not enough memory to decode the image") from error
-    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
-        raise BadFile(f"{name}: the image cannot be read; save it again") from error
-
-
-def suffix_for(image: Image.Image, wanted: str = "") -> str:
-    """A suffix that tells an image's format: the `wanted` one, if that does."""
-    format = "JPEG" if image.format == "MPO" else str(image.format)
-    if Image.registered_extensions().get(wanted.lower()) == format:
-        return wanted
-    return USUAL_SUFFIXES.get(format, f".{format.lower()}")
-
-
-def frame_file(tiff: Image.Image, frame: int) -> bytes:
-    """One page of a TIFF, as a file of its own."""
-    load_frame(tiff, frame).copy().save(
-        file := io.BytesIO(), "TIFF", compression="tiff_adobe_deflate"
-    )
-    return file.getvalue()
-
-
 def is_label_file(path: Path) -> bool:
     return folded(path.name) in SHEETS or folded(path.name).endswith(GROUND_TRUTH)
 
@@ -91,7 +56,7 @@ def entries(folder: Path) -> list[Path]:
         shown = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
     except OSError as error:
         raise BadFile(f"{folder}: {error.strerror}") from None
-    return sorted(shown, key=_natural)
+    return sorted(shown, key=lambda path: natural(path.name))
 
 
 def is_subfolder(path: Path) -> bool:
@@ -142,6 +107,7 @@ def _images_below(folder: Path, remark: Remark) -> Iterator[Path | BadFile]:
         yield problem
 
 
-def _natural(path: Path) -> tuple[list[int | str], str]:
-    parts = re.split(r"([0-9]+)", folded(path.name))
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+def natural(name: str) -> tuple[list[int | str], str]:
+    """A sort key that puts `2.png` before `10.png`."""
+    parts = re.split(r"([0-9]+)", folded(name))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

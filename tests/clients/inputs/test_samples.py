@@ -3,9 +3,10 @@ import io
 import pytest
 from PIL import Image
 
-from copista.clients.files.images import find_images, load_pages
-from copista.clients.files.samples import Sample, find_samples, write_sample
-from copista.clients.files.text import BadFile, read_lexicon
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.folders import find_images, load_pages
+from copista.clients.inputs.samples import Sample, find_samples, write_sample
+from copista.clients.inputs.text import read_lexicon
 
 
 def lay_out(folder, files):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from copista.clients.formats import tree
-from copista.clients.formats.member import Member
+from copista.clients.inputs.member import Member
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,14 +20,14 @@ class Leaf(Member):
         return f"{super().__str__()}#{self.number}"
 
     def read(self, limit: int) -> bytes:
-        root = tree.parse_bytes(_split(super().read(limit))[self.number - 1], str(self))
+        root = tree.parse(_split(super().read(limit))[self.number - 1], str(self))
         tree.name_image(root, self.image)
         return tree.serialise(root)
 
 
 @lru_cache(1)
 def _split(data: bytes) -> list[bytes]:
-    root = tree.parse_bytes(data, "")
+    root = tree.parse(data, "")
     pages = root.findall("{*}Layout/{*}Page")
     layout = pages[0].getparent()
     for page in pages:

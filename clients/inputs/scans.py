@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from copista.clients.files.images import TIFF, frame_file, holds_image, opened
-from copista.clients.formats import pdf
-from copista.clients.formats.member import MAX_SCAN_BYTES, Member
+from copista.clients.formats.images import TIFF, frame_file, opened
 from copista.clients.formats.model import Size
+from copista.clients.inputs import pdf
+from copista.clients.inputs.folders import holds_image
+from copista.clients.inputs.member import MAX_SCAN_BYTES, Member
 from copista.learner.imaging.files import orientation, page_frames, upright_size
 
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from copista.clients.files.images import folded
-from copista.clients.files.text import BadFile
-from copista.clients.formats.scans import Scan
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.folders import folded
+from copista.clients.inputs.scans import Scan
 
 DRAWING = ".layout.jpg"
 """How the name of Copista's own drawing of a page's layout ends."""

@@ -1,1 +1,0 @@
-"""The files that people hand to Copista: images, their labels, and lexicons."""

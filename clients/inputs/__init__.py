@@ -1,0 +1,1 @@
+"""From the paths that people name to pages, labelled images and lexicons."""
