@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from copista.clients.batch.records import Written
 from copista.clients.cli.options import Characters, Closed, Hand, Json, Language, Lexicon, State
 from copista.clients.cli.terminal import (
     Failures,
@@ -23,6 +22,7 @@ from copista.clients.evaluation.curve import PLOT_SUFFIXES, plot_curve
 from copista.clients.evaluation.folds import Fold, hold_out, paging
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.text import read_lexicon, read_prose
+from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.batch.records import Ledger, Written
 from copista.clients.cli.options import Hand, Json, State, remote
 from copista.clients.cli.terminal import Failures, note, print_json, print_row
 from copista.clients.formats.volume import AnyFormat
 from copista.clients.launch import connect
 from copista.clients.workflows.export import export_pages
+from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.stored import stored_pages
 from copista.proto import wire
@@ -66,6 +66,8 @@ def export(
             failures.add(f"the hand {hand!r} has no pages; store some with `copista add`")
             raise typer.Exit(1)
         out.mkdir(parents=True, exist_ok=True)
-        for path in export_pages(client, pages, format, Ledger(out), Written(state), failures):
+        for path in export_pages(
+            client, pages, format, OutputFolder(out), Written(state), failures
+        ):
             print_row(path)
     failures.exit_if_any()

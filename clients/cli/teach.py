@@ -8,7 +8,6 @@ from typing import Annotated
 import regex
 import typer
 
-from copista.clients.batch.records import Written
 from copista.clients.cli.options import Author, Characters, Hand, State
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.formats.errors import BadFile
@@ -16,6 +15,7 @@ from copista.clients.formats.marks import GAP
 from copista.clients.inputs.lessons import UNCONFIRMED, find_lessons
 from copista.clients.inputs.samples import Sample
 from copista.clients.launch import connect
+from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.teach import Lesson, Plan, Teacher, teach_editions
 from copista.proto.messages import DEFAULT_HAND

@@ -10,10 +10,6 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.batch.collection import Collection, Done
-from copista.clients.batch.job import Job, Unworkable
-from copista.clients.batch.records import Edited, Ledger, Written
-from copista.clients.batch.workers import Workers, cores, local_workers
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
 from copista.clients.cli.readings import introduce
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
@@ -24,7 +20,11 @@ from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.export import Volume
+from copista.clients.workflows.outputs import Edited, OutputFolder, Written
 from copista.clients.workflows.report import counted
+from copista.clients.workflows.transcribe.collection import Collection, Done
+from copista.clients.workflows.transcribe.job import Job, Unworkable
+from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 
@@ -72,7 +72,7 @@ def transcribe(
         out.mkdir(parents=True, exist_ok=True)
         written, volume = Written(state), None
         if is_binding(format):
-            volume = Volume(Ledger(out), paths[0].resolve().stem or hand, format, written)
+            volume = Volume(OutputFolder(out), paths[0].resolve().stem or hand, format, written)
             collection = Collection(sources, volume.prepare(sources), "page", job, written)
         else:
             collection = Collection(sources, out, format, job, written)
@@ -102,7 +102,7 @@ def _model(client: Client) -> bytes:
 def _workers(job: Job, scheduler: str | None, count: int | None) -> AbstractContextManager[Workers]:
     if scheduler is None:
         return local_workers(job, count or cores())
-    from copista.clients.batch.cluster import cluster_workers
+    from copista.clients.workflows.transcribe.cluster import cluster_workers
 
     return cluster_workers(job, scheduler)
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from copista.clients.batch.records import Written, digest
 from copista.clients.client import Client
 from copista.clients.desk.notes import Notes
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
+from copista.clients.workflows.outputs import Written, digest
 from copista.clients.workflows.teach import Plan, Teacher, teach_editions
 from copista.proto import limits
 from copista.proto.errors import Refused

@@ -13,7 +13,6 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from copista.clients.batch.records import Written, digest
 from copista.clients.client import Client
 from copista.clients.desk import pictures
 from copista.clients.desk.drops import Drops
@@ -22,6 +21,7 @@ from copista.clients.desk.volumes import Volumes
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES
+from copista.clients.workflows.outputs import Written, digest
 from copista.clients.workflows.stored import StoredPage, read_unread
 from copista.clients.workflows.transcripts import marked_lines
 from copista.proto import limits, messages

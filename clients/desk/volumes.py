@@ -9,11 +9,11 @@ import msgspec
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse
 
-from copista.clients.batch.records import Ledger, Written
 from copista.clients.client import Client
 from copista.clients.desk.notes import Notes
 from copista.clients.formats.volume import Binding
 from copista.clients.workflows.export import export_pages
+from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.stored import stored_pages
 from copista.proto.errors import Refused
 
@@ -28,7 +28,9 @@ class Volumes:
     def make(self, client: Client, wanted: str) -> dict[str, Any]:
         format, folder = msgspec.convert(wanted, Binding), Path(tempfile.mkdtemp(dir=self._scratch))
         written, notes = Written(client.folder.path), Notes(folder)
-        files = export_pages(client, stored_pages(client), format, Ledger(folder), written, notes)
+        files = export_pages(
+            client, stored_pages(client), format, OutputFolder(folder), written, notes
+        )
         (self._made[folder.name],) = files
         return {"volume": folder.name, "problems": notes.problems}
 

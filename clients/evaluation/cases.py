@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from copista.clients.batch.records import Written
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.inputs.lessons import Piece, find_lessons, pieces
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
+from copista.clients.workflows.outputs import Written
 from copista.proto.messages import Unit
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from copista.clients.batch.records import Ledger, Written
 from copista.clients.client import Client
 from copista.clients.formats import volume
 from copista.clients.formats.errors import BadFile
@@ -15,6 +14,7 @@ from copista.clients.formats.volume import PAGE_VERSION, AnyFormat, Binding, Fol
 from copista.clients.formats.writing import SUFFIXES, with_image, write_page
 from copista.clients.inputs.member import Member
 from copista.clients.inputs.source import Source
+from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.report import Report
 from copista.clients.workflows.stored import StoredPage
 from copista.proto.replies import Summary
@@ -26,7 +26,7 @@ def export_pages(
     client: Client,
     pages: dict[str, Summary],
     format: AnyFormat,
-    ledger: Ledger,
+    outputs: OutputFolder,
     written: Written,
     report: Report,
 ) -> Iterator[Path]:
@@ -36,38 +36,38 @@ def export_pages(
         return StoredPage.fetch(client, pages[name].document, name)
 
     if is_binding(format):
-        whole = Volume(ledger, client.hand, format, written)
+        whole = Volume(outputs, client.hand, format, written)
         whole.bind(list(pages), lambda name: fetch(name).folio(written), report)
         yield whole.path
         return
     for name in report.progress(list(pages), "Writing"):
         try:
-            yield _save(fetch(name), format, ledger, written)
+            yield _save(fetch(name), format, outputs, written)
         except BadFile as problem:
             report.add(problem)
 
 
-def _save(page: StoredPage, format: Format, ledger: Ledger, written: Written) -> Path:
+def _save(page: StoredPage, format: Format, outputs: OutputFolder, written: Written) -> Path:
     data, name = page.write(format, written).data, page.stem + SUFFIXES[format]
     if format != "txt":  # With its scan, XML can be taught anywhere.
-        ledger.write(page.image_name, page.image)
+        outputs.write(page.image_name, page.image)
         data = with_image(data, page.image_name)
-    ledger.write(name, data)
-    return ledger.folder / name
+    outputs.write(name, data)
+    return outputs.path / name
 
 
 @dataclass(frozen=True)
 class Volume:
     """The one file that some pages go into."""
 
-    ledger: Ledger
+    outputs: OutputFolder
     title: str
     format: Binding
     written: Written
 
     @property
     def path(self) -> Path:
-        return self.ledger.folder / (self.title + volume.SUFFIXES[self.format])
+        return self.outputs.path / (self.title + volume.SUFFIXES[self.format])
 
     @property
     def _leaves(self) -> Path:
@@ -77,7 +77,7 @@ class Volume:
         """Write the pages, one at a time. One that fails is named, and the rest go on."""
         is_empty = True
         with (
-            self.ledger.drafting(self.path.name) as draft,
+            self.outputs.drafting(self.path.name) as draft,
             volume.open_volume(draft, self.format, self.title) as add,
         ):
             for page in report.progress(pages, "Writing"):
@@ -93,7 +93,7 @@ class Volume:
         """The folder for a PAGE file of each source, from which a run that is cut off resumes."""
         if self.path.resolve() in {path.resolve() for source in sources for path in source.paths}:
             raise BadFile(f"{self.path}: an input is never overwritten; name another --out")
-        self.ledger.present(self.path.name)  # Another's file is refused before any page is read.
+        self.outputs.present(self.path.name)  # Another's file is refused before any page is read.
         self._leaves.mkdir(exist_ok=True)
         return self._leaves
 

@@ -9,7 +9,6 @@ from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from copista.clients.batch.records import Written
 from copista.clients.client import Client
 from copista.clients.formats.document import Document
 from copista.clients.formats.errors import BadFile
@@ -18,6 +17,7 @@ from copista.clients.formats.model import Format
 from copista.clients.formats.volume import PAGE_VERSION, Folio
 from copista.clients.formats.writing import Output, write_page
 from copista.clients.inputs.folders import folded
+from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.transcripts import given_file, lines_of, present_page
 from copista.learner.imaging.files import orientation
 from copista.proto import messages, replies

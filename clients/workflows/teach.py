@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from copista.clients.batch.records import Written
 from copista.clients.client import Client
 from copista.clients.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.formats.errors import BadFile
@@ -17,6 +16,7 @@ from copista.clients.inputs.lessons import UNCONFIRMED, Piece, pieces, skipped
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
+from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import Report, counted
 from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach, Unit

@@ -7,8 +7,8 @@ from functools import partial
 
 from distributed import Client, Worker, WorkerPlugin
 
-from copista.clients.batch.job import Job
-from copista.clients.batch.workers import Workers, drop_job, read_page, take_job
+from copista.clients.workflows.transcribe.job import Job
+from copista.clients.workflows.transcribe.workers import Workers, drop_job, read_page, take_job
 
 
 class _Delivery(WorkerPlugin):

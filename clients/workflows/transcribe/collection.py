@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from copista.clients.batch.job import Job, Reading, Unworkable
-from copista.clients.batch.records import Ledger, Written, digest
-from copista.clients.batch.workers import Workers
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES, write_page
 from copista.clients.inputs.derivatives import DRAWING
 from copista.clients.inputs.member import MAX_TEXT_BYTES
 from copista.clients.inputs.source import Source
+from copista.clients.workflows.outputs import OutputFolder, Written, digest
+from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
+from copista.clients.workflows.transcribe.workers import Workers
 
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""
@@ -34,7 +34,7 @@ class Collection:
         self, sources: Sequence[Source], out: Path, format: Format, job: Job, written: Written
     ) -> None:
         self._sources, self._format, self._job, self._written = sources, format, job, written
-        self._ledger = Ledger(out)
+        self._outputs = OutputFolder(out)
         options = repr((version("copista"), format, replace(job, model=b"", draw=False)))
         self._recipe = digest(job.model, options.encode()).encode()
         # Only a text output can be a .txt, and `transcribe` reads none.
@@ -77,11 +77,11 @@ class Collection:
         names = [source.stem + SUFFIXES[self._format]]
         names += [source.image_name] if self._needs_image(source) else []
         names += [source.stem + DRAWING] if self._job.draw else []
-        paths = [self._ledger.folder / name for name in names]
+        paths = [self._outputs.path / name for name in names]
         for path in paths:
             if path.resolve() in self._inputs:
                 raise BadFile(f"{path}: an input is never overwritten; name another --out")
-        entries = [self._ledger.present(name) for name in names]
+        entries = [self._outputs.present(name) for name in names]
         if entries[0] and all(entry and entry.recipe == recipe for entry in entries):
             return Done(source, paths[0], entries[0].confidence, earlier=True)
         return None
@@ -100,12 +100,12 @@ class Collection:
         )
         self._written.add(output.fingerprints)
         if self._needs_image(source):
-            self._ledger.write(source.image_name, source.image(), recipe)
+            self._outputs.write(source.image_name, source.image(), recipe)
         if reading.drawing:
-            self._ledger.write(source.stem + DRAWING, reading.drawing, recipe)
+            self._outputs.write(source.stem + DRAWING, reading.drawing, recipe)
         name = source.stem + SUFFIXES[self._format]
-        self._ledger.write(name, output.data, recipe, reading.confidence)
-        return Done(source, self._ledger.folder / name, reading.confidence)
+        self._outputs.write(name, output.data, recipe, reading.confidence)
+        return Done(source, self._outputs.path / name, reading.confidence)
 
     def _needs_image(self, source: Source) -> bool:
         """XML must name an image, and a page of a PDF or TIFF has no file of its own."""

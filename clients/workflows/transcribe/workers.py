@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from copista.clients.batch.job import Job, Reading
 from copista.clients.formats.model import Page
+from copista.clients.workflows.transcribe.job import Job, Reading
 
 if TYPE_CHECKING:
-    from copista.clients.batch.reader import PageReader
+    from copista.clients.workflows.transcribe.reader import PageReader
 
 _readers: dict[str, "PageReader"] = {}
 _jobs: dict[str, Job] = {}
@@ -43,7 +43,7 @@ def drop_job(name: str) -> None:
 
 def read_page(name: str, image: bytes, page: Page | None) -> Reading:
     """The model loads here, since an error in a worker's start would not reach the user."""
-    from copista.clients.batch.reader import PageReader
+    from copista.clients.workflows.transcribe.reader import PageReader
 
     with _loading:
         if name not in _readers:

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from threadpoolctl import threadpool_limits
 
-from copista.clients.batch.job import Job, Reading, Unworkable
 from copista.clients.formats.model import Block, Line, Page, Points, Word, rectangle
+from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode

@@ -1,4 +1,4 @@
-"""What `transcribe` remembers of its outputs: digests, and never a page or a text."""
+"""What Copista remembers of the files that it wrote: digests, and never a page or a text."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ from copista.proto import wire
 from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder
 
-LEDGER = ".copista-outputs"
+DIGESTS = ".copista-outputs"
 
 
 def digest(*parts: bytes) -> str:
@@ -92,20 +92,20 @@ class Edited(BadFile):
     """An output that someone has changed since Copista wrote it."""
 
 
-class Ledger:
+class OutputFolder:
     """An output folder, which knows the files that Copista wrote there from everyone else's."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.path = folder
         self._entries: defaultdict[str, list[Entry]] = defaultdict(list)
-        for row in _rows(folder / LEDGER):
+        for row in _rows(folder / DIGESTS):
             with suppress(msgspec.DecodeError):  # An interruption can cut a row short.
                 entry = msgspec.json.decode(row, type=Entry)
                 self._entries[entry.name].append(entry)
 
     def present(self, name: str) -> Entry | None:
         """The entry of the file as it now is, or None for no file. Raises if it is not ours."""
-        path = self.folder / name
+        path = self.path / name
         if not os.path.lexists(path):
             return None
         entries = self._entries[_key(name)]
@@ -128,16 +128,16 @@ class Ledger:
     ) -> Iterator[Path]:
         """Where to write a file that appears whole or not at all, and only over one of our own."""
         self.present(name)
-        draft = self.folder / f".copista-{os.getpid()}.draft"
+        draft = self.path / f".copista-{os.getpid()}.draft"
         try:
             yield draft
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
             entry = Entry(_key(name), _content(draft), recipe, confidence)
             # The entry goes first, or an interruption would leave a file that looks edited.
-            _append(self.folder / LEDGER, msgspec.json.encode(entry))
+            _append(self.path / DIGESTS, msgspec.json.encode(entry))
             self._entries[entry.name].append(entry)
-            draft.replace(self.folder / name)
+            draft.replace(self.path / name)
         finally:
             draft.unlink(missing_ok=True)
 
