@@ -19,6 +19,8 @@ from pretraining.transcripts import ALPHABET, classes
 STEPS = 6_400
 BATCH = 6
 """Rows, of about a hundred characters each."""
+FILTER = 1.4
+"""The length that a run brings filters to. Normalisation hides it, but it sets a step's effect."""
 EASY_STEPS = 200
 """The first steps take single words in fonts, since in a long line CTC cannot at first tell which
 letter is where."""
@@ -112,7 +114,7 @@ def _import(model: Reader, path: Path, x: Tensor) -> None:
     arrays = {name: array for name, array in np.load(path).items() if name != "alphabet"}
     saved = {name: torch.from_numpy(array).float() for name, array in arrays.items()}
     for k, block in enumerate(model.eval().blocks):
-        lengths, norm = saved[f"weight{k}"].flatten(1).norm(dim=1) + 1e-9, block.norm
+        lengths, norm = saved[f"weight{k}"].flatten(1).norm(dim=1) / FILTER + 1e-9, block.norm
         block.convolution.weight[:] = saved[f"weight{k}"] / lengths[:, None, None, None]
         norm.running_var[:], norm.running_mean[:] = torch.var_mean(block.convolution(x), (0, 2, 3))
         norm.weight[:] = lengths * (norm.running_var + norm.eps).sqrt()
