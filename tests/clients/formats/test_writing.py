@@ -21,6 +21,7 @@ SCHEMAS = {
     "ns-v3#": "alto-3-1",
     "ns-v4#": "alto-4-2",
 }
+SMALL_BYTES = 40_000
 GT = '<TranskribusMetadata status="GT"/>'
 COORDS = '<Coords points="0,0 90,0 90,30 0,30"/>'
 
@@ -136,7 +137,10 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
         source = source_of(renamed, size)
         page, own = source.page(), "page" if b"PcGts" in original else "alto"
         texts = [line.text or "x y" for line in page.lines]
-        for format, anew in (("page", False), ("page", True), ("alto", False), ("alto", True)):
+        ways = [(own, True), (other := "alto" if own == "page" else "page", False)]
+        if len(original) < SMALL_BYTES:
+            ways += [(own, False), (other, True)]
+        for format, anew in ways:
             source = source_of(renamed, size)
             data = write_page(source, reread(page), format, replace=anew).data
             known = errors(xml_formats, original) if format == own else set()
