@@ -228,6 +228,7 @@ def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page
     for kind in ("dragEnter", "dragOver", "drop"):
         mouse.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": dragged})
     expect(page.locator("#title")).to_have_text(scan.name)
+    expect(page.locator("#notices")).to_contain_text("Took in 1 page and 2 labels")
     assert stored(client)[1].confirmed
     assert "dear m[e]n are sent" in download(page, "page").path().read_text()
 
