@@ -221,7 +221,7 @@ def test_a_line_is_removed_and_drawn_and_the_download_has_it_all(page, client, o
 
 
 def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page):
-    scan, _ = write_page(8, LINES, ["dear m[e]n are sent", LINES[1]])
+    scan, _ = write_page(8, LINES, ["dear m[e]n are sent", "Some more horse"])
     dragged = {"items": [], "files": [str(scan.parent)], "dragOperationsMask": 1}
     mouse = page.context.new_cdp_session(page)
     expect(page.locator("#saving")).not_to_be_empty()
@@ -432,7 +432,8 @@ def test_a_checkpoint_name_in_use_is_replaced_only_after_a_question(page, client
 
 
 def test_a_drop_keeps_later_work_and_names_all_that_it_leaves(page, client, open_page):
-    scan, xml = open_page(19, labels=[*LINES[:2], "⟦the north road⟧"])
+    # No download has had these texts, or they would count as Copista's own.
+    scan, xml = open_page(19, labels=["Dear men are sent", "Some more horse", "⟦the north road⟧"])
     for line, text in zip(stored(client), ["deer men are sent", "some more horses"], strict=False):
         client.correct(line.id, text)
     xml.write_text(xml.read_text().replace("more horse", "mare horse"))
