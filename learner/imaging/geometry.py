@@ -68,4 +68,4 @@ def thickness(pixels: Bytes) -> float:
             down = here - (np.float32(pixels[y - 1, x]) if y else np.float32(0))
             area += here
             edge += np.sqrt(across * across + down * down)
-    return 2 * area / edge
+    return float(2 * area / edge)

@@ -30,7 +30,7 @@ def lenient(logs: Floats) -> Floats:
 
 def likeliest(logs: Floats) -> Ints:
     """The classes along the best path, with no blanks or repeats."""
-    path = logs.argmax(axis=1)
+    path: Ints = logs.argmax(axis=1)
     path[1:][path[1:] == path[:-1]] = ctc.BLANK
     return path.compress(path != ctc.BLANK)
 
