@@ -10,7 +10,7 @@ from benchmarks import thesis_data as data
 from benchmarks.figure import Figure
 from benchmarks.thesis import STRIDE
 from copista.learner.engines.thesis import dictionary, graph
-from copista.learner.language.prior import Expectation
+from copista.learner.language.prior import Expectation, nearest
 
 
 def run(corpora: Path) -> Iterator[Figure]:
@@ -28,7 +28,7 @@ def run(corpora: Path) -> Iterator[Figure]:
         characters, edges, logs = scored[k]
         path, _ = graph.dijkstra(edges, np.exp(-logs.max(axis=1)), balance)
         text = "".join(characters[c] for c in logs[path].argmax(axis=1))
-        return dictionary.nearest(text, vocabulary, expectation) if expectation.closed else text
+        return nearest(text, vocabulary, expectation) if expectation.closed else text
 
     def by_preset(k: int, expectation: Expectation) -> str:
         _, found = dictionary.readings(*scored[k], vocabulary, expectation)

@@ -3,10 +3,9 @@ import pytest
 from scipy import ndimage
 
 from copista.clients.demo.scribe import Scribe
+from copista.learner.engines.thesis.geometry import CHARACTER_WIDTH, measure, straighten
 from copista.learner.imaging.decoding import decode
-from copista.learner.imaging.geometry import measure
 from copista.learner.imaging.ink import darkness, find_ink
-from copista.learner.imaging.strip import CHARACTER_WIDTH, straighten
 
 
 def test_paper_is_the_morphological_closing():
