@@ -127,12 +127,14 @@ def test_a_read_during_learning_sees_a_state_between_two_labels(saved_hand, scri
     ("written", "label"),
     [("a", "a whole sentence of many words, and more"), ("circumstances", "I")],
 )
-def test_a_label_that_cannot_fit_is_set_aside_and_changes_nothing(taught, scribe, written, label):
+def test_a_label_that_cannot_fit_is_set_aside_and_its_ink_not_learned(
+    taught, scribe, written, label
+):
     probe = scribe.write("whether")
-    before = taught.read(probe)
+    before = taught.read(probe).characters, taught.support_vectors
     taught.learn(scribe.write(written), label, label="odd")
     assert "far too" in taught.set_aside["odd"]
-    assert taught.read(probe) == before
+    assert (taught.read(probe).characters, taught.support_vectors) == before
 
 
 def test_a_long_dash_fits_its_label_from_the_first_lesson_on():

@@ -34,10 +34,10 @@ def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
     """What tells a right best reading from a wrong one."""
     best = readings[0]
     lead = best.total - readings[1].total if readings[1:] else np.inf
-    ink = lattice.scores[best.arcs].sum()
-    return np.array(
-        [1, min(lead, 5), max(ink, -8), max(best.total - ink, -12), np.log(len(best.arcs))]
-    )
+    ink = float(lattice.scores[best.arcs].sum())
+    # Each is bounded, or a long enough run of noise would be certain.
+    language, length = min(max(best.total - ink, -12), 10), min(len(best.arcs), 20)
+    return np.array([1, min(lead, 5), max(ink, -8), language, np.log(length)])
 
 
 class Calibration:

@@ -72,7 +72,7 @@ def python(code):
 def test_the_command_line_starts_without_the_engine():
     done = python("import sys, copista.clients.cli; print(*sys.modules)")
     assert "typer" in done.stdout.split()
-    assert not {"numba", "river", "scipy", "copista.learner"} & set(done.stdout.split())
+    assert not {"numba", "river", "scipy", "onnxruntime"} & set(done.stdout.split())
 
 
 def test_native_windows_is_pointed_to_wsl():

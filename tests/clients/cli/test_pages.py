@@ -112,7 +112,7 @@ def test_an_input_is_never_overwritten(copista, tmp_path):
 
 
 def test_copistas_own_text_is_taught_only_when_changed_or_confirmed(copista, run, client, tmp_path):
-    lines = sentences(3)
+    lines = [line.replace(" ", "   ") for line in sentences(3)]
     scans = write_page(tmp_path / "scans", "3", lines)
     copista("transcribe", scans, "--out", "xml")
     tree = etree.parse(tmp_path / "xml/3.xml")

@@ -90,7 +90,8 @@ def page(browser, desk, client):
         context.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
         (opened := context.new_page()).goto(desk.address)
         yield opened
-    assert not faults
+    # A request that is on its way when a test kills the daemon fails, and the page says so.
+    assert not [fault for fault in faults if "The daemon is not running" not in str(fault)]
 
 
 @pytest.fixture(scope="session")

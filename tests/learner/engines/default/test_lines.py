@@ -29,7 +29,9 @@ def by_lines():
 @pytest.fixture
 def hand(by_lines):
     by_lines.save(file := io.BytesIO())
-    return Hand.load(io.BytesIO(file.getvalue()))
+    copy = Hand.load(io.BytesIO(file.getvalue()))
+    copy.deferring = True
+    return copy
 
 
 def error_rate(hand, images):
