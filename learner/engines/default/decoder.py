@@ -23,6 +23,8 @@ from copista.learner.text import GAP, SPACE
 
 VARIETY = 60
 """How many characters the language model expects alike before it has counted any."""
+RIPE = 150
+"""With no other list, the hand's own language counts in full after this many words."""
 BONUS = 0.8
 """For each character, since a network that is unsure of one is apt to read none."""
 LISTED_BREADTH, CLOSED_REACH = 1.3, 2.2
@@ -83,8 +85,10 @@ class Decoder:
         return Transcription(ranked[0].text, ranked[0].confidence, ranked)
 
     def _prior(self, lattice: Lattice, expectation: Expectation) -> Prior:
-        prior = mix(lattice.characters, self.model.vocabulary, expectation, VARIETY)
-        return prior._replace(bonus=prior.bonus + BONUS)
+        own = self.model.vocabulary
+        prior = mix(lattice.characters, own, expectation, VARIETY)
+        trust = min(own.tokens / RIPE, 1.0) if expectation == Expectation() else 1.0
+        return prior._replace(weight=trust * prior.weight, bonus=trust * prior.bonus + BONUS)
 
     def _character(self, look: Look) -> Transcription:
         alphabet, scores = self.model.alphabet, lenient(look.logs)

@@ -19,6 +19,8 @@ WINDOW = 200
 """The latest labels, which decide what is usual."""
 TRUST = np.array([25, 80, 30])
 """The characters at which an image's own slant, spread and width count as much as the usual."""
+RIPE = 800
+"""What is usual counts in full after this many characters. The first are often a heading's."""
 NOISE, DRIFT = np.array([1.1, 0.45, 0.2]), np.array([0.08, 0.1, 0.14])
 """The deviations of the logs of spread, width and pen: in one character, and from line to line."""
 FOREIGN = 2.3
@@ -52,20 +54,24 @@ class Sizes:
         lone = unit == "character"
         if not (usual := self._usual[lone] or self._usual[not lone]):
             return own, pixels, 1.0
-        known, slant, spread, seeming, stroke, width = usual
+        ripeness, slant, spread, seeming, stroke, width = usual
         count = 1 if lone else max(pixels / own.width, 1)
         larger = np.log([own.spread, own.width, pen]) - (spread, seeming, stroke)
         weights = 1 / (NOISE**2 / count + DRIFT**2)
         zoom = weights @ larger / weights.sum()
         foreign = 1 - np.exp(-((zoom**2 * weights.sum() / FOREIGN**2) ** 2))
         zoom *= foreign
-        shares = count / (count + np.minimum(known, TRUST))
+        shares = count / (count + ripeness * TRUST)
         sizes = np.exp(np.add((spread, width), zoom) + shares[1:] * (larger[:2] - zoom))
-        return Build(slant + shares[0] * (own.slant - slant), *sizes), pixels, foreign
+        return (
+            Build(slant + shares[0] * (own.slant - slant), *sizes),
+            pixels,
+            max(foreign, 1 - ripeness),
+        )
 
     @cached_property
     def _usual(self) -> list[list[float]]:
-        """For running text and for lone characters: how many characters, and the medians."""
+        """For running text and for lone characters: how ripe they are, and the medians."""
         return [_medians(self.rows[self.rows[:, 1] == lone, 2:]) for lone in (False, True)]
 
 
@@ -73,7 +79,7 @@ def _medians(rows: Doubles) -> list[float]:
     if not len(rows):
         return []
     medians = np.quantile(rows[:, 1:], 0.5, 0, method="inverted_cdf", weights=rows[:, 0])
-    return [rows[:, 0].sum(), *medians.tolist()]
+    return [min(max(rows[:, 0].sum() / RIPE, len(rows) / WINDOW), 1) ** 2, *medians.tolist()]
 
 
 def _measured(ink: Ink, unit: Unit) -> tuple[Build, float, float]:
