@@ -66,6 +66,6 @@ def thickness(pixels: Bytes) -> float:
             here = np.float32(pixels[y, x])
             across = here - (np.float32(pixels[y, x - 1]) if x else np.float32(0))
             down = here - (np.float32(pixels[y - 1, x]) if y else np.float32(0))
-            area += here
-            edge += np.sqrt(across * across + down * down)
+            area += float(here)
+            edge += float(np.sqrt(across * across + down * down))
     return float(2 * area / edge)
