@@ -114,7 +114,7 @@ class Lines:
 
 def _build(ink: strip.Ink, text: str) -> strip.Build:
     """The build as measured, with a width that leans on the text, as a second reading's does."""
-    build, length = strip.measured(ink, strip.SLANTS[strip.slant_votes(ink).argmax()])
+    build, length = strip.measured(ink, strip.slant_of(ink))
     return build._replace(width=build.width * (length / len(text) / build.width) ** strip.LEANING)
 
 

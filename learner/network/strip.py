@@ -51,10 +51,10 @@ def ink_of(grey: Bytes) -> Ink | None:
     return find_ink(grey, STRICTNESS)
 
 
-def slant_votes(ink: Ink) -> Doubles:
-    """How well each of `SLANTS` gathers the ink into few columns, from 0 to 1."""
+def slant_of(ink: Ink) -> float:
+    """The one of `SLANTS` that gathers the ink into the fewest columns; in a tie, the least."""
     energy = _energies(ink.pixels, SLANTS)
-    return np.asarray(energy / max(energy.max(), 1e-9) - 1e-6 * np.abs(SLANTS))
+    return float(SLANTS[np.argmax(energy / max(energy.max(), 1e-9) - 1e-6 * np.abs(SLANTS))])
 
 
 def measured(ink: Ink, slant: float) -> tuple[Build, float]:

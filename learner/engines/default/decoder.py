@@ -63,7 +63,7 @@ class Decoder:
         breadth = LISTED_BREADTH if wanted.lexicon or wanted.language else 1
         graph = graph_of(look.logs, self.model.alphabet, CLOSED_REACH if wanted.closed else breadth)
         lattice, strip = graph.lattice, look.strip
-        prior = self._prior(lattice, replace(wanted, closed=False) if wanted.closed else wanted)
+        prior = self._prior(lattice, replace(wanted, closed=False))
         if not (readings := lattice.readings(prior, line=unit == "line")):
             return Decoded(Transcription())
         if unit == "line":

@@ -16,6 +16,7 @@ from copista.learner.engines.default.schedule import Schedule
 from copista.learner.engines.interface import Engine
 from copista.learner.engines.sample import Sample, admit
 from copista.learner.engines.turns import Turns
+from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Transcription, Unit
@@ -66,9 +67,7 @@ class Reader(Engine):
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription()
-        with self._turns.reading():
-            model = self._model
-            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
+        return self._read(ink, unit, expectation)
 
     def complete(
         self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
@@ -102,7 +101,7 @@ class Reader(Engine):
         expectation: Expectation,
     ) -> Transcription:
         ink = admit(ink_of(grey), text, self._model.written.keys())
-        before = self.read(grey, unit, expectation)
+        before = self._read(ink, unit, expectation)
         self._change(Change(Sample.of(number, ink, text, unit), list(replaces)))
         return before
 
@@ -124,6 +123,11 @@ class Reader(Engine):
         kinds = tuple[Schedule, Job | None]
         self._schedule, self._job = msgspec.msgpack.decode(state["due"].data, type=kinds)
         self._model = Model.restore(part("model", state))
+
+    def _read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Transcription:
+        with self._turns.reading():
+            model = self._model
+            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
 
     def _change(self, change: Change) -> None:
         with self._changing:

@@ -11,7 +11,7 @@ from copista.learner.engines.default.alphabet import length
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.geometry import thickness
 from copista.learner.imaging.ink import Ink
-from copista.learner.network.strip import SLANTS, Build, measured, slant_votes
+from copista.learner.network.strip import Build, measured, slant_of
 from copista.learner.results import Unit
 from copista.learner.text import GAP
 
@@ -84,7 +84,7 @@ def _medians(rows: Doubles) -> list[float]:
 
 def _measured(ink: Ink, unit: Unit) -> tuple[Build, float, float]:
     """What `measured` gives, and the thickness of the pen."""
-    build, pixels = measured(ink, float(SLANTS[slant_votes(ink).argmax()]))
+    build, pixels = measured(ink, slant_of(ink))
     if unit == "character":
         build = build._replace(spread=LONE * build.spread, width=LONE * build.width)
     return build, pixels, ink.step * thickness(ink.pixels)
