@@ -59,15 +59,15 @@ def measure(inks: Sequence[Ink], lengths: Sequence[int]) -> Geometry:
     )
 
 
-def zooms(ink: Ink, geometry: Geometry) -> tuple[float, float]:
-    """How much larger than usual an image's writing is taken to be, and how much it seems.
+def zoom_of(ink: Ink, geometry: Geometry) -> float:
+    """How much larger than usual an image's writing is taken to be.
 
-    The first is 1 unless the difference is more than chance, as in a scan at another resolution.
+    It is 1 unless the difference is more than chance, as in a scan at another resolution.
     """
     width, _, pitch = size(ink, geometry.slant)
     seeming, strokes = pitch / geometry.pitch, width / pitch
     doubt = SIZE_DOUBT[0] + SIZE_DOUBT[1] / np.sqrt(strokes)
-    return (seeming if strokes > 4 and abs(np.log(seeming)) > doubt else 1.0), seeming
+    return seeming if strokes > 4 and abs(np.log(seeming)) > doubt else 1.0
 
 
 def best_slant(inks: Sequence[Ink]) -> float:

@@ -10,7 +10,7 @@ from copista.learner.engines.sample import Sample
 from copista.learner.engines.thesis.aligner.distortion import distorted
 from copista.learner.engines.thesis.aligner.edges import GAP_CLASS, REJECT, align, edges_of, rejects
 from copista.learner.engines.thesis.aligner.gradients import describe
-from copista.learner.engines.thesis.geometry import FRAME, Geometry, straighten, zooms
+from copista.learner.engines.thesis.geometry import FRAME, Geometry, straighten, zoom_of
 from copista.learner.imaging.strip import Strip
 from copista.learner.text import GAP
 
@@ -64,7 +64,7 @@ class Specimen:
 def _strip_for(sample: Sample, geometry: Geometry) -> Strip:
     """The strip of a sample's ink, with a width to which its label can be aligned."""
     length, ink = len(sample.characters), sample.ink
-    geometry = geometry.zoomed(zooms(ink, geometry)[0])
+    geometry = geometry.zoomed(zoom_of(ink, geometry))
     strip = straighten(ink, geometry)
     fewest, most = FRAMES_A_CHARACTER[0] * (length - 1), FRAMES_A_CHARACTER[1] * length
     if GAP in sample.text:
