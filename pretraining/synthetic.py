@@ -107,7 +107,7 @@ def _drawn(words: list[str], font: ImageFont.FreeTypeFont, rng: np.random.Genera
     height, baseline, room = 7 * X_HEIGHT, 4.3 * X_HEIGHT, 2 * X_HEIGHT
     lengths = [font.getlength(word) for word in words]
     line = np.zeros((height, int(1.3 * sum(lengths)) + 3 * room * (len(words) + 1)), np.uint8)
-    x, space = 0, X_HEIGHT * rng.uniform(0.9, 1.9)
+    x, space = 0, X_HEIGHT * rng.uniform(0.45, 1.7)
     for word, length in zip(words, lengths, strict=True):
         image = Image.new("L", (int(length) + 2 * room, height))
         ImageDraw.Draw(image).text((room, baseline), word, 255, font, anchor="ls")
