@@ -20,8 +20,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Block:
-    """A column of text or a marginal note, with its lines from top to bottom."""
+    """A column of text, a marginal note or a table's cell, with its lines from top to bottom."""
 
     kind: Literal["body", "margin"]
     polygon: tuple[Point, ...]
     lines: tuple[Line, ...]
+    cell: tuple[int, int] | None = None
+    """Its row and column, from 0, if it is a cell."""
