@@ -1,6 +1,7 @@
 """Array types, and the one way in which kernels are compiled."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,8 +29,10 @@ def compiled(function: _Function) -> _Function:
     The cache does not notice a change to a callee in another file, so kernels call only kernels
     of their own file. The one exception is named in `language/counts.py`.
     """
-    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(_Function, jit(function))
+    kernel = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder can be written, so each start compiles afresh.
+        kernel.enable_caching()
+    return cast(_Function, kernel)
 
 
 def nested(name: str, state: Mapping[str, Array]) -> State:

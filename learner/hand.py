@@ -13,6 +13,7 @@ import numpy as np
 
 from copista.learner.arrays import nested, part
 from copista.learner.assistance.search import search
+from copista.learner.direction import has_leftward, logical, reordered
 from copista.learner.engines.default.engine import Reader
 from copista.learner.engines.interface import Engine
 from copista.learner.errors import BadModel, Misfit, Unsupported
@@ -22,9 +23,9 @@ from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_cou
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.strip import HEIGHT
 from copista.learner.network.tuning import Tuner
-from copista.learner.results import Lesson, Suspect, Transcription, Unit
+from copista.learner.results import Alternative, Lesson, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
-from copista.learner.text import GAP, SPACE, graphemes, normalise
+from copista.learner.text import GAP, SPACE, as_written, graphemes, normalise
 from copista.learner.version import learner_version
 
 File = str | os.PathLike[str] | BinaryIO
@@ -125,16 +126,19 @@ class Hand:
         A label that does not fit its image is kept, and listed in `set_aside`.
         """
         self._check(unit)
-        text = normalise(text)
         if not text.replace(GAP, "").strip():
             raise Misfit("the label is empty; give the text that the image shows")
+        text = reordered(as_written(text))
         if unit == "character" and len(graphemes(text)) > 1:
             raise Misfit(f"{text!r} is more than one character; teach it as a word")
         label = label or f"#{self._taught}"
         replaces = [self._labels[label]] if label in self._labels else []
         grey = pixels(image)
         try:
-            before = self._engine.learn(self._taught, grey, text, unit, replaces, self._usual)
+            if not text.replace(GAP, "").strip():
+                raise Misfit("the label is all in square brackets or has no visible characters")
+            lesson = self._taught, grey, text, unit, replaces, self._usual
+            before = logical(self._engine.learn(*lesson))
         except Misfit as misfit:
             self.forget(label)
             self._misfits[label], before = str(misfit), self.read(grey, unit)
@@ -160,7 +164,8 @@ class Hand:
 
     def set_text(self, name: str, text: str) -> None:
         """Have every read expect the language of a plain text. An empty one removes the name."""
-        self._use_texts({**self._texts, name: normalise(text)})
+        lines = (reordered(normalise(line)) for line in text.splitlines())
+        self._use_texts({**self._texts, name: normalise(SPACE.join(lines))})
 
     def read(
         self,
@@ -181,23 +186,30 @@ class Hand:
         """
         self._check(unit)
         if expect := normalise(expect or ""):
-            return self._engine.compare(pixels(image), expect, unit)
+            return logical(self._engine.compare(pixels(image), reordered(expect), unit))
         if language:
             general_counts(language)
         words = None if lexicon is None else self._lexicons[lexicon]
         expectation = Expectation(words, language or self._usual.language, closed, self._usual.text)
-        if prefix and (typed := normalise(prefix)):
-            typed += SPACE * prefix[-1].isspace()
-            return self._engine.complete(pixels(image), unit, expectation, typed)
-        return self._engine.read(pixels(image), unit, expectation)
+        if not (prefix and (typed := normalise(prefix))):
+            return logical(self._engine.read(pixels(image), unit, expectation))
+        typed += SPACE * prefix[-1].isspace()
+        if not has_leftward(typed):
+            completed = self._engine.complete(pixels(image), unit, expectation, typed)
+            if not has_leftward(completed.text):
+                return completed
+        # What was typed does not lie at the left of the ink, so it can only choose among readings.
+        read = logical(self._engine.read(pixels(image), unit, expectation)).alternatives
+        fitting = tuple(other for other in read if other.text.startswith(typed))
+        fitting = fitting or (Alternative(typed, 0.0),)
+        return Transcription(fitting[0].text, fitting[0].confidence, fitting)
 
     def suspects(self, count: int = 20) -> list[Suspect]:
         """The labels that the hand most disagrees with, most suspect first."""
         opinions = self._engine.suspects()
         labels = dict(self._labels).items()  # A copy, since another thread may be learning.
-        found = [
-            Suspect(label, *opinions[number]) for label, number in labels if number in opinions
-        ]
+        held = ((label, *opinions[number]) for label, number in labels if number in opinions)
+        found = [Suspect(label, doubt, reordered(reading)) for label, doubt, reading in held]
         found += [Suspect(label, 1.0, "") for label in dict(self._misfits)]
         return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 

@@ -10,11 +10,24 @@ GAP = "\ufffd"
 
 _WORD_SIGNS = "&⁊§¶%"  # Unicode files these under punctuation, but they are read as words.
 _GRAPHEME = regex.compile(r"\X")
+_IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_SHAPING = regex.compile(r"(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}]")
+_BRACKETED = regex.compile(r"(?<!\w)\[(?=[^][]*?\w)[^][]*+\](?!\w)")
 
 
 def normalise(text: str) -> str:
     """NFC, with single spaces between words and none at the ends."""
     return SPACE.join(unicodedata.normalize("NFC", text).split())
+
+
+def as_written(text: str) -> str:
+    """What can be learned of a label.
+
+    Characters with no ink go, unless they shape a letter. Words in square brackets may be an
+    editor's, or have ink, and a gap suits both.
+    """
+    text = _IGNORABLE.sub(lambda sign: sign[0] * bool(_SHAPING.match(text, sign.start())), text)
+    return normalise(_BRACKETED.sub(GAP, text))
 
 
 def graphemes(text: str) -> list[str]:

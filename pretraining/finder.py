@@ -20,13 +20,13 @@ from pretraining.descent import descend
 from pretraining.pages import table
 from pretraining.reader import Block
 
-STEPS = 3_000
+STEPS = 2_400
 CROP, BATCH = 320, 5
 WIDTHS = (16, 32, 48, 80)
 """Channels at strides 2, 4, 8 and 16."""
 FAVOURED = {"cursive": 2.0, "tables": 3.0}
 """What multiplies a source's share, by a word of its script."""
-SIDEWAYS = 0.04
+SIDEWAYS = 0.1
 """The share of crops that are turned on their side, as marginal notes are."""
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from copista.learner.arrays import Array, Doubles, Ints, compiled
 from copista.learner.assistance.trace import MARK_SYMBOL, SPACE_SYMBOL, symbols_of, unpacked
+from copista.learner.direction import reordered
 from copista.learner.text import bare, graphemes
 
 EDIT = 4.5
@@ -29,7 +30,7 @@ class Hit:
 
 def search(query: str, traces: Sequence[bytes]) -> list[Hit]:
     """The places that may show the words of `query`, in any case and punctuation, best first."""
-    if not (text := bare(query)):
+    if not (text := reordered(bare(query))):
         return []
     found = _hits(*unpacked(traces), symbols_of(graphemes(text)))
     best = found[np.argsort(found[:, 1], kind="stable")[:MOST_HITS]]

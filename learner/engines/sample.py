@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
+from copista.learner.direction import reordered
 from copista.learner.errors import Misfit
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import Ink
@@ -50,7 +51,7 @@ class Sample(msgspec.Struct, frozen=True):
 def admit(ink: Ink | None, text: str, written: Set[str]) -> Ink:
     """An image's ink, unless no hand that has `written` these characters could learn its label."""
     if ink is None:
-        raise Misfit(f"the image is blank, so it cannot show {text!r}")
+        raise Misfit(f"the image is blank, so it cannot show {reordered(text)!r}")
     if len(written | set(graphemes(text))) > MOST_CLASSES:
         raise Misfit(f"a hand can learn {MOST_CLASSES} different characters, and no more")
     width, spread, _ = size(ink, 0.0)
@@ -64,8 +65,8 @@ def disproportion(text: str, fewest: float, most: float) -> str:
     """Why a label cannot be that of ink with room for so many characters; empty if it can."""
     length = len(graphemes(text))
     if length > most + SLACK:
-        return f"the label {text!r} is far too long for the writing in its image"
+        return f"the label {reordered(text)!r} is far too long for the writing in its image"
     # A gap may be any length, and so may a label with no letters, such as a dash.
     if length < fewest - SLACK and GAP not in text and bare(text):
-        return f"the label {text!r} is far too short for the writing in its image"
+        return f"the label {reordered(text)!r} is far too short for the writing in its image"
     return ""

@@ -81,6 +81,6 @@ def mix(
 
 def nearest(text: str, own: Vocabulary, expectation: Expectation) -> str:
     """The word of a closed vocabulary that is spelled most like `text`, if it has any."""
-    allowed = expectation.lexicon.words if expectation.lexicon else sorted(own.words)
+    allowed = expectation.lexicon.written if expectation.lexicon else sorted(own.words)
     match = process.extractOne(text, allowed, scorer=Levenshtein.distance)
     return match[0] if match else ""

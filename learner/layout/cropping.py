@@ -39,6 +39,8 @@ class Crop:
     """Shape (2, 3): takes (x, y, 1) here to (x, y) on the page."""
     page_size: tuple[int, int]
     """Width and height."""
+    scale: float = 1.0
+    """What `crop_lines` takes to cut it the same again."""
 
     def to_page(self, points: Iterable[Sequence[float]]) -> list[Point]:
         """Where points of the crop lie on the page, or the nearest place on it."""
@@ -167,7 +169,7 @@ def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Cr
         small = max(1, round(width * scale)), max(1, round(height * scale))
         image = image.resize(small, Image.Resampling.LANCZOS)
         placement[:, :2] *= width / image.width, height / image.height
-    return Crop(np.array(image), placement, page.size)
+    return Crop(np.array(image), placement, page.size, scale)
 
 
 def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> Array:

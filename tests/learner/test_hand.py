@@ -158,3 +158,21 @@ def test_a_damaged_model_is_detected(saved_hand):
     for data in (flipped, saved_hand[:-100], b""):
         with pytest.raises(BadModel):
             Hand.load(io.BytesIO(data))
+
+
+@pytest.mark.parametrize(
+    ("typed", "learned"),
+    [("the\u200e road", "the road"), ("the [road]", "the \ufffd"), ("\ufeffthe road", "the road")],
+)
+def test_brackets_and_inkless_characters_are_not_learned_as_ink(scribe, typed, learned):
+    image, hands = scribe.write("the road"), (Hand(), Hand())
+    for hand, text in zip(hands, (typed, learned), strict=True):
+        hand.learn(image, text, "line")
+    assert hands[0].classes == hands[1].classes
+    assert hands[0].read(image, "line") == hands[1].read(image, "line")
+
+
+def test_a_label_that_is_all_in_brackets_is_kept_and_set_aside(scribe):
+    hand = Hand()
+    label = hand.learn(scribe.write("Smith"), "[Smith]").label
+    assert "square brackets" in hand.set_aside[label]

@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
+from copista.learner.direction import reordered
 from copista.learner.engines.default.alignment import Alignment
 from copista.learner.engines.sample import Sample, disproportion
 from copista.learner.text import GAP, graphemes, normalise
@@ -40,7 +41,7 @@ class Verdict(msgspec.Struct, frozen=True):
         objection = disproportion(text, count / UNREAD, (count + 1) * OVERREAD)
         if sample.unit == "line" and discord > DISCORD:
             objection = (
-                f"{text!r} does not match the writing; it may belong to another line, "
+                f"{reordered(text)!r} does not match the writing; it may belong to another line, "
                 f"or leave words out (put {GAP} for those)"
             )
         shortfall = alignment.shortfalls.sum() / np.sqrt(len(alignment.label))

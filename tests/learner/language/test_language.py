@@ -6,6 +6,7 @@ from copista.learner.language.lattice import Lattice
 from copista.learner.language.prior import Expectation, mix
 from copista.learner.language.symbols import symbol
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
+from copista.learner.text import graphemes
 
 CHARACTERS = ("", " ", *"abcdehmnortuCT,.")
 
@@ -93,3 +94,16 @@ def test_a_language_settles_doubtful_ink_but_a_scribes_clear_spelling_wins():
     own = vocabulary_of("the", "Cat")
     assert best(["m", "ou", "nu", "t", "hb", "."], own, language="en")[:-1] in ("month", "mouth")
     assert best("moneth", own, language="en") == "moneth"
+
+
+@pytest.mark.parametrize(("language", "word"), [("de", "straße"), ("el", "λόγος"), ("hi", "भारत")])
+def test_a_language_has_its_words_as_they_are_written(language, word):
+    characters = graphemes(word)
+    classes = ("", " ", "x", *dict.fromkeys(characters))
+    logs = np.full((len(characters), len(classes)), -9, np.float32)
+    logs[:, 2] = logs[np.arange(len(logs)), list(map(classes.index, characters))] = -0.7
+    rows, columns = np.nonzero(logs > -9)
+    arcs, scores = np.column_stack([rows, rows + 1, columns]), logs[rows, columns]
+    doubtful = Lattice(classes, arcs, scores + np.float32(0.5) * (columns == 2), scores)
+    prior = mix(classes, Vocabulary(), Expectation(language=language), 60)
+    assert doubtful.readings(prior, False)[0].text == word
