@@ -21,6 +21,17 @@ export const get = (path, query) => request(address(path, query));
 export const post = (path, query) => request(address(path, query), { method: "POST" });
 export const put = (path, query, body) => request(address(path, query), { method: "PUT", body });
 
+/** For the replies to one question, of which none may replace that of a later request. */
+export function inOrder() {
+  let [asked, answered, answer] = [0, 0, null];
+  return async (reply) => {
+    const turn = ++asked;
+    const fetched = await reply;
+    if (turn > answered) [answered, answer] = [turn, fetched];
+    return answer;
+  };
+}
+
 /** Send the daemon a message of its protocol. */
 export const ask = (type, fields = {}) =>
   request(address("ask"), {

@@ -68,10 +68,10 @@ onAnswer(({ slot }) => $$(".card").filter(({ hit }) => hit.id === slot.target).f
 
 function place(hit) {
   if (!hit.document) return nameOf(hit);
-  const onclick = async (event) => {
+  const onclick = (event) => {
     event.preventDefault();
     $("[data-view=transcribe]").click();
-    await openPage(hit.document, { line: hit.region, target: hit.id });
+    openPage(hit.document, { line: hit.region, target: hit.id });
   };
   return element("a", { href: "#", onclick }, `${nameOf(hit)}, line ${hit.line}`);
 }

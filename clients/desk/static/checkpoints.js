@@ -1,22 +1,24 @@
 // Naming the hand's state, and returning to it.
 
-import { Refused, ask } from "./api.js";
-import { $, element } from "./dom.js";
+import { Refused, ask, inOrder } from "./api.js";
+import { $, element, fill } from "./dom.js";
 import { tell } from "./notices.js";
 
+const newest = inOrder();
+
 export async function showCheckpoints() {
-  const { checkpoints = [] } = await ask("checkpoints").catch((error) => {
+  const { checkpoints = [] } = await newest(ask("checkpoints")).catch((error) => {
     if (error instanceof Refused) return {}; // The hand has no entry yet.
     throw error;
   });
-  $("#saved").replaceChildren(...checkpoints.map(({ name, time }) => element(
+  fill($("#saved"), checkpoints, ({ name, time }) => element(
     "li",
     {},
     element("b", {}, name),
     element("small", {}, new Date(1000 * time).toLocaleString()),
     element("button", { onclick: () => restore(name).then(showCheckpoints) }, "Restore"),
     element("button", { onclick: () => remove(name).then(showCheckpoints) }, "Delete"),
-  )));
+  ));
 }
 
 async function restore(name) {

@@ -1,8 +1,8 @@
 // Where the user is on the page, and moving from there.
 
 import { dropDraft } from "./changes.js";
-import { $, element } from "./dom.js";
-import { begin, editor, field, suggest, write } from "./field.js";
+import { $, element, fill, isWritingElsewhere } from "./dom.js";
+import { begin, editor, field, isAllSelected, suggest, write } from "./field.js";
 import { drafts, keepDraft, memory, tab } from "./kept.js";
 import { reveal, showScan } from "./scan.js";
 import * as sheet from "./sheet.js";
@@ -10,7 +10,10 @@ import { showStrays, showText } from "./text.js";
 
 /** The cell being edited, as it was when the cursor came to it. */
 export let held = null;
+/** Whether the cursor waits for a reply, and so is nowhere on the page. */
+export let isAway = false;
 let touched = false;
+let lineNumber = 0;
 
 export const row = () => sheet.rows(held).find(({ line }) => line.id === held?.slot.line);
 /** What the field holds that a person typed, and has not confirmed. */
@@ -23,19 +26,23 @@ const settled = (cell) => cell.settled ?? (cell.confirmed ? cell.text : "");
 export function render() {
   if (!sheet.layout) return;
   if (row()) follow();
-  else {
-    const first = cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
+  else if (!isAway) {
+    const rows = sheet.rows(null);
+    const successor = held && (rows[lineNumber] ?? rows.at(-1))?.cells[0];
+    const first = successor ?? cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
     if (first) return enter(first);
-    held = null;
+    release();
   }
+  lineNumber = sheet.lines().findIndex(({ id }) => id === held?.slot.line);
   showText(sheet.rows(held), held, typed(), enter);
-  showStrays(sheet.strays(), ({ slot, text }) => {
+  showStrays(isAway ? [] : sheet.strays(), ({ slot, text }) => {
     dropDraft(slot, text);
     render();
   });
   showScan(held?.slot);
   if (held && !field.value) suggest(readings().find(Boolean) ?? "");
-  $("#alternatives").replaceChildren(...(held ? readings().filter(Boolean).map(alternative) : []));
+  fill($("#alternatives"), held ? readings().filter(Boolean) : [], alternative);
+  markAlternative();
 }
 
 /** Until it is typed in, the field shows what people confirm at its place, and a first reading. */
@@ -46,14 +53,39 @@ function follow() {
     return;
   }
   const now = cellAt(held.slot);
-  const isFirstReading = now.text && !held.text && !held.slot.opened;
+  const isFirstReading = now.text && !held.text;
   if (!isFirstReading && settled(now) === settled(held) && now.slot.rival === held.slot.rival) return;
+  const replaces = isAllSelected();
   hold(now);
-  if (!now.draft) field.setSelectionRange(0, now.text.length);
+  if (replaces && !now.draft) field.setSelectionRange(0, now.text.length);
+}
+
+function release() {
+  [held, touched] = [null, false];
+  sheet.pin(null);
+}
+
+export function leave() {
+  release();
+  isAway = $("#spread").ariaBusy = true;
+  begin({}, "");
+  $("#ahead").append(editor);
+  takeFocus();
+}
+
+export function arrive(slot) {
+  isAway = $("#spread").ariaBusy = false;
+  editor.remove();
+  if (!(slot && goTo(slot))) render();
+}
+
+function takeFocus() {
+  if (!isWritingElsewhere()) field.focus({ preventScroll: true });
 }
 
 function hold(cell) {
-  [held, touched] = [cell, false];
+  release();
+  held = cell;
   begin(cell.slot, cell.text);
   for (const kept of [tab, memory]) kept.set("slot", cell.slot);
 }
@@ -63,8 +95,8 @@ export function enter(cell) {
   render();
   editor.scrollIntoView({ block: "nearest" });
   reveal();
-  field.focus({ preventScroll: true });
-  if (!held.draft) field.select();
+  takeFocus();
+  if (!held.draft) field.setSelectionRange(0, field.value.length);
 }
 
 function cellAt(slot) {
@@ -123,12 +155,18 @@ function pick(text) {
 }
 
 function alternative(text) {
-  return element("button", { ariaCurrent: text === field.value, onclick: () => pick(text) }, text);
+  return element("button", { onclick: () => pick(text) }, text);
+}
+
+function markAlternative() {
+  for (const button of $("#alternatives").children) button.ariaCurrent = button.textContent === field.value;
 }
 
 field.addEventListener("input", () => {
+  if (!held) return;
   touched = true;
+  sheet.pin(held.slot.line);
   if (field.value) keepDraft(held.slot, field.value);
   else drafts.delete(held.slot.target);
-  for (const button of $("#alternatives").children) button.ariaCurrent = button.textContent === field.value;
+  markAlternative();
 });

@@ -14,12 +14,26 @@ export function setAttributes(node, attributes) {
   return node;
 }
 
-/** Like replaceChildren, but a node that stays is not moved, and so keeps the focus. */
+export const isWritingElsewhere = () => document.activeElement.matches("input") && document.activeElement.checkVisibility();
+
+/** Like replaceChildren, but the node that has the focus is not moved, which would lose it. */
 export function arrange(parent, nodes) {
   for (const child of [...parent.childNodes]) if (!nodes.includes(child)) child.remove();
   nodes.forEach((node, index) => {
-    if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index]);
+    while (parent.childNodes[index] !== node) {
+      if (node.parentNode === parent && node.contains(document.activeElement)) parent.append(parent.childNodes[index]);
+      else parent.insertBefore(node, parent.childNodes[index]);
+    }
   });
+}
+
+/** Give `parent` a child for each item, and `make` only those that it does not have yet. */
+export function fill(parent, items, make) {
+  const old = new Map([...parent.children].map((child) => [child.item, child]));
+  arrange(parent, items.map((each) => {
+    const item = JSON.stringify(each);
+    return old.get(item) ?? Object.assign(make(each), { item });
+  }));
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -5,8 +5,10 @@ import * as changes from "./changes.js";
 import { goNear, held, render } from "./cursor.js";
 import { $ } from "./dom.js";
 import { tell } from "./notices.js";
+import { refresh } from "./pages.js";
 import { place, pointOf } from "./scan.js";
 import * as sheet from "./sheet.js";
+import { act, moveTo } from "./typeahead.js";
 
 const LEAST_PIXELS = 8;
 const DESCENT = 0.25;
@@ -46,9 +48,9 @@ async function drawLine([x0, y0, x1, y1]) {
     before: sheet.lines().find((line) => block.lines.includes(line) && centre(line) > (y0 + y1) / 2)?.id,
   });
   changes.noteDrawing({ target: name, document: sheet.layout.document, line: name });
-  await ask("read", { target: name });
   await sheet.load();
-  goNear(name, 0);
+  ask("read", { target: name }).then(refresh, console.warn);
+  return { line: name, opened: true };
 }
 
 function boxTo(event) {
@@ -73,7 +75,7 @@ scan.onpointerup = (event) => {
   place($("#band"), [0, 0, 0, 0]);
   if (Math.min(box[2] - box[0], box[3] - box[1]) < LEAST_PIXELS) return;
   toggleDrawing();
-  drawLine(box);
+  act(() => moveTo(() => drawLine(box)));
 };
 $("#draw").onclick = toggleDrawing;
-$("#remove-line").onclick = removeLine;
+$("#remove-line").onclick = () => act(removeLine);

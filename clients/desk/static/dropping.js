@@ -5,12 +5,17 @@ import { $, $$, counted } from "./dom.js";
 import { report, show, tell } from "./notices.js";
 import { openPage, refresh } from "./pages.js";
 
+/** Whether nothing was typed or clicked since the latest drop, so that its first page may open. */
+let isAwaited = false;
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (isAwaited = false), { capture: true });
+
 /** `files` has pairs of a path and a File. */
 async function send(files) {
   if (!files.length) return;
   const drop = crypto.randomUUID();
   const notice = show("", drop);
   const refused = [];
+  isAwaited = true;
   try {
     for (const [index, [name, file]] of files.entries()) {
       notice.textContent = `Taking in file ${index + 1} of ${files.length}…`;
@@ -28,10 +33,11 @@ async function send(files) {
       ...Object.entries(skipped).map(([reason, places]) => [`Not taught, since ${reason}`, places]),
     ].filter(([, items]) => items.length);
     if (sections.length) report(summary, sections);
-    else if (taught) tell(summary);
-    if (!documents.length) return;
-    $("[data-view=transcribe]").click();
-    await openPage(documents[0]);
+    else if (taught || !isAwaited) tell(summary);
+    if (documents.length && isAwaited) {
+      $("[data-view=transcribe]").click();
+      openPage(documents[0]);
+    }
     await refresh();
   } finally {
     notice.remove();

@@ -6,8 +6,9 @@ import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
 import { drafts, keepDraft } from "./kept.js";
 import { tell } from "./notices.js";
-import { isOwn, onAnswer } from "./outbox.js";
+import { delivered, onAnswer } from "./outbox.js";
 import * as sheet from "./sheet.js";
+import { act, moveTo } from "./typeahead.js";
 
 const isMostlyUnsure = (cells) => 2 * cells.filter(sheet.isUnsure).length >= cells.length;
 const isOnPage = ({ slot }) => slot.document === sheet.layout.document;
@@ -93,16 +94,15 @@ export function redo() {
 function visit(taken, otherwise) {
   if (!taken) return tell(otherwise, "history");
   const slot = sheet.placed(taken.slot);
-  if (!goTo(taken.text && !slot.word ? { ...slot, opened: true } : slot)) render();
+  if (taken.removal) moveTo(() => delivered().then(() => slot)); // The line is coming back.
+  else if (!goTo(taken.text && !slot.word ? { ...slot, opened: true } : slot)) render();
 }
 
-onAnswer(async (entry) => {
+onAnswer(async () => {
   await sheet.load();
-  const isLineBack = entry.type === "undo" && !entry.text && isOwn(entry);
-  if (isLineBack && !typed()) goTo(entry.slot);
   render();
   setTimeout(render); // By then the entry has left the outbox.
 });
 
-$("#undo").onclick = undo;
-$("#redo").onclick = redo;
+$("#undo").onclick = () => act(undo);
+$("#redo").onclick = () => act(redo);

@@ -13,6 +13,10 @@ let guess = "";
 let asking = false;
 /** The read that would complete what was last typed, until another text begins. */
 let wanted = null;
+let composition = null;
+
+/** Resolves once no accent or other sign is half typed. */
+export const composed = () => composition;
 
 export const completion = () => ghost.textContent;
 export const isAllSelected = () => field.selectionEnd - field.selectionStart === field.value.length;
@@ -54,7 +58,10 @@ async function complete() {
 }
 
 field.addEventListener("input", () => {
-  wanted = { target, prefix: field.value };
+  wanted = target && { target, prefix: field.value };
   mirror();
   complete();
+});
+field.addEventListener("compositionstart", () => {
+  composition = new Promise((end) => field.addEventListener("compositionend", end, { once: true }));
 });

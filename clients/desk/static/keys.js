@@ -1,13 +1,14 @@
 // The keyboard, and the hints for it.
 
-import { step, stepLine, stepReading } from "./cursor.js";
-import { $, $$, element } from "./dom.js";
+import { held, isAway, step, stepLine, stepReading, typed } from "./cursor.js";
+import { $, $$, element, isWritingElsewhere } from "./dom.js";
 import { removeLine, toggleDrawing } from "./drawing.js";
 import { completeOrSkip, confirmLine, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
 import { field, isAllSelected } from "./field.js";
 import { turnPage } from "./pages.js";
 import { focusPalette } from "./palette.js";
 import { zoom } from "./scan.js";
+import { act } from "./typeahead.js";
 
 /** Each hint, with what its keys do. */
 const KEYS = [
@@ -39,18 +40,37 @@ function movesCaret(chord) {
     || (chord === "ArrowRight" && field.selectionStart < field.value.length);
 }
 
-addEventListener("keydown", (event) => {
-  const held = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
-  const chord = [...held.filter(Boolean), event.key.length > 1 ? event.key : event.key.toLowerCase()].join("+");
+/** What the browser would do to the text at which the cursor has yet to arrive. */
+const EDITS = {
+  "Ctrl+a": () => field.select(),
+  Home: () => field.setSelectionRange(0, 0),
+  End: () => field.setSelectionRange(field.value.length, field.value.length),
+  Backspace: () => document.execCommand("delete"),
+  Delete: () => document.execCommand("forwardDelete"),
+};
+/** The keys that need no cursor, so that they work on a page with no lines. */
+const ON_ANY_PAGE = ["PageUp", "PageDown", "F9", "Ctrl+z", "Ctrl+y", "Ctrl+Shift+z", "Ctrl+ArrowUp", "Ctrl+ArrowDown"];
+
+function actionOf(chord) {
   const action = actions.get(chord);
-  // A page whose last line was removed has no field.
-  const applies = event.target === field ? !movesCaret(chord) : [undo, redo].includes(action) && $("#spread").checkVisibility();
-  if (event.isComposing || !action || !applies) return;
+  if (!isAway) return action;
+  // Nobody has seen the reading there, so only typed text is confirmed.
+  if ([confirmWord, confirmLine].includes(action)) return () => typed() && confirmWord();
+  return action ?? (field.value ? null : EDITS[chord]);
+}
+
+addEventListener("keydown", (event) => {
+  if (event.isComposing || !$("#spread").checkVisibility() || isWritingElsewhere()) return;
+  if (event.target === document.body) field.focus();
+  const modifiers = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
+  const chord = [...modifiers.filter(Boolean), event.key.length > 1 ? event.key : event.key.toLowerCase()].join("+");
+  const [action, needsCursor] = [actionOf(chord), !ON_ANY_PAGE.includes(chord)];
+  if (!action || (needsCursor && (document.activeElement !== field || movesCaret(chord)))) return;
   event.preventDefault();
-  action();
+  if (!(isAway && event.repeat)) act(() => (held || !needsCursor) && action());
 });
 
 // The field keeps the focus, and with it the keys.
-for (const tools of $$(".tools")) tools.onmousedown = (event) => event.preventDefault();
+for (const tools of $$(".tools, #tray")) tools.onmousedown = (event) => event.preventDefault();
 
 $("#keys").append(...KEYS.map(([keys, hint]) => element("span", {}, element("kbd", {}, keys), ` ${hint}`)));

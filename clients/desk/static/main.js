@@ -14,6 +14,7 @@ import { refresh } from "./pages.js";
 import { showProgress } from "./progress.js";
 import { showReview } from "./review.js";
 import "./search.js";
+import * as sheet from "./sheet.js";
 
 const PULSE_MILLISECONDS = 400;
 const VIEWS = {
@@ -31,7 +32,7 @@ async function pulse() {
   const { connected, changed } = await get("pulse");
   if (!connected) throw new Error("The daemon is not running.");
   flush().then((error) => error && complainOfStorage(error));
-  if (changed !== seen) await catchUp(changed);
+  if (changed !== seen || sheet.isBehind) await catchUp(changed);
   showProgress(status);
 }
 

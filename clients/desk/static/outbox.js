@@ -6,7 +6,7 @@ import { Kept, openTabs, tabName } from "./kept.js";
 const POLL_MILLISECONDS = 50;
 const kept = new Kept("outbox");
 const listeners = [];
-let sending = false;
+let sending = null;
 
 export const waiting = () => kept.values();
 export const isOwn = (entry) => entry.sender === tabName;
@@ -30,9 +30,15 @@ export function send(type, fields, about) {
   return entry.id;
 }
 
-export async function flush() {
-  if (sending) return;
-  sending = true;
+/** Send this tab's entries. It promises the error that held them up, if any. */
+export const flush = () => (sending ??= sendAll());
+
+export async function delivered() {
+  const error = await flush();
+  if (error) throw error;
+}
+
+async function sendAll() {
   try {
     // An open tab sends its own entries, so that it gets their answers.
     const open = await openTabs();
@@ -48,6 +54,6 @@ export async function flush() {
     // The next pulse tries again.
     return error;
   } finally {
-    sending = false;
+    sending = null;
   }
 }

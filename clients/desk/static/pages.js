@@ -1,30 +1,35 @@
 // The list of the daemon's documents, and opening one.
 
-import { ask, get, post } from "./api.js";
-import { goTo, lastSlot, render } from "./cursor.js";
-import { $, counted, element } from "./dom.js";
+import { ask, get, inOrder, post } from "./api.js";
+import { isAway, lastSlot, render } from "./cursor.js";
+import { $, counted, element, fill } from "./dom.js";
+import { field } from "./field.js";
 import * as sheet from "./sheet.js";
+import { act, moveTo } from "./typeahead.js";
 
 let documents = [];
-let listed = null;
+const newest = inOrder();
 
 export const nameOf = ({ source }) => source?.split("/").at(-1) || "Untitled";
 
 /** Show the documents and the open one as they now are. */
 export async function refresh() {
-  documents = await get("documents");
+  documents = await newest(get("documents"));
   await sheet.load();
   const slot = lastSlot();
   const first = documents.find(({ document }) => document === slot?.document) ?? documents[0];
-  if (!sheet.layout && first) await openPage(first.document, slot);
+  if (!sheet.layout && first && !isAway) openPage(first.document, slot);
   else show();
 }
 
-export async function openPage(document, slot = null) {
-  await sheet.load(document);
-  show();
-  if (slot) goTo(slot);
-  post("reading", { document }).then(refresh, console.warn);
+export function openPage(document, slot = null) {
+  const find = async () => {
+    await sheet.load(document);
+    show();
+    post("reading", { document }).catch(console.warn).then(refresh);
+    return slot;
+  };
+  act(() => (slot || document !== sheet.layout?.document ? moveTo(find) : field.focus()));
 }
 
 export function turnPage(direction) {
@@ -36,9 +41,8 @@ function show() {
   const { layout } = sheet;
   $("#welcome").hidden = !!layout;
   $("#spread").hidden = $("#volume").hidden = !layout;
-  const list = JSON.stringify([documents, layout?.document]);
-  if (list !== listed) $("#pages").replaceChildren(...documents.map(item));
-  listed = list;
+  fill($("#pages"), documents, item);
+  documents.forEach(({ document }, index) => ($("#pages").children[index].ariaCurrent = document === layout?.document));
   if (!layout) return;
   const lines = sheet.lines();
   $("#title").textContent = nameOf(layout);
@@ -60,7 +64,7 @@ function item(summary) {
   };
   return element(
     "li",
-    { ariaCurrent: summary.document === sheet.layout?.document },
+    {},
     element("button", { className: "name", title: summary.source ?? "", onclick: open }, name),
     element("button", { className: "remove", ariaLabel: `Remove ${name}`, onclick: remove }, "×"),
   );

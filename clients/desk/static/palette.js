@@ -1,6 +1,6 @@
 // Signs that a keyboard lacks: the hand's own, then some that many scribes use.
 
-import { $, element } from "./dom.js";
+import { $, element, fill } from "./dom.js";
 import { field, write } from "./field.js";
 
 const COMMON = [..."ſ⁊ꝑꝓꝗꝯþðæœç¶£"];
@@ -10,8 +10,7 @@ export const focusPalette = () => palette.firstChild.focus();
 
 export function showPalette(characters) {
   const signs = [...new Set([...characters.filter((sign) => /[^ -~]/.test(sign)), ...COMMON])];
-  if (signs.join("") === palette.textContent) return;
-  palette.replaceChildren(...signs.map((sign) => element("button", { onclick: () => write(sign) }, sign)));
+  fill(palette, signs, (sign) => element("button", { onclick: () => write(sign) }, sign));
 }
 
 palette.onkeydown = ({ key, target }) => {

@@ -10,18 +10,27 @@ let wanted = null;
 let asked = 0;
 let shown = 0;
 let glanced = [];
+let pinned = null;
 
 export let layout = null;
+/** Whether a newer layout waits, because it lacks the line that is being typed in. */
+export let isBehind = false;
+
+export const pin = (line) => (pinned = line);
 
 export async function load(document = wanted) {
   wanted = document;
   const turn = ++asked;
   const fetched = document && await get("layout", { document }).catch((error) => {
     if (error instanceof Refused) return null; // It was removed.
+    if (turn === asked) wanted = layout?.document; // So that it does not open later, unasked.
     throw error;
   });
   if (turn < shown) return;
-  [layout, shown] = [fetched, turn];
+  isBehind = !!pinned && !fetched?.blocks.some(({ lines }) => lines.some(({ id }) => id === pinned));
+  shown = turn;
+  if (isBehind) return;
+  layout = fetched;
   setTimeout((seen) => (glanced = seen), GLANCE_MILLISECONDS, lines());
 }
 
@@ -102,10 +111,10 @@ export function rows(held, given = lines()) {
   }));
 }
 
-/** The page's drafts whose line is gone. */
+/** The page's drafts whose line is gone, and those that never had one. */
 export function strays() {
   const ids = lines().map(({ id }) => id);
-  return ownCells().filter(({ slot, draft }) => draft && slot.document === layout.document && !ids.includes(slot.line));
+  return ownCells().filter(({ slot, draft }) => draft && (slot.stray || slot.document === layout.document) && !ids.includes(slot.line));
 }
 
 /** A person's text at a slot that came after the slot was seen, and that `typed` would replace. */

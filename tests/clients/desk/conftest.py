@@ -1,6 +1,7 @@
 """A real desk on a real daemon, and Chromium."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,15 @@ PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 PITCH = 70
 PATIENCE_MILLISECONDS = 60_000
 """A first run compiles the learner, perhaps on a busy machine."""
+LASTING_NOTICES = """{
+  const soon = setTimeout;
+  setTimeout = (call, wait, ...given) => wait >= 5000 || soon(call, wait, ...given);
+}"""
+SLOW_NETWORK = """{
+  const quick = fetch, pause = () => new Promise((go) => setTimeout(go, %d * Math.random() ** 3));
+  fetch = (...given) => pause().then(() => quick(...given)).finally(pause);
+}"""
+"""To look for races, set DESK_DELAY to the most milliseconds that a request or reply may wait."""
 
 
 class Desk:
@@ -86,6 +96,9 @@ def page(browser, desk, client):
     faults, origin = [], f"http://127.0.0.1:{desk.port}/"
     with browser.new_context(viewport={"width": 1360, "height": 800}) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
+        context.add_init_script(LASTING_NOTICES)
+        if delay := os.environ.get("DESK_DELAY"):
+            context.add_init_script(SLOW_NETWORK % int(delay))
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
         (opened := context.new_page()).goto(desk.address)

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from copista.clients.inputs.finding import find_pages
 from copista.clients.workflows.transcripts import lines_of
 
 LINES = ["dear men are sent", "some more horse", "the north road"]
+AWAY = "The daemon is not running."
 
 
 def drop(page, files):
@@ -24,7 +26,10 @@ def drop(page, files):
 
 
 def saved(page):
-    page.wait_for_function("() => !Object.keys(localStorage).some(k => k.includes('/outbox/'))")
+    page.wait_for_function(
+        """() => !document.querySelector("[aria-busy=true]")
+        && !Object.keys(localStorage).some((key) => key.includes("/outbox/"))"""
+    )
 
 
 def stored(client):
@@ -41,6 +46,29 @@ def retype_line(page, text):
     press(page, "F2", "Control+a")
     page.keyboard.type(text)
     press(page, "Enter")
+
+
+@contextmanager
+def held(page, path):
+    """Keep the page's requests to `path` from the desk until the block ends."""
+    waiting, is_held = [], True
+
+    def hold(route):
+        return waiting.append(route) if is_held else route.fallback()
+
+    page.route(f"**/api/{path}*", hold)
+    yield waiting
+    is_held = False
+    for route in waiting:
+        route.fallback()
+
+
+def drag(page, *corners):
+    """On the scan, from one of its points to another."""
+    box = page.locator("#scan").bounding_box()
+    for (x, y), button in zip(corners, (page.mouse.down, page.mouse.up), strict=True):
+        page.mouse.move(box["x"] + x * box["width"] / 900, box["y"] + y * box["width"] / 900)
+        button()
 
 
 def download(page, format):
@@ -61,6 +89,7 @@ def open_page(page, write_page):
     def opened(seed, **options):
         drop(page, files := write_page(seed, LINES, **options))
         expect(page.locator("#editor:not(.whole) #field")).to_be_focused()
+        expect(page.locator(".word:empty")).to_have_count(0)
         return files
 
     return opened
@@ -70,7 +99,7 @@ def open_page(page, write_page):
 def second_tab(page):
     def opened():
         (other := page.context.new_page()).goto(page.url)
-        expect(other.locator("#field")).to_be_focused()
+        expect(other.locator("#lines #field")).to_be_focused()
         return other
 
     return opened
@@ -197,16 +226,11 @@ def test_a_line_is_removed_and_drawn_and_the_download_has_it_all(page, client, o
     press(page, "F8")
     expect(page.locator("#lines li")).to_have_count(2)
     press(page, "F9")
-    box = page.locator("#scan").bounding_box()
-    scale = box["width"] / 900
-    page.mouse.move(box["x"] + 50 * scale, box["y"] + 135 * scale)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 600 * scale, box["y"] + 195 * scale)
-    page.mouse.up()
-    expect(page.locator("#lines li").nth(1)).to_have_class("current")
-    expect(page.locator("#lines li")).to_have_count(3)
-    retype_line(page, "some more horses")
     saved(page)
+    with held(page, "ask"):
+        drag(page, (50, 135), (600, 195))
+        press(page, "F2", "Control+a", "s", "o")
+    give(page, "me more horses")
 
     text = download(page, "txt").path().read_text().splitlines()
     assert text[:2] == ["dear men are sent", "some more horses"]
@@ -218,6 +242,50 @@ def test_a_line_is_removed_and_drawn_and_the_download_has_it_all(page, client, o
         assert lines[2].standing == "unconfirmed"
     assert "An archive" in xml.read_text()
     assert "l1" not in [line.id for line in lines]
+
+
+def test_keys_that_come_before_a_reply_go_where_the_cursor_arrives(page, field, client, open_page):
+    open_page(24)
+    first = list(client.documents())[-1].document
+    open_page(25)
+    with held(page, "layout"):  # The first Enter would confirm a word that nobody has seen.
+        press(page, "PageUp", "Enter", *"dare", "Enter", *"mem", "PageDown", *"de")
+    give(page, "er")
+    assert confirmed(client) == ["deer"]
+    assert next(lines_of(client.layout(first))).label.split()[:2] == ["dare", "\ufffd"]
+    press(page, "PageUp")
+    expect(page.locator("#lines #field")).to_have_value("mem")
+
+    press(page, "ArrowDown", "F8")
+    saved(page)
+    with held(page, "ask"):
+        press(page, "Control+z", *"so")
+    give(page, "on")
+    assert "soon" in list(lines_of(client.layout(first)))[1].label.split()
+
+    page.route("**/api/layout*", lambda route: route.fulfill(status=503, body=AWAY))
+    with held(page, "layout"):
+        press(page, "PageDown", *"nowhere")
+    expect(page.locator("#strays")).to_contain_text("nowhere")
+
+
+def test_no_reply_takes_the_cursor_from_someone_who_types(
+    page, field, client, open_page, write_page
+):
+    open_page(26)
+    line = stored(client)[0]
+    with held(page, "drop"):
+        page.set_input_files("#files", write_page(27, LINES))
+        press(page, *"da")
+    expect(page.locator("#notices")).to_contain_text("Took in 1 page")
+    client.discard(line.id)
+    for _ in range(2):  # The first that is asked for may be from before.
+        page.wait_for_event("response", lambda response: "/layout" in response.url)
+    press(page, *"re")
+    expect(field).to_have_value("dare")
+    press(page, "Enter")
+    expect(page.locator("#strays")).to_contain_text("dare")
+    expect(page.locator("#title")).to_have_text("page26.png")
 
 
 def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page):
@@ -305,11 +373,9 @@ def test_a_correction_that_has_not_reached_the_tab_is_not_overwritten(
     page, field, client, open_page
 ):
     open_page(12)
-    page.route("**/api/pulse*", lambda r: r.fulfill(json={"connected": True, "changed": "never"}))
-    for _ in range(2):  # By the second, the page has caught up for the last time.
-        page.wait_for_event("request", lambda request: "/pulse" in request.url)
-    client.correct(stored(client)[0].id, "deer men are sent")
-    give(page, "dare")
+    with held(page, "ask"):
+        press(page, *"dare", "Enter")
+        client.correct(stored(client)[0].id, "deer men are sent")
     expect(page.locator("#notices")).to_contain_text("“dare” was not saved")
     expect(page.locator("#lines .rival")).to_contain_text("deer")
     expect(page.locator(".word.draft")).to_have_text("dare")
