@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from copista.learner.arrays import Array, Doubles, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Ints, compiled, enlarged
 from copista.learner.assistance.trace import MARK_SYMBOL, SPACE_SYMBOL, symbols_of, unpacked
 from copista.learner.direction import reordered
 from copista.learner.text import bare, graphemes
 
-EDIT = 4.5
-"""What it costs to change, skip or add one letter."""
-STRAY_SPACE = 1.5
-"""What a space costs in the middle of a word of the query."""
-FARTHEST = 16.0
-"""A match that falls further short than this is no hit."""
-TEMPERATURE = 2.0
+EDIT = 5.0
+"""What it costs to change, skip or add one letter, or to lack the space at one end of a word."""
+BREAK = 1.5
+"""What a space, or the end of a line, costs in the middle of a word of the query."""
+EVEN, LONGER = -2.5, 1.35
+"""A match is as likely right as wrong if it falls short by the first, and by the second for each
+letter of the query. These and `SOFTNESS` were fitted on training pages."""
+SOFTNESS = 2.2
+"""The shortfall that changes those odds by a factor of e."""
+FARTHEST = 13.0
+"""A match that falls so much further short than that is no hit."""
 MOST_HITS = 2_000
 
 
@@ -28,14 +33,23 @@ class Hit:
     right: int
 
 
-def search(query: str, traces: Sequence[bytes]) -> list[Hit]:
-    """The places that may show the words of `query`, in any case and punctuation, best first."""
+def search(query: str, traces: Sequence[bytes], follows: Sequence[bool] = ()) -> list[Hit]:
+    """The places that may show the words of `query`, in any case and punctuation, best first.
+
+    `follows` says of each trace whether it is the line after the one before it. Of a word that is
+    divided between the two, the hit is the first part.
+    """
     if not (text := reordered(bare(query))):
         return []
-    found = _hits(*unpacked(traces), symbols_of(graphemes(text)))
+    symbols, chained = (
+        symbols_of(graphemes(text)),
+        enlarged(np.array(follows, bool), (len(traces),)),
+    )
+    even = max(EVEN + LONGER * len(symbols), SOFTNESS)
+    found = _hits(*unpacked(traces), chained, symbols, even + FARTHEST)
     best = found[np.argsort(found[:, 1], kind="stable")[:MOST_HITS]]
     return [
-        Hit(int(index), float(np.exp(-shortfall / TEMPERATURE)), int(left), int(right))
+        Hit(int(index), float(expit((even - shortfall) / SOFTNESS)), int(left), int(right))
         for index, shortfall, left, right in best.tolist()
     ]
 
@@ -50,50 +64,65 @@ def _borders(arcs: Array, forward: bool) -> tuple[Doubles, float]:
         arc = arcs[k if forward else len(arcs) - 1 - k]
         u, v = (arc["first"], arc["last"]) if forward else (arc["last"], arc["first"])
         free[v] = max(free[v], free[u] + arc["score"])
-        if arc["symbol"] == SPACE_SYMBOL:
-            open_[v] = max(open_[v], free[u] + arc["score"])
-        else:
-            open_[v] = max(
-                open_[v], open_[u] + arc["score"] - EDIT * (arc["symbol"] != MARK_SYMBOL)
-            )
+        before = open_[u] if arc["symbol"] == MARK_SYMBOL else free[u] - EDIT
+        open_[v] = max(
+            open_[v], (free[u] if arc["symbol"] == SPACE_SYMBOL else before) + arc["score"]
+        )
     return open_, free[-1 if forward else 0]
 
 
 @compiled
-def _matches(arcs: Array, query: Ints) -> tuple[Doubles, Ints, Ints]:
-    """For each node: the shortfall of the best match that ends there, and its left and right x."""
+def _matches(arcs: Array, query: Ints, begun: Doubles, begins: Ints) -> tuple[Doubles, Ints, Ints]:
+    """For each node: the shortfall of the best match that ends there, and its left and right x.
+
+    `begun` (letters + 1,) scores each start of the query at the end of the line before, and
+    `begins` holds its x as `~x`, which a match from there keeps. Both are left as for this line.
+    """
     opening, ideal = _borders(arcs, True)
     best = np.full((len(opening), len(query) + 1), -np.inf)
     lefts, rights = np.zeros(best.shape, np.int64), np.zeros(len(opening), np.int64)
-    best[:, 0] = opening
+    for k in range(2, len(query) - 1):
+        best[0, k], lefts[0, k] = begun[k] - BREAK, begins[k]
     for arc in arcs:
         u, v, symbol, score = arc["first"], arc["last"], arc["symbol"], arc["score"]
-        lefts[u, 0], rights[v] = arc["left"], arc["right"]
-        skip = 0.0 if symbol == MARK_SYMBOL else STRAY_SPACE if symbol == SPACE_SYMBOL else EDIT
+        best[u, 0], lefts[u, 0], rights[v] = opening[u], arc["left"], arc["right"]
+        skipped = score - (
+            0 if symbol == MARK_SYMBOL else BREAK if symbol == SPACE_SYMBOL else EDIT
+        )
         for k in range(1, len(query) + 1):
-            total = best[u, k - 1] + score - EDIT * (symbol != query[k - 1])
-            left = lefts[u, k - 1]
-            if k < len(query) and best[u, k] + score - skip > total:
-                total, left = best[u, k] + score - skip, lefts[u, k]
+            total, left = best[u, k - 1] + score - EDIT * (symbol != query[k - 1]), lefts[u, k - 1]
+            if k < len(query) and best[u, k] + skipped > total:
+                total, left = best[u, k] + skipped, lefts[u, k]
             if k > 1 and best[v, k - 1] - EDIT > total:
                 total, left = best[v, k - 1] - EDIT, lefts[v, k - 1]
             if total > best[v, k]:
                 best[v, k], lefts[v, k] = total, left
-    return ideal - best[:, -1] - _borders(arcs, False)[0], lefts[:, -1].copy(), rights
+    for k in range(len(begun)):
+        begun[k], begins[k] = -np.inf if lefts[-1, k] < 0 else best[-1, k] - ideal, ~lefts[-1, k]
+    closing, _ = _borders(arcs, False)
+    return ideal - best[:, -1] - closing, lefts[:, -1].copy(), rights
 
 
 @compiled
-def _hits(rows: Array, starts: Ints, query: Ints) -> Doubles:
+def _hits(rows: Array, starts: Ints, follows: Array, query: Ints, farthest: float) -> Doubles:
     """Rows of a trace's index, a shortfall, a left and a right x; no two of them overlap."""
     found = [(0.0, 0.0, 0.0, 0.0)][:0]
+    begun, begins = np.full(len(query) + 1, -np.inf), np.zeros(len(query) + 1, np.int64)
     for index in range(len(starts) - 1):
-        if starts[index] == starts[index + 1]:
+        arcs = rows[starts[index] : starts[index + 1]]
+        if not (follows[index] and len(arcs)):
+            begun[:] = -np.inf
+        if not len(arcs):
             continue
-        shortfalls, lefts, rights = _matches(rows[starts[index] : starts[index + 1]], query)
-        while shortfalls.min() < FARTHEST:
+        shortfalls, lefts, rights = _matches(arcs, query, begun, begins)
+        while shortfalls.min() < farthest:
             node = shortfalls.argmin()
-            left, right = lefts[node], rights[node]
-            found.append((float(index), max(shortfalls[node], 0.0), float(left), float(right)))
+            left, right, shortfall = lefts[node], rights[node], max(shortfalls[node], 0.0)
+            if left < 0:
+                end = rows[starts[index] - 1]["right"]
+                found.append((index - 1.0, shortfall, float(~left), float(end)))
+            else:
+                found.append((float(index), shortfall, float(left), float(right)))
             shortfalls[(lefts < right) & (rights > left)] = np.inf
             shortfalls[node] = np.inf
     hits = np.empty((len(found), 4))

@@ -32,7 +32,7 @@ def test_search_finds_a_word_that_was_misread_or_never_taught(taught, scribe):
 
 def test_a_hit_in_a_line_gives_its_place_and_is_a_whole_word(taught, scribe):
     line = taught.read(scribe.write("the other is on the road"), "line")
-    hits = [hit for hit in search("the", [line.trace]) if hit.confidence > 0.3]
+    hits = [hit for hit in search("the", [line.trace]) if hit.confidence > 0.5]
     boxes = [line.words[k].box for k in (0, 4)]
     places = sorted((hit.left, hit.right) for hit in hits)
     assert np.array(places) == pytest.approx(np.array(boxes)[:, ::2], abs=12)
@@ -58,3 +58,12 @@ def test_a_swapped_label_is_the_most_suspect_until_it_is_forgotten(taught, scrib
     assert (suspect.label, suspect.reading) == ("swapped", "have")
     taught.forget("swapped")
     assert "swapped" not in [each.label for each in taught.suspects(1000)]
+
+
+def test_a_word_that_is_divided_between_two_lines_is_found_where_it_begins(taught, scribe):
+    lines = [taught.read(scribe.write(text), "line") for text in ("on the har-", "bour road")]
+    traces = [line.trace for line in lines]
+    hit = search("harbour", traces, [False, True])[0]
+    assert (hit.index, hit.confidence > 0.5) == (0, True)
+    assert (hit.left, hit.right) == pytest.approx(lines[0].words[-1].box[::2], abs=15)
+    assert all(hit.confidence < 0.3 for hit in search("harbour", traces))
