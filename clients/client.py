@@ -16,7 +16,7 @@ from copista.clients.place import Place, Remote, locate, open_socket, turned_awa
 from copista.proto import limits, messages, wire
 from copista.proto.errors import Error, Refused
 from copista.proto.folder import Folder, StatePath
-from copista.proto.messages import DEFAULT_HAND, VERSION, Message, Streamed, Unit
+from copista.proto.messages import DEFAULT_HAND, VERSION, Degrees, Message, Streamed, Unit
 from copista.proto.replies import (
     Added,
     Alphabet,
@@ -27,6 +27,7 @@ from copista.proto.replies import (
     DaemonStatus,
     DocumentPage,
     HandSettings,
+    History,
     Hit,
     Hits,
     Label,
@@ -225,11 +226,11 @@ class Client:
             self._ask(messages.Shown(dict(portion), **self.head()), Added)
 
     def undo(self, target: str, *, id: str | None = None) -> Receipt:
-        """Take back the teach, correction or removal of a line `target`."""
+        """Take back the teach, the correction or the change to a page's lines `target`."""
         return self._ask(messages.Undo(target, **self.head(id)), Receipt)
 
     def redo(self, target: str, *, id: str | None = None) -> Receipt:
-        """Bring back the teach or correction `target`, beneath any newer label."""
+        """Reverse the undoing of `target`. A label comes back beneath any newer one."""
         return self._ask(messages.Redo(target, **self.head(id)), Receipt)
 
     def retract(self, *, author: str | None = None, since: float | None = None) -> Receipt:
@@ -275,6 +276,10 @@ class Client:
         """The image, text and labels of a read, teach or correction."""
         return self._ask(messages.Get(target, **self.head()), Record)
 
+    def history(self, target: str) -> list[Label]:
+        """Every label that the target's line has had, in any of its shapes, oldest first."""
+        return self._ask(messages.History(target, **self.head()), History).labels
+
     # Documents
 
     def document(
@@ -286,23 +291,25 @@ class Client:
         xml: bytes | None = None,
         replace: bool = False,
         merge: bool = False,
+        name: str | None = None,
     ) -> Layout:
         """Store a page. With no `blocks`, it keeps the layout that it has, or one is found.
 
         With `replace`, the page's labels on regions that are not in its layout go out of force.
         With `merge`, the lines that people drew, removed or corrected stay as they are.
+        Pixels that are held under another `name` get a further place in the volume.
         """
-        content, name = _image_bytes(image), new_id()
+        content, spooled = _image_bytes(image), new_id()
         whole = len(content) <= limits.CHUNK_BYTES
         for offset in range(0, 0 if whole else len(content), limits.CHUNK_BYTES):
             data = content[offset : offset + limits.CHUNK_BYTES]
-            self._ask(messages.Stage(name, data, len(content), offset, **self.head()), dict)
-        sent, staged = (content, None) if whole else (None, name)
-        page = messages.Document(sent, staged, source, blocks, xml, replace, merge, **self.head())
-        return self._ask(page, Layout)
+            self._ask(messages.Stage(spooled, data, len(content), offset, **self.head()), dict)
+        sent, staged = (content, None) if whole else (None, spooled)
+        options = (source, blocks, xml, replace, merge, name)
+        return self._ask(messages.Document(sent, staged, *options, **self.head()), Layout)
 
     def documents(self) -> Iterator[Summary]:
-        """The hand's documents, oldest first."""
+        """The hand's volume: each place where a document stands, in order."""
         after: int | None = 0
         while after is not None:
             page = self._ask(messages.Documents(after, **self.head()), DocumentPage)
@@ -320,12 +327,52 @@ class Client:
         """Write a document's image file, as it was sent."""
         self._fetch(Path(file), lambda offset: messages.Scan(document, offset, **self.head()))
 
-    def draw(self, target: str, line: messages.Region, *, before: str | None = None) -> Receipt:
-        """Add a line to a block, or to a document's last one. The receipt's `name` is its id."""
-        return self._ask(messages.Draw(target, line, before, **self.head()), Receipt)
+    def draw(
+        self,
+        target: str,
+        line: messages.Region,
+        *,
+        before: str | None = None,
+        fit: bool = False,
+        id: str | None = None,
+    ) -> Receipt:
+        """Add a line to a block or a document. The receipt's `name` is its id.
+
+        It goes `before` another, or with `fit` where it lies in the reading order, or else last.
+        """
+        return self._ask(messages.Draw(target, line, before, fit, **self.head(id)), Receipt)
+
+    def redraw(
+        self,
+        targets: list[str],
+        lines: list[messages.Region],
+        texts: list[str] | None = None,
+        *,
+        author: str | None = None,
+        if_seq: int | None = None,
+        id: str | None = None,
+    ) -> Receipt:
+        """Put `lines` in place of others, to move, split or join them. The receipt has their ids.
+
+        One new line takes the targets' labels. For more, share those out as `texts`.
+        """
+        message = messages.Redraw(targets, lines, texts, author, if_seq, **self.head(id))
+        return self._ask(message, Receipt)
+
+    def move(self, target: str, before: str | None = None, *, id: str | None = None) -> Receipt:
+        """Put a place or a line before another, or else last. A line may go last in a block."""
+        return self._ask(messages.Move(target, before, **self.head(id)), Receipt)
+
+    def retitle(self, place: str, name: str) -> Receipt:
+        """Give a page of the volume another name."""
+        return self._ask(messages.Retitle(place, name, **self.head()), Receipt)
+
+    def turn(self, document: str, degrees: Degrees, *, find: bool = False) -> Receipt:
+        """Note the clockwise turn that sets a scan upright, and with `find` find its lines anew."""
+        return self._ask(messages.Turn(document, degrees, find, **self.head()), Receipt)
 
     def discard(self, target: str, *, id: str | None = None) -> Receipt:
-        """Remove a document, whose labels stay, or one line together with its labels."""
+        """Remove a document or one of its places, but no label; or a line with its labels."""
         return self._ask(messages.Discard(target, **self.head(id)), Receipt)
 
     def read_region(self, target: str, **options: Any) -> Transcription:

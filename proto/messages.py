@@ -21,6 +21,11 @@ Time = Annotated[float, Meta(ge=0)]
 """Seconds since 1970."""
 Coordinate = Annotated[int, Meta(ge=-1_000_000, le=1_000_000)]
 Point = tuple[Coordinate, Coordinate]
+_Index = Annotated[int, Meta(ge=0, le=1_000_000)]
+Cell = tuple[_Index, _Index]
+"""A row and a column of a table, from 0."""
+Degrees = Literal[0, 90, 180, 270]
+"""A clockwise turn."""
 
 
 class Region(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +44,7 @@ class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     polygon: list[Point] = []
     kind: Literal["body", "margin"] = "body"
     key: Caption | None = None
+    cell: Cell | None = None
 
 
 class Message(
@@ -118,6 +124,10 @@ class Retract(Message):
 
 
 class Get(Message):
+    target: Id
+
+
+class History(Message):
     target: Id
 
 
@@ -225,6 +235,8 @@ class Document(Message):
     replace: bool = False
     merge: bool = False
     """The layout comes from a file, so drawn, removed and corrected lines stay as they are."""
+    name: Caption | None = None
+    """The page's name in the volume. The same pixels under a new name stand at a further place."""
 
     def __post_init__(self) -> None:
         _check_either(self, "image", "staged")
@@ -249,6 +261,38 @@ class Draw(Message):
     target: Id
     line: Region
     before: Id | None = None
+    fit: bool = False
+    """Put it where it lies in the reading order, and not last."""
+
+
+class Redraw(Message):
+    targets: Annotated[list[Id], Meta(min_length=1)]
+    lines: list[Region]
+    texts: list[str] | None = None
+    """The label of each of `lines`, which may be empty."""
+    author: Caption | None = None
+    if_seq: Count | None = None
+
+    def __post_init__(self) -> None:
+        if self.texts is not None and len(self.texts) != len(self.lines):
+            raise ValueError("give one of `texts` for each of `lines`")
+
+
+class Move(Message):
+    target: Id
+    before: Id | None = None
+
+
+class Retitle(Message):
+    target: Id
+    name: Caption
+
+
+class Turn(Message):
+    target: Id
+    degrees: Degrees
+    find: bool = False
+    """Find the lines anew, in the turned page."""
 
 
 class Discard(Message):
@@ -296,7 +340,7 @@ class Status(Message):
 
 
 Labelling = Teach | Correct | Undo | Redo | Retract
-PageChange = Document | Draw | Discard
+PageChange = Document | Draw | Redraw | Move | Retitle | Turn | Discard
 HandChange = Configure | Lexicon | Text | Checkpoint | Restore | Delete
 Write = Labelling | PageChange | HandChange | Upload | Copy
 """The messages that become entries in the journal."""
@@ -306,7 +350,7 @@ Streamed = Teach | Read | Correct
 Question = Search | Queue | Suspects | Alphabet
 """The queries that take the hand's model to answer."""
 
-AboutLabels = Labelling | Get | Labels | Shown | Wrote | Written
+AboutLabels = Labelling | Get | History | Labels | Shown | Wrote | Written
 AboutReads = Read | Transcriptions | Question
 AboutDocuments = PageChange | Documents | Layout | Scan
 AboutHands = HandChange | Copy | Departure | Settings | Checkpoints | Wait

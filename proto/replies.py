@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from copista.proto.errors import Error
-from copista.proto.messages import Point, Unit
+from copista.proto.messages import Cell, Degrees, Point, Unit
 
 Box = tuple[int, int, int, int]
 
@@ -76,6 +76,7 @@ class Block(Struct, frozen=True):
     kind: Literal["body", "margin"]
     polygon: list[Point]
     lines: list[Region]
+    cell: Cell | None = None
 
 
 class Kept(Struct, frozen=True):
@@ -94,6 +95,9 @@ class Layout(Struct, frozen=True, kw_only=True):
     seq: int
     """The entry that was asked for, or else the last that changed the layout."""
     source: str | None
+    name: str | None = None
+    """This and `source` are those of its first place in the volume."""
+    turn: Degrees | None = None
     width: int
     height: int
     blocks: list[Block]
@@ -105,11 +109,26 @@ class Layout(Struct, frozen=True, kw_only=True):
 
 
 class Summary(Struct, frozen=True):
+    """A place in the volume, and how far the work on its document has come."""
+
     document: str
     source: str | None
     width: int
     height: int
     lines: int
+    place: str
+    name: str | None
+    turn: Degrees | None
+    ink: float | None
+    """The share of the scan that is ink."""
+    confirmed_lines: int
+    read_lines: int
+    """Those that are confirmed or have been read, or that cannot be."""
+    characters: int
+    confirmed: int
+    """How many of the characters a person gave."""
+    errors: float
+    """How many of the others are expected to be wrong."""
 
 
 class DocumentPage(Struct, frozen=True):
@@ -131,6 +150,10 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     changed: bool | None = None
     """Whether a label, an `undo` or a `redo` changed any text or line that is in force."""
     kept: list[Kept] = []
+    lines: list[str] = []
+    """The lines that it drew or moved."""
+    replaced: list[str] = []
+    """The lines that it removed."""
 
 
 class Label(Struct, frozen=True):
@@ -148,6 +171,13 @@ class Label(Struct, frozen=True):
     """Whether `text` leaves some of the ink untranscribed, so that it is no ground truth."""
     damage: Error | None = None
     """What is wrong with its stored text or image."""
+    word: str | None = None
+    """The one word that was given, if that made `text`."""
+    undone: bool = False
+
+
+class History(Struct, frozen=True):
+    labels: list[Label]
 
 
 class LabelPage(Struct, frozen=True):

@@ -1,21 +1,30 @@
 """What every handler works with."""
 
 import asyncio
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from copista.daemon.handlers.spool import Spool
 from copista.daemon.journal import entries, ids, images
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.hands import Policy
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.supervisor.supervisor import Supervisor
 from copista.daemon.worker.link import Pixels
-from copista.proto.messages import Write
+from copista.proto.messages import Correct, Redraw, Teach, Write
 from copista.proto.replies import Box, Receipt
 
 PAGES_AT_ONCE = 2
 """How many pages are cut into lines at a time. A large one takes a gigabyte."""
+
+Signed = TypeVar("Signed", Teach, Correct, Redraw)
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,16 @@ class Arrival:
     streamed: bool
     sender: str | None
     """The public key that sent it, unless that key may administer."""
+    author: str | None
+    """The name of the key that sent it."""
     image: bytes | None = None
     """The digest of its image."""
     pixels: Pixels | None = None
     """Those of a small image, which spare the worker decoding it again."""
+
+    def signed(self, write: Signed) -> Signed:
+        """A write with no author of its own has its key's name."""
+        return replace(write, author=write.author or self.author)
 
 
 @dataclass
@@ -50,6 +65,16 @@ class Context:
         entry = await self.journal.run(entries.record, write, self.policy, act, durable=True)
         self.supervisor.append(write.hand, entry)
         return entry.receipt
+
+    async def query(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Run `work(db, *arguments)` on a connection of its own, so as to hold up no write."""
+
+        def run() -> Result:
+            with closing(read_journal(self.folder)) as db:
+                db.execute("BEGIN")
+                return work(db, *arguments)
+
+        return await asyncio.to_thread(run)
 
     async def first_receipt(self, write: Write) -> Receipt | None:
         """A repeated write's receipt, which spares a large one all its work."""

@@ -1,16 +1,16 @@
 """Storing, changing and fetching documents."""
 
 import asyncio
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context
-from copista.daemon.journal import documents, hands, images
+from copista.daemon.journal import documents, drawing, hands, images, volume
 from copista.daemon.journal.checksums import Damaged
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal.regions import CutPage
 from copista.daemon.supervisor.processes import run_apart
 from copista.daemon.worker import pages
 from copista.proto import messages
@@ -21,19 +21,21 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
     match request:
         case messages.Document():
             return await _document(context, request, arrival.sender)
-        case messages.Draw():
-            pages.check([messages.Block([request.line])])
-            async with context.cutting:
-                return await context.first_receipt(request) or await _draw(context, request)
+        case messages.Draw() | messages.Redraw() | messages.Turn():
+            return await context.first_receipt(request) or await _change(context, request, arrival)
+        case messages.Move():
+            return await context.record(request, partial(drawing.move, request))
+        case messages.Retitle():
+            return await context.record(request, partial(volume.retitle, request))
         case messages.Discard():
             return await context.record(request, partial(documents.discard, request))
         case messages.Documents():
-            return await context.journal.run(documents.listed, request)
+            return await context.query(volume.listed, request)
         case messages.Layout():
             return await _layout(context, request)
         case messages.Scan():
             if not request.offset:
-                await asyncio.to_thread(_verify_scan, context, request.hand, request.target)
+                await context.query(images.verify_scan, request.hand, request.target)
             return await context.journal.run(documents.scan, request)
 
 
@@ -64,13 +66,12 @@ async def _store(context: Context, page: messages.Document, sender: str | None) 
     if scan is None:
         scan = await asyncio.to_thread(context.spool.staged, page)
     file = await asyncio.to_thread(images.scan_digest, scan)
-    known = await context.journal.run(documents.names, page.hand)
-    name = next((id for id, held in known.items() if held == file), None)
-    found = await run_apart(pages.cut_page, scan, page.blocks, set(known), name)
+    known, name = await context.query(documents.known, page.hand, file)
+    found = await run_apart(pages.cut_page, scan, page.blocks, known, name)
     kept = page.blocks is None and found.document in known
     if found.document in known:
         with suppress(Damaged):  # This file then takes its place.
-            await asyncio.to_thread(_verify_scan, context, page.hand, found.document)
+            await context.query(images.verify_scan, page.hand, found.document)
             scan = None
     act = partial(documents.store, page, found, kept, file, scan, sender)
     receipt = await context.record(page, act)
@@ -78,14 +79,26 @@ async def _store(context: Context, page: messages.Document, sender: str | None) 
     return receipt
 
 
-async def _draw(context: Context, draw: messages.Draw) -> Receipt:
-    document, scan, lines = await context.journal.run(documents.surroundings, draw)
-    await asyncio.to_thread(_verify_scan, context, draw.hand, document)
-    blocks = [messages.Block(lines), messages.Block([draw.line])]
-    found = await run_apart(pages.cut_page, scan, blocks, set(), document)
-    return await context.record(draw, partial(documents.draw, draw, found))
+async def _change(
+    context: Context, write: messages.Draw | messages.Redraw | messages.Turn, arrival: Arrival
+) -> Receipt:
+    document, turn, lines = await context.journal.run(documents.surroundings, write)
 
+    async def cut(drawn: list[messages.Region] | None, turn: int) -> CutPage:
+        """The page's other lines set the scale."""
+        blocks = None if drawn is None else [messages.Block(lines), messages.Block(drawn)]
+        pages.check([messages.Block(drawn or [])])
+        async with context.cutting:
+            page = (context.folder, write.hand, document)
+            return await run_apart(pages.cut_stored, *page, blocks, turn)
 
-def _verify_scan(context: Context, hand: str, document: str) -> None:
-    with closing(read_journal(context.folder)) as db:
-        images.verify_scan(db, hand, document)
+    match write:
+        case messages.Draw():
+            act = partial(drawing.draw, write, await cut([write.line], turn))
+        case messages.Redraw():
+            found = await cut(write.lines, turn) if write.lines else None
+            act = partial(drawing.redraw, arrival.signed(write), found, arrival.sender)
+        case messages.Turn():
+            found = await cut(None, write.degrees) if write.find else None
+            act = partial(documents.turn, write, found)
+    return await context.record(write, act)

@@ -1,9 +1,6 @@
 """Giving labels, taking them back and looking them up."""
 
-import asyncio
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -12,7 +9,6 @@ from msgspec.structs import replace
 from copista.daemon.handlers.context import Arrival, Context, cropped
 from copista.daemon.journal import entries, hands, images, labels, outcomes, reads, written
 from copista.daemon.journal.checksums import Damaged
-from copista.daemon.journal.opening import read_journal
 from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
 from copista.proto.replies import Label, LabelPage, Receipt
@@ -23,11 +19,15 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
     match request:
         case messages.Teach() | messages.Correct():
             return await _label(context, request, arrival)
+        case messages.Undo() | messages.Redo():
+            return await context.record(request, partial(entries.reverse, request, arrival.sender))
+        case messages.History():
+            return await journal.run(reads.history, request)
         case messages.Get():
             record, box = await journal.run(reads.look_up, request, arrival.sender)
             return replace(record, image=await cropped(record.image, box))
         case messages.Labels():
-            return await asyncio.to_thread(page, context.folder, request)
+            return await context.query(_page, request)
         case messages.Shown():
             return await journal.run(reads.note_shown, request, context.policy, arrival.sender)
         case messages.Wrote():
@@ -37,23 +37,20 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
     return await context.record(request)
 
 
-def page(folder: Path, asked: messages.Labels) -> LabelPage:
-    """Some of the labels in force. It has its own connection, to hold up no write."""
-    with closing(read_journal(folder)) as db:
-        db.execute("BEGIN")
-        hands.require(db, asked.hand)
-        listed, size = [], 0
-        for rank, label, seq in labels.listed(db, asked):
-            listed.append(_shown(db, label, seq, asked))
-            if (size := size + len(wire.encode(listed[-1]))) >= limits.PAGE_BYTES:
-                return LabelPage(listed, rank)
-        return LabelPage(listed, None)
+def _page(db: Connection, asked: messages.Labels) -> LabelPage:
+    hands.require(db, asked.hand)
+    listed, size = [], 0
+    for rank, label, seq in labels.listed(db, asked):
+        listed.append(_shown(db, label, seq, asked))
+        if (size := size + len(wire.encode(listed[-1]))) >= limits.PAGE_BYTES:
+            return LabelPage(listed, rank)
+    return LabelPage(listed, None)
 
 
 async def _label(
     context: Context, write: messages.Teach | messages.Correct, arrival: Arrival
 ) -> Receipt:
-    act = partial(entries.label, write, arrival.image, arrival.sender)
+    act = partial(entries.label, arrival.signed(write), arrival.image, arrival.sender)
     receipt = await context.record(write, act)
     recorder = context.supervisor[write.hand].recorder
     if arrival.streamed and receipt.seq <= recorder.reached:

@@ -32,7 +32,12 @@ class Router:
         adopting.add_done_callback(asyncio.Future.exception)
 
     async def answer(
-        self, request: messages.Request, *, streamed: bool, sender: str | None = None
+        self,
+        request: messages.Request,
+        *,
+        streamed: bool,
+        sender: str | None = None,
+        author: str | None = None,
     ) -> Struct:
         if isinstance(request, messages.Status):
             return self._context.supervisor.status()
@@ -41,7 +46,7 @@ class Router:
             decoding = self._decode(request)
             # The next request wakes only once this one's handler has queued its first job.
             async with self._order:
-                arrival = Arrival(streamed, sender, *(await decoding if decoding else ()))
+                arrival = Arrival(streamed, sender, author, *(await decoding if decoding else ()))
             self._context.supervisor.check_in_place(request.hand)
             if isinstance(request, messages.AboutReads):
                 return await reads.answer(self._context, request, arrival)

@@ -16,6 +16,7 @@ NAMING = {
     "entries": "'entry ' || seq || ' (' || action || ' ' || quote(id) || ')'",
     "labels": "'the label ' || quote(id)",
     "documents": "'the page ' || quote(ifnull(source, id))",
+    "places": "'the page ' || quote(coalesce(name, source, id))",
     "regions": "'the region ' || quote(id)",
     "removals": "'the removed line ' || quote(line)",
     "lexicons": "'a lexicon or text'",

@@ -1,4 +1,4 @@
-"""Storing a page, changing its lines, removing it, and fetching it."""
+"""Storing a page, turning it, removing it, and fetching it."""
 
 from sqlite3 import Connection
 from typing import Any
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from copista.daemon.journal import (
     checksums,
-    hands,
+    drawing,
     ids,
     images,
     labelling,
@@ -17,17 +17,21 @@ from copista.daemon.journal import (
     regions,
     removals,
     targets,
+    volume,
 )
-from copista.daemon.journal.entries import Effect
-from copista.daemon.journal.regions import Cutout, CutPage
-from copista.proto import limits, messages, replies, wire
+from copista.daemon.journal.regions import CutPage
+from copista.daemon.journal.steps import Effect
+from copista.proto import limits, messages, replies
 from copista.proto.errors import Refused
 from copista.proto.replies import Kept
 
 
-def names(db: Connection, hand: str) -> dict[str, bytes]:
-    """A hand's documents, each with the digest of its image file."""
-    return dict(db.execute("SELECT id, scan FROM documents WHERE hand = ?", (hand,)))
+def known(db: Connection, hand: str, file: bytes) -> tuple[dict[str, int], str | None]:
+    """The turn of each of a hand's documents, and the one whose image file has that digest."""
+    query = "SELECT id, ifnull(turn, 0), scan FROM documents WHERE hand = ?"
+    rows = db.execute(query, (hand,)).fetchall()
+    same = (id for id, _, scan in rows if scan == file)
+    return {id: turn for id, turn, _ in rows}, next(same, None)
 
 
 def store(
@@ -44,32 +48,27 @@ def store(
 
     There is no `scan` if the page is known to have a sound one.
     """
-    hand, document = page.hand, found.document
-    query = "UPDATE documents SET source = ifnull(?, source), xml = ifnull(?, xml)"
-    row = (page.source, page.xml, hand, document)
-    if not db.execute(f"{query} WHERE hand = ? AND id = ?", row).rowcount:
+    hand, document = where = page.hand, found.document
+    query = "UPDATE documents SET ink = ?, xml = ifnull(?, xml) WHERE hand = ? AND id = ?"
+    if not db.execute(query, (found.ink, page.xml, *where)).rowcount:
         if kept or not scan:
             raise Refused("busy", "the page was removed as it came in; send it again")
         db.execute(
-            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-            (hand, document, seq, seq, page.source, found.width, found.height, file, page.xml),
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
+            (*where, seq, seq, page.source, found.width, found.height, file, page.xml, found.ink),
         )
-        db.execute("DELETE FROM discarded WHERE hand = ? AND document = ?", (hand, document))
+        db.execute("DELETE FROM discarded WHERE hand = ? AND document = ?", where)
+    volume.place(db, seq, page, document)
     if scan:
         images.store_scan(db, file, scan)
-        db.execute(
-            "UPDATE documents SET scan = ? WHERE hand = ? AND id = ?", (file, hand, document)
-        )
+        db.execute("UPDATE documents SET scan = ? WHERE hand = ? AND id = ?", (file, *where))
         images.sweep_scans(db)
-    yielded: list[Kept] = []
+    is_guarded, yielded = precedence.guard(db, page, sender), []
     if not kept:
-        cutouts, yielded = precedence.merge_layout(db, page, document, found.cutouts, sender)
-        _lay_out(db, hand, document, cutouts)
-        regions.touch(db, hand, document, seq)
+        yielded = _lay_out(db, hand, seq, found, is_guarded, merge=page.merge)
         # An older file would describe another layout.
-        db.execute("UPDATE documents SET xml = ? WHERE hand = ? AND id = ?", row[1:])
+        db.execute("UPDATE documents SET xml = ? WHERE hand = ? AND id = ?", (page.xml, *where))
     present = {region.image for region in regions.within(db, hand, document)}
-    is_guarded = precedence.guard(db, page, sender)
     labelled = labelling.on_page(db, hand, document) if page.replace else {}
     former = [
         image
@@ -79,65 +78,47 @@ def store(
     return Effect(labelling.clear(db, seq, page, former, sender), name=document, kept=yielded)
 
 
-def surroundings(db: Connection, draw: messages.Draw) -> tuple[str, bytes, list[messages.Region]]:
-    """The page that is drawn on, its image file, and its lines."""
-    document, _ = _destination(db, draw)
-    shapes = [each.shape for each in regions.within(db, draw.hand, document) if each.unit == "line"]
-    lines = [messages.Region(shape.polygon, shape.baseline) for shape in shapes]
-    return document, images.load_scan(db, draw.hand, document), lines
+def turn(write: messages.Turn, found: CutPage | None, db: Connection, seq: int) -> Effect:
+    """Note a page's turn, and take any lines that were `found` at that turn."""
+    hand, (xml,) = write.hand, _look_up(db, write, "xml")
+    query = "UPDATE documents SET turn = ? WHERE hand = ? AND id = ?"
+    db.execute(query, (write.degrees, hand, write.target))
+    if found:
+        if xml:
+            raise Refused("conflict", "the page's lines came from a file; turn it without `find`")
+
+        def is_labelled(image: bytes | None) -> bool:
+            return bool(image and labels.in_force(db, hand, image))
+
+        _lay_out(db, hand, seq, found, is_labelled, merge=True)
+    return Effect([])
 
 
-def draw(draw: messages.Draw, found: CutPage, db: Connection, seq: int) -> Effect:
-    """Add the line that is alone in the last block that was cut."""
-    hand, (document, block) = draw.hand, _destination(db, draw)
-    last = max(number for number, cutout in enumerate(found.cutouts) if cutout.unit is None)
-    spare, line, *parts = found.cutouts[last:]
-    held = regions.within(db, hand, document)
-    if not line.crop:
-        raise Refused("invalid", "the line holds nothing of the page; check its points")
-    if len(held) + len(parts) >= limits.REGIONS:
-        raise Refused("too_large", f"a page may have {limits.REGIONS:,} regions")
-    if any(regions.find(db, hand, cutout.id) for cutout in (line, *parts)):
-        raise Refused("conflict", "the page has a region of that very shape already")
-    if draw.before and draw.before not in {each.id for each in held if each.parent == block}:
-        raise ids.unknown(draw, f"line in {block or document!r} with the id", draw.before)
-    cutouts = [replace(line, parent=block or spare.id), *parts]
-    regions.insert_line(db, hand, document, cutouts, draw.before, drawn=seq)
-    regions.touch(db, hand, document, seq)
-    return Effect([], name=line.id)
+def surroundings(
+    db: Connection, write: messages.Draw | messages.Redraw | messages.Turn
+) -> tuple[str, int, list[messages.Region]]:
+    """The page that is changed, its turn, and its lines."""
+    document = write.target if isinstance(write, messages.Turn) else drawing.page_of(db, write)
+    (degrees,) = _look_up(db, _about(write.hand, document), "ifnull(turn, 0)")
+    shapes = [
+        each.shape for each in regions.within(db, write.hand, document) if each.unit == "line"
+    ]
+    return document, degrees, [messages.Region(shape.polygon, shape.baseline) for shape in shapes]
 
 
-def discard(discard: messages.Discard, db: Connection, seq: int) -> Effect:
-    hand, target = where = discard.hand, discard.target
-    if db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where).rowcount:
-        regions.drop(db, hand, [region.id for region in regions.within(db, hand, target)])
-        db.execute("DELETE FROM removals WHERE hand = ? AND document = ?", where)
+def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
+    hand = write.hand
+    if not volume.find(db, hand, write.target):
+        return drawing.discard(write, db, seq)
+    if document := volume.remove(db, hand, write.target):
+        where = hand, document
+        db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where)
+        regions.drop(db, hand, [region.id for region in regions.within(db, *where)])
+        for table in ("removals", "redrawn"):
+            db.execute(f"DELETE FROM {table} WHERE hand = ? AND document = ?", where)
         db.execute("INSERT INTO discarded VALUES (?, ?)", where)
         images.sweep_scans(db)
-        return Effect([])
-    line = regions.find(db, hand, target)
-    if not line or line.unit != "line":
-        raise ids.unknown(discard, "document or line", target)
-    gone = removals.remove(db, hand, seq, line, discard.id)
-    present = {region.image for region in regions.within(db, hand, line.document)}
-    former = dict.fromkeys(each.image for each in gone if each.image and each.image not in present)
-    return Effect(labelling.clear(db, seq, discard, former))
-
-
-def listed(db: Connection, asked: messages.Documents) -> replies.DocumentPage:
-    hands.require(db, asked.hand)
-    rows = db.execute(
-        "SELECT added, id, source, width, height, (SELECT count(*) FROM regions"
-        "  WHERE hand = :hand AND document = documents.id AND unit = 'line')"
-        " FROM documents WHERE hand = :hand AND added > :after ORDER BY added",
-        {"hand": asked.hand, "after": asked.after},
-    )
-    summaries, size = [], 0
-    for added, *row in rows:
-        summaries.append(replies.Summary(*row))
-        if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
-            return replies.DocumentPage(summaries, added)
-    return replies.DocumentPage(summaries, None)
+    return Effect([])
 
 
 def layout(db: Connection, asked: messages.Layout) -> replies.Layout:
@@ -153,8 +134,8 @@ def scan(db: Connection, asked: messages.Scan) -> replies.Chunk:
 
 
 def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layout:
-    asked = messages.Layout(document, v=messages.VERSION, id=document, hand=hand)
-    source, width, height = _look_up(db, asked, "source, width, height")
+    degrees, width, height = _look_up(db, _about(hand, document), "turn, width, height")
+    source, name = volume.caption(db, hand, document)
     blocks = [
         replies.Block(
             block.id,
@@ -162,11 +143,19 @@ def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layo
             block.shape.kind,
             block.shape.polygon,
             _regions(db, hand, block.id),
+            block.shape.cell,
         )
         for block in regions.children(db, hand, document)
     ]
     return replies.Layout(
-        document=document, seq=seq, source=source, width=width, height=height, blocks=blocks
+        document=document,
+        seq=seq,
+        source=source,
+        name=name,
+        turn=degrees,
+        width=width,
+        height=height,
+        blocks=blocks,
     )
 
 
@@ -204,7 +193,13 @@ def _regions(
     return described
 
 
-def _look_up(db: Connection, asked: messages.Layout | messages.Scan, columns: str) -> Any:
+def _about(hand: str, document: str) -> messages.Layout:
+    return messages.Layout(document, v=messages.VERSION, id=document, hand=hand)
+
+
+def _look_up(
+    db: Connection, asked: messages.Layout | messages.Scan | messages.Turn, columns: str
+) -> Any:
     checksums.verify(db, "documents", "hand = ? AND id = ?", asked.hand, asked.target)
     query = f"SELECT {columns} FROM documents WHERE hand = ? AND id = ?"
     if row := db.execute(query, (asked.hand, asked.target)).fetchone():
@@ -212,21 +207,18 @@ def _look_up(db: Connection, asked: messages.Layout | messages.Scan, columns: st
     raise ids.unknown(asked, "document", asked.target)
 
 
-def _destination(db: Connection, draw: messages.Draw) -> tuple[str, str | None]:
-    """The document that a line goes to, and its block unless the page has none."""
-    if (block := regions.find(db, draw.hand, draw.target)) and block.unit is None:
-        return block.document, block.id
-    if draw.target not in names(db, draw.hand):
-        raise ids.unknown(draw, "document or block", draw.target)
-    follower = regions.find(db, draw.hand, draw.before) if draw.before else None
-    if follower and (follower.document, follower.unit) == (draw.target, "line"):
-        return draw.target, follower.parent
-    blocks = regions.children(db, draw.hand, draw.target)
-    return draw.target, blocks[-1].id if blocks else None
-
-
-def _lay_out(db: Connection, hand: str, document: str, cutouts: list[Cutout]) -> None:
+def _lay_out(
+    db: Connection,
+    hand: str,
+    seq: int,
+    found: CutPage,
+    is_guarded: precedence.Guard,
+    *,
+    merge: bool,
+) -> list[Kept]:
     """A labelled line that nothing takes the place of can come back with a restore."""
+    document = found.document
+    cutouts, yielded = precedence.merge_layout(db, hand, found, is_guarded, merge=merge)
     ids = {cutout.id for cutout in cutouts}
     gone = [region for region in regions.within(db, hand, document) if region.id not in ids]
     for line in gone:
@@ -236,3 +228,5 @@ def _lay_out(db: Connection, hand: str, document: str, cutouts: list[Cutout]) ->
     for position, cutout in enumerate(cutouts):
         regions.put(db, hand, document, cutout, position)
     regions.drop(db, hand, [region.id for region in gone])
+    regions.touch(db, hand, document, seq)
+    return yielded

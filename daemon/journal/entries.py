@@ -1,42 +1,30 @@
 """A write becomes an entry: its effect on the labels in force, and steps for the model."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from msgspec.msgpack import encode
+from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import (
+    drawing,
     hands,
     ids,
     images,
     labelling,
     labels,
     precedence,
-    removals,
     states,
     targets,
 )
-from copista.daemon.journal.steps import Step
+from copista.daemon.journal.steps import Effect
 from copista.learner.errors import Unsupported
 from copista.learner.language.codes import language_code
 from copista.proto import messages
 from copista.proto.errors import Refused
-from copista.proto.replies import Kept, Receipt
-
-
-class Effect(NamedTuple):
-    steps: list[Step]
-    image: bytes | None = None
-    text: str | None = None
-    name: str | None = None
-    previous: str | None = None
-    undone: int | None = None
-    changed: bool | None = None
-    kept: Sequence[Kept] = ()
-
+from copista.proto.replies import Receipt
 
 Act = Callable[[Connection, int], Effect]
 """Makes the changes of the entry with that seq."""
@@ -69,6 +57,8 @@ def record(
         effect.undone,
         effect.changed,
         list(effect.kept),
+        list(effect.lines),
+        list(effect.replaced),
     )
     head = (seq, write.hand, write.id, write.type, time.time(), content)
     db.execute(
@@ -130,16 +120,13 @@ def label(
         return Effect(
             labels.retry(db, hand, target.image), target.image, changed=False, kept=[kept]
         )
+    precedence.check_overwriting(db, hand, target, text, sender)
     steps = labelling.label(db, seq, write, target, text, sender)
     return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
 
 
 def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
     match write:
-        case messages.Undo():
-            return _undo(db, seq, write)
-        case messages.Redo():
-            return _redo(db, seq, write)
         case messages.Retract():
             keys = labels.chosen(db, write)
             undone = sum(bool(labels.load(db, key).text) for key in keys)
@@ -184,23 +171,27 @@ def _target(
     raise ids.unknown(write, "read, word, region or label", write.target)
 
 
-def _undo(db: Connection, seq: int, undo: messages.Undo) -> Effect:
-    rows = _given(db, undo, ("teach", "correct", "discard"), "teach, correction or removal")
+def reverse(
+    write: messages.Undo | messages.Redo, sender: str | None, db: Connection, seq: int
+) -> Effect:
+    """Take back the write `target`, or bring it back: its labels, and what it did to a page."""
+    hand, query = write.hand, "SELECT seq, action, time, receipt FROM entries"
+    found = db.execute(f"{query} WHERE hand = ? AND id = ?", (hand, write.target)).fetchone()
+    entry, action, when, receipt = found or (None, None, None, None)
+    rows = _given(db, write, entry if action in ("teach", "correct", *drawing.ACTIONS) else None)
+    precedence.check_own((labels.load(db, row.key) for row in rows), sender)
+    redrew = action in drawing.ACTIONS and drawing.reverse(
+        db, seq, write, decode(receipt, type=Receipt), when
+    )
     keys = [row.key for row in rows if row.is_ranked]
-    steps = labels.withdraw(db, undo.hand, seq, keys)
-    returned = removals.undo(db, undo.hand, seq, undo.target)
-    return Effect(steps, undone=int(returned or bool(keys)), changed=returned or bool(steps))
-
-
-def _redo(db: Connection, seq: int, redo: messages.Redo) -> Effect:
-    rows = _given(db, redo, ("teach", "correct"), "teach or correction")
-    if rows and not any(row.has_text for row in rows):
-        raise ids.unknown(redo, "teach or correction", redo.target)
-    if any(row.is_ranked for row in rows):
-        return Effect([], changed=False)
+    if isinstance(write, messages.Undo):
+        steps = labels.withdraw(db, hand, seq, keys)
+        return Effect(steps, undone=int(redrew or bool(keys)), changed=redrew or bool(steps))
+    if keys or (action in ("document", *drawing.ACTIONS) and not redrew):
+        return Effect([], changed=redrew)
     newest = {row.image: row.key for row in reversed(rows)}
-    steps = labels.reinstate(db, redo.hand, seq, list(newest.values()))
-    return Effect(steps, changed=bool(steps))
+    steps = labels.reinstate(db, hand, seq, list(newest.values()))
+    return Effect(steps, changed=redrew or bool(steps))
 
 
 class _Given(NamedTuple):
@@ -209,23 +200,18 @@ class _Given(NamedTuple):
     time: float
     image: bytes
     is_ranked: bool
-    has_text: bool
 
 
-def _given(
-    db: Connection, write: messages.Undo | messages.Redo, actions: tuple[str, ...], kind: str
-) -> list[_Given]:
-    """The label that the write `target` gave, and the blanks that it laid, newest first."""
+def _given(db: Connection, write: messages.Undo | messages.Redo, entry: int | None) -> list[_Given]:
+    """The labels that the write `target` gave, and the blanks that it laid, newest first."""
     where = (write.hand, write.target)
-    query = "SELECT seq, action FROM entries WHERE hand = ? AND id = ?"
-    entry = next((seq for seq, action in db.execute(query, where) if action in actions), None)
     query = (
-        "SELECT key, seq, time, image, rank NOT NULL, text != '' FROM labels"
+        "SELECT key, seq, time, image, rank NOT NULL FROM labels"
         " WHERE hand = ? AND id = ? ORDER BY rank DESC, key DESC"
     )
     found = list(map(_Given._make, db.execute(query, where)))
     if not (entry or found):
-        raise ids.unknown(write, kind, write.target)
+        raise ids.unknown(write, "teach, correction or change of lines", write.target)
     # A label that came in a checkpoint file may share its id with one made here, which goes first.
     own = [row for row in found if entry in (None, row.seq)]
     # A label and the blanks that it laid over others have one time.

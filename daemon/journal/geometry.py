@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from PIL import Image, ImageDraw
 
-from copista.proto.messages import Point
+from copista.proto.messages import Cell, Point
 from copista.proto.replies import Box
 
 RASTER = 256
@@ -43,6 +43,9 @@ class Shape(Struct, frozen=True):
     baseline: list[Point] = []
     key: str | None = None
     kind: Literal["body", "margin"] = "body"
+    cell: Cell | None = None
+    moved: bool = False
+    """Whether a person gave the line its place in the order."""
 
     def outline(self, placement: Placement) -> list[Point]:
         """A polygon, also where the sender gave only a box or a baseline."""
@@ -62,6 +65,39 @@ def same_ink(one: Sequence[Point], other: Sequence[Point]) -> bool:
         ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 1)
         masks.append(np.asarray(mask))
     return bool(2 * (masks[0] & masks[1]).sum() > min(mask.sum() for mask in masks))
+
+
+def unturning(turn: int, size: tuple[int, int]) -> np.ndarray:
+    """Shape (3, 3): takes (x, y, 1) of a page that was turned clockwise back to its scan."""
+    cos, sin = round(np.cos(np.radians(turn))), round(np.sin(np.radians(turn)))
+    x, y = size[0] * (turn in (180, 270)), size[1] * (turn in (90, 180))
+    return np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])
+
+
+def upright_box(polygon: Sequence[Point], turn: int) -> Box:
+    """A polygon's box in the turned page, up to a shift that all share."""
+    return _around(np.array(polygon) @ unturning(turn, (0, 0))[:2, :2])
+
+
+def distance(one: Box, other: Box) -> tuple[bool, float]:
+    """Any line of the same column is nearer than one of the next."""
+    across = max(0, max(one[0], other[0]) - min(one[2], other[2]))
+    return _is_beside(one, other), across + abs(_drop(one, other))
+
+
+def precedes(one: Box, other: Box) -> bool:
+    """Whether a line is read before another: it is higher, or level with it on the left."""
+    is_level = 2 * abs(_drop(one, other)) < min(one[3] - one[1], other[3] - other[1])
+    return one[0] < other[0] if is_level and _is_beside(one, other) else _drop(one, other) > 0
+
+
+def _drop(one: Box, other: Box) -> float:
+    return (other[1] + other[3] - one[1] - one[3]) / 2
+
+
+def _is_beside(one: Box, other: Box) -> bool:
+    shared = min(one[2], other[2]) - max(one[0], other[0])
+    return 2 * shared < min(one[2] - one[0], other[2] - other[0])
 
 
 def _around(points: np.ndarray) -> Box:

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import encode
+from msgspec.structs import replace
 
 from copista.daemon.journal import ids, images, labels, states
 from copista.daemon.journal.steps import Become, Manifest, Step
@@ -12,7 +13,7 @@ from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoints, HandSettings, Receipt
 
-_PAGES = ("documents", "discarded", "regions", "removals", "readings", "words")
+_PAGES = ("documents", "places", "discarded", "regions", "removals", "redrawn", "readings", "words")
 _OWNED = (
     *_PAGES,
     "entries",
@@ -108,7 +109,7 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
     keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
     lexicons = states.store_lists(db, hand, states.load_lists(db, source.lexicons))
     texts = states.store_lists(db, hand, states.load_lists(db, source.texts))
-    manifest = Manifest(source.settings, lexicons, texts, keys, source.model, source.removed)
+    manifest = replace(source, lexicons=lexicons, texts=texts, labels=keys)
     states.name_checkpoint(db, hand, seq, states.copy_name(seq), manifest)
     states.put_in_force(db, hand, seq, manifest)
     return [Become(manifest)]

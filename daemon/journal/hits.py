@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.msgpack import decode
 from msgspec.structs import asdict, replace
 
-from copista.daemon.journal import labels, readings, regions, spans, targets
+from copista.daemon.journal import labels, readings, regions, spans, targets, volume
 from copista.learner.text import bare, matches
 from copista.proto import messages, replies
 from copista.proto.replies import Hit, Letter, Word
@@ -133,15 +133,13 @@ def _name(db: Connection, hand: str, image: bytes) -> str | None:
 
 def _source(db: Connection, hand: str, id: str, target: targets.Target) -> str | None:
     if target.region:
-        query = "SELECT source FROM documents WHERE hand = ? AND id = ?"
-        row = db.execute(query, (hand, target.region.document)).fetchone()
-    else:
-        query = "SELECT options FROM traces WHERE hand = ? AND id = ?"
-        row = db.execute(query, (hand, id)).fetchone()
-        if row and (source := decode(row[0], type=messages.Read).source):
-            return source
-        query = "SELECT source FROM sources WHERE hand = ? AND image = ?"
-        row = db.execute(query, (hand, target.image)).fetchone()
+        return volume.caption(db, hand, target.region.document)[0]
+    query = "SELECT options FROM traces WHERE hand = ? AND id = ?"
+    row = db.execute(query, (hand, id)).fetchone()
+    if row and (source := decode(row[0], type=messages.Read).source):
+        return source
+    query = "SELECT source FROM sources WHERE hand = ? AND image = ?"
+    row = db.execute(query, (hand, target.image)).fetchone()
     return row[0] if row else None
 
 

@@ -7,10 +7,14 @@ import msgspec
 
 from copista.daemon.journal import checksums
 from copista.proto.errors import Refused
-from copista.proto.messages import Message, Read
+from copista.proto.messages import Document, Message, Read
 from copista.proto.replies import Receipt
 
-_ADDED = ("merge", "seen", "new")
+_ADDED = {
+    *(("teach", name) for name in ("merge", "seen")),
+    *(("document", name) for name in ("merge", "name")),
+    *(("correct", "seen"), ("checkpoint", "new"), ("draw", "fit")),
+}
 """Fields that the first release lacked. Unused, they must not change a stored fingerprint."""
 
 
@@ -19,11 +23,15 @@ def fingerprint(message: Message) -> bytes:
         # `after` says when to read, not what.
         message = msgspec.structs.replace(message, after=None)
     fields = {"type": message.type, **msgspec.structs.asdict(message)}
+    if isinstance(message, Document) and message.blocks:  # Nor did a block have a `cell`.
+        maps = map(msgspec.structs.asdict, message.blocks)
+        blocks = [{k: v for k, v in each.items() if v or k != "cell"} for each in maps]
+        fields["blocks"] = msgspec.Raw(msgspec.msgpack.encode(blocks))
     try:
         packed = {
             name: msgspec.Raw(msgspec.msgpack.encode(value, order="deterministic"))
             for name, value in fields.items()
-            if name not in _ADDED or value not in (None, False)
+            if (message.type, name) not in _ADDED or value not in (None, False)
         }
         return hashlib.sha256(msgspec.msgpack.encode(packed)).digest()
     except TypeError:

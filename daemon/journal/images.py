@@ -132,7 +132,10 @@ def store_scan(db: Connection, file: bytes, data: bytes) -> None:
 
 
 def load_scan(db: Connection, hand: str, document: str) -> bytes:
-    return bytes(db.execute(f"SELECT data {_OF_PAGE}", (hand, document)).fetchone()[0])
+    verify_scan(db, hand, document)
+    for (data,) in db.execute(f"SELECT data {_OF_PAGE}", (hand, document)):
+        return bytes(data)
+    raise Refused("not_found", f"hand {hand!r} has no document {document!r}")
 
 
 def sweep_scans(db: Connection) -> None:

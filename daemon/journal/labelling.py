@@ -92,6 +92,18 @@ def beneath(db: Connection, hand: str, target: Target) -> list[bytes]:
     ]
 
 
+def ever_at(db: Connection, hand: str, line: regions.Region) -> list[bytes]:
+    """The images of a line and its parts, and the labelled ones of former regions at its place."""
+    present = {region.image for region in regions.within(db, hand, line.document)}
+    query = "SELECT DISTINCT image, outline FROM labels WHERE hand = ? AND document = ?"
+    former = [
+        image
+        for image, packed in db.execute(query, (hand, line.document))
+        if image not in present and line.placement and same_ink(line.outline, decode(packed))
+    ]
+    return [each.image for each in regions.family(db, hand, line) if each.image] + former
+
+
 def _check_free(db: Connection, hand: str, target: Target) -> None:
     """A glyph's place in the text of a labelled word is not known."""
     region = target.region if target.unit == "character" else None

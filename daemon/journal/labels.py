@@ -20,14 +20,6 @@ CHOSEN = (
 )
 """The labels that a message's `hand`, `author` and `since` pick out."""
 
-TOP = (
-    "(SELECT key FROM labels AS above WHERE above.hand = {0}.hand AND above.image = {0}.image"
-    " AND above.rank NOT NULL ORDER BY above.rank DESC LIMIT 1)"
-)
-"""The key of the highest label of a row's `hand` and `image`: in force, unless it is blank."""
-IN_FORCE = f"text != '' AND rank NOT NULL AND key = {TOP.format('labels')}"
-"""The rows of `labels` that are."""
-
 Origin = Literal["file", "teach", "correct"]
 """A label is from a file, or from a person; `correct` is a correction that no file has."""
 
@@ -50,9 +42,15 @@ class Label(NamedTuple):
     origin: Origin = "file"
     sender: str | None = None
 
-    def shown(self, seq: int, *, in_force: bool) -> replies.Label:
-        head = (self.id, seq, self.text, self.unit, self.author, self.time, in_force)
-        return replies.Label(*head, self.set_aside, partial=GAP in self.text, damage=self.damage)
+    def shown(self, seq: int, *, in_force: bool, undone: bool = False) -> replies.Label:
+        return replies.Label(
+            *(self.id, seq, self.text, self.unit, self.author, self.time, in_force),
+            set_aside=self.set_aside,
+            partial=GAP in self.text,
+            damage=self.damage,
+            word=None if isinstance(layer := self.layer, str) else layer.text,
+            undone=undone,
+        )
 
     @property
     def set_aside(self) -> Error | None:
@@ -115,16 +113,17 @@ def insert(db: Connection, hand: str, seq: int, label: Label) -> int:
 
 
 def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
-    query = f"SELECT {TOP.format('asked')} FROM (SELECT ? AS hand, ? AS image) AS asked"
-    (key,) = db.execute(query, (hand, image)).fetchone()
-    if not (key and (label := load(db, key)).text):
-        return None
-    return Standing(key, label.text, label.unit, label.author, label.origin)
+    for (key,) in db.execute(
+        "SELECT key FROM in_force WHERE hand = ? AND image = ?", (hand, image)
+    ):
+        label = load(db, key)
+        return Standing(key, label.text, label.unit, label.author, label.origin)
+    return None
 
 
 def listed(db: Connection, asked: Labels) -> Iterator[tuple[int, Label, int]]:
     """The labels in force that were asked for, oldest first, each between its rank and its seq."""
-    query = f"SELECT rank, key, seq FROM labels WHERE {CHOSEN} AND rank > :after AND {IN_FORCE}"
+    query = f"SELECT rank, key, seq FROM in_force WHERE {CHOSEN} AND rank > :after"
     rows = db.execute(f"{query} ORDER BY rank", wire.fields(asked))
     return ((rank, load(db, key), seq) for rank, key, seq in rows)
 
@@ -133,6 +132,21 @@ def history(db: Connection, hand: str, images: Iterable[bytes]) -> list[Label]:
     """The images' labels that are in force or that an undo would revive, oldest first."""
     ranks = sorted((rank, key) for image in images for key, _, rank in _stack(db, hand, image))
     return [label for _, key in ranks if (label := load(db, key)).text]
+
+
+def ever(db: Connection, hand: str, images: Iterable[bytes]) -> list[replies.Label]:
+    """All that the images were ever given, oldest first, each as it now reads."""
+    query = (
+        "SELECT key, seq, rank IS NULL, key IN (SELECT key FROM in_force WHERE key = labels.key)"
+        " FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY rank NOT NULL, key"
+    )
+    given = {
+        (image, label.id, label.time): label.shown(seq, in_force=bool(top), undone=bool(undone))
+        for image in images
+        for key, seq, undone, top in db.execute(query, (hand, image))
+        if (label := load(db, key))
+    }
+    return sorted(given.values(), key=lambda label: (label.seq, label.time))
 
 
 def share(db: Connection, hand: str, image: bytes) -> None:
@@ -218,10 +232,7 @@ def ranked(db: Connection, hand: str) -> list[int]:
 
 def rerank(db: Connection, hand: str, seq: int, keys: list[int]) -> None:
     """Make `ranked` return `keys`."""
-    query = (
-        "SELECT image, iif(text = '', NULL, key) FROM labels"
-        " WHERE hand = ? AND rank NOT NULL ORDER BY rank"
-    )
+    query = "SELECT image, key FROM in_force WHERE hand = ?"
     old = dict(db.execute(query, (hand,)))
     db.execute("UPDATE labels SET rank = NULL WHERE hand = ?", (hand,))
     db.executemany("UPDATE labels SET rank = ? WHERE key = ?", enumerate(keys, 1))

@@ -30,6 +30,21 @@ CREATE TABLE renamings (old TEXT PRIMARY KEY, new TEXT NOT NULL);
 CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
 CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT NULL,
     id TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (hand, sender, id));
+ALTER TABLE documents ADD turn INTEGER;
+ALTER TABLE documents ADD ink REAL;
+ALTER TABLE readings ADD characters INTEGER;
+ALTER TABLE readings ADD errors REAL;
+CREATE TABLE places (hand TEXT NOT NULL, id TEXT NOT NULL, document TEXT NOT NULL,
+    position INTEGER NOT NULL, source TEXT, name TEXT, given TEXT, checksum INTEGER,
+    UNIQUE (hand, id));
+CREATE INDEX places_in_order ON places (hand, position);
+CREATE INDEX places_by_document ON places (hand, document, position);
+INSERT INTO places SELECT hand, 'place-' || added, id, added, source, NULL, NULL, NULL
+    FROM documents;
+CREATE TABLE redrawn (hand TEXT, line TEXT, document TEXT, PRIMARY KEY (hand, line));
+CREATE INDEX readings_in_brief ON readings (hand, subject, characters, errors);
+CREATE VIEW in_force AS SELECT * FROM labels WHERE text != '' AND rank = (SELECT max(rank)
+    FROM labels AS other WHERE other.hand = labels.hand AND other.image = labels.image);
 DROP TRIGGER label_tried;
 DROP TRIGGER label_faulted;
 UPDATE labels SET origin = 'file' WHERE id IN (SELECT id FROM entries WHERE action = 'teach');
@@ -41,7 +56,7 @@ UPDATE traces SET learned = -1, trace = x''
 
 
 def _to_format_2(db: Connection) -> None:
-    """Checksums, and whose work each label and line is. Traces are an older reader's."""
+    """Checksums, places, and whose work each label and line is. Traces are an older reader's."""
     for statement in _FORMAT_2.split(";"):
         db.execute(statement)
     for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):

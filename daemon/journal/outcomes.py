@@ -117,7 +117,7 @@ def note_unlearned(db: Connection, hand: str, errors: dict[bytes, Error | None])
 
 def unlearned(db: Connection, hand: str) -> dict[bytes, Error]:
     """The images whose label in force is not learned so far, and why."""
-    query = f"SELECT image, key FROM labels WHERE hand = ? AND error NOT NULL AND {labels.IN_FORCE}"
+    query = "SELECT image, key FROM in_force WHERE hand = ? AND error NOT NULL"
     rows = db.execute(query, (hand,))
     return {image: why for image, key in rows if (why := labels.load(db, key).set_aside)}
 
@@ -153,9 +153,10 @@ def recall(db: Connection, seq: int) -> Outcome:
 def set_aside(db: Connection, hand: str, first: int, last: int) -> list[SetAside]:
     """An entry whose label is in force follows that label, which a refit may learn or unlearn."""
     rows = db.execute(
-        f"""
+        """
         SELECT entry.id, entry.seq, iif(key NOT NULL, label.error, entry.error) AS why
-        FROM entries AS entry LEFT JOIN labels AS label ON key = {labels.TOP.format("entry")}
+        FROM entries AS entry LEFT JOIN in_force AS label
+        ON label.hand = entry.hand AND label.image = entry.image
         AND (label.seq = entry.seq OR label.text = entry.text)
         WHERE entry.hand = ? AND entry.seq BETWEEN ? AND ? AND why NOT NULL ORDER BY entry.seq
         """,

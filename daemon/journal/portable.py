@@ -15,10 +15,9 @@ from typing import Annotated, Any
 import msgspec
 
 from copista.daemon.journal import images, labels, models, states, written
-from copista.daemon.journal.entries import Effect
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.spans import Edit
-from copista.daemon.journal.steps import Manifest
+from copista.daemon.journal.steps import Effect, Manifest
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit
@@ -58,6 +57,7 @@ class _Contents(_Format):
     texts: dict[Name, list[str]]
     labels: list[_Label]
     removed: dict[Id, Id | None] = {}
+    redrawn: list[Id] = []
     written: list[Fingerprint] = []
 
 
@@ -71,8 +71,9 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
         held = [_portable(labels.load(db, key)) for key in manifest.labels]
         lexicons = states.load_lists(db, manifest.lexicons)
         texts = states.load_lists(db, manifest.texts)
+        lines = manifest.removed, manifest.redrawn
         contents = _Contents(
-            FORMAT, manifest.settings, lexicons, texts, held, manifest.removed, written.every(db)
+            FORMAT, manifest.settings, lexicons, texts, held, *lines, written.every(db)
         )
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
         for image in dict.fromkeys(label.image for label in held):
@@ -103,9 +104,8 @@ class CheckpointFile:
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
         lexicons = states.store_lists(db, hand, self.contents.lexicons)
         texts = states.store_lists(db, hand, self.contents.texts)
-        manifest = Manifest(
-            self.contents.settings, lexicons, texts, keys, self.model, self.contents.removed
-        )
+        lines = self.contents.removed, self.contents.redrawn
+        manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model, *lines)
         written.add(db, self.contents.written)
         older = states.vacate(db, hand, name)
         states.name_checkpoint(db, hand, seq, name, manifest)

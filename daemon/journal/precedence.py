@@ -1,18 +1,21 @@
 """Newer work outranks older: what a late correction, or a file taught again, must leave alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from sqlite3 import Connection
 
 from msgspec.structs import replace
 
 from copista.daemon.journal import labelling, labels, readings, regions, removals, spans, targets
 from copista.daemon.journal.geometry import same_ink
-from copista.daemon.journal.regions import Cutout, Region
+from copista.daemon.journal.regions import Cutout, CutPage, Region
 from copista.daemon.journal.targets import Target
 from copista.learner.text import GAP, normalise
 from copista.proto.errors import Clash, Refused
 from copista.proto.messages import Correct, Document, Teach
 from copista.proto.replies import Kept
+
+Guard = Callable[[bytes | None], bool]
+"""A test of whether an image has a label that a new layout may not take away."""
 
 
 def check_correction(db: Connection, write: Correct, target: Target, text: str) -> None:
@@ -35,6 +38,38 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
         f"look again before you put {text!r} in its place",
         Clash(text, now, confirmed, changed, standing and standing.author),
     )
+
+
+def check_own(given: Iterable[labels.Label], sender: str | None) -> None:
+    """A key that may only teach takes away no label but its own."""
+    for label in given if sender else ():
+        if label.sender != sender:
+            raise Refused(
+                "forbidden",
+                f"that is the work of {label.author or 'someone else'}, and this key may change "
+                "only its own; ask them, or someone with a key that may administer",
+            )
+
+
+def check_overwriting(
+    db: Connection, hand: str, target: Target, text: str, sender: str | None
+) -> None:
+    """Such a key may fill the gaps of other people's labels, and repeat what they say."""
+    if not sender or targets.said(db, hand, target) == text:
+        return
+    for image in (target.image, *labelling.beneath(db, hand, target)):
+        theirs = [each for each in labels.history(db, hand, [image]) if each.sender != sender]
+        if not (theirs and labels.in_force(db, hand, image)):
+            continue
+        layers, word = [each.layer for each in theirs], target.word
+        if word and image == target.image:
+            laid = spans.fold(layers, word.words)
+            said = spans.spell(span for span in laid if spans.overlaps(span.box, word.box))
+        else:
+            said = layers[-1] if isinstance(layers[-1], str) else spans.spell(spans.fold(layers))
+        is_within = image != target.image and said in text
+        if said and not (is_within or spans.bears_out(text, said)):
+            check_own(theirs[::-1], sender)
 
 
 def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept | None:
@@ -62,9 +97,7 @@ def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept 
     return Kept(stays, clash=True)
 
 
-def guard(db: Connection, page: Document, sender: str | None) -> Callable[[bytes | None], bool]:
-    """A test of whether an image has a label that a new layout may not take away."""
-
+def guard(db: Connection, page: Document, sender: str | None) -> Guard:
     def is_guarded(image: bytes | None) -> bool:
         if not (image and (standing := labels.in_force(db, page.hand, image))):
             return False
@@ -76,13 +109,13 @@ def guard(db: Connection, page: Document, sender: str | None) -> Callable[[bytes
 
 
 def merge_layout(
-    db: Connection, page: Document, document: str, sent: list[Cutout], sender: str | None
+    db: Connection, hand: str, found: CutPage, is_guarded: Guard, *, merge: bool
 ) -> tuple[list[Cutout], list[Kept]]:
     """The regions that a page comes to, and the lines that were sent but give way to later work."""
-    hand, is_guarded = page.hand, guard(db, page, sender)
+    document, sent = found.document, found.cutouts
     lines = [cutout for cutout in sent if cutout.unit == "line"]
     held = {region.id: region for region in regions.within(db, hand, document)}
-    removed = removals.discarded(db, hand, document) if page.merge else set()
+    removed = removals.discarded(db, hand, document) if merge else set()
     yielded = {cutout.id: Kept("", clash=False) for cutout in lines if cutout.id in removed}
     order, ids = list(sent), {cutout.id for cutout in sent}
     keys = {cutout.shape.key for cutout in lines}
@@ -92,11 +125,12 @@ def merge_layout(
         whole = regions.family(db, hand, line)
         lost = [region for region in whole if region.id not in ids]
         if not lost:
+            if merge and (line.shape.moved or line.drawn):
+                order = _keep_place(order, line, previous.get(line.parent), held[line.parent])
             previous[line.parent] = line.id
             continue
         if not (
-            any(is_guarded(r.image) for r in lost)
-            or (page.merge and line.drawn and lost[0] is line)
+            any(is_guarded(r.image) for r in lost) or (merge and line.drawn and lost[0] is line)
         ):
             continue
         cutouts = [Cutout(each.id, each.parent, each.unit, each.shape) for each in whole]
@@ -126,6 +160,17 @@ def is_replaced(line: Region, cutouts: list[Cutout]) -> bool:
 
 def _share_ink(line: Region, cutout: Cutout) -> bool:
     return bool(line.placement and cutout.crop) and same_ink(line.outline, cutout.outline)
+
+
+def _keep_place(
+    order: list[Cutout], line: Region, after: str | None, block: Region
+) -> list[Cutout]:
+    """Leave a line where a person put it. Its parts stay behind it, as they must."""
+    others = _without(order, {line.id})
+    kept = {cutout.id for cutout in others}
+    first, *parts = (cutout for cutout in order if cutout.id not in kept)
+    first = replace(first, parent=block.id, shape=replace(first.shape, moved=line.shape.moved))
+    return _insert(others, [first, *parts], after or block.id, block)
 
 
 def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Region) -> list[Cutout]:

@@ -18,9 +18,10 @@ from copista.learner.text import GAP
 from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Box, Transcription, Word
 
-UNCONFIRMED = f"""ifnull((
-    SELECT text = '' OR instr(text, '{GAP}') FROM labels WHERE key = {labels.TOP.format("traces")}
-), 1)"""
+UNCONFIRMED = f"""NOT EXISTS (
+    SELECT 1 FROM in_force WHERE hand = traces.hand AND image = traces.image
+    AND NOT instr(text, '{GAP}')
+)"""
 """The traces whose image has no label, or only a partial one."""
 
 
@@ -38,13 +39,16 @@ def note(
     db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
 ) -> None:
     """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
+    errors = sum(len(word.text) * (1 - word.confidence) for word in result.words)
     db.execute(
-        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " learned = excluded.learned, result = excluded.result,"
+        " characters = excluded.characters, errors = excluded.errors,"
         f" published = excluded.published, {_LATER}",
         (
             *(hand, target.subject, target.image, age),
             *(result.learned, encode(result), result.text if free else None),
+            *(len(result.text), errors),
         ),
     )
 
@@ -162,7 +166,7 @@ def _merged(words: list[Word], said: list[Span]) -> list[Word]:
         for span in known
         if span.box[2] > span.box[0]
     ]
-    return sorted(unlabelled + confirmed, key=lambda word: word.box[0] + word.box[2])
+    return spans.in_reading_order(unlabelled + confirmed, words)
 
 
 def note_trace(

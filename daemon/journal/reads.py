@@ -6,11 +6,21 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import hands, ids, images, labels, readings, states, targets
+from copista.daemon.journal import (
+    hands,
+    ids,
+    images,
+    labelling,
+    labels,
+    readings,
+    regions,
+    states,
+    targets,
+)
 from copista.daemon.journal.targets import Target
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
-from copista.proto.messages import Get, Read, Shown, Transcriptions
+from copista.proto.messages import Get, History, Read, Shown, Transcriptions
 from copista.proto.replies import Added, Box, TranscriptionPage
 
 
@@ -92,7 +102,6 @@ def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Recor
         raise Refused.of(damage)
     untouched = not confirmed and (target.word or not standing)
     answered = readings.answered(db, get.hand, get.target) if untouched else None
-    query = "SELECT key, seq FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY key"
     record = replies.Record(
         image=images.load(db, target.image),
         text=text,
@@ -100,12 +109,18 @@ def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Recor
         answered=answered or text,
         shown=_last_shown(db, get, sender),
         changed=targets.last_change(db, get.hand, target),
-        labels=[
-            labels.load(db, key).shown(seq, in_force=standing is not None and key == standing.key)
-            for key, seq in db.execute(query, (get.hand, image))
-        ],
+        labels=labels.ever(db, get.hand, [image]),
     )
     return record, target.box
+
+
+def history(db: Connection, asked: History) -> replies.History:
+    """The labels of the target's line, of its parts, and of former lines at its place."""
+    target = targets.find(db, asked.hand, asked.target) or _labelled(db, asked)
+    inks = [target.image]
+    if target.region:
+        inks += labelling.ever_at(db, asked.hand, regions.line_of(db, asked.hand, target.region))
+    return replies.History(labels.ever(db, asked.hand, dict.fromkeys(inks)))
 
 
 def note_transcription(db: Connection, read: Read, event: dict[str, Any]) -> int:
@@ -161,7 +176,7 @@ def _pictured(db: Connection, read: Read, target: Target) -> Read:
     return replace(read, image=images.load(db, target.image), unit=unit, target=None)
 
 
-def _labelled(db: Connection, get: Get) -> Target:
+def _labelled(db: Connection, get: Get | History) -> Target:
     """The image that the teach or correction `get.target` labelled."""
     row = db.execute(
         "SELECT image FROM entries WHERE hand = :hand AND id = :id AND text NOT NULL"

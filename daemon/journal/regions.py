@@ -48,6 +48,8 @@ class CutPage(Struct, frozen=True):
     height: int
     cutouts: list[Cutout]
     """In reading order, each after its parent."""
+    turn: int
+    ink: float | None
 
 
 class Region(NamedTuple):
@@ -98,6 +100,12 @@ def line_of(db: Connection, hand: str, region: Region) -> Region:
     return region
 
 
+def follower(db: Connection, hand: str, line: Region) -> str | None:
+    """The next line of a line's block."""
+    siblings = [each.id for each in children(db, hand, line.parent)]
+    return next(iter(siblings[siblings.index(line.id) + 1 :]), None)
+
+
 def put(
     db: Connection, hand: str, document: str, cutout: Cutout, position: int, drawn: int = 0
 ) -> None:
@@ -122,16 +130,16 @@ def insert_line(
     """Add a line and its parts: `before` another, else last in its block, or in the page's last."""
     line, *parts = cutouts
     blocks = [each.id for each in children(db, hand, document)]
-    if follower := find(db, hand, before) if before else None:
-        block = follower.parent
+    if later := find(db, hand, before) if before else None:
+        block = later.parent
     elif line.parent in blocks or not blocks:
         block = line.parent
     else:
         block = blocks[-1]
     if not blocks:
         put(db, hand, document, Cutout(block, document, None, Shape([])), 0)
-    order = [each.id for each in children(db, hand, block)]
-    order.insert(order.index(follower.id) if follower else len(order), line.id)
+    order = [each.id for each in children(db, hand, block) if each.id != line.id]
+    order.insert(order.index(later.id) if later else len(order), line.id)
     for position, cutout in enumerate([replace(line, parent=block), *parts]):
         put(db, hand, document, cutout, position, drawn)
     query = "UPDATE regions SET position = ? WHERE hand = ? AND id = ?"

@@ -1,19 +1,18 @@
 """A removed line is kept, with its place on the page, so that it can come back."""
 
-from collections.abc import Mapping
 from sqlite3 import Connection
 
 from msgspec.msgpack import decode, encode
 
 from copista.daemon.journal import checksums, images, regions
 from copista.daemon.journal.regions import Crop, Cutout, Region
+from copista.daemon.journal.steps import Manifest
 
 
 def keep(db: Connection, hand: str, line: Region, cause: str | None) -> list[Region]:
     """Store a line that is about to go, and return it with its parts."""
     whole = regions.family(db, hand, line)
-    siblings = [each.id for each in regions.children(db, hand, line.parent)]
-    follower = next(iter(siblings[siblings.index(line.id) + 1 :]), None)
+    follower = regions.follower(db, hand, line)
     cutouts = [
         Cutout(each.id, each.parent, each.unit, each.shape, _crop(db, each)) for each in whole
     ]
@@ -41,29 +40,37 @@ def discarded(db: Connection, hand: str, document: str) -> set[str]:
     return {line for (line,) in db.execute(query, (hand, document))}
 
 
-def undo(db: Connection, hand: str, seq: int, cause: str) -> bool:
-    """Bring back the line that the `discard` with this id removed, if it is still away."""
-    query = "SELECT line FROM removals WHERE hand = ? AND cause = ?"
-    if row := db.execute(query, (hand, cause)).fetchone():
-        _bring_back(db, hand, seq, row[0])
-    return row is not None
+def redrawn(db: Connection, hand: str) -> list[str]:
+    """The lines that were ever drawn in place of others."""
+    return [line for (line,) in db.execute("SELECT line FROM redrawn WHERE hand = ?", (hand,))]
 
 
-def restore(
-    db: Connection, hand: str, seq: int, removed: Mapping[str, str | None], then: int
-) -> None:
-    """Have those lines away that were `removed` at the entry `then`, and the others back."""
+def note_redrawn(db: Connection, hand: str, seq: int, document: str, line: str) -> int:
+    """Returns the entry that drew the line, which is an older one if it had this shape before."""
+    query = "SELECT drawn FROM removals WHERE hand = ? AND line = ?"
+    for (drawn,) in db.execute(query, (hand, line)):
+        return int(drawn)
+    db.execute("INSERT OR IGNORE INTO redrawn VALUES (?, ?, ?)", (hand, line, document))
+    return seq
+
+
+def restore(db: Connection, hand: str, seq: int, state: Manifest, then: int) -> None:
+    """Have those lines away that were away at the entry `then`, and the others back.
+
+    A line that has since replaced others goes, or its ink would be on the page twice.
+    """
+    removed = dict.fromkeys({*redrawn(db, hand)} - {*state.redrawn}) | state.removed
     query = "SELECT line FROM removals WHERE hand = ? AND drawn <= ? ORDER BY rowid DESC"
     for (line,) in db.execute(query, (hand, then)).fetchall():
         if line not in removed:
-            _bring_back(db, hand, seq, line)
+            bring_back(db, hand, seq, line)
     for id, cause in removed.items():
         if (present := regions.find(db, hand, id)) and present.unit == "line":
             remove(db, hand, seq, present, cause)
         db.execute("UPDATE removals SET cause = ? WHERE hand = ? AND line = ?", (cause, hand, id))
 
 
-def _bring_back(db: Connection, hand: str, seq: int, line: str) -> None:
+def bring_back(db: Connection, hand: str, seq: int, line: str) -> None:
     where = "hand = ? AND line = ?"
     checksums.verify(db, "removals", where, hand, line)
     query = f"SELECT document, follower, drawn, cutouts FROM removals WHERE {where}"

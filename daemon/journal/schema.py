@@ -72,6 +72,8 @@ CREATE INDEX labels_by_image ON labels (hand, image, rank);
 CREATE INDEX labels_by_rank ON labels (hand, rank);
 CREATE INDEX labels_by_id ON labels (hand, id);
 CREATE INDEX labels_by_document ON labels (hand, document) WHERE document NOT NULL;
+CREATE VIEW in_force AS SELECT * FROM labels WHERE text != '' AND rank = (SELECT max(rank)
+    FROM labels AS other WHERE other.hand = labels.hand AND other.image = labels.image);
 CREATE TABLE faults (  -- Work that broke the learner, which is skipped ever after.
     hand TEXT NOT NULL,
     seq INTEGER NOT NULL,
@@ -100,14 +102,29 @@ CREATE TABLE documents (
     id TEXT NOT NULL,
     added INTEGER NOT NULL,    -- a seq
     changed INTEGER NOT NULL,  -- the entry that last changed its layout
-    source TEXT,
+    source TEXT,               -- the one that it first came with
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
     scan BLOB NOT NULL,        -- a scans.digest
     xml BLOB,
     checksum INTEGER,
+    turn INTEGER,              -- the degrees clockwise that set it upright
+    ink REAL,                  -- the share of it that is ink
     UNIQUE (hand, id)
 );
+CREATE TABLE places (  -- Where each document stands in the volume.
+    hand TEXT NOT NULL,
+    id TEXT NOT NULL,
+    document TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    source TEXT,
+    name TEXT,
+    given TEXT,  -- the name that it came under
+    checksum INTEGER,
+    UNIQUE (hand, id)
+);
+CREATE INDEX places_in_order ON places (hand, position);
+CREATE INDEX places_by_document ON places (hand, document, position);
 CREATE TABLE discarded (hand TEXT, document TEXT, PRIMARY KEY (hand, document));  -- Removed pages.
 CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE regions (
@@ -131,13 +148,15 @@ CREATE TABLE removals (  -- Lines that were taken off their pages.
     hand TEXT NOT NULL,
     line TEXT NOT NULL,
     document TEXT NOT NULL,
-    cause TEXT,           -- the `discard`'s id, or NULL for a new layout
+    cause TEXT,           -- the id of the write that removed it, or NULL for a new layout
     follower TEXT,        -- the line that came next
     drawn INTEGER NOT NULL,
     cutouts BLOB NOT NULL,  -- the line and its parts, with their images
     checksum INTEGER,
     UNIQUE (hand, line)
 );
+-- The lines that were drawn in place of others.
+CREATE TABLE redrawn (hand TEXT, line TEXT, document TEXT, PRIMARY KEY (hand, line));
 CREATE TABLE readings (  -- The model's latest reading of each region, and of each lone line.
     hand TEXT NOT NULL,
     subject TEXT NOT NULL,     -- a region's id, or an image's digest in hex
@@ -146,8 +165,11 @@ CREATE TABLE readings (  -- The model's latest reading of each region, and of ea
     learned INTEGER NOT NULL,  -- the last entry that the model held
     result BLOB NOT NULL,      -- before any label is put in
     published TEXT,
+    characters INTEGER,
+    errors REAL,               -- how many of them are expected to be wrong
     UNIQUE (hand, subject)
 );
+CREATE INDEX readings_in_brief ON readings (hand, subject, characters, errors);
 CREATE INDEX readings_to_drop ON readings (age) WHERE age NOT NULL;
 CREATE TABLE words (  -- Every word that was found in a line, in any of its readings.
     hand TEXT NOT NULL,

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TypeVar
 
 from msgspec import Struct
 from rapidfuzz.distance import Levenshtein
 
+from copista.learner.direction import has_leftward, runs_leftward
 from copista.learner.text import GAP, SPACE
-from copista.proto.replies import Box
+from copista.proto.replies import Box, Word
 
 PAIRING_SLACK = 1.25
 """Equally many words pair off in order, unless that costs this many times the fewest edits."""
@@ -38,6 +41,9 @@ class Edit(Struct, frozen=True):
         return self.words[self.index].box
 
 
+Placed = TypeVar("Placed", Span, Word)
+
+
 def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]:
     """What a line's labels, oldest first, come to. A last whole label is laid over `words`."""
     whole, spans = "", list[Span]()
@@ -50,16 +56,32 @@ def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]
         spans = [span for span in spans if not overlaps(span.box, label.box)]
         spans.append(Span(label.text, label.box))
         spans += [Span(GAP, word.box) for word in label.words if not _is_covered(word, spans)]
-        spans.sort(key=lambda span: span.box[0] + span.box[2])
+        spans = in_reading_order(spans, label.words)
     return place(whole, words) if whole else spans
 
 
+def in_reading_order(words: Iterable[Placed], read: Iterable[Span | Word] = ()) -> list[Placed]:
+    """A line's words as they are typed. What was `read` there helps to tell its direction."""
+    ordered = sorted(words, key=lambda word: word.box[0] + word.box[2])
+    if not has_leftward(text := "".join(word.text for word in (*ordered, *read))):
+        return ordered
+    leftward = runs_leftward(text)
+
+    def is_contrary(word: Placed) -> bool:
+        return runs_leftward(word.text) != leftward and any(map(str.isalpha, word.text))
+
+    runs = groupby(ordered[:: -1 if leftward else 1], is_contrary)
+    return [word for contrary, run in runs for word in [*run][:: -1 if contrary else 1]]
+
+
 def spell(spans: Iterable[Span]) -> str:
-    texts: list[str] = []
-    for span in spans:
-        if span.text and [span.text, *texts[-1:]] != [GAP, GAP]:
-            texts.append(span.text)
-    return SPACE.join(texts)
+    return join(span.text for span in spans)
+
+
+def join(pieces: Iterable[str]) -> str:
+    """Texts as one, in which gaps that meet are one gap."""
+    words = groupby(SPACE.join(pieces).split(), lambda word: word == GAP)
+    return SPACE.join(GAP if is_gap else SPACE.join(run) for is_gap, run in words)
 
 
 def place(text: str, words: Sequence[Span]) -> list[Span]:

@@ -211,7 +211,7 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
     then, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
     put_in_force(db, hand, seq, manifest)
-    removals.restore(db, hand, seq, manifest.removed, then)
+    removals.restore(db, hand, seq, manifest, then)
     return [save, Become(manifest)]
 
 
@@ -224,9 +224,8 @@ def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> Non
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
     lists = lexicons(db, hand), texts(db, hand)
-    return Manifest(
-        settings(db, hand), *lists, labels.ranked(db, hand), model, removals.lines(db, hand)
-    )
+    lines = removals.lines(db, hand), removals.redrawn(db, hand)
+    return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model, *lines)
 
 
 def _put_lexicons(db: Connection, hand: str, seq: int, keys: dict[str, int]) -> None:

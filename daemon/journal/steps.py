@@ -1,8 +1,11 @@
 """What an entry asks of a hand's model. The journal decides; a worker only follows."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from msgspec import Struct
+
+from copista.proto.replies import Kept
 
 
 class Manifest(Struct, frozen=True):
@@ -17,6 +20,8 @@ class Manifest(Struct, frozen=True):
     """The name of a saved model of this state, which may be missing or stale."""
     removed: dict[str, str | None] = {}
     """The lines that were off their pages, each with the id of any `discard` that removed it."""
+    redrawn: list[str] = []
+    """The lines that had been drawn in place of others."""
 
 
 class Learn(Struct, tag=True):
@@ -55,3 +60,18 @@ class Become(Struct, tag=True):
 
 
 Step = Learn | Forget | SetLexicon | SetText | Save | Become
+
+
+class Effect(NamedTuple):
+    """What a write came to: steps for the model, and what its entry and its receipt say."""
+
+    steps: list[Step]
+    image: bytes | None = None
+    text: str | None = None
+    name: str | None = None
+    previous: str | None = None
+    undone: int | None = None
+    changed: bool | None = None
+    kept: Sequence[Kept] = ()
+    lines: Sequence[str] = ()
+    replaced: Sequence[str] = ()

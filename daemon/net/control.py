@@ -58,7 +58,7 @@ class Control:
         self._weight += weight
         try:
             with refusing():
-                held = tcp.right(key) if tcp else "administer"
+                name, held = tcp.holder(key) if tcp else (None, "administer")
                 if len(body) != 1:
                     raise Refused("invalid", "send one frame, holding a msgpack map")
                 request = wire.parse(body[0])
@@ -66,9 +66,11 @@ class Control:
                 if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
                     raise Refused("busy", "too many requests are under way; send it again shortly")
                 sender = None if held == "administer" else key
-                outcome = await self._router.answer(request, streamed=False, sender=sender)
+                outcome = await self._router.answer(
+                    request, streamed=False, sender=sender, author=name
+                )
                 if tcp:
-                    tcp.right(key)  # It may have been revoked in the meantime.
+                    tcp.holder(key)  # It may have been revoked in the meantime.
                 reply = self._track(envelope[0], wire.reply(request.id, outcome))
         except Refused as refusal:
             reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))

@@ -11,8 +11,9 @@ NEEDED: dict[str, Right] = {
     **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
     **dict.fromkeys(("labels", "transcriptions", "settings", "written", "shown"), "read"),
     **dict.fromkeys(("documents", "layout", "scan", "model", "checkpoints"), "read"),
-    **dict.fromkeys(("search", "queue", "suspects", "alphabet"), "read"),
+    **dict.fromkeys(("search", "queue", "suspects", "alphabet", "history"), "read"),
     **dict.fromkeys(("document", "stage", "draw", "redo", "wrote"), "teach"),
+    **dict.fromkeys(("redraw", "move", "retitle", "turn"), "teach"),
     "discard": "administer",
     **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),
 }

@@ -33,11 +33,11 @@ class TcpSockets:
         self.control = self._listen(zmq.ROUTER, "control", port)
         self._events = self._listen(zmq.XPUB, "events", port + 1)
 
-    def right(self, key: str) -> Right:
-        """What a public key may do at this moment."""
-        if not (right := self._rights().get(key)):
+    def holder(self, key: str) -> tuple[str, Right]:
+        """A public key's name, and what it may do at this moment."""
+        if not (holder := self._rights().get(key)):
             raise Refused("forbidden", "this key is revoked; ask the daemon's owner for a new one")
-        return right
+        return holder
 
     def publish(self, frames: list[bytes]) -> None:
         if self._subscribers and not self._subscribers <= self._rights().keys():
@@ -72,9 +72,11 @@ class TcpSockets:
             )
             await asyncio.sleep(0)
 
-    def _rights(self) -> dict[str, Right]:
+    def _rights(self) -> dict[str, tuple[str, Right]]:
         try:
-            return {grant.public: grant.right for grant in self._keyring.grants().values()}
+            return {
+                each.public: (name, each.right) for name, each in self._keyring.grants().items()
+            }
         except OSError as error:
             if self._fault != str(error):
                 self._fault = str(error)

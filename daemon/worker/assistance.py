@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from copista.daemon.journal import images, labels, outcomes, readings
+from copista.daemon.journal import images, outcomes, readings
 from copista.daemon.journal.hits import Find, Findings
 from copista.daemon.journal.opening import read_journal
 from copista.learner.assistance.queue import most_instructive
@@ -20,8 +20,6 @@ from copista.proto.replies import Letter, Sample
 SPARE = 4
 """A search returns this many times its count, as hits on confirmed words are dropped later."""
 
-
-_IN_FORCE = f"FROM labels WHERE hand = ? AND {labels.IN_FORCE}"
 _ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
 
@@ -50,7 +48,9 @@ def _unconfirmed(db: Connection, hand: str) -> list[tuple[str, bytes, float, byt
 
 
 def _search(db: Connection, asked: messages.Search) -> list[Find]:
-    query = f"SELECT image, text {_IN_FORCE} AND NOT {_ON_REMOVED_PAGE} ORDER BY rank"
+    query = (
+        f"SELECT image, text FROM in_force WHERE hand = ? AND NOT {_ON_REMOVED_PAGE} ORDER BY rank"
+    )
     known = db.execute(query, (asked.hand,))
     finds = [Find(None, image, 1.0) for image, text in known if matches(asked.query, text)]
     held = _unconfirmed(db, asked.hand)
@@ -70,7 +70,7 @@ def _suspects(db: Connection, hand: Hand, asked: messages.Suspects) -> list[Find
     """The hand knows nothing of labels that it was never given, as when they crashed it."""
     skipped = outcomes.unlearned(db, asked.hand).keys() - set(map(bytes.fromhex, hand.labels))
     finds = [Find(None, image, 1.0) for image in sorted(skipped)]
-    query = f"SELECT image {_IN_FORCE} AND {_ON_REMOVED_PAGE}"
+    query = f"SELECT image FROM in_force WHERE hand = ? AND {_ON_REMOVED_PAGE}"
     removed = {image for (image,) in db.execute(query, (asked.hand,))}
     for each in hand.suspects(asked.count + len(removed)):
         finds.append(Find(None, bytes.fromhex(each.label), float(each.doubt), None, each.reading))
@@ -80,8 +80,8 @@ def _suspects(db: Connection, hand: Hand, asked: messages.Suspects) -> list[Find
 def _alphabet(db: Connection, hand: Hand, asked: messages.Alphabet) -> list[Letter]:
     counts: Counter[str] = Counter()
     samples: defaultdict[str, list[Sample]] = defaultdict(list)
-    query = f"SELECT id, image, text, unit {_IN_FORCE} AND error IS NULL ORDER BY rank DESC"
-    for id, image, text, unit in db.execute(query, (asked.hand,)):
+    query = "SELECT id, image, text, unit FROM in_force WHERE hand = ? AND error IS NULL"
+    for id, image, text, unit in db.execute(f"{query} ORDER BY rank DESC", (asked.hand,)):
         signs = [sign for sign in graphemes(text) if sign not in (SPACE, GAP)]
         counts.update(signs)
         if wanted := {sign for sign in signs if len(samples[sign]) < asked.samples}:

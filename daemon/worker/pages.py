@@ -1,19 +1,28 @@
-"""Finding a page's lines and crop them out, in a process of its own."""
+"""Finding a page's lines and cropping them out, in a process of its own."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from msgspec.msgpack import encode
 
 from copista.daemon.journal import images
-from copista.daemon.journal.geometry import Placement, Shape
+from copista.daemon.journal.geometry import Placement, Shape, unturning
+from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
+from copista.learner.layout.page import Line
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Block, Point, Region, Unit
+
+if TYPE_CHECKING:
+    from copista.learner.layout import cropping
 
 UNITS: tuple[Unit, ...] = ("line", "word", "character")
 """What a region is, by its depth in a block."""
@@ -40,43 +49,80 @@ def check(blocks: Sequence[Block]) -> None:
         )
 
 
-def cut_page(scan: bytes, blocks: list[Block] | None, known: set[str], name: str | None) -> CutPage:
+def cut_lines(
+    grey: Grey, blocks: list[Block] | None, turn: int = 0
+) -> "tuple[list[Block], list[cropping.Crop | None]]":
+    """A page's blocks, which are found if there are none, and the image of each line in order.
+
+    The page is turned clockwise for the work, but all points are those of `grey`.
+    """
+    blocks = _find(grey, turn) if blocks is None else blocks
+    return blocks, _cut(grey, [line for block in blocks for line in block.lines], turn)
+
+
+def cut_page(
+    scan: bytes, blocks: list[Block] | None, known: Mapping[str, int], name: str | None
+) -> CutPage:
     """With no `blocks`, a layout is found, unless the page is among the `known` documents.
 
-    A file that is held already keeps its `name`, however it now decodes.
+    Those come with their turns. A file that is held already keeps its `name`, however it now
+    decodes.
     """
     grey = images.pixels(scan, limits.SCAN_PIXELS)
     document = name or f"page-{digest(grey).hex()[:20]}"
-    if blocks is None:
-        blocks = [] if document in known else _find(grey)
-    given = list(_flatten(document, blocks))
-    lines = [each for each in given if each.unit == "line"]
-    parts = [each for each in given if each.unit in UNITS[1:]]
-    # Lines are cut apart from their parts, so that their images do not depend on those.
-    crops = _cut(grey, lines, 0) | (_cut(grey, lines + parts, len(lines)) if parts else {})
-    cutouts = [Cutout(*each, crops.get(each.id)) for each in given]
-    return CutPage(document, grey.shape[1], grey.shape[0], cutouts)
+    if blocks is None and document in known:
+        blocks = []
+    return _cut_page(grey, document, blocks, known.get(document, 0))
+
+
+def cut_stored(
+    folder: Path, hand: str, document: str, blocks: list[Block] | None, turn: int
+) -> CutPage:
+    """The same for a page that the journal holds. With no `blocks`, a layout is found."""
+    with closing(read_journal(folder)) as db:
+        scan = images.load_scan(db, hand, document)
+    return _cut_page(images.pixels(scan, limits.SCAN_PIXELS), document, blocks, turn)
 
 
 def line_ids(document: str, blocks: list[Block]) -> list[str]:
     return [each.id for each in _flatten(document, blocks) if each.unit == "line"]
 
 
-def _find(grey: Grey) -> list[Block]:
+def _cut_page(grey: Grey, document: str, blocks: list[Block] | None, turn: int) -> CutPage:
+    blocks, crops = cut_lines(grey, blocks, turn)
+    given = list(_flatten(document, blocks))
+    regions = [each for each in given if each.unit == "line"]
+    if parts := [each for each in given if each.unit in UNITS[1:]]:
+        # Lines are cut apart from their parts, so that their images do not depend on those.
+        regions += parts
+        crops += _cut(grey, [each.shape for each in regions], turn)[len(crops) :]
+    packed = {each.id: _pack(crop) for each, crop in zip(regions, crops, strict=True) if crop}
+    cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
+    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, None)
+
+
+def _find(grey: Grey, turn: int) -> list[Block]:
     from copista.learner.layout.finding import find_layout  # The front never loads numba.
 
+    back = unturning(turn, (grey.shape[1], grey.shape[0]))
     return [
         Block(
-            [Region(_plain(line.polygon), _plain(line.baseline)) for line in block.lines],
-            _plain(block.polygon),
+            [Region(_moved(p.polygon, back), _moved(p.baseline, back)) for p in block.lines],
+            _moved(block.polygon, back),
             block.kind,
+            cell=block.cell,
         )
-        for block in find_layout(grey)
+        for block in find_layout(_turned(grey, turn))
     ]
 
 
-def _plain(points: Iterable[Point]) -> list[Point]:
-    return [(int(x), int(y)) for x, y in points]
+def _turned(grey: Grey, turn: int) -> Grey:
+    return np.ascontiguousarray(np.rot90(grey, -turn // 90))
+
+
+def _moved(points: Iterable[Point], matrix: np.ndarray) -> list[Point]:
+    there = np.array([(x, y, 1) for x, y in points]).reshape(-1, 3) @ matrix[:2].T
+    return [(x, y) for x, y in np.rint(there).astype(int).tolist()]
 
 
 def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
@@ -94,20 +140,26 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
             yield from below(one.id, each.parts, depth + 1)
 
     for block in blocks:
-        yield (top := named(document, None, Shape(block.polygon, [], block.key, block.kind)))
+        shape = Shape(block.polygon, [], block.key, block.kind, block.cell)
+        yield (top := named(document, None, shape))
         yield from below(top.id, block.lines, 0)
 
 
-def _cut(grey: Grey, given: list[_Given], first: int) -> dict[str, Crop]:
-    """The images of the regions from `first` on. Those before only help to set the scale."""
+def _cut(grey: Grey, shapes: Sequence[Region | Shape], turn: int) -> "list[cropping.Crop | None]":
     from copista.learner.layout.cropping import crop_lines  # The front never loads numba.
-    from copista.learner.layout.page import Line
 
-    lines = [Line(tuple(each.shape.polygon), tuple(each.shape.baseline)) for each in given]
-    kept = {}
-    for each, crop in zip(given[first:], crop_lines(grey, lines)[first:], strict=True):
-        if crop and crop.grey.size <= limits.IMAGE_PIXELS:
-            height, width = crop.grey.shape
-            placement = Placement(crop.placement.tolist(), (width, height), crop.page_size)
-            kept[each.id] = Crop(digest(crop.grey), images.png(crop.grey), placement)
-    return kept
+    back = unturning(turn, size := (grey.shape[1], grey.shape[0]))
+    forth = np.linalg.inv(back)
+    lines = [Line((*_moved(p.polygon, forth),), (*_moved(p.baseline, forth),)) for p in shapes]
+    return [
+        replace(crop, placement=back[:2] @ [*crop.placement, (0, 0, 1)], page_size=size)
+        if crop and crop.grey.size <= limits.IMAGE_PIXELS
+        else None
+        for crop in crop_lines(_turned(grey, turn), lines)
+    ]
+
+
+def _pack(crop: "cropping.Crop") -> Crop:
+    height, width = crop.grey.shape
+    placement = Placement(crop.placement.tolist(), (width, height), crop.page_size)
+    return Crop(digest(crop.grey), images.png(crop.grey), placement)

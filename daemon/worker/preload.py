@@ -14,5 +14,5 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 threadpool_limits(1)  # Reading threads already fill the cores.
 warm_up()
 stripes = b"P5 64 32 255\n" + bytes(512 * [0, 255, 255, 255])
-cut_page(stripes, [Block([Region([(0, 0), (64, 32)])])], set(), None)
+cut_page(stripes, [Block([Region([(0, 0), (64, 32)])])], {}, None)
 gc.freeze()  # A collection would otherwise copy the pages that workers share.

@@ -51,10 +51,11 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     values = {"image": draw("on"), "text": "on", "settings": {}, "words": ["on"], "name": "mine"}
     values |= {"checkpoint": "sent", "query": "on", "texts": {"read": "on"}, "fingerprints": ["0f"]}
     values |= {"data": b"x", "size": 1, "line": {"polygon": [[0, 0], [50, 60]]}}
+    values |= {"lines": [], "degrees": 90}
     page = None
     for kind, (required, _, held) in table("| type | fields").items():
         values["target"] = "teach" if kind in ("undo", "redo") else "read"
-        if kind in ("layout", "scan", "draw", "discard"):
+        if kind in ("layout", "scan", "draw", "move", "retitle", "turn", "discard"):
             values["target"] = page
         if kind.title() in CHOSEN:
             required -= {"target", "staged", "lexicon"}
@@ -69,6 +70,8 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
         reply = ask(kind, id=kind, **{name: values[name] for name in required} | extra)
         assert set(reply) == {"v", "id", "ok"} | held, reply
         page = reply.get("document", page)
+        if kind == "draw":
+            values["targets"] = reply["lines"]
         if kind == "download":
             values |= {"data": reply["data"], "size": reply["size"]}
     assert set(reply["hands"][hand]) == set(table("| field | meaning |\n| --- | --- |\n| `labels`"))

@@ -33,3 +33,10 @@ def edit(reading, index, text):
 def test_a_words_correction_changes_only_its_own_part_of_the_line(labels, expected):
     labels = [each.replace("_", GAP) if isinstance(each, str) else each for each in labels]
     assert spell(fold(labels)) == expected.replace("_", GAP)
+
+
+def test_a_right_to_left_line_is_spelt_as_it_is_typed():
+    lefts = {"ספר": 300, "Le": 100, "Mans": 200, "שלום": 0}
+    words = [Span(text, (x, 0, x + 80, 20)) for text, x in lefts.items()]
+    assert spell(fold([Edit(words, 0, "ספרי")])) == "ספרי \ufffd"
+    assert spell(fold([" ".join(lefts), Edit(words, 3, "חלום")])) == "ספר Le Mans חלום"

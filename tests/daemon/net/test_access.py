@@ -85,6 +85,32 @@ def test_a_key_that_may_only_teach_replaces_only_its_own_labels(admit, client, h
     assert not list(client.labels())
 
 
+def test_such_a_key_signs_its_work_and_may_only_fill_the_gaps_in_another_persons(
+    admit, client, hand, print_page
+):
+    scan, lines = print_page("one two", "ten")
+    line, other = client.document(scan, [Block(lines)]).given
+    first, second = client.read_region(line).words
+    owners = [client.correct(first.id, "one", author="ana"), client.correct(other, "ten")]
+    with Client(admit("teach"), hand) as teacher:
+        assert {
+            code(teacher.correct, first.id, "on"),
+            code(teacher.correct, line, "on two"),
+            code(teacher.teach_region, other, "tin"),
+            code(teacher.undo, owners[0].id),
+            code(teacher.redraw, [other], []),
+        } == {"forbidden"}
+        assert not teacher.correct(other, "ten").changed
+        teacher.correct(second.id, "too")
+        mine = teacher.correct(line, "one two")
+        assert code(teacher.correct, first.id, "on") == "forbidden"
+        assert teacher.undo(mine.id).changed
+    history = [(each.author, each.word, each.undone) for each in client.history(line)]
+    (name,) = {author for author, _, _ in history[1:]}
+    assert name in Keyring(client.folder).grants()
+    assert history == [("ana", "one", False), (name, "too", False), (name, None, True)]
+
+
 def test_a_key_that_may_only_read_changes_no_page_and_nobodys_confirmation(
     admit, client, hand, print_page
 ):

@@ -1,0 +1,218 @@
+"""What people do to a page's lines: draw, redraw, move and discard them, and take that back."""
+
+import time
+from sqlite3 import Connection
+
+from msgspec.msgpack import encode
+from msgspec.structs import replace
+
+from copista.daemon.journal import (
+    geometry,
+    ids,
+    labels,
+    precedence,
+    regions,
+    removals,
+    spans,
+    targets,
+    volume,
+)
+from copista.daemon.journal.regions import Cutout, CutPage, Region
+from copista.daemon.journal.steps import Effect, Learn, Step
+from copista.learner.text import GAP
+from copista.proto import limits
+from copista.proto.errors import Refused
+from copista.proto.messages import Discard, Draw, Message, Move, Redraw
+from copista.proto.replies import Receipt
+
+ACTIONS = ("draw", "redraw", "move", "discard")
+
+
+def page_of(db: Connection, write: Draw | Redraw) -> str:
+    """The document that is drawn on."""
+    if isinstance(write, Redraw):
+        return _lines(db, write)[0].document
+    if (block := regions.find(db, write.hand, write.target)) and block.unit is None:
+        return block.document
+    query = "SELECT 1 FROM documents WHERE hand = ? AND id = ?"
+    if not db.execute(query, (write.hand, write.target)).fetchone():
+        raise ids.unknown(write, "document or block", write.target)
+    return write.target
+
+
+def draw(write: Draw, found: CutPage, db: Connection, seq: int) -> Effect:
+    """Add the line that is alone in the last block that was cut."""
+    hand, document = write.hand, page_of(db, write)
+    spare, ((line, *parts),) = _drawn(db, hand, found)
+    blocks = [each.id for each in regions.children(db, hand, document)]
+    blocks = blocks if write.target == document else [write.target]
+    others = [each for block in blocks for each in regions.children(db, hand, block)]
+    block, before = blocks[-1] if blocks else spare, write.before
+    if before and before not in {each.id for each in others}:
+        raise ids.unknown(write, f"line in {write.target!r} with the id", before)
+    if write.fit and not before and (legible := [each for each in others if each.placement]):
+        block, before = _fit(line, legible, found.turn)
+    regions.insert_line(db, hand, document, [replace(line, parent=block), *parts], before, seq)
+    regions.touch(db, hand, document, seq)
+    return Effect([], name=line.id, lines=[line.id])
+
+
+def redraw(
+    write: Redraw, found: CutPage | None, sender: str | None, db: Connection, seq: int
+) -> Effect:
+    """Put the lines of the last block that was cut in place of the targets."""
+    hand, old = write.hand, _lines(db, write)
+    inks = [target for line in old if (target := targets.of_region(line))]
+    if write.if_seq is not None:
+        changed = max((targets.last_change(db, hand, each) for each in inks), default=0)
+        if changed > write.if_seq:
+            raise Refused("conflict", f"a label changed at seq {changed}; look at the lines again")
+    theirs = _labels_on(db, hand, old)
+    precedence.check_own(theirs, sender)
+    said = [targets.said(db, hand, each) or GAP for each in inks]
+    texts = _texts(write, spans.join(said))
+    new = _drawn(db, hand, found)[1] if found else []
+
+    first, cause = old[0], labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
+    for line, *parts in new:
+        drawn = removals.note_redrawn(db, hand, seq, first.document, line.id)
+        regions.insert_line(db, hand, first.document, [line, *parts], first.id, drawn)
+    steps = _take_away(db, hand, seq, old, cause)
+    carried = {word for text in said for word in text.split()} | {GAP}
+    for (line, *_), text in zip(new, texts, strict=True):
+        if text:
+            assert line.crop
+            label = cause._replace(
+                image=line.crop.image,
+                text=text,
+                author=theirs[-1].author if theirs and carried >= {*text.split()} else write.author,
+                document=first.document,
+                outline=encode(line.outline),
+                origin="correct",
+            )
+            steps += labels.add(db, hand, seq, label, Learn(0))
+    return Effect(steps, lines=[line.id for line, *_ in new], replaced=[line.id for line in old])
+
+
+def discard(write: Discard, db: Connection, seq: int) -> Effect:
+    line = _line(db, write, write.target, "document, place or line")
+    cause = labels.Label(write.id, b"", "", "line", None, time.time())
+    return Effect(_take_away(db, write.hand, seq, [line], cause), replaced=[line.id])
+
+
+def move(write: Move, db: Connection, seq: int) -> Effect:
+    """A line's receipt says what it now stands before, and what it stood before."""
+    if volume.find(db, write.hand, write.target):
+        volume.move(db, write)
+        return Effect([])
+    line = _line(db, write, write.target, "place or line")
+    previous = regions.follower(db, write.hand, line) or line.parent
+    _move(db, seq, write, line, before := write.before or line.parent)
+    return Effect([], name=before, previous=previous, lines=[line.id])
+
+
+def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float) -> bool:
+    """Undo or redo, as `write` asks, what an entry did to a page. Returns whether that changed."""
+    hand, undoing = write.hand, write.type == "undo"
+    if done.previous:
+        before = done.previous if undoing else done.name
+        assert before
+        return _move(db, seq, write, _line(db, write, done.lines[0], "line"), before)
+    made = done.lines or ([done.name] if done.name else [])
+    leaving, returning = (made, done.replaced) if undoing else (done.replaced, made)
+    away = removals.lines(db, hand)
+    returning = [id for id in returning if away.get(id) == done.id]
+    present = [line for id in leaving if (line := regions.find(db, hand, id))]
+    if not (returning if made and done.replaced else returning or present):
+        return False
+    is_newer = (
+        label.time > when and label.id != done.id for label in _labels_on(db, hand, present)
+    )
+    if len(present) < len(leaving) or any(is_newer):
+        raise Refused("conflict", "its lines have been labelled or changed since; undo that first")
+    for id in returning:
+        removals.bring_back(db, hand, seq, id)
+    for line in present:
+        removals.remove(db, hand, seq, line, done.id)
+    return True
+
+
+def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cutout]]]:
+    """The id of the last block that was cut, and each of its lines with its parts."""
+    last = max(number for number, cutout in enumerate(found.cutouts) if cutout.unit is None)
+    block, *cutouts = found.cutouts[last:]
+    if len(regions.within(db, hand, found.document)) + len(cutouts) > limits.REGIONS:
+        raise Refused("too_large", f"a page may have {limits.REGIONS:,} regions")
+    if any(regions.find(db, hand, cutout.id) for cutout in cutouts):
+        raise Refused("conflict", "the page has a region of that very shape already")
+    lines: list[list[Cutout]] = []
+    for cutout in cutouts:
+        if cutout.unit == "line":
+            if not cutout.crop:
+                raise Refused("invalid", "the line holds nothing of the page; check its points")
+            lines.append([])
+        lines[-1].append(cutout)
+    return block.id, lines
+
+
+def _fit(line: Cutout, others: list[Region], turn: int) -> tuple[str, str | None]:
+    """The block of the nearest line, and the first line there that is read after this one."""
+    box = geometry.upright_box(line.outline, turn)
+    boxes = {each.id: geometry.upright_box(each.outline, turn) for each in others}
+    block = min(others, key=lambda each: geometry.distance(box, boxes[each.id])).parent
+    later = (p.id for p in others if p.parent == block and geometry.precedes(box, boxes[p.id]))
+    return block, next(later, None)
+
+
+def _texts(write: Redraw, joined: str) -> list[str]:
+    """The label of each new line, or nothing. Typed text is never dropped unasked."""
+    texts = write.texts
+    if texts is None:
+        if joined != GAP and len(write.lines) > 1:
+            raise Refused("invalid", f"the line has the label {joined!r}; share it out as `texts`")
+        texts = [joined] * len(write.lines)
+    if max(map(len, texts), default=0) > limits.TEXT_CHARACTERS:
+        raise Refused("too_large", f"a line may have {limits.TEXT_CHARACTERS:,} characters")
+    return [labels.clean(text) if text.replace(GAP, "").strip() else "" for text in texts]
+
+
+def _take_away(
+    db: Connection, hand: str, seq: int, lines: list[Region], cause: labels.Label
+) -> list[Step]:
+    """Remove lines, and keep their labels out of force until `cause` is undone."""
+    gone = [each for line in lines for each in removals.remove(db, hand, seq, line, cause.id)]
+    present = {region.image for region in regions.within(db, hand, lines[0].document)}
+    former = dict.fromkeys(each.image for each in gone if each.image and each.image not in present)
+    return labels.cover(db, hand, seq, cause, list(former))
+
+
+def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -> bool:
+    """Put a line before another, or last in a block. Returns whether it stood elsewhere."""
+    hand, there = write.hand, regions.find(db, write.hand, before)
+    if not there or there.document != line.document or there.unit not in (None, "line"):
+        raise ids.unknown(write, "line or block on that page with the id", before)
+    if before in (line.id, regions.follower(db, hand, line) or line.parent):
+        return False
+    moved = Cutout(line.id, there.id, "line", replace(line.shape, moved=True))
+    regions.insert_line(db, hand, line.document, [moved], there.unit and there.id, line.drawn)
+    regions.touch(db, hand, line.document, seq)
+    return True
+
+
+def _labels_on(db: Connection, hand: str, lines: list[Region]) -> list[labels.Label]:
+    """The labels of lines and their parts that count, oldest first."""
+    inks = [each.image for line in lines for each in regions.family(db, hand, line) if each.image]
+    return labels.history(db, hand, [ink for ink in inks if labels.in_force(db, hand, ink)])
+
+
+def _lines(db: Connection, write: Redraw) -> list[Region]:
+    lines = [_line(db, write, id, "line") for id in dict.fromkeys(write.targets)]
+    if len({line.document for line in lines}) > 1:
+        raise Refused("invalid", "`targets` must be lines of one page")
+    return lines
+
+
+def _line(db: Connection, write: Message, id: str, kind: str) -> Region:
+    if (line := regions.find(db, write.hand, id)) and line.unit == "line":
+        return line
+    raise ids.unknown(write, kind, id)
