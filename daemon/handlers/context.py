@@ -23,7 +23,7 @@ from copista.proto.replies import Box, Receipt
 PAGES_AT_ONCE = 2
 """How many pages are cut into lines at a time. A large one takes a gigabyte."""
 
-Signed = TypeVar("Signed", Teach, Correct, Redraw)
+Signed = TypeVar("Signed", bound=Teach | Correct | Redraw)
 Result = TypeVar("Result")
 
 

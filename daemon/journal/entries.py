@@ -177,7 +177,7 @@ def reverse(
     """Take back the write `target`, or bring it back: its labels, and what it did to a page."""
     hand, query = write.hand, "SELECT seq, action, time, receipt FROM entries"
     found = db.execute(f"{query} WHERE hand = ? AND id = ?", (hand, write.target)).fetchone()
-    entry, action, when, receipt = found or (None, None, None, None)
+    entry, action, when, receipt = found or (None, "", 0.0, b"")
     rows = _given(db, write, entry if action in ("teach", "correct", *drawing.ACTIONS) else None)
     precedence.check_own((labels.load(db, row.key) for row in rows), sender)
     redrew = action in drawing.ACTIONS and drawing.reverse(

@@ -41,7 +41,7 @@ class Edit(Struct, frozen=True):
         return self.words[self.index].box
 
 
-Placed = TypeVar("Placed", Span, Word)
+Placed = TypeVar("Placed", bound=Span | Word)
 
 
 def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]:
@@ -63,7 +63,8 @@ def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]
 def in_reading_order(words: Iterable[Placed], read: Iterable[Span | Word] = ()) -> list[Placed]:
     """A line's words as they are typed. What was `read` there helps to tell its direction."""
     ordered = sorted(words, key=lambda word: word.box[0] + word.box[2])
-    if not has_leftward(text := "".join(word.text for word in (*ordered, *read))):
+    text = "".join([word.text for word in ordered] + [word.text for word in read])
+    if not has_leftward(text):
         return ordered
     leftward = runs_leftward(text)
 

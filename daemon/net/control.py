@@ -11,6 +11,7 @@ from copista.daemon.net import rights
 from copista.daemon.net.tcp import TcpSockets
 from copista.proto import messages, wire
 from copista.proto.errors import Refused, refusing
+from copista.proto.keys import Right
 
 CONTROL_BYTES = 256 << 20
 """How much the control requests under way may weigh, before more get `busy`."""
@@ -20,6 +21,8 @@ LARGE_REPLY_BYTES = 16 << 10
 UNREAD_BYTES = 64 << 20
 """How much of large replies one peer may leave unread, before its next one becomes `busy`."""
 ALL_UNREAD_BYTES = 512 << 20
+OWNER: tuple[str | None, Right] = (None, "administer")
+"""The name and the right of whoever reaches the folder's own socket."""
 
 
 class Unread(NamedTuple):
@@ -58,7 +61,7 @@ class Control:
         self._weight += weight
         try:
             with refusing():
-                name, held = tcp.holder(key) if tcp else (None, "administer")
+                name, held = tcp.holder(key) if tcp else OWNER
                 if len(body) != 1:
                     raise Refused("invalid", "send one frame, holding a msgpack map")
                 request = wire.parse(body[0])
