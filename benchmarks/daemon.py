@@ -17,7 +17,7 @@ from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.samples import Sample, find_samples
 from copista.clients.inputs.text import read_lexicon
-from copista.clients.scores import Scores
+from copista.learner.scores import Scores
 from copista.proto.errors import Refused
 from copista.proto.folder import Folder
 from copista.proto.messages import Read, Teach

@@ -14,10 +14,8 @@ from benchmarks import pages
 from benchmarks.daemon import serving
 from benchmarks.figure import Figure, error_rate
 from copista import Client, Hand
-from copista.clients.evaluation.calibration import calibration_error
-from copista.clients.evaluation.findings import Findings
 from copista.clients.inputs.finding import find_pages
-from copista.clients.scores import Scores
+from copista.clients.workflows.evaluate.findings import Findings, calibration_error
 from copista.learner.arrays import Bytes, part
 from copista.learner.engines.default.alignment import likeliest
 from copista.learner.engines.default.model import Model
@@ -26,6 +24,7 @@ from copista.learner.imaging.decoding import decode
 from copista.learner.layout.cropping import crop_lines
 from copista.learner.layout.page import Line
 from copista.learner.network.strip import ink_of
+from copista.learner.scores import Scores
 from copista.learner.text import GAP, normalise
 
 FIRST_LINES = (1, 5, 10)

@@ -18,7 +18,7 @@ from benchmarks.figure import Figure, error_rate
 from benchmarks.peer import seconds
 from copista.clients.formats.model import Page
 from copista.clients.inputs.finding import find_pages
-from copista.clients.scores import Scores
+from copista.learner.scores import Scores
 
 WASHINGTON = "washington/pages"
 CORPORA = {

@@ -12,8 +12,8 @@ from PIL import Image
 from benchmarks import pages
 from benchmarks.figure import Figure, error_rate
 from benchmarks.lines import lines_of
-from copista.clients.scores import Scores
 from copista.learner.network.runtime import onnxruntime
+from copista.learner.scores import Scores
 from copista.learner.text import normalise
 
 HEIGHT = 48

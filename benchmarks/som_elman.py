@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.figure import Figure
 from benchmarks.som_elman_baselines import Trial
-from copista.clients.evaluation.calibration import calibration_error
+from copista.clients.workflows.evaluate.findings import calibration_error
 from copista.learner.arrays import Bytes
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import pixels

@@ -14,9 +14,9 @@ from tempfile import mkdtemp
 from benchmarks.daemon import Daemon, copied, read, samples, score, serving, teach
 from benchmarks.peer import on_cores, seconds
 from copista import Client
-from copista.clients.evaluation.calibration import calibration_error
 from copista.clients.inputs.samples import Sample
-from copista.clients.scores import Scores
+from copista.clients.workflows.evaluate.findings import calibration_error
+from copista.learner.scores import Scores
 
 LANGUAGE = "en"
 STAGES = (0, 1, 2, 4, 10)

@@ -7,8 +7,8 @@ from benchmarks import ten_pages
 from benchmarks.daemon import read, score
 from benchmarks.figure import Figure, error_rate, memory
 from benchmarks.ten_pages import LANGUAGE
-from copista.clients.evaluation.calibration import calibration_error, surest_accuracy
-from copista.clients.evaluation.curve import Point, plot_curve
+from copista.clients.workflows.evaluate.curve import Point, plot_curve
+from copista.clients.workflows.evaluate.findings import calibration_error, surest_accuracy
 
 
 def accuracy(corpora: Path) -> Iterator[Figure]:

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli import (
+    add,
     assistance,
     checkpoints,
     demo,
     desk,
-    documents,
     evaluate,
     export,
     hands,
@@ -36,7 +36,7 @@ __all__ = ["main"]
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Start": [demo.demo, desk.desk, serve.serve],
-    "Transcribe": [teach.teach, transcribe.transcribe, documents.add, read.read, assistance.search],
+    "Transcribe": [teach.teach, transcribe.transcribe, add.add, read.read, assistance.search],
     "Correct": [
         labels.correct,
         labels.confirm,

@@ -16,12 +16,12 @@ from copista.clients.cli.terminal import (
     print_row,
     progress,
 )
-from copista.clients.evaluation.calibration import SUREST
-from copista.clients.evaluation.cases import Case, find_cases
-from copista.clients.evaluation.curve import PLOT_SUFFIXES, plot_curve
-from copista.clients.evaluation.folds import Fold, hold_out, paging
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.text import read_lexicon, read_prose
+from copista.clients.workflows.evaluate.cases import Case, find_cases
+from copista.clients.workflows.evaluate.curve import PLOT_SUFFIXES, plot_curve
+from copista.clients.workflows.evaluate.findings import SUREST
+from copista.clients.workflows.evaluate.folds import Fold, hold_out, paging
 from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
 from copista.proto.errors import Refused
@@ -76,7 +76,7 @@ def evaluate(
     """Teach a fresh hand, and print its error rates on other images. Changes no saved hand."""
     from threadpoolctl import threadpool_limits
 
-    from copista.clients.evaluation.trial import Trial
+    from copista.clients.workflows.evaluate.trial import Trial
     from copista.learner import errors
     from copista.learner.hand import Hand as Model
     from copista.learner.results import Transcription

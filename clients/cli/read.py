@@ -11,7 +11,7 @@ from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, S
 from copista.clients.cli.readings import check_options, introduce, read_options, showing
 from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
 from copista.clients.formats.errors import BadFile
-from copista.clients.inputs.folders import find_images, load_pages
+from copista.clients.inputs.scans import find_images, load_pages
 from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.proto import wire

@@ -15,7 +15,7 @@ from copista.clients.cli.readings import introduce
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.volume import AnyFormat, is_binding
+from copista.clients.formats.volume import AnyFormat, is_volume
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
@@ -59,7 +59,7 @@ def transcribe(
         raise typer.BadParameter("a cluster has its own workers; leave out --workers")
     if scheduler and not find_spec("distributed"):
         raise Refused("unsupported", "--scheduler needs Dask; install copista[cluster]")
-    if draw and is_binding(format):
+    if draw and is_volume(format):
         raise typer.BadParameter("--draw goes with the formats page, alto and txt")
     failures = Failures()
     words = tuple(read_lexicon(lexicon)) if lexicon else ()
@@ -71,7 +71,7 @@ def transcribe(
         job = Job(_model(client), words, closed, language, replace, draw)
         out.mkdir(parents=True, exist_ok=True)
         written, volume = Written(state), None
-        if is_binding(format):
+        if is_volume(format):
             volume = Volume(OutputFolder(out), paths[0].resolve().stem or hand, format, written)
             collection = Collection(sources, volume.prepare(sources), "page", job, written)
         else:
@@ -86,7 +86,7 @@ def transcribe(
                 failures.add(outcome)
         pages = [done[source.stem] for source in sources if source.stem in done]
         if volume:
-            volume.gather([(page.source, page.output) for page in pages], failures)
+            volume.assemble([(page.source, page.output) for page in pages], failures)
             pages = [dataclasses.replace(page, output=volume.path) for page in pages]
     _summarise(pages, out)
     failures.exit_if_any()

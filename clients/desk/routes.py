@@ -22,8 +22,7 @@ from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES
 from copista.clients.workflows.outputs import Written, digest
-from copista.clients.workflows.stored import StoredPage, read_unread
-from copista.clients.workflows.transcripts import marked_lines
+from copista.clients.workflows.stored import StoredPage, marked_lines, read_unread
 from copista.proto import limits, messages
 from copista.proto.errors import Refused, Unavailable
 

@@ -11,7 +11,7 @@ from starlette.responses import FileResponse
 
 from copista.clients.client import Client
 from copista.clients.desk.notes import Notes
-from copista.clients.formats.volume import Binding
+from copista.clients.formats.volume import VolumeFormat
 from copista.clients.workflows.export import export_pages
 from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.stored import stored_pages
@@ -26,7 +26,10 @@ class Volumes:
         self._made: dict[str, Path] = {}
 
     def make(self, client: Client, wanted: str) -> dict[str, Any]:
-        format, folder = msgspec.convert(wanted, Binding), Path(tempfile.mkdtemp(dir=self._scratch))
+        format, folder = (
+            msgspec.convert(wanted, VolumeFormat),
+            Path(tempfile.mkdtemp(dir=self._scratch)),
+        )
         written, notes = Written(client.folder.path), Notes(folder)
         files = export_pages(
             client, stored_pages(client), format, OutputFolder(folder), written, notes

@@ -3,10 +3,10 @@
 from lxml import etree
 
 from copista.clients.formats.alto_reader import BOX
+from copista.clients.formats.document import Writer, enclosing
 from copista.clients.formats.model import Block, Line, Points, Size, Word, bounds, rectangle
 from copista.clients.formats.provenance import FROM, MARK, mark
 from copista.clients.formats.tree import Element, add, children, legal
-from copista.clients.formats.writer import Writer, enclosing
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 ZONES = {"body": "MainZone", "margin": "MarginTextZone"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Block, Line
-from copista.clients.formats.volume import Add, Folio
+from copista.clients.formats.volume import Add, VolumePage
 
 HEADER = ("page", "line", "row", "column", "text", "confidence", "confirmed", "author")
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -24,13 +24,13 @@ def writer(path: Path, title: str) -> Iterator[Add]:
         )
 
 
-def _rows(folio: Folio) -> Iterator[list[str]]:
+def _rows(folio: VolumePage) -> Iterator[list[str]]:
     for block in folio.page.blocks:
         for group in [block.rows] if block.cell else ([line] for line in block.rows):
             yield _row(folio, block, group)
 
 
-def _row(folio: Folio, block: Block, lines: Sequence[Line]) -> list[str]:
+def _row(folio: VolumePage, block: Block, lines: Sequence[Line]) -> list[str]:
     chances = [line.confidence for line in lines if line.confidence is not None]
     authors = dict.fromkeys(folio.authors.get(line.id) for line in lines)
     return [

@@ -12,7 +12,7 @@ from docx.text.paragraph import Paragraph
 from copista.clients.formats.marks import HYPHENS, is_divided, untagged
 from copista.clients.formats.model import Block
 from copista.clients.formats.tree import legal
-from copista.clients.formats.volume import Add, Folio
+from copista.clients.formats.volume import Add, VolumePage
 
 GREY = RGBColor(0x6E, 0x6E, 0x6E)
 NOTE = "Text in grey is Copista’s reading, which nobody has confirmed. Margins are in italics."
@@ -27,7 +27,7 @@ def writer(path: Path, title: str) -> Iterator[Add]:
     document.add_heading(legal(title), 0)
     document.add_paragraph().add_run(NOTE).font.color.rgb = GREY
 
-    def add(folio: Folio) -> None:
+    def add(folio: VolumePage) -> None:
         document.add_heading(legal(folio.stem), 2)
         for block in sorted(folio.page.blocks, key=lambda block: block.kind == "margin"):
             if any(line.text for line in block.rows):

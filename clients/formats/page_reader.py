@@ -121,8 +121,8 @@ def _index(element: Element) -> float:
 def _references(group: Element) -> Iterator[str]:
     if group.get("regionRef"):
         yield group.get("regionRef")
-    for member in sorted(filter(name, group), key=_index):
-        yield from _references(member)
+    for child in sorted(filter(name, group), key=_index):
+        yield from _references(child)
 
 
 def _regions(

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from lxml import etree
 
+from copista.clients.formats.document import Writer, enclosing
 from copista.clients.formats.model import Block, Ink, Line, Points, Size, Tag, bounds, rectangle
 from copista.clients.formats.page_reader import CHECKED, PageDocument, main_text, text_of
 from copista.clients.formats.provenance import FROM, mark
 from copista.clients.formats.tree import Element, add, children, legal
-from copista.clients.formats.writer import Writer, enclosing
 
 SCHEMAS = "http://schema.primaresearch.org/PAGE/gts/pagecontent/"
 VERSION = "2019-07-15"

@@ -14,12 +14,12 @@ import regex
 from pikepdf import Array, Dictionary, Job, Name, Page, Pdf, Stream
 from PIL import Image
 
-from copista.clients.formats.frame import DESCENT
+from copista.clients.formats.coordinates import DESCENT
 from copista.clients.formats.images import opened
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Ink, Line, Points, bounds
 from copista.clients.formats.tree import legal
-from copista.clients.formats.volume import Add, Folio
+from copista.clients.formats.volume import Add, VolumePage
 from copista.learner.imaging.files import first_page, orientation
 
 POINTS = 72 / 300
@@ -60,7 +60,7 @@ def writer(path: Path, title: str) -> Iterator[Add]:
             parts.append(str(Path(scratch, f"{len(parts)}.pdf").absolute()))
             part.save(parts[-1], min_version="1.5")
 
-        def add(folio: Folio) -> None:
+        def add(folio: VolumePage) -> None:
             nonlocal part, held
             if held > PART_BYTES or len(part.pages) == PART_PAGES:
                 save()
@@ -80,7 +80,7 @@ def _blank(title: str) -> Pdf:
     return pdf
 
 
-def _add_page(pdf: Pdf, folio: Folio) -> int:
+def _add_page(pdf: Pdf, folio: VolumePage) -> int:
     """Returns the size of its image."""
     with opened(io.BytesIO(folio.image), folio.image_name) as image:
         data, about, turn = _embedded(image, folio.image)

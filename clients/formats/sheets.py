@@ -1,18 +1,14 @@
-"""Label sheets, as spreadsheets save them and as people type them.
+"""Label sheets, as spreadsheets save them and as people type them."""
 
-The `csv` module does not serve, because a transcription may start with a quotation mark: it would
-drop the mark, or join that row to the following ones.
-"""
-
-import re
+import csv
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import IMAGE_SUFFIX
 
 SEPARATORS = "\t,;|"
-QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)
@@ -26,16 +22,13 @@ class Row:
 
 def read_sheet(text: str, name: str) -> Iterator[Row | BadFile]:
     """The rows below the header, without the empty ones."""
-    lines = text.split("\n")
+    lines = [line + "\n" for line in text.split("\n")]
     start, separator, header = _find_header(name, lines)
-    rows = list(_split("\n".join(lines[start:]) + "\n", separator, start + 1))
-    quoting = _quoting(separator, [cells for _, cells in rows])
-    for line, typed in rows[1:]:
-        place = f"{name}, line {line}"
-        cells = [_value(cell, quoting) for cell in typed]
+    for number, cells in _records(lines, start, separator):
+        place = f"{name}, line {number}"
         named = dict(zip(header, cells, strict=False))
         row = Row(place, named.get("image", ""), named.get("text", ""), named.get("page", ""))
-        if not (row.image or row.text) or _names(typed) == header:
+        if not (row.image or row.text) or _names(cells) == header:
             continue
         surplus = cells[len(header) :]
         # An empty surplus cell may be a label's own last comma, but no label ends in a tab.
@@ -52,7 +45,7 @@ def _find_header(name: str, lines: list[str]) -> tuple[int, str, list[str]]:
     """The header's index, the separator that it uses, and its column names."""
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
-            names = _names(next(_split(line + "\n", separator, 0))[1])
+            names = _names(_record([line], 0, separator)[0] or line.split(separator))
             if "image" in names and "text" in names:
                 if names.count("image") + names.count("text") > 2:
                     raise BadFile(
@@ -70,41 +63,43 @@ def _names(cells: list[str]) -> list[str]:
     return [cell.strip().strip('"').strip().casefold() for cell in cells]
 
 
-def _split(text: str, separator: str, line: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and its cells as typed. `text` ends with a line feed."""
-    end = f"[{separator}\n]"
-    quoted, bare = re.compile(f" *{QUOTED.pattern} *{end}"), re.compile(f".*?{end}")
-    cells: list[str] = []
-    position = 0
-    while position < len(text):
-        match = quoted.match(text, position)
+def _records(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells of each row from `start` on."""
+    signs = _quoted_signs(lines[start:]) if separator == "\t" else None
+    while start < len(lines):
+        cells, length = _record(lines, start, separator)
+        typed = lines[start].split(separator)
+        if not cells or (length == 1 and len(cells) == len(typed)):
+            cells = [_value(cell.strip(), signs) for cell in typed]
+        yield start + 1, [cell.strip() for cell in cells]
+        start += length
+
+
+def _record(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
+    """A row's cells and its number of lines. No cells where its quotation marks are a scribe's."""
+    rest = (lines[index] for index in range(start, len(lines)))
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+    with suppress(csv.Error):
+        cells = next(reader)
         # Quotation marks that enclose another image's name belong to two different labels.
-        if not match or IMAGE_SUFFIX.search(match[0].partition("\n")[2]):
-            match = bare.match(text, position)
-        assert match
-        cells.append(match[0][:-1])
-        position = match.end()
-        if match[0].endswith("\n"):
-            yield line, cells
-            line += 1 + sum(cell.count("\n") for cell in cells)
-            cells = []
+        if not any(IMAGE_SUFFIX.search(cell.partition("\n")[2]) for cell in cells):
+            return cells, reader.line_num
+    return [], 1
 
 
-def _quoting(separator: str, rows: list[list[str]]) -> re.Pattern[str]:
-    """What a cell must hold for the quotation marks around it to be the sheet's, not the scribe's.
+def _quoted_signs(lines: list[str]) -> set[str] | None:
+    """The signs for which a tab-separated sheet quotes a cell, or None if it may quote any.
 
-    Tab-separated files have no rule. A program that quotes does so in every cell, or in every cell
-    with certain signs; a sign that stands bare anywhere is not one of them.
+    Such files have no rule. A program that quotes does so in every cell, or in every cell with
+    certain signs; a sign that stands bare anywhere is not one of them.
     """
-    if separator != "\t" or any(cell.startswith('"') for cell in rows[0]):
-        return re.compile("")
-    bare = "".join(cell for cells in rows for cell in cells if not QUOTED.fullmatch(cell.strip()))
-    signs = "".join(sign for sign in ',;"' if sign not in bare)
-    return re.compile(f"[\t\n{signs}]")
+    if any(cell.startswith('"') for cell in lines[0].split("\t")):
+        return None
+    cells = (cell.strip() for line in lines for cell in line.split("\t"))
+    return set(',;"').difference(*(cell for cell in cells if _value(cell, None) == cell))
 
 
-def _value(cell: str, quoting: re.Pattern[str]) -> str:
-    cell = cell.strip()
-    if QUOTED.fullmatch(cell) and quoting.search(cell[1:-1]):
-        return cell[1:-1].replace('""', '"').strip()
-    return cell
+def _value(cell: str, signs: set[str] | None) -> str:
+    """A cell without the quotation marks that are the sheet's own."""
+    cells, _ = _record([cell], 0, "\t") if cell.startswith('"') else ([], 1)
+    return cells[0] if cells and (signs is None or signs.intersection(cells[0])) else cell

@@ -14,7 +14,7 @@ from lxml.builder import E
 from copista.clients.formats.marks import is_divided, passages, untagged
 from copista.clients.formats.model import Line, Points
 from copista.clients.formats.tree import Element, legal
-from copista.clients.formats.volume import Add, Folio
+from copista.clients.formats.volume import Add, VolumePage
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 START = b'<?xml version="1.0" encoding="UTF-8"?>\n<TEI xmlns="http://www.tei-c.org/ns/1.0">\n'
@@ -30,7 +30,7 @@ def writer(path: Path, title: str) -> Iterator[Add]:
     # The text comes after the facsimile, so it waits in a file of its own.
     with path.open("wb") as file, tempfile.TemporaryFile(dir=path.parent) as body:
 
-        def add(folio: Folio) -> None:
+        def add(folio: VolumePage) -> None:
             surface, parts = _page(folio, f"p{next(numbers)}")
             file.write(_bytes(surface))
             body.writelines(map(_bytes, parts))
@@ -57,7 +57,7 @@ def _header(title: str) -> Element:
     return header
 
 
-def _page(folio: Folio, key: str) -> tuple[Element, list[Element]]:
+def _page(folio: VolumePage, key: str) -> tuple[Element, list[Element]]:
     """A page's surface, and its part of the text."""
     width, height = map(str, folio.page.size)
     name, url = legal(folio.stem), quote(legal(folio.image_name))

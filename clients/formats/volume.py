@@ -12,9 +12,9 @@ from copista.clients.formats.model import Format, Page
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
-Binding = Literal["pdf", "tei", "docx", "csv", "zip"]
-AnyFormat = Literal[Format, Binding]
-SUFFIXES: dict[Binding, str] = {
+VolumeFormat = Literal["pdf", "tei", "docx", "csv", "zip"]
+AnyFormat = Literal[Format, VolumeFormat]
+SUFFIXES: dict[VolumeFormat, str] = {
     "pdf": ".pdf",
     "tei": ".tei.xml",
     "docx": ".docx",
@@ -26,7 +26,7 @@ PAGE_VERSION = "2013-07-15"
 
 
 @dataclass(frozen=True)
-class Folio:
+class VolumePage:
     """One page of a volume."""
 
     stem: str
@@ -40,15 +40,15 @@ class Folio:
     """By a line's id."""
 
 
-Add = Callable[[Folio], None]
+Add = Callable[[VolumePage], None]
 """Appends a page. If it raises `BadFile`, the volume is as it was."""
 
 
-def is_binding(format: AnyFormat) -> "TypeIs[Binding]":
+def is_volume(format: AnyFormat) -> "TypeIs[VolumeFormat]":
     return format in SUFFIXES
 
 
-def open_volume(path: Path, format: Binding, title: str) -> AbstractContextManager[Add]:
+def open_volume(path: Path, format: VolumeFormat, title: str) -> AbstractContextManager[Add]:
     """The file is complete once the context ends."""
     # Each writer's library is slow to import, and most commands need none.
     module = import_module(f"{__package__}.{format}_writer")

@@ -9,14 +9,13 @@ from lxml import etree
 
 from copista.clients.formats import tree
 from copista.clients.formats.alto_writer import AltoWriter, blank_alto
-from copista.clients.formats.document import Document
+from copista.clients.formats.document import Document, Writer
 from copista.clients.formats.marks import plain, untagged
 from copista.clients.formats.model import Block, Format, Line, Page, Standing, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
 from copista.clients.formats.reading import reader_of
-from copista.clients.formats.writer import Writer
 
 SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
 

@@ -11,7 +11,7 @@ from lxml import etree
 from copista.clients.formats import tree
 from copista.clients.formats.images import opened
 from copista.clients.formats.tree import add, legal
-from copista.clients.formats.volume import Add, Folio
+from copista.clients.formats.volume import Add, VolumePage
 from copista.clients.formats.writing import with_image
 from copista.learner.imaging.files import first_page
 
@@ -28,14 +28,14 @@ def writer(path: Path, title: str) -> Iterator[Add]:
     groups = [add(files, "fileGrp", USE=use) for use in ("image", "transcription")]
     pages = add(add(mets, "structMap", TYPE="physical"), "div", TYPE="document")
 
-    def add_folio(folio: Folio) -> None:
+    def add_folio(folio: VolumePage) -> None:
         image_name, image_type, image = _scan(folio)
         xml_name = f"page/{legal(folio.stem)}.xml"
         archive.writestr(image_name, image, zipfile.ZIP_STORED)
         archive.writestr(xml_name, with_image(folio.xml, image_name))
         page = add(pages, "div", TYPE="page", ORDER=str(len(pages) + 1))
-        members = ((image_name, image_type), (xml_name, "application/xml"))
-        for group, (name, type) in zip(groups, members, strict=True):
+        stored = ((image_name, image_type), (xml_name, "application/xml"))
+        for group, (name, type) in zip(groups, stored, strict=True):
             file = add(group, "file", ID=f"{group.get('USE')}{len(pages)}", MIMETYPE=type)
             place = add(file, "FLocat", LOCTYPE="OTHER", OTHERLOCTYPE="FILE")
             place.set(f"{{{XLINK}}}href", name)
@@ -47,7 +47,7 @@ def writer(path: Path, title: str) -> Iterator[Add]:
         archive.writestr("mets.xml", tree.serialise(mets))
 
 
-def _scan(folio: Folio) -> tuple[str, str, bytes]:
+def _scan(folio: VolumePage) -> tuple[str, str, bytes]:
     """A page's image with its name and type. One that is converted keeps its pixels."""
     with opened(io.BytesIO(folio.image), folio.image_name) as image:
         format = "JPEG" if image.format == "MPO" else image.format

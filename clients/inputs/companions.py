@@ -8,11 +8,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.inputs.folders import entries, folded
-from copista.clients.inputs.member import Member
+from copista.clients.inputs.files import File, entries, folded
 from copista.clients.inputs.scans import Scan, is_scan, scans_of
 
-ByStem = dict[str, list[Member]]
+ByStem = dict[str, list[File]]
 
 
 class Companions:
@@ -20,7 +19,7 @@ class Companions:
         self._folders: dict[Path, ByStem] = {}
         self._offered: dict[str, list[Scan]] = defaultdict(list)
 
-    def put(self, files: Iterable[Member]) -> None:
+    def put(self, files: Iterable[File]) -> None:
         for file in files:
             folder = self._folders.setdefault(file.place.parent.resolve(), {})
             folder.setdefault(folded(file.place.stem), []).append(file)
@@ -30,11 +29,11 @@ class Companions:
         for scan in scans:
             self._offered[folded(scan.stem)].append(scan)
 
-    def edition_for(self, scan: Scan) -> Member | None:
+    def edition_for(self, scan: Scan) -> File | None:
         beside = self._files(scan.file.place.parent, scan.stem)
         return next((file for file in beside if file.place.suffix.lower() == ".txt"), None)
 
-    def scans_for(self, xml: Member, names: list[str]) -> list[Scan]:
+    def scans_for(self, xml: File, names: list[str]) -> list[Scan]:
         """The pages of the image that `xml` calls by one of `names`, or that shares its stem."""
         links = [*_links(names), PurePosixPath(xml.place.name)]
         if scans := next(filter(None, (self._scans_at(xml, link) for link in links)), None):
@@ -54,7 +53,7 @@ class Companions:
             "or export again with images"
         )
 
-    def named(self, beside: Member, names: list[str]) -> list[Scan]:
+    def named(self, beside: File, names: list[str]) -> list[Scan]:
         """The images that another file lists by `names`, as far as they are there."""
         scans: list[Scan] = []
         for link in _links(names):
@@ -62,18 +61,18 @@ class Companions:
                 scans += self._scans_at(beside, link)
         return list(dict.fromkeys(scans))
 
-    def _scans_at(self, xml: Member, link: PurePosixPath) -> list[Scan]:
+    def _scans_at(self, xml: File, link: PurePosixPath) -> list[Scan]:
         for folder in _folders(xml, link):
             if images := list(filter(is_scan, self._files(folder, link.stem))):
                 return scans_of(max(images, key=lambda file: _likeness(file.place.name, link.name)))
         return []
 
-    def _files(self, folder: Path, stem: str) -> list[Member]:
+    def _files(self, folder: Path, stem: str) -> list[File]:
         key = folder.resolve()
         if key not in self._folders:
             self._folders[key] = {}
             with suppress(BadFile):
-                self.put(Member(path) for path in entries(folder) if path.is_file())
+                self.put(File(path) for path in entries(folder) if path.is_file())
         return self._folders[key].get(folded(stem), [])
 
 
@@ -89,7 +88,7 @@ def _likeness(name: str, wanted: str) -> tuple[bool, bool]:
     return name == wanted, folded(name) == folded(wanted)
 
 
-def _folders(xml: Member, link: PurePosixPath) -> Iterator[Path]:
+def _folders(xml: File, link: PurePosixPath) -> Iterator[Path]:
     beside = xml.place.parent
     above = beside.parent if beside.name not in ("", "..") else beside / ".."
     for folder in (beside, above):

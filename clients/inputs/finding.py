@@ -11,21 +11,18 @@ from copista.clients.formats import tree
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import IMAGE_SUFFIX
 from copista.clients.inputs.companions import Companions
-from copista.clients.inputs.derivatives import derivatives, largest
-from copista.clients.inputs.folders import (
+from copista.clients.inputs.files import (
+    File,
     Remark,
-    entries,
     folded,
     is_label_file,
-    is_subfolder,
-    natural,
     passed_over,
     unheard,
+    unzip,
+    walk,
 )
-from copista.clients.inputs.leaves import Leaf
-from copista.clients.inputs.member import Member, unzip
-from copista.clients.inputs.scans import Scan, is_pdf, is_scan, scans_of
-from copista.clients.inputs.source import Source
+from copista.clients.inputs.scans import Scan, derivatives, is_pdf, is_scan, largest, scans_of
+from copista.clients.inputs.source import AltoPage, Source
 
 Place = tuple[Path, int]
 """A scan's file, and its number there."""
@@ -40,7 +37,7 @@ TEXTS = (
 class _Layout:
     """A PAGE or ALTO file."""
 
-    file: Member
+    file: File
     kind: tree.Kind
     image: str
     """As the file names it."""
@@ -68,77 +65,68 @@ def find_pages(
     yield from _with_own_stems(sources)
 
 
-def holds_pages(path: Path) -> bool:
-    """Whether `path` is or holds a PAGE, ALTO or METS file, a zip archive or a PDF."""
-    try:
-        if path.is_dir():
-            return any(holds_pages(p) for p in entries(path) if p.is_file() or is_subfolder(p))
-        if path.suffix.lower() == ".xml":
-            return tree.kind(Member(path).xml()) is not None
-    except BadFile:
-        return not path.is_dir()  # So that find_pages names the cause.
-    return path.suffix.lower() in (".zip", ".pdf")
-
-
 class _Search:
     def __init__(self, outside: Path | None, remark: Remark) -> None:
         self._remark = remark
-        self._outside = outside and outside.resolve()
+        self._outside = outside
         self.problems: list[BadFile] = []
         self._companions = Companions()
-        self._seen: set[Path] = set()
+        self._seen: dict[Path, bool] = {}
         self._found: list[_Layout | Scan] = []
-        self._mets: list[tuple[Member, list[str], list[str]]] = []
-        self._named: set[Member] = set()
-        self._others: list[Member] = []
+        self._mets: list[tuple[File, list[str], list[str]]] = []
+        self._named: set[File] = set()
+        self._others: list[File] = []
 
     def add(self, path: Path) -> None:
-        before = len(self._seen), len(self._found) + len(self.problems)
-        self._named.add(Member(path))
-        self._visit(Member(path), named=True)
-        if len(self._seen) > before[0] and len(self._found) + len(self.problems) == before[1]:
+        self._named.add(File(path))
+        if not self._visit_below(path):
             self.problems.append(BadFile(f"{path}: holds no images, PDFs, or PAGE or ALTO files"))
 
-    def _visit(self, file: Member, *, named: bool = False) -> None:
-        if (key := _key(file)) in self._seen:
-            return
-        self._seen.add(key)
-        suffix, on_disk = file.place.suffix.lower(), not file.inner
-        try:
-            if on_disk and file.path.is_dir():
-                for path in entries(file.path):
-                    if not path.is_dir() or (
-                        is_subfolder(path) and path.resolve() != self._outside
-                    ):
-                        self._visit(Member(path))
-            elif named and not file.path.exists():
-                raise BadFile(f"{file}: no such file or folder")
-            elif on_disk and suffix == ".zip":
-                members = sorted(unzip(file.path), key=lambda member: natural(member.inner))
-                self._companions.put(members)
-                for member in members:
-                    self._visit(member)
-            elif suffix == ".xml":
-                self._visit_xml(file, named)
-            elif is_scan(file) or is_pdf(file):
-                self._found += scans_of(file)
-            elif suffix == ".zip":
-                raise BadFile(f"{file}: an archive inside an archive; unzip the outer one")
-            elif named:
-                raise BadFile(f"{file}: not an image, a PDF, a zip archive, or PAGE or ALTO")
-            else:
-                self._others.append(file)
-        except BadFile as problem:
-            self.problems.append(problem)
+    def _visit_below(self, path: Path) -> bool:
+        """Returns whether it met a page or a problem, as the other visits do."""
+        met = False
+        for each in walk(path, self._outside):
+            if isinstance(each, BadFile):
+                self.problems.append(each)
+            met |= isinstance(each, BadFile) or self._visit(File(each))
+        return met
 
-    def _visit_xml(self, file: Member, named: bool) -> None:
+    def _visit(self, file: File) -> bool:
+        if (key := _key(file)) not in self._seen:
+            self._seen[key] = False  # A METS file leads back to its own folder.
+            try:
+                self._seen[key] = self._take(file, named=file in self._named)
+            except BadFile as problem:
+                self.problems.append(problem)
+                self._seen[key] = True
+        return self._seen[key]
+
+    def _take(self, file: File, named: bool) -> bool:
+        suffix = file.place.suffix.lower()
+        if named and not file.path.exists():
+            raise BadFile(f"{file}: no such file or folder")
+        if suffix == ".zip":
+            if file.inner:
+                raise BadFile(f"{file}: an archive inside an archive; unzip the outer one")
+            self._companions.put(files := unzip(file.path))
+            return sum(map(self._visit, files)) > 0
+        if suffix == ".xml":
+            return self._take_xml(file, named)
+        if is_scan(file) or is_pdf(file):
+            self._found += scans_of(file)
+            return True
+        if named:
+            raise BadFile(f"{file}: not an image, a PDF, a zip archive, or PAGE or ALTO")
+        self._others.append(file)
+        return False
+
+    def _take_xml(self, file: File, named: bool) -> bool:
         root = file.xml()
         kind = tree.kind(root)
         if kind == "mets":
             self._mets += [(file, xmls, images) for xmls, images in _listed(root)]
-            if named:
-                self._visit(Member(file.path.parent))
-        elif kind:
+            return named and self._visit_below(file.path.parent)
+        if kind:
             image = tree.attribute(root, "{*}Page", "imageFilename") or root.findtext(
                 tree.ALTO_IMAGE, ""
             )
@@ -151,6 +139,7 @@ class _Search:
             raise BadFile(f"{file}: its root is <{tree.name(root)}>; export it as PAGE or ALTO")
         else:
             self._others.append(file)
+        return kind is not None
 
     def sources(self) -> list[Source]:
         scans = [each for each in self._found if isinstance(each, Scan)]
@@ -179,7 +168,7 @@ class _Search:
         for place in _reordered(list(pages), order):
             scan, layouts = pages[place]
             if place in copies and not layouts:
-                self._remark(passed_over(scan, "it is a copy of another image"))
+                self._remark(passed_over(str(scan), "it is a copy of another image"))
             else:
                 sources += self._sources_of(scan, layouts)
         editions = {_key(source.txt) for source in sources if source.txt}
@@ -208,7 +197,9 @@ class _Search:
         return [
             (
                 scan,
-                replace(layout, file=Leaf(path, inner, number=n, image=scan.file_name(scan.stem))),
+                replace(
+                    layout, file=AltoPage(path, inner, number=n, image=scan.file_name(scan.stem))
+                ),
             )
             for n, scan in enumerate(scans, 1)
         ]
@@ -236,7 +227,7 @@ class _Search:
         ]
 
 
-def _key(file: Member) -> Path:
+def _key(file: File) -> Path:
     # Only folders are resolved, because two links to one image are two pages.
     return file.place.parent.resolve() / file.place.name
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
+from copista.clients.formats import tree
 from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import opened
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Ink, Line, Page
 from copista.clients.formats.provenance import text_fingerprint
-from copista.clients.inputs.finding import find_pages, holds_pages
-from copista.clients.inputs.folders import Remark, find_images, folded, is_image, unheard
-from copista.clients.inputs.lines import shows_one_line
+from copista.clients.inputs.files import File, Remark, folded, unheard, walk
+from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.samples import (
     Sample,
     Unlabelled,
@@ -18,15 +22,22 @@ from copista.clients.inputs.samples import (
     marked_sample,
     samples_at,
 )
+from copista.clients.inputs.scans import find_images, is_image
 from copista.clients.inputs.source import Source
 from copista.clients.inputs.text import read_text
+from copista.learner.imaging.files import load_frame, upright_size
 from copista.proto.messages import Unit
 
+LETTERS_TO_HEIGHT = 12
+"""The most letters of a line that fit in a stretch as long as its image is high."""
+TALLEST_WORD = 600
+"""In pixels. A taller image is a line only if it is `ELONGATED`."""
+ELONGATED = 3
 UNCONFIRMED = "Copista wrote it and nobody has changed it; if it is right, teach with --confirm"
 
 
 @dataclass(frozen=True)
-class Piece:
+class LabelledRegion:
     """A line, word or glyph to teach."""
 
     ink: Ink
@@ -49,7 +60,7 @@ def find_lessons(
     plain: list[Path] = []
     paged: list[Path] = []
     for path in map(_scan_of, paths):
-        (paged if holds_pages(path) or _holds_edition(path) else plain).append(path)
+        (paged if _holds_pages(path) else plain).append(path)
     if paged:  # Bare scans may be the images of XML files that lie elsewhere.
         scans = [path for path in plain if _holds_only_scans(path)]
         plain, paged = [path for path in plain if path not in scans], paged + scans
@@ -78,16 +89,16 @@ def find_lessons(
     return [*find_samples(plain, characters=characters), *samples, *lessons]
 
 
-def pieces(page: Page) -> Iterator[Piece]:
+def labelled_regions(page: Page) -> Iterator[LabelledRegion]:
     """Each line that has a label; of any other its words, and failing those their glyphs."""
     for number, line in enumerate(page.lines):
-        yield from _pieces(line, number)
+        yield from _labelled(line, number)
 
 
 def skipped(page: Page) -> Iterator[tuple[Line, str]]:
     """The lines that give nothing to teach, each with the reason."""
     for line in page.lines:
-        if any(_pieces(line, 0)):
+        if any(_labelled(line, 0)):
             continue
         if line.standing == "unconfirmed":
             yield line, UNCONFIRMED
@@ -99,17 +110,17 @@ def skipped(page: Page) -> Iterator[tuple[Line, str]]:
             yield line, "its text is all editorial marks"
 
 
-def _pieces(line: Line, number: int) -> Iterator[Piece]:
+def _labelled(line: Line, number: int) -> Iterator[LabelledRegion]:
     if _has_letters(line) and (line.polygon or line.baseline):
-        yield Piece(line, "line", (number,))
+        yield LabelledRegion(line, "line", (number,))
         return
     for place, word in enumerate(line.words):
         if _has_letters(word) and word.polygon:
-            yield Piece(word, "word", (number, place))
+            yield LabelledRegion(word, "word", (number, place))
             continue
         for index, glyph in enumerate(word.glyphs):
             if _has_letters(glyph) and glyph.polygon:
-                yield Piece(glyph, "character", (number, place, index))
+                yield LabelledRegion(glyph, "character", (number, place, index))
 
 
 def _has_letters(ink: Ink) -> bool:
@@ -122,7 +133,7 @@ def _as_line(source: Source, written: Container[str]) -> Sample | Source | BadFi
         return source
     try:
         text, image = read_text(source.txt.path), source.scan.file.path
-        if text_fingerprint(text) in written or not shows_one_line(image, text):
+        if text_fingerprint(text) in written or not _shows_one_line(image, text):
             return source
         return marked_sample(image, text, str(source.txt))
     except BadFile as problem:
@@ -141,11 +152,40 @@ def _holds_only_scans(path: Path) -> bool:
     return path.exists() and all(isinstance(item, Unlabelled) for item in samples_at(path))
 
 
-def _holds_edition(path: Path) -> bool:
-    scans = [s for s in find_images([path]) if isinstance(s, Path) and is_image(s) and s.exists()]
+def _holds_pages(path: Path) -> bool:
+    """Whether `path` is or holds PAGE, ALTO, METS, a zip, a PDF, or a scan beside its edition."""
+    files = [each for each in walk(path) if isinstance(each, Path)]
     texts = {
-        (folder, folded(file.stem))
-        for folder in {scan.parent for scan in scans}
-        for file in folder.glob("*.[tT][xX][tT]")
+        (folder, folded(text.stem))
+        for folder in {file.parent for file in files}
+        for text in folder.glob("*.[tT][xX][tT]")
     }
-    return any((scan.parent, folded(scan.stem)) in texts for scan in scans)
+
+    def is_page(file: Path) -> bool:
+        if file.suffix.lower() == ".xml":
+            return tree.kind(File(file).xml()) is not None
+        has_text = (file.parent, folded(file.stem)) in texts
+        return file.suffix.lower() in (".zip", ".pdf") or (has_text and is_image(file))
+
+    try:
+        return any(map(is_page, files))
+    except BadFile:
+        return True  # So that find_pages names the cause.
+
+
+def _shows_one_line(path: Path, text: str) -> bool:
+    """Whether a text of one row could fill the image, which has one band of writing."""
+    if len(text.strip().splitlines()) != 1:
+        return False
+    with opened(path, path) as image:
+        width, height = upright_size(image)
+        if len(text.strip()) > LETTERS_TO_HEIGHT * width / height:
+            return False
+        if height > TALLEST_WORD and width < ELONGATED * height:
+            return False
+        grey = np.asarray(load_frame(image, 0).convert("L"), np.float32)
+    # Writing changes shade along a row, and paper or a ruled line does not.
+    busy = np.abs(np.diff(grey, prepend=grey[:, :1])).mean(axis=1)
+    busy = np.convolve(busy - busy.min(), np.ones(height // 20 + 1), "same")
+    bands = [len(list(rows)) for written, rows in groupby(busy > busy.max() / 2) if written]
+    return sum(2 * band > max(bands) for band in bands) <= 1

@@ -10,7 +10,7 @@ from PIL import Image
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Size
-from copista.clients.inputs.member import Member
+from copista.clients.inputs.files import File
 
 MAX_RENDERED_PIXELS = 50_000_000
 DEFAULT_SCALE = 300 / 72
@@ -21,18 +21,18 @@ MASK_ZOOM = 6
 """How much finer than its layer such a mask can be."""
 
 
-def page_count(file: Member) -> int:
+def page_count(file: File) -> int:
     with _opened(file) as pdf:
         return len(pdf)
 
 
-def size(file: Member, number: int) -> Size:
+def size(file: File, number: int) -> Size:
     with _opened(file) as pdf:
         scale = _scale(page := pdf[number - 1])
         return math.ceil(page.get_width() * scale), math.ceil(page.get_height() * scale)
 
 
-def render(file: Member, number: int) -> Image.Image:
+def render(file: File, number: int) -> Image.Image:
     with _opened(file) as pdf:
         scale = _scale(page := pdf[number - 1])
         grey: Image.Image = page.render(scale=scale, grayscale=True, draw_annots=False).to_pil()
@@ -73,7 +73,7 @@ def _is_masked(image: Any) -> bool:
 
 
 @contextmanager
-def _opened(file: Member) -> Iterator[Any]:
+def _opened(file: File) -> Iterator[Any]:
     try:
         with pypdfium2.PdfDocument(file.content()) as pdf:
             yield pdf

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -16,16 +17,8 @@ from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import opened
 from copista.clients.formats.marks import fates, inked, label_of
 from copista.clients.formats.sheets import Row, read_sheet
-from copista.clients.inputs.folders import (
-    GROUND_TRUTH,
-    SHEETS,
-    entries,
-    find_images,
-    folded,
-    is_image,
-    is_subfolder,
-    load_pages,
-)
+from copista.clients.inputs.files import GROUND_TRUTH, SHEETS, entries, folded, walk
+from copista.clients.inputs.scans import is_image, load_pages
 from copista.clients.inputs.text import read_text
 
 LITERAL = "Label"
@@ -80,7 +73,9 @@ def samples_at(path: Path) -> Found:
     """The samples at one path, with a complaint for each image that has no label."""
     try:
         if path.is_dir():
-            yield from _from_folder(path)
+            below = list(walk(path))
+            yield from (each for each in below if isinstance(each, BadFile))
+            yield from _from_folder(path, [each for each in below if isinstance(each, Path)])
         elif not path.exists():
             raise BadFile(f"{path}: no such file or folder")
         elif is_image(path):
@@ -95,32 +90,34 @@ def samples_at(path: Path) -> Found:
         yield problem
 
 
-def _from_folder(folder: Path) -> Found:
-    inside, files = entries(folder), _by_name(folder)
-    sheets = [path for path in inside if folded(path.name) in SHEETS]
+def _from_folder(folder: Path, below: list[Path]) -> Found:
+    """`below` has the folder's files at any depth."""
+    own = [path for path in below if path.parent == folder]
+    by_name, claimed = {folded(path.name): path for path in own}, set[str]()
+    sheets = [path for path in own if folded(path.name) in SHEETS]
     if len(sheets) > 1:
-        raise BadFile(f"{folder}: has {sheets[0].name} and {sheets[1].name}; name the one to use")
+        yield BadFile(f"{folder}: has {sheets[0].name} and {sheets[1].name}; name the one to use")
+    elif sheets:
+        yield from samples_at(sheets[0])
     if sheets:
-        yield from _from_sheet(sheets[0])
         return
-    for path in inside:
-        if is_image(path):
-            yield _from_ground_truth(path, files)
-        elif is_subfolder(path):
-            yield from _from_subfolder(path)
-    claimed = {name for path in inside if is_image(path) for name in _ground_truth_names(path)}
-    for name, path in files.items():
+    for entry, files in groupby(below, lambda path: folder / path.parts[len(folder.parts)]):
+        if entry.is_dir():
+            yield from _from_subfolder(entry, list(files))
+        elif is_image(entry):
+            claimed.update(_ground_truth_names(entry))
+            yield _from_ground_truth(entry, by_name)
+    for name, path in by_name.items():
         if name.endswith(GROUND_TRUTH) and name not in claimed:
             yield BadFile(f"{path}: no image of the same name is beside it")
 
 
-def _from_subfolder(folder: Path) -> Found:
+def _from_subfolder(folder: Path, below: list[Path]) -> Found:
     """A folder's name is its images' label only where it holds no labels of its own."""
-    found = list(samples_at(folder))
+    found = list(_from_folder(folder, below))
     character = _character(folder.name)
-    if character and found and all(isinstance(item, Unlabelled) for item in found):
-        for image in find_images([folder]):
-            yield Sample(image, character, "character") if isinstance(image, Path) else image
+    if character and all(isinstance(item, Unlabelled) for item in found):
+        yield from (Sample(image, character, "character") for image in filter(is_image, below))
     else:
         yield from found
 

@@ -1,31 +1,63 @@
 """One page's image: a file of its own, or a page of a TIFF or PDF file."""
 
 import io
-from collections.abc import Iterator
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from PIL import Image
 
-from copista.clients.formats.images import TIFF, frame_file, opened
+from copista.clients.formats.errors import BadFile
+from copista.clients.formats.images import IMAGE_SUFFIX, TIFF, frame_file, opened
 from copista.clients.formats.model import Size
 from copista.clients.inputs import pdf
-from copista.clients.inputs.folders import holds_image
-from copista.clients.inputs.member import MAX_SCAN_BYTES, Member
+from copista.clients.inputs.files import (
+    MAX_SCAN_BYTES,
+    File,
+    Remark,
+    folded,
+    is_label_file,
+    passed_over,
+    unheard,
+    walk,
+)
 from copista.learner.imaging.files import orientation, page_frames, upright_size
 
+NOT_IMAGES = (".txt", ".tsv", ".csv", ".xml", ".pdf", ".zip")
+DRAWING = ".layout.jpg"
+"""How the name of Copista's own drawing of a page's layout ends."""
+_SMALL = r"thumbs?|thumbnails?|previews?"
+_DERIVED = re.compile(rf"^(?:{_SMALL})[._-]|[._-](?:{_SMALL})$|\.(?:bin|nrm)$")
 
-def is_scan(member: Member) -> bool:
-    return holds_image(member.place.suffix, member.content)
+
+def is_scan(file: File) -> bool:
+    """By its content, unless its suffix says so: a damaged image is then named as one."""
+    if IMAGE_SUFFIX.fullmatch(file.place.suffix):
+        return True
+    if file.place.suffix.lower() in NOT_IMAGES or not file.path.is_file():  # A pipe never ends.
+        return False
+    try:
+        with opened(file.content(), file):
+            return True
+    except BadFile as problem:
+        return isinstance(problem.__cause__, Image.DecompressionBombError)
 
 
-def is_pdf(member: Member) -> bool:
-    return member.place.suffix.lower() == ".pdf"
+def is_image(path: Path) -> bool:
+    return not path.is_dir() and is_scan(File(path))
+
+
+def is_pdf(file: File) -> bool:
+    return file.place.suffix.lower() == ".pdf"
 
 
 @dataclass(frozen=True)
 class Scan:
-    file: Member
+    file: File
     number: int = 0
     """Its page in the file, from 1; 0 where the file itself is the image."""
     alone: bool = True
@@ -76,7 +108,7 @@ class Scan:
             yield image
 
 
-def scans_of(file: Member) -> list[Scan]:
+def scans_of(file: File) -> list[Scan]:
     if is_pdf(file):
         count = pdf.page_count(file)
         return [Scan(file, number, count == 1) for number in range(1, count + 1)]
@@ -88,8 +120,25 @@ def scans_of(file: Member) -> list[Scan]:
     return [Scan(file)]
 
 
-def _may_be_tiff(file: Member) -> bool:
-    """To look into every member of an archive would read its directory once for each."""
+def find_images(paths: Iterable[Path], *, remark: Remark = unheard) -> Iterator[Path | BadFile]:
+    """Each file that is named, and every image below each folder."""
+    for path in paths:
+        found = []
+        for each in walk(path):
+            if isinstance(each, BadFile) or each == path or is_image(each):
+                found.append(each)
+            elif not is_label_file(each):
+                remark(passed_over(File(each), "it is not an image"))
+        yield from found or [BadFile(f"{path}: the folder has no images")]
+
+
+def load_pages(path: Path) -> dict[str, bytes]:
+    """The image files to send, by source: `path` itself, or `path#1`… for a file of several."""
+    return {str(scan): scan.image() for scan in scans_of(File(path))}
+
+
+def _may_be_tiff(file: File) -> bool:
+    """To look into every file of an archive would read its directory once for each."""
     if file.inner:
         return file.place.suffix.lower() not in (".jpg", ".jpeg", ".png")
     try:
@@ -97,3 +146,30 @@ def _may_be_tiff(file: Member) -> bool:
             return content.read(2) in TIFF
     except OSError:
         return False  # Reading it will name the cause.
+
+
+def derivatives(scans: Iterable[Scan]) -> set[Scan]:
+    """The scans that their names, or their folders', show to be made from another of them."""
+    scans = list(scans)
+    places: dict[str, list[Path]] = defaultdict(list)
+    for scan in scans:
+        places[folded(scan.stem)].append(scan.file.place.parent)
+
+    def is_derived(scan: Scan) -> bool:
+        stem, folder = folded(scan.stem), scan.file.place.parent
+        original = _DERIVED.sub("", stem)
+        if re.fullmatch(_SMALL, folded(folder.name)):
+            return any(p != folder and p.is_relative_to(folder.parent) for p in places[original])
+        return original != stem and folder in places[original]
+
+    return {scan for scan in scans if scan.file.place.name.endswith(DRAWING) or is_derived(scan)}
+
+
+def largest(scans: Iterable[Scan]) -> Scan:
+    def pixels(scan: Scan) -> int:
+        try:
+            return math.prod(scan.size())
+        except BadFile:
+            return 0
+
+    return max(scans, key=pixels)

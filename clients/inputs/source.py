@@ -1,17 +1,20 @@
 """A page that was found: where its image, its XML and its edition are."""
 
+import copy
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
+from copista.clients.formats import tree
 from copista.clients.formats.document import Document
 from copista.clients.formats.marks import GAP, fates, label_of
 from copista.clients.formats.model import Page, Size
 from copista.clients.formats.provenance import without_ours
 from copista.clients.formats.reading import reader_of
-from copista.clients.formats.text import decode_text
-from copista.clients.inputs.member import Member
+from copista.clients.inputs.files import File
 from copista.clients.inputs.scans import Scan
+from copista.clients.inputs.text import decode_text
 
 MAX_EDITION_BYTES = 256 << 10
 
@@ -22,8 +25,8 @@ class Source:
 
     stem: str
     scan: Scan
-    xml: Member | None = None
-    txt: Member | None = None
+    xml: File | None = None
+    txt: File | None = None
 
     @property
     def name(self) -> str:
@@ -75,3 +78,35 @@ class Source:
         kept = [line for line in "".join(fates(text)).split("\n") if line.strip()]
         labels = [label_of(line) for line in kept]
         return "\n".join(label or GAP for label in labels) if any(labels) else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AltoPage(File):
+    """One page of an ALTO file of several, as a file of its own that names that page's image."""
+
+    number: int
+    """From 1."""
+    image: str = ""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}#{self.number}"
+
+    def read(self, limit: int) -> bytes:
+        root = tree.parse(_split(super().read(limit))[self.number - 1], str(self))
+        tree.name_image(root, self.image)
+        return tree.serialise(root)
+
+
+@lru_cache(1)
+def _split(data: bytes) -> list[bytes]:
+    root = tree.parse(data, "")
+    pages = root.findall("{*}Layout/{*}Page")
+    layout = pages[0].getparent()
+    for page in pages:
+        layout.remove(page)
+    files = []
+    for page in pages:
+        single = copy.deepcopy(root)
+        single.find("{*}Layout").append(page)
+        files.append(tree.serialise(single))
+    return files

@@ -1,10 +1,13 @@
 """Text files: transcriptions, lexicons and running text."""
 
+import io
+import unicodedata
 from pathlib import Path
+
+import webencodings
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import visible
-from copista.clients.formats.text import decode_text
 
 
 def read_text(path: Path) -> str:
@@ -28,3 +31,15 @@ def read_prose(path: Path) -> str:
     if not text.strip():
         raise BadFile(f"{path}: the file has no text")
     return text
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """The text of a Unicode file, in NFC, with every line ending as a line feed."""
+    try:
+        text, _ = webencodings.decode(data, "utf-8", errors="strict")
+    except UnicodeDecodeError:
+        # A wrong guess at a legacy code page would teach wrong letters without a sign.
+        raise BadFile(
+            f"{name}: the text is not UTF-8; save it as UTF-8 (in Excel, as 'CSV UTF-8')"
+        ) from None
+    return unicodedata.normalize("NFC", io.StringIO(text, newline=None).read())

@@ -3,7 +3,7 @@
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Line, Page
-from copista.clients.inputs.member import MAX_TEXT_BYTES
+from copista.clients.inputs.files import MAX_TEXT_BYTES
 from copista.clients.inputs.source import Source
 from copista.proto import messages, replies
 from copista.proto.errors import Refused

@@ -10,9 +10,15 @@ from copista.clients.client import Client
 from copista.clients.formats import volume
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
-from copista.clients.formats.volume import PAGE_VERSION, AnyFormat, Binding, Folio, is_binding
+from copista.clients.formats.volume import (
+    PAGE_VERSION,
+    AnyFormat,
+    VolumeFormat,
+    VolumePage,
+    is_volume,
+)
 from copista.clients.formats.writing import SUFFIXES, with_image, write_page
-from copista.clients.inputs.member import Member
+from copista.clients.inputs.files import File
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.report import Report
@@ -35,9 +41,9 @@ def export_pages(
     def fetch(name: str) -> StoredPage:
         return StoredPage.fetch(client, pages[name].document, name)
 
-    if is_binding(format):
+    if is_volume(format):
         whole = Volume(outputs, client.hand, format, written)
-        whole.bind(list(pages), lambda name: fetch(name).folio(written), report)
+        whole.write(list(pages), lambda name: fetch(name).in_volume(written), report)
         yield whole.path
         return
     for name in report.progress(list(pages), "Writing"):
@@ -62,7 +68,7 @@ class Volume:
 
     outputs: OutputFolder
     title: str
-    format: Binding
+    format: VolumeFormat
     written: Written
 
     @property
@@ -70,10 +76,10 @@ class Volume:
         return self.outputs.path / (self.title + volume.SUFFIXES[self.format])
 
     @property
-    def _leaves(self) -> Path:
+    def _drafts(self) -> Path:
         return self.path.with_name(f".{self.path.name}.pages")
 
-    def bind(self, pages: list[Item], folio: Callable[[Item], Folio], report: Report) -> None:
+    def write(self, pages: list[Item], load: Callable[[Item], VolumePage], report: Report) -> None:
         """Write the pages, one at a time. One that fails is named, and the rest go on."""
         is_empty = True
         with (
@@ -82,7 +88,7 @@ class Volume:
         ):
             for page in report.progress(pages, "Writing"):
                 try:
-                    add(folio(page))
+                    add(load(page))
                     is_empty = False
                 except BadFile as problem:
                     report.add(problem)
@@ -94,18 +100,18 @@ class Volume:
         if self.path.resolve() in {path.resolve() for source in sources for path in source.paths}:
             raise BadFile(f"{self.path}: an input is never overwritten; name another --out")
         self.outputs.present(self.path.name)  # Another's file is refused before any page is read.
-        self._leaves.mkdir(exist_ok=True)
-        return self._leaves
+        self._drafts.mkdir(exist_ok=True)
+        return self._drafts
 
-    def gather(self, readings: Iterable[tuple[Source, Path]], report: Report) -> None:
-        """Bind sources with their PAGE files, which then go."""
-        sources = [replace(source, xml=Member(path)) for source, path in readings]
-        self.bind(sources, self._folio, report)
-        shutil.rmtree(self._leaves)
+    def assemble(self, readings: Iterable[tuple[Source, Path]], report: Report) -> None:
+        """Write sources with their PAGE files, which then go."""
+        sources = [replace(source, xml=File(path)) for source, path in readings]
+        self.write(sources, self._page, report)
+        shutil.rmtree(self._drafts)
 
-    def _folio(self, source: Source) -> Folio:
+    def _page(self, source: Source) -> VolumePage:
         page = source.page(self.written)
         assert page
         output = write_page(source, page, "page", written=self.written, version=PAGE_VERSION)
         self.written.add(output.fingerprints)
-        return Folio(source.stem, source.image_name, source.image(), output.page, output.data)
+        return VolumePage(source.stem, source.image_name, source.image(), output.page, output.data)

@@ -7,15 +7,15 @@ from itertools import groupby
 from typing import Any
 
 from copista.clients.client import Client
-from copista.clients.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Glyph, Line, Page, Word
 from copista.clients.formats.provenance import mark
-from copista.clients.inputs.lessons import UNCONFIRMED, Piece, pieces, skipped
+from copista.clients.inputs.lessons import UNCONFIRMED, LabelledRegion, labelled_regions, skipped
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
+from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import Report, counted
 from copista.proto.errors import Refused
@@ -68,9 +68,9 @@ class Plan:
 
     def add(self, source: Source, written: Written, confirm: bool) -> None:
         page = source.page(written, confirm=confirm)
-        if page and (any(pieces(page)) or not source.txt):
+        if page and (any(labelled_regions(page)) or not source.txt):
             self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
-            if any(pieces(page)):
+            if any(labelled_regions(page)):
                 self.pages.append((source, page))
             elif not any(page.lines):
                 self.skips.append((source.name, "its XML has no lines"))
@@ -91,8 +91,8 @@ class Plan:
         for sample in self.samples:
             yield str(sample.path), sample.text
         for source, page in self.pages:
-            for piece in pieces(page):
-                yield piece.place(source), piece.ink.label
+            for labelled in labelled_regions(page):
+                yield labelled.place(source), labelled.ink.label
         for edition in self.editions:
             yield edition.source.name, edition.text
 
@@ -115,16 +115,16 @@ class Teacher:
         held = {line.id: line for block in layout.blocks for line in block.lines}
         kept = {each.line: each for each in layout.kept}
         lines = list(page.lines)
-        for piece in pieces(page):
-            place, number = piece.place(source), piece.route[0]
+        for labelled in labelled_regions(page):
+            place, number = labelled.place(source), labelled.route[0]
             if number in kept:
-                self._keep(place, piece.ink.label, kept[number])
-            elif region := _part(held.get(layout.given[number]), piece, lines[number]):
+                self._keep(place, labelled.ink.label, kept[number])
+            elif region := _part(held.get(layout.given[number]), labelled, lines[number]):
                 is_basis = region.label and lines[number].basis == mark(region.label)
                 yield Lesson(
                     place,
-                    piece.ink.label,
-                    piece.unit,
+                    labelled.ink.label,
+                    labelled.unit,
                     region.id,
                     region.label if is_basis else None,
                 )
@@ -212,10 +212,10 @@ class Teacher:
         return {"author": self.author, "merge": self.merge, **self.client.head()}
 
 
-def _part(region: Region | None, piece: Piece, line: Line) -> Region | None:
-    """A piece's legible region within its line's, whose parts may be an earlier file's."""
+def _part(region: Region | None, labelled: LabelledRegion, line: Line) -> Region | None:
+    """The legible region of a label within its line's, whose parts may be an earlier file's."""
     inks: tuple[Word, ...] | tuple[Glyph, ...] = line.words
-    for index in piece.route[1:]:
+    for index in labelled.route[1:]:
         ink, parts = inks[index], region.parts if region else []
         region = next((part for part in parts if tuple(part.polygon) == ink.polygon), None)
         inks = ink.glyphs if isinstance(ink, Word) else ()

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from itertools import groupby
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
 from river.drift import ADWIN
 
 from copista.daemon.journal.outcomes import Drift, Score
-from copista.learner.text import GAP, SPACE, graphemes
+from copista.learner.scores import character_edits
+from copista.learner.text import GAP, SPACE
 from copista.proto.messages import Unit
 
 
@@ -33,9 +33,8 @@ class DriftDetector:
 def score(unit: Unit, reading: str, label: str, *, correction: bool) -> list[Score]:
     """One score for each word of a line, or else one in all. What a gap touches has none."""
     if unit != "line":
-        signs = graphemes(label)
-        edits = Levenshtein.distance(graphemes(reading), signs)
-        return [] if GAP in label else [Score(unit, edits, len(signs), correction)]
+        edits = len(character_edits(label, reading))
+        return [] if GAP in label else [Score(unit, edits, len(label), correction)]
     scores = []
     for gap, words in groupby(label.split(SPACE), lambda word: GAP in word):
         if not gap:
@@ -57,9 +56,5 @@ def _stretch(truth: str, reading: str) -> str:
 
 def _word_errors(reading: str, truth: str) -> list[tuple[int, int]]:
     """Each word's edits and length. An edit at a space counts against the word before it."""
-    characters = graphemes(truth)
-    edits = Counter(
-        characters[: edit.src_pos].count(SPACE)
-        for edit in Levenshtein.editops(characters, graphemes(reading))
-    )
-    return [(edits[n], len(graphemes(word))) for n, word in enumerate(truth.split(SPACE))]
+    edits = Counter(truth[:place].count(SPACE) for place in character_edits(truth, reading))
+    return [(edits[n], len(word)) for n, word in enumerate(truth.split(SPACE))]

@@ -9,8 +9,8 @@ from pathlib import Path
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES, write_page
-from copista.clients.inputs.derivatives import DRAWING
-from copista.clients.inputs.member import MAX_TEXT_BYTES
+from copista.clients.inputs.files import MAX_TEXT_BYTES
+from copista.clients.inputs.scans import DRAWING
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import OutputFolder, Written, digest
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable

@@ -12,7 +12,7 @@ from distributed import LocalCluster
 from lxml import etree
 from PIL import Image, ImageDraw, ImageFont
 
-from copista.clients.scores import Scores
+from copista.learner.scores import Scores
 
 WORDS = ["the", "men", "are", "sent", "to", "horse", "north", "road", "and", "some", "more", "dear"]
 PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"

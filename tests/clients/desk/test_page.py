@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from copista.clients.demo.scribe import PAPER, Scribe
 from copista.clients.inputs.finding import find_pages
-from copista.clients.workflows.transcripts import lines_of
+from copista.clients.workflows.stored import lines_of
 
 LINES = ["dear men are sent", "some more horse", "the north road"]
 AWAY = "The daemon is not running."

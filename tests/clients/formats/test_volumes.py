@@ -14,7 +14,7 @@ from copista.clients.formats import pdf_writer
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Block, Line, Page, Word, rectangle
-from copista.clients.formats.volume import PAGE_VERSION, Folio, open_volume
+from copista.clients.formats.volume import PAGE_VERSION, VolumePage, open_volume
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
 from copista.learner.imaging.decoding import decode
@@ -47,7 +47,7 @@ def folio(source_of):
     lines = tuple(line(*each) for each in enumerate(TEXTS))
     page = Page((400, 200), (Block(lines=lines),))
     output = write_page(source_of(), page, "page", confirmed=lines[:2], version=PAGE_VERSION)
-    return Folio("1 r", "1 r.jpg", picture(), output.page, output.data, {"line": "Ana"})
+    return VolumePage("1 r", "1 r.jpg", picture(), output.page, output.data, {"line": "Ana"})
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from copista.clients.formats.model import Word, rectangle
 from copista.clients.formats.provenance import mark, text_fingerprint
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
-from copista.clients.inputs.lessons import pieces
+from copista.clients.inputs.lessons import labelled_regions
 
 FORMATS = pytest.mark.parametrize("format", ["page", "alto"])
 SCHEMAS = {
@@ -184,7 +184,7 @@ def test_text_that_only_a_region_holds_is_kept(source_of, page_xml, reading, for
         assert data.count(b"first row") == data.count(b"second row") == 1
     if format == "alto":
         assert b"his own" not in data and not errors(xml_formats, data)
-        assert [piece.ink.label for piece in pieces(source_of(data).page())] == [
+        assert [piece.ink.label for piece in labelled_regions(source_of(data).page())] == [
             "a line of its own"
         ]
 

@@ -9,7 +9,7 @@ from copista.clients.formats.marks import GAP
 from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
-from copista.clients.inputs.folders import load_pages
+from copista.clients.inputs.scans import load_pages
 from copista.learner.imaging.decoding import decode
 from copista.learner.imaging.files import formats
 

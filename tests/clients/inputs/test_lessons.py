@@ -5,7 +5,7 @@ from PIL import Image
 
 from copista.clients.formats.model import Block, Glyph, Line, Page, Word, rectangle
 from copista.clients.formats.provenance import text_fingerprint
-from copista.clients.inputs.lessons import find_lessons, pieces, skipped
+from copista.clients.inputs.lessons import find_lessons, labelled_regions, skipped
 from copista.clients.inputs.samples import Sample
 
 BOX = rectangle(0, 0, 9, 9)
@@ -51,7 +51,7 @@ def test_a_line_is_taught_else_its_words_else_their_glyphs():
         Line(id="marks", polygon=BOX, text="⟦de⟧", label="\ufffd"),
     )
     page = Page((9, 9), (Block(lines=lines),))
-    assert [(piece.unit, piece.route) for piece in pieces(page)] == [
+    assert [(piece.unit, piece.route) for piece in labelled_regions(page)] == [
         ("line", (0,)),
         ("word", (1, 0)),
         ("character", (1, 1, 1)),

@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.inputs.folders import find_images, load_pages
 from copista.clients.inputs.samples import Sample, find_samples, write_sample
+from copista.clients.inputs.scans import find_images, load_pages
 from copista.clients.inputs.text import read_lexicon
 
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 from copista.clients.formats.marks import GAP
 from copista.clients.inputs.finding import find_pages
-from copista.clients.inputs.lessons import pieces
+from copista.clients.inputs.lessons import labelled_regions
 from copista.clients.workflows.stored import StoredPage
 from copista.proto.replies import Block, Layout, Region, Word
 
@@ -88,7 +88,7 @@ def test_a_file_has_every_correction_and_mark_and_teaches_no_guess(
     page = stored(scan, given, now)
     written = read_back(page, scan, format)
     assert next(written.lines).text == text
-    assert [piece.ink.label for piece in pieces(written)] == ([label] if label else [])
+    assert [piece.ink.label for piece in labelled_regions(written)] == ([label] if label else [])
     assert page.write("txt", Record()).data.decode() == f"{text}\n\na region's own\n"
 
 

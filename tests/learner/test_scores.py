@@ -1,4 +1,4 @@
-from copista.clients.scores import Scores
+from copista.learner.scores import Scores
 
 
 def scored(*pairs):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
-from copista.clients.inputs.lessons import Piece, find_lessons, pieces
+from copista.clients.inputs.lessons import LabelledRegion, find_lessons, labelled_regions
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import Written
@@ -54,7 +54,7 @@ def find_cases(
 def _page_cases(
     source: Source,
     written: Written,
-    crops: Callable[[Source, tuple[Piece, ...]], list["Grey | None"]],
+    crops: Callable[[Source, tuple[LabelledRegion, ...]], list["Grey | None"]],
     note: Callable[[str], None],
 ) -> Iterator[Case]:
     from copista.learner.errors import Misfit
@@ -65,22 +65,24 @@ def _page_cases(
         return
     if ours := sum(line.standing == "unconfirmed" for line in page.lines):
         note(f"{source.name}: left out the lines that Copista itself wrote ({ours:,}).")
-    found = tuple(pieces(page))
+    found = tuple(labelled_regions(page))
 
     def load(number: int) -> "Picture":
         if (grey := crops(source, found)[number]) is None:
             raise Misfit("its outline holds nothing of the page")
         return grey
 
-    for number, piece in enumerate(found):
-        place = piece.place(source)
-        yield Case(place, piece.ink.label, piece.unit, partial(load, number), source.name)
+    for number, labelled in enumerate(found):
+        place = labelled.place(source)
+        yield Case(place, labelled.ink.label, labelled.unit, partial(load, number), source.name)
 
 
-def _crops(source: Source, found: tuple[Piece, ...]) -> list["Grey | None"]:
+def _crops(source: Source, found: tuple[LabelledRegion, ...]) -> list["Grey | None"]:
     from copista.learner.imaging.decoding import decode
     from copista.learner.layout.cropping import crop_lines
     from copista.learner.layout.page import Line
 
-    shapes = [Line(piece.ink.polygon, getattr(piece.ink, "baseline", ())) for piece in found]
+    shapes = [
+        Line(labelled.ink.polygon, getattr(labelled.ink, "baseline", ())) for labelled in found
+    ]
     return [crop.grey if crop else None for crop in crop_lines(decode(source.image()), shapes)]

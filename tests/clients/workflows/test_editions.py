@@ -1,6 +1,6 @@
 import random
 
-from copista.clients.editions import distribute
+from copista.clients.workflows.editions import distribute
 
 LINES = [
     "you are to repair to the fort",

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from copista.clients.evaluation.cases import Case
-from copista.clients.evaluation.curve import Point
-from copista.clients.evaluation.findings import Findings
-from copista.clients.evaluation.folds import Fold, spread
 from copista.clients.formats.errors import BadFile
-from copista.clients.scores import Scores
+from copista.clients.workflows.evaluate.cases import Case
+from copista.clients.workflows.evaluate.curve import Point
+from copista.clients.workflows.evaluate.findings import Findings
+from copista.clients.workflows.evaluate.folds import Fold, spread
 from copista.learner.errors import BadImage, Misfit
 from copista.learner.hand import Hand
 from copista.learner.results import Transcription
+from copista.learner.scores import Scores
 
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 """The curve has a point after each of these shares of a fold's labels."""

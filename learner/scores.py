@@ -30,7 +30,7 @@ class Scores:
             Levenshtein.distance(words, reading.split()) if len(words) > 1 else label != reading
         )
         self.characters += len(label)
-        self.character_errors += Levenshtein.distance(label, reading)
+        self.character_errors += len(character_edits(label, reading))
 
     @property
     def wer(self) -> float:
@@ -39,3 +39,17 @@ class Scores:
     @property
     def cer(self) -> float:
         return self.character_errors / self.characters
+
+
+def character_edits(label: str, reading: str) -> list[int]:
+    """Where in a label each of a reading's fewest edits falls. Every CER counts these."""
+    return [edit.src_pos for edit in Levenshtein.editops(label, reading)]
+
+
+def expected_errors(word: str, confidence: float) -> float:
+    """How many characters of a word are wrong, given the chance that it is all right.
+
+    Each of its characters, and the space after it, is taken to be as likely wrong as any other.
+    """
+    length = len(word) + 1
+    return length * (1 - float(confidence ** (1 / length)))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from copista.clients.evaluation.cases import Case
-from copista.clients.evaluation.folds import hold_out, paging
+from copista.clients.workflows.evaluate.cases import Case
+from copista.clients.workflows.evaluate.folds import hold_out, paging
 
 
 def cases(names, pages=None):

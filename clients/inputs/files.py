@@ -1,20 +1,33 @@
-"""A file on disk or inside a zip archive, which is never extracted."""
+"""The files below a path: in folders, and in zip archives, which are never extracted."""
 
 import io
+import unicodedata
 import zipfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from natsort import natsort_keygen
 
 from copista.clients.formats import tree
 from copista.clients.formats.errors import BadFile
 
 MAX_TEXT_BYTES = 64 << 20
 MAX_SCAN_BYTES = 1 << 30
-MAX_MEMBERS = 200_000
+MAX_ZIPPED_FILES = 200_000
+HIDDEN = (".", "__MACOSX")
+SHEETS = ("labels.tsv", "labels.csv")
+GROUND_TRUTH = ".gt.txt"
+Remark = Callable[[str], None]
+"""Takes what a user should know, and is no failure."""
+
+_numbered = natsort_keygen()
 
 
 @dataclass(frozen=True)
-class Member:
+class File:
+    """On disk, or in an archive."""
+
     path: Path
     inner: str = ""
     """Its name in the archive at `path`, if it is in one."""
@@ -60,20 +73,65 @@ class Member:
             raise BadFile(f"{self}: larger than the limit of {limit:,} bytes; split it")
 
 
-def unzip(path: Path) -> list[Member]:
-    """The files of an archive, without the hidden ones."""
+def walk(path: Path, outside: Path | None = None) -> Iterator[Path | BadFile]:
+    """A file itself, or each file below a folder, but for those in the sub-folder `outside`."""
+    if not path.is_dir():
+        yield path
+        return
+    try:
+        inside = entries(path)
+    except BadFile as problem:
+        yield problem
+        return
+    for entry in inside:
+        # A link to a folder above it would never end.
+        shunned = [*entry.absolute().parents, *filter(None, [outside])]
+        if not (entry.is_dir() and any(each.exists() and entry.samefile(each) for each in shunned)):
+            yield from walk(entry, outside)
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a file browser shows of a folder, in its order: `2.png` before `10.png`."""
+    try:
+        shown = [path for path in folder.iterdir() if not path.name.startswith(HIDDEN)]
+    except OSError as error:
+        raise BadFile(f"{folder}: {error.strerror}") from None
+    return sorted(shown, key=lambda path: _natural(path.name))
+
+
+def unzip(path: Path) -> list[File]:
+    """The files of an archive in the same order, without the hidden ones."""
     try:
         with zipfile.ZipFile(path) as archive:
             names = dict.fromkeys(entry.filename for entry in archive.infolist())
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
         raise BadFile(f"{path}: not a readable zip archive ({error}); export it again") from None
-    if len(names) > MAX_MEMBERS:
-        raise BadFile(f"{path}: holds more than {MAX_MEMBERS:,} files; split it")
-    members = (Member(path, name) for name in names if name and not name.endswith(("/", "\\")))
+    if len(names) > MAX_ZIPPED_FILES:
+        raise BadFile(f"{path}: holds more than {MAX_ZIPPED_FILES:,} files; split it")
     return [
-        member
-        for member in members
-        if not any(
-            part.startswith((".", "__MACOSX")) for part in member.place.relative_to(path).parts
-        )
+        File(path, name)
+        for name in sorted(names, key=_natural)
+        if (parts := name.replace("\\", "/").split("/"))[-1]
+        and not any(part != "." and part.startswith(HIDDEN) for part in parts)
     ]
+
+
+def folded(name: str) -> str:
+    """A file name as macOS compares it: whatever its letter case and Unicode form."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_label_file(path: Path) -> bool:
+    return folded(path.name) in SHEETS or folded(path.name).endswith(GROUND_TRUTH)
+
+
+def passed_over(file: File | str, reason: str) -> str:
+    return f"Passed over {file}: {reason}."
+
+
+def unheard(remark: str) -> None:
+    pass
+
+
+def _natural(name: str) -> tuple[object, str]:
+    return _numbered(folded(name)), name

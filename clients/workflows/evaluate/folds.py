@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from copista.clients.evaluation.cases import Case
+from copista.clients.workflows.evaluate.cases import Case
 
 BLOCKS = 5
 """Into how many parts labels are cut when nothing shows their pages."""

@@ -11,7 +11,7 @@ from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import counted
-from copista.clients.workflows.transcripts import lines_of
+from copista.clients.workflows.stored import lines_of
 from copista.proto import messages, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

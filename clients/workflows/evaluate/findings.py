@@ -1,21 +1,26 @@
 """What a set of readings shows, beyond its error rates."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Container
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from copista.clients.evaluation.calibration import Claim, calibration_error, surest_accuracy
-from copista.clients.scores import Scores
+from copista.learner.scores import Scores
 
 if TYPE_CHECKING:
     from copista.learner.results import Transcription
     from copista.proto import replies
 
+BINS = 10
+SUREST = 0.7
+
+Claim = tuple[float, bool]
+"""A word's confidence, and whether it was right."""
 CONFUSIONS = 10
 """How many a summary lists."""
 
@@ -73,3 +78,27 @@ class Findings:
 
 def _errors(rights: list[bool]) -> dict[str, Any]:
     return {"words": len(rights), "wer": rights.count(False) / len(rights) if rights else None}
+
+
+def calibration_error(claims: Sequence[Claim]) -> float:
+    """The gap between confidence and accuracy in bins of equal width, weighted by their words.
+
+    >>> calibration_error([(0.75, True), (0.75, False), (1.0, True), (0.0, False)])
+    0.125
+    """
+    gaps: dict[int, float] = defaultdict(float)
+    for confidence, right in claims:
+        gaps[min(int(confidence * BINS), BINS - 1)] += confidence - right
+    return sum(map(abs, gaps.values())) / len(claims)
+
+
+def surest_accuracy(claims: Sequence[Claim], share: float = SUREST) -> float:
+    """The accuracy of the most confident `share`. Words that tie at its edge count in part."""
+    room = wanted = max(1, round(share * len(claims)))
+    hits = 0.0
+    for _, tied in groupby(sorted(claims, reverse=True), key=lambda claim: claim[0]):
+        rights = [right for _, right in tied]
+        taken = min(room, len(rights))
+        hits += taken * sum(rights) / len(rights)
+        room -= taken
+    return hits / wanted

@@ -1,7 +1,6 @@
 import pytest
 
-from copista.clients.evaluation.calibration import calibration_error, surest_accuracy
-from copista.clients.evaluation.findings import Findings
+from copista.clients.workflows.evaluate.findings import Findings, calibration_error, surest_accuracy
 from copista.learner.results import Transcription, Word
 
 
