@@ -112,7 +112,7 @@ def _outcomes(
 ) -> Iterator[Done | BadFile]:
     try:
         with workers as ready:
-            yield from collection.transcribe(ready)
+            yield from collection.transcribe(ready, note)
     except Unworkable as problem:
         raise Refused("unsupported", str(problem)) from None
     except BrokenExecutor:

@@ -1,9 +1,9 @@
 """Rendering a page of a PDF at the resolution of its scan."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import pypdfium2
 from PIL import Image
@@ -20,23 +20,31 @@ LAYER_PIXELS = 4_000_000
 MASK_ZOOM = 6
 """How much finer than its layer such a mask can be."""
 
+Result = TypeVar("Result")
+
+_pdfium = ThreadPoolExecutor(1, "pdfium")
+"""PDFium is not thread-safe, so its objects are made, used and freed on this thread alone."""
+
 
 def page_count(file: File) -> int:
-    with _opened(file) as pdf:
-        return len(pdf)
+    return _of(file, len)
 
 
 def size(file: File, number: int) -> Size:
-    with _opened(file) as pdf:
+    def measure(pdf: Any) -> Size:
         scale = _scale(page := pdf[number - 1])
         return math.ceil(page.get_width() * scale), math.ceil(page.get_height() * scale)
 
+    return _of(file, measure)
+
 
 def render(file: File, number: int) -> Image.Image:
-    with _opened(file) as pdf:
+    def draw(pdf: Any) -> Image.Image:
         scale = _scale(page := pdf[number - 1])
         grey: Image.Image = page.render(scale=scale, grayscale=True, draw_annots=False).to_pil()
         return grey.copy()  # The bitmap's memory goes with the document.
+
+    return _of(file, draw)
 
 
 def _scale(page: Any) -> float:
@@ -72,10 +80,12 @@ def _is_masked(image: Any) -> bool:
     return bool(inside.getchannel("A").getextrema()[0] == 0)
 
 
-@contextmanager
-def _opened(file: File) -> Iterator[Any]:
-    try:
+def _of(file: File, work: Callable[[Any], Result]) -> Result:
+    def opened() -> Result:
         with pypdfium2.PdfDocument(file.content()) as pdf:
-            yield pdf
+            return work(pdf)
+
+    try:
+        return _pdfium.submit(opened).result()
     except (pypdfium2.PdfiumError, OSError) as error:
         raise BadFile(f"{file}: the PDF cannot be read ({error}); save it again") from None

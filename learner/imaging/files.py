@@ -1,6 +1,7 @@
 """Which files are images, and which of their frames are pages."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from typing import IO, Any
@@ -19,6 +20,9 @@ ALIKE = 0.5
 """Two pictures show the same if they differ by less than this share of their own contrast."""
 DEPTHS = (1, 8, 10, 12, 14, 15, 16, 32)
 """The numbers of bits that deep files really use; 15 only where the 16th is a sign."""
+
+# Pillow warns from 89 million pixels, well within Copista's limits. A program's own filters win.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, append=True)
 
 
 @cache

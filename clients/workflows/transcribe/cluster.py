@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from distributed import Client, Worker, WorkerPlugin
+from distributed import Client, Worker, WorkerPlugin, get_worker
 
-from copista.clients.workflows.transcribe.job import Job
-from copista.clients.workflows.transcribe.workers import Workers, drop_job, read_page, take_job
+from copista.clients.formats.model import Page
+from copista.clients.workflows.transcribe.job import Job, Reading
+from copista.clients.workflows.transcribe.workers import LazyReader, Workers
 
 
 class _Delivery(WorkerPlugin):
@@ -16,13 +17,16 @@ class _Delivery(WorkerPlugin):
 
     def __init__(self, job: Job) -> None:
         self.name = f"copista-{secrets.token_hex(8)}"
-        self.job = job
+        self._job = job
 
     def setup(self, worker: Worker) -> None:
-        take_job(self.name, self.job)
+        self.reader = LazyReader(self._job)
 
-    def teardown(self, worker: Worker) -> None:
-        drop_job(self.name)
+
+def _read(name: str, image: bytes, page: Page | None) -> Reading:
+    delivery = get_worker().plugins[name]
+    assert isinstance(delivery, _Delivery)
+    return delivery.reader.read(image, page)
 
 
 @contextmanager
@@ -35,8 +39,8 @@ def cluster_workers(job: Job, scheduler: str) -> Iterator[Workers]:
     with client:
         client.register_plugin(delivery)
         try:
-            submit = partial(client.get_executor(pure=False).submit, read_page, delivery.name)
-            yield Workers(submit, lambda: max(1, sum(client.nthreads().values())))
+            submit = partial(client.get_executor(pure=False).submit, _read, delivery.name)
+            yield Workers(submit, lambda: sum(client.nthreads().values()))
         finally:
             if client.status == "running":
                 client.unregister_worker_plugin(delivery.name)

@@ -1,5 +1,6 @@
 """Turning pages into output files, so that a second run does only what is left to do."""
 
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
 from copista.clients.formats.writing import SUFFIXES, write_page
-from copista.clients.inputs.files import MAX_TEXT_BYTES
+from copista.clients.inputs.files import MAX_TEXT_BYTES, Remark
 from copista.clients.inputs.scans import DRAWING
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import OutputFolder, Written, digest
@@ -18,6 +19,10 @@ from copista.clients.workflows.transcribe.workers import Workers
 
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""
+GLANCE_SECONDS = 1.0
+"""While no page is finished, the workers are counted this often."""
+PATIENCE_SECONDS = 60.0
+"""How long a cluster that has lost every worker is given to start one again."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,30 @@ class Done:
     confidence: float | None
     earlier: bool = False
     """Whether an earlier run made the output."""
+
+
+class _Watch:
+    """Tells of a cluster that has no workers, since its pages would wait in silence."""
+
+    def __init__(self, workers: Workers, remark: Remark) -> None:
+        self._workers, self._remark = workers, remark
+        self._last_seen: float | None = None
+        self._told = False
+
+    def count(self) -> int:
+        """How many workers to keep busy, which is at least one."""
+        if count := self._workers.count():
+            self._last_seen, self._told = time.monotonic(), False
+            return count
+        if not self._told:
+            self._told = True
+            cause = "has no worker yet" if self._last_seen is None else "has lost every worker"
+            self._remark(f"The cluster {cause}; waiting for one to join.")
+        if self._last_seen is not None and time.monotonic() > self._last_seen + PATIENCE_SECONDS:
+            raise Unworkable(
+                "every worker of the cluster has died; start some, and run this again to resume"
+            )
+        return 1
 
 
 class Collection:
@@ -45,12 +74,13 @@ class Collection:
             if path.suffix.lower() != ".txt"
         }
 
-    def transcribe(self, workers: Workers) -> Iterator[Done | BadFile]:
+    def transcribe(self, workers: Workers, remark: Remark) -> Iterator[Done | BadFile]:
         """One outcome for each page, in the order in which they finish."""
         running: dict[Future[Reading], tuple[Source, str]] = {}
+        watch = _Watch(workers, remark)
 
         def finish_some() -> Iterator[Done | BadFile]:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, GLANCE_SECONDS, FIRST_COMPLETED).done:
                 try:
                     yield self._finish(future, *running.pop(future))
                 except BadFile as problem:
@@ -67,9 +97,9 @@ class Collection:
                 running[workers.submit(image, source.page(self._written))] = source, recipe
             except BadFile as problem:
                 yield problem
-            while running and len(running) >= PAGES_PER_WORKER * workers.count():
+            while len(running) >= PAGES_PER_WORKER * watch.count():
                 yield from finish_some()
-        while running:
+        while running and watch.count():
             yield from finish_some()
 
     def _earlier(self, source: Source, recipe: str) -> Done | None:

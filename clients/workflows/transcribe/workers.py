@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from copista.clients.formats.model import Page
@@ -16,40 +17,35 @@ from copista.clients.workflows.transcribe.job import Job, Reading
 if TYPE_CHECKING:
     from copista.clients.workflows.transcribe.reader import PageReader
 
-_readers: dict[str, "PageReader"] = {}
-_jobs: dict[str, Job] = {}
-_loading = threading.Lock()
+_readers: list["LazyReader"] = []
+"""In a local worker, its one reader."""
 
 
 @dataclass(frozen=True)
 class Workers:
     submit: Callable[[bytes, Page | None], Future[Reading]]
     count: Callable[[], int]
-    """How many pages they can read at once, which changes as a cluster grows."""
+    """How many pages they can read at once, which changes as a cluster grows or shrinks."""
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def take_job(name: str, job: Job) -> None:
-    _jobs[name] = job
+class LazyReader:
+    """Loads the model with the first page, since an error in a worker's start reaches no user."""
 
+    def __init__(self, job: Job) -> None:
+        self._job, self._loading = job, threading.Lock()
+        self._reader: PageReader | None = None
 
-def drop_job(name: str) -> None:
-    _jobs.pop(name, None)
-    _readers.pop(name, None)
+    def read(self, image: bytes, page: Page | None) -> Reading:
+        from copista.clients.workflows.transcribe.reader import PageReader
 
-
-def read_page(name: str, image: bytes, page: Page | None) -> Reading:
-    """The model loads here, since an error in a worker's start would not reach the user."""
-    from copista.clients.workflows.transcribe.reader import PageReader
-
-    with _loading:
-        if name not in _readers:
-            _readers[name] = PageReader(_jobs[name])
-            del _jobs[name]
-    return _readers[name].read(image, page)
+        with self._loading:
+            if self._reader is None:
+                self._reader = PageReader(self._job)
+        return self._reader.read(image, page)
 
 
 @contextmanager
@@ -57,7 +53,7 @@ def local_workers(job: Job, count: int) -> Iterator[Workers]:
     """Up to `count` processes on this machine, which start as pages come."""
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (job,))
     try:
-        yield Workers(lambda *page: pool.submit(read_page, "local", *page), lambda: count)
+        yield Workers(partial(pool.submit, _read), lambda: count)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -65,7 +61,11 @@ def local_workers(job: Job, count: int) -> Iterator[Workers]:
 def _start(job: Job) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    take_job("local", job)
+    _readers.append(LazyReader(job))
+
+
+def _read(image: bytes, page: Page | None) -> Reading:
+    return _readers[0].read(image, page)
 
 
 def _end_with_parent() -> None:

@@ -2,29 +2,55 @@ import itertools
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
+from copista.clients import cli
 from copista.clients.demo.scribe import Scribe
+from copista.clients.workflows.transcribe.workers import LazyReader, Workers
 
 COPISTA = [sys.executable, "-m", "copista.clients.cli"]
 
 
-@pytest.fixture
-def run(tmp_path):
-    """Runs the command in a scratch folder, and checks its exit status."""
+@contextmanager
+def one_thread(job, count):
+    """Reads pages here, since a process takes seconds to load the learner."""
+    with ThreadPoolExecutor(1) as pool:
+        yield Workers(partial(pool.submit, LazyReader(job).read), lambda: 1)
 
-    def run(*arguments, status=0, **environment):
-        environment = os.environ | {"COPISTA_STATE": str(tmp_path / "state")} | environment
-        done = subprocess.run(
-            [*COPISTA, *map(str, arguments)],
-            cwd=tmp_path,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
+
+@pytest.fixture
+def run(request, tmp_path, monkeypatch, capsys, all_traps):
+    """Runs the command in a scratch folder, and checks its exit status.
+
+    It runs in this process, unless it is given an environment or is to be `launched`.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COPISTA_STATE", str(tmp_path / "state"))
+    monkeypatch.setattr(cli.transcribe, "local_workers", one_thread)
+    if request.node.get_closest_marker("exact"):  # For the daemons that commands start.
+        for name, value in all_traps.environment.items():
+            monkeypatch.setenv(name, value)
+
+    def run(*arguments, status=0, launched=False, **environment):
+        arguments = list(map(str, arguments))
+        if launched or environment:
+            done = subprocess.run(
+                [*COPISTA, *arguments],
+                env=os.environ | environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                timeout=300,
+            )
+        else:
+            monkeypatch.setattr(sys, "argv", ["copista", *arguments])
+            with pytest.raises(SystemExit) as end:
+                cli.main()
+            done = subprocess.CompletedProcess(arguments, end.value.code, *capsys.readouterr())
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done

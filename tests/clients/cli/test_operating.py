@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from copista.clients.cli import terminal
 from copista.proto.folder import Folder
 
 pytestmark = pytest.mark.exact
@@ -20,9 +21,11 @@ def test_a_checkpoint_file_restores_where_no_daemon_runs(copista, run, written, 
     assert json.loads(run("status", "--json").stdout)["hands"]["clerk"]["labels"] == 2
 
 
-def test_a_restore_says_how_to_reverse_it(copista, written, hand):
+def test_a_restore_says_how_to_reverse_it(copista, written, hand, monkeypatch):
+    monkeypatch.setattr(terminal.out, "_width", 200)
+
     def labels():
-        return re.search(rf"{hand} +(\d+)", copista("status", COLUMNS="200").stdout)[1]
+        return re.search(rf"{hand} +(\d+)", copista("status").stdout)[1]
 
     copista("teach", written("first", ["salt"]))
     name = copista("checkpoint").stdout.strip()
@@ -55,7 +58,7 @@ def test_watch_prints_the_events_of_its_hand(spawn, daemon, client, hand, draw):
 def test_serve_refuses_a_second_daemon_and_stops_on_sigterm(spawn, run, tmp_path):
     serve = spawn("serve", "--state", tmp_path / "state")
     assert any("Serving" in line for line in serve.stderr)
-    assert str(tmp_path / "state") in run("serve", status=1).stderr
+    assert str(tmp_path / "state") in run("serve", status=1, launched=True).stderr
     serve.send_signal(signal.SIGTERM)
     assert serve.wait(60) == 0
 
@@ -83,3 +86,9 @@ def test_native_windows_is_pointed_to_wsl():
     )
     assert done.returncode == 1
     assert re.fullmatch(r"copista: .*WSL.*\n", done.stderr)
+
+
+def test_a_large_scan_within_the_limit_brings_no_warning(run, page_xml, tmp_path):
+    (tmp_path / "p.pbm").write_bytes(b"P4 14000 7000\n")
+    (tmp_path / "p.xml").write_text(page_xml())
+    assert run("teach", "p.xml", "--dry-run", launched=True).stderr.startswith("Would teach")

@@ -1,17 +1,18 @@
 """Pages through the real commands: teach, transcribe, correct elsewhere, and teach back."""
 
+import asyncio
+import itertools
 import json
-import os
 import random
-import signal
-import time
 import zipfile
 
-from distributed import Client as Dask
-from distributed import LocalCluster
+import pytest
+from distributed import LocalCluster, get_worker
 from lxml import etree
 from PIL import Image, ImageDraw, ImageFont
 
+from copista.clients.workflows.transcribe import collection
+from copista.clients.workflows.transcribe.workers import LazyReader
 from copista.learner.scores import Scores
 
 WORDS = ["the", "men", "are", "sent", "to", "horse", "north", "road", "and", "some", "more", "dear"]
@@ -74,7 +75,7 @@ def test_a_page_taught_again_replaces_its_labels_and_a_wrong_line_is_named(
 
 def test_a_new_installation_transcribes_with_the_starting_hand(run, tmp_path):
     write_page(tmp_path / "scans", "1", sentences(1))
-    done = run("transcribe", "scans", "--out", "text", "--format", "txt")
+    done = run("transcribe", "scans", "--out", "text", "--format", "txt", launched=True)
     assert "the starting hand is reading" in done.stderr
     scores = Scores()
     scores.add("\n".join(sentences(1)), (tmp_path / "text/1.txt").read_text().strip())
@@ -189,30 +190,52 @@ def test_transcribing_takes_a_known_language_and_names_an_unknown_one(copista, t
     assert scores.wer < 0.4
 
 
-def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(
-    copista, spawn, daemon, hand, tmp_path
-):
-    scans = write_page(tmp_path / "scans", "1", sentences(1))
-    for number in range(2, 13):
-        write_page(scans, str(number), sentences(number))
-    copista("transcribe", scans, "--out", "one", "--format", "txt", "--workers", 1)
-    out = tmp_path / "many"
+@pytest.fixture
+def cluster(tmp_path):
+    """Two workers in this process."""
     local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Dask(cluster) as dask:
-        command = spawn(
-            *("transcribe", scans, "--out", out, "--format", "txt"),
-            *("--scheduler", cluster.scheduler_address, "--state", daemon.state, "--hand", hand),
-        )
-        while not (any(out.glob("*.txt")) and (busy := busy_workers(dask))):
-            assert command.poll() is None, command.stderr.read()
-            time.sleep(0.01)
-        os.kill(dask.run(os.getpid, workers=busy[:1])[busy[0]], signal.SIGKILL)
-        assert len(list(out.glob("*.txt"))) < 12
-        assert command.wait(120) == 0, command.stderr.read()
-    texts = [{p.name: p.read_text() for p in f.glob("*.txt")} for f in (tmp_path / "one", out)]
-    assert len(texts[0]) == 12
-    assert texts[0] == texts[1]
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=False, protocol="tcp://", **local
+    ) as started:
+        yield started
 
 
-def busy_workers(dask):
-    return [worker for worker, tasks in dask.processing().items() if tasks]
+@pytest.fixture
+def fatal(monkeypatch):
+    """Which of the readings, counted from 1, end the Dask worker that began them."""
+    numbers, taken, read = set(), itertools.count(1), LazyReader.read
+
+    def read_or_die(self, *page):
+        if next(taken) in numbers:
+            worker = get_worker()
+            closing = worker.close(executor_wait=False)
+            asyncio.run_coroutine_threadsafe(closing, worker.loop.asyncio_loop).result()
+        return read(self, *page)
+
+    monkeypatch.setattr(LazyReader, "read", read_or_die)
+    return numbers
+
+
+def test_a_cluster_that_loses_a_worker_writes_what_one_process_does(
+    copista, cluster, fatal, tmp_path
+):
+    for number in range(3):
+        scans = write_page(tmp_path / "scans", str(number), sentences(number, 3))
+    command = ("transcribe", scans, "--format", "txt", "--out")
+    fatal.add(2)
+    copista(*command, "many", "--scheduler", cluster.scheduler_address)
+    assert len(cluster.scheduler.workers) == 1
+    copista(*command, "one")
+    one, many = (
+        {p.name: p.read_text() for p in tmp_path.glob(f"{f}/*.txt")} for f in ("one", "many")
+    )
+    assert len(one) == 3
+    assert one == many
+
+
+def test_a_cluster_that_loses_every_worker_says_so(copista, cluster, fatal, tmp_path, monkeypatch):
+    monkeypatch.setattr(collection, "PATIENCE_SECONDS", 0)
+    scans = write_page(tmp_path / "scans", "1", sentences(1, 3))
+    fatal.update((1, 2))
+    options = ("--out", "out", "--scheduler", cluster.scheduler_address)
+    assert "every worker" in copista("transcribe", scans, *options, status=1).stderr

@@ -1,7 +1,10 @@
 import io
 import pickle
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import pypdfium2
 import pytest
 from PIL import Image, ImageDraw
 
@@ -176,3 +179,15 @@ def test_a_pdf_with_forms_or_layers_has_its_scans_resolution(cases, name):
     folder = cases / "pdf-layers-and-forms"
     source, control = find_pages([folder / name, folder / "layered-control.pdf"])
     assert decode(source.image()).shape == decode(control.image()).shape
+
+
+def test_pdfium_is_called_from_one_thread_whoever_asks(tmp_path, monkeypatch):
+    save(tmp_path / "book.pdf")
+    threads, document = set(), pypdfium2.PdfDocument
+    monkeypatch.setattr(
+        pypdfium2, "PdfDocument", lambda file: threads.add(threading.get_ident()) or document(file)
+    )
+    (source,) = find_pages([tmp_path])
+    with ThreadPoolExecutor(2) as pool:
+        assert pool.submit(source.size).result() == decode(source.image()).shape[::-1]
+    assert len(threads) == 1
