@@ -11,12 +11,19 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from copista.learner.errors import BadImage, ImageTooLarge
-from copista.learner.imaging.files import MAX_PIXELS, load_frame, on_paper, open_image, page_frames
+from copista.learner.imaging.files import (
+    MAX_PIXELS,
+    as_image,
+    load_frame,
+    on_paper,
+    open_image,
+    page_frames,
+)
 
 Grey = NDArray[np.uint8]
 """Shape (height, width); 0 is black and 255 is white."""
-Picture = bytes | str | os.PathLike[str] | Grey
-"""An image file's bytes, its path, or its grey pixels."""
+Picture = bytes | str | os.PathLike[str] | Image.Image | NDArray[np.uint8]
+"""An image file's bytes, its path, a PIL image, or an array of grey, RGB or RGBA pixels."""
 
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
@@ -44,11 +51,9 @@ def pixels(picture: Picture) -> Grey:
     """The grey pixels of a picture in any of its forms."""
     if isinstance(picture, bytes):
         return decode(picture)
-    if not isinstance(picture, np.ndarray):
+    if isinstance(picture, str | os.PathLike):
         return decode(Path(picture).read_bytes())
-    if picture.ndim != 2 or picture.dtype != np.uint8 or not picture.size:
-        raise BadImage("pixels must be a uint8 array of shape (height, width), with 0 for black")
-    return picture
+    return np.asarray(as_image(picture).convert("L"))
 
 
 def digest(grey: Grey) -> bytes:

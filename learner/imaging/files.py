@@ -1,5 +1,6 @@
 """Which files are images, and which of their frames are pages."""
 
+import io
 import os
 import warnings
 from collections.abc import Mapping
@@ -8,8 +9,10 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, TiffImagePlugin
+from PIL import Image, ImageFilter, ImageOps, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
+
+from copista.learner.errors import BadImage
 
 NOT_DECODED = ("EPS", "WMF", "MPEG", "BUFR", "GRIB", "HDF5", "IPTC")
 """What Pillow recognises, but leaves to another program or to a handler."""
@@ -20,6 +23,8 @@ ALIKE = 0.5
 """Two pictures show the same if they differ by less than this share of their own contrast."""
 DEPTHS = (1, 8, 10, 12, 14, 15, 16, 32)
 """The numbers of bits that deep files really use; 15 only where the 16th is a sign."""
+INK_SIDE, INK_RADIUS, INK_CONTRAST = 800, 3, 20
+"""On a page of that many pixels, ink differs by so many greys from the mean within that radius."""
 
 # Pillow warns from 89 million pixels, well within Copista's limits. A program's own filters win.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, append=True)
@@ -87,6 +92,31 @@ def first_page(image: Image.Image) -> Image.Image:
     """As people should see it: upright and on white paper, in the mode 1, L or RGB."""
     page = on_paper(load_frame(image, page_frames(image)[0]))
     return page if page.mode in ("1", "L", "RGB") else page.convert("RGB")
+
+
+def as_image(picture: Image.Image | NDArray[Any]) -> Image.Image:
+    """A program's own image or array, as a file of it would be shown. It is left as it is."""
+    if isinstance(picture, np.ndarray):
+        is_colour = picture.ndim == 3 and picture.shape[2] in (3, 4)
+        if picture.dtype != np.uint8 or not (picture.ndim == 2 or is_colour) or not picture.size:
+            raise BadImage(
+                "pixels must be a uint8 array of shape (height, width), with 0 for black, "
+                "or (height, width, 3) for RGB, or (height, width, 4) for RGBA"
+            )
+        picture = Image.fromarray(picture)
+    return first_page(picture.copy())
+
+
+def image_file(picture: Image.Image | NDArray[Any]) -> bytes:
+    as_image(picture).save(file := io.BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def ink_share(grey: NDArray[np.uint8]) -> float:
+    """About how much of a page is writing, dark or light. Wide areas of one shade are none."""
+    (page := Image.fromarray(grey)).thumbnail((INK_SIDE, INK_SIDE), Image.Resampling.BOX)
+    around = np.asarray(page.filter(ImageFilter.BoxBlur(INK_RADIUS)), np.int16)
+    return float((np.abs(around - np.asarray(page)) > INK_CONTRAST).mean())
 
 
 def on_paper(image: Image.Image) -> Image.Image:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 from copista.clients.formats.model import Page
@@ -53,7 +52,7 @@ def local_workers(job: Job, count: int) -> Iterator[Workers]:
     """Up to `count` processes on this machine, which start as pages come."""
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (job,))
     try:
-        yield Workers(partial(pool.submit, _read), lambda: count)
+        yield Workers(lambda *page: pool.submit(_read, *page), lambda: count)
     finally:
         pool.shutdown(cancel_futures=True)
 

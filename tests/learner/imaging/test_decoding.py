@@ -6,7 +6,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from copista.learner.errors import BadImage, ImageTooLarge
-from copista.learner.imaging.decoding import decode, digest
+from copista.learner.imaging.decoding import decode, digest, pixels
+from copista.learner.imaging.files import image_file, ink_share
 
 
 def saved(image, format="PNG", **options):
@@ -112,3 +113,27 @@ def test_any_depth_and_polarity_of_a_tiff_gives_the_same_pixels(form, order):
     values, dtype, options = SCANNED[form]
     tifffile.imwrite(file := io.BytesIO(), np.asarray(values, dtype), byteorder=order, **options)
     assert np.array_equal(decode(file.getvalue()), RAMP)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_a_pil_image_and_its_array_give_the_pixels_of_their_file(mode):
+    colours = np.random.default_rng(0).integers(256, size=(6, 9, 4), dtype=np.uint8)
+    (image := Image.fromarray(colours).convert(mode)).save(file := io.BytesIO(), "PNG")
+    for picture in (image, np.asarray(image)):
+        assert np.array_equal(pixels(picture), decode(file.getvalue()))
+        assert np.array_equal(decode(image_file(picture)), decode(file.getvalue()))
+
+
+def test_a_pil_image_is_turned_upright_and_is_itself_left_alone():
+    (exif := Image.Exif())[274] = 6
+    Image.new("RGB", (9, 6)).save(file := io.BytesIO(), "JPEG", exif=exif)
+    assert (pixels(image := Image.open(file)).shape, image.size) == ((9, 6), (9, 6))
+
+
+def test_ink_is_measured_alike_on_a_negative_and_a_dark_table_is_none():
+    page = np.full((400, 300), 230, np.uint8)
+    page[:, :100] = 40
+    assert ink_share(page) < 0.03
+    page[20:380:12, 120:280] = 40
+    assert ink_share(~page) == pytest.approx(ink_share(page))
+    assert ink_share(page) > 0.1
