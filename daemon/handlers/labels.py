@@ -27,7 +27,7 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
             record, box = await journal.run(reads.look_up, request, arrival.sender)
             return replace(record, image=await cropped(record.image, box))
         case messages.Labels():
-            return await context.query(_page, request)
+            return await context.query(page, request)
         case messages.Shown():
             return await journal.run(reads.note_shown, request, context.policy, arrival.sender)
         case messages.Wrote():
@@ -37,7 +37,7 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
     return await context.record(request)
 
 
-def _page(db: Connection, asked: messages.Labels) -> LabelPage:
+def page(db: Connection, asked: messages.Labels) -> LabelPage:
     hands.require(db, asked.hand)
     listed, size = [], 0
     for rank, label, seq in labels.listed(db, asked):

@@ -214,7 +214,7 @@ def warm_up():
     """There is nothing to compile."""
 
 
-def search(query, traces):
+def search(query, traces, follows=()):
     wanted, hits = bare(query).split(), []
     for index, words in enumerate(map(msgspec.msgpack.decode, traces)):
         for run in zip(*(words[start:] for start in range(len(wanted))), strict=False):

@@ -39,7 +39,7 @@ def test_no_flipped_bit_changes_a_label_or_an_entry_in_silence(tmp_path, draw):
     def served(folder):
         with closing(open_journal(folder)) as db:
             steps = db.execute("SELECT seq, steps FROM entries WHERE hand = 'default'").fetchall()
-        return steps, labels.page(folder, Labels(images=True, v=1, id="l"))
+            return steps, labels.page(db, Labels(images=True, v=1, id="l"))
 
     with closing(open_journal(tmp_path)) as db:
         for word in WORDS:
