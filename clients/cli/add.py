@@ -3,6 +3,7 @@
 import typer
 
 from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
+from copista.clients.cli.paths import on_disk
 from copista.clients.cli.readings import check_options, introduce, read_options, showing
 from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
 from copista.clients.formats.errors import BadFile
@@ -29,7 +30,7 @@ def add(
     """Store pages and read them. Prints each line's id, page, confidence and text."""
     failures, stored = Failures(), 0
     words = read_lexicon(lexicon) if lexicon else None
-    sources = failures.sift(find_pages(paths, remark=note))
+    sources = failures.sift(find_pages(on_disk(paths, failures), remark=note))
     if not sources:
         raise typer.Exit(1)
     with connect(state, hand) as client, showing(client) as show:

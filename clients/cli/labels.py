@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Author, Hand, Json, State
+from copista.clients.cli.options import Author, Hand, Json, State, author_at
 from copista.clients.cli.terminal import Failures, local_time, note, print_json, print_row
 from copista.clients.client import Client
 from copista.clients.formats.marks import GAP
@@ -37,7 +37,7 @@ def correct(
 ) -> None:
     """Give the right text of an image that was read. Prints the label's id."""
     with connect(state, hand) as client:
-        receipt = client.correct(target, text, author=author)
+        receipt = client.correct(target, text, author=author_at(state, author))
         client.shown({target: text})
         _print_label(client, receipt)
 
@@ -51,7 +51,7 @@ def confirm(
         if not (text := record.answered if record.shown is None else record.shown):
             raise Refused("invalid", f"no text was read for {target}; give it with `correct`")
         try:
-            receipt = client.correct(target, text, author=author, seen=text)
+            receipt = client.correct(target, text, author=author_at(state, author), seen=text)
         except Refused as refusal:
             if not (clash := refusal.clash):
                 raise

@@ -1,15 +1,17 @@
 """Options that several commands share."""
 
 import functools
+import getpass
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from copista.clients.place import locate
+from copista.clients.place import Place, Remote, locate
 from copista.proto.messages import Name
 
 
@@ -37,13 +39,19 @@ OneHand = Annotated[
     typer.Option("--hand", metavar="NAME", callback=checked_name, help="Show only this hand."),
 ]
 Pages = Annotated[
-    list[Path],
+    list[str],
     typer.Argument(
-        metavar="PATH...", help="Scans, PDFs, PAGE or ALTO files, or folders or zips of them."
+        metavar="PATH...",
+        help="Scans, PDFs, PAGE or ALTO files, folders or zips of them, or a IIIF manifest.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-Author = Annotated[str | None, typer.Option(metavar="NAME", help="Who gave the label.")]
+Author = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Who gave the label; by default the key's or the login's name."
+    ),
+]
 Characters = Annotated[bool, typer.Option("--characters", help="Each image is one character.")]
 Lexicon = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Words to prefer, one on each line.")
@@ -60,6 +68,14 @@ Endpoint = Annotated[
 Key = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The key for --endpoint, from `copista keys`.")
 ]
+
+
+def author_at(place: Place, author: str | None) -> str | None:
+    """The name that labels carry. Over TCP, the daemon puts in the key's."""
+    if author is None and not isinstance(place, Remote):
+        with suppress(KeyError, OSError):  # A container's user may have no name.
+            return getpass.getuser()
+    return author
 
 
 def remote(command: Callable[..., None]) -> Callable[..., None]:

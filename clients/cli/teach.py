@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from pathlib import Path
 from typing import Annotated
 
 import regex
 import typer
 
-from copista.clients.cli.options import Author, Characters, Hand, State
+from copista.clients.cli.options import Author, Characters, Hand, State, author_at
+from copista.clients.cli.paths import on_disk
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
@@ -26,7 +26,7 @@ RARE = 3
 
 def teach(
     paths: Annotated[
-        list[Path],
+        list[str],
         typer.Argument(
             metavar="PATH...",
             help="PAGE or ALTO files, or a folder or zip of them; scans beside a .txt of each "
@@ -53,7 +53,9 @@ def teach(
 ) -> None:
     """Learn from transcribed pages or labelled images. Prints each label's id, place and text."""
     failures, plan, written = Failures(), Plan(), Written(state)
-    found = find_lessons(paths, characters=characters, written=written, remark=note)
+    found = find_lessons(
+        on_disk(paths, failures), characters=characters, written=written, remark=note
+    )
     for item in failures.sift(found):
         try:
             if isinstance(item, Sample):
@@ -70,7 +72,9 @@ def teach(
             note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
         if any(plan.texts()):
             with connect(state, hand) as client:
-                _carry_out(plan, Teacher(client, author, failures, merge=not overwrite))
+                _carry_out(
+                    plan, Teacher(client, author_at(state, author), failures, merge=not overwrite)
+                )
         elif any(reason == UNCONFIRMED for _, reason in plan.skips):
             note("There is nothing new to teach.")
         elif plan.skips:

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
+from copista.clients.cli.paths import on_disk
 from copista.clients.cli.readings import introduce
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.client import Client
@@ -63,7 +64,8 @@ def transcribe(
         raise typer.BadParameter("--draw goes with the formats page, alto and txt")
     failures = Failures()
     words = tuple(read_lexicon(lexicon)) if lexicon else ()
-    sources = failures.sift(find_pages(paths, outside=out, remark=note))
+    places = on_disk(paths, failures)
+    sources = failures.sift(find_pages(places, outside=out, remark=note))
     if not sources:
         raise typer.Exit(1)
     done: dict[str, Done] = {}
@@ -72,7 +74,9 @@ def transcribe(
         out.mkdir(parents=True, exist_ok=True)
         written, volume = Written(state), None
         if is_volume(format):
-            volume = Volume(OutputFolder(out), paths[0].resolve().stem or hand, format, written)
+            first = places[0].resolve()
+            title = first.name if first.is_dir() else first.stem
+            volume = Volume(OutputFolder(out), title or hand, format, written)
             collection = Collection(sources, volume.prepare(sources), "page", job, written)
         else:
             collection = Collection(sources, out, format, job, written)

@@ -1,13 +1,16 @@
 """Reading ALTO, versions 2 to 4."""
 
+import re
 from functools import cached_property
 
-from copista.clients.formats.document import Document, confidence, kind_of
+from copista.clients.formats.document import Document, cell_at, confidence, kind_of
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag, Word, bounds
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
 BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
+CELL = re.compile(r"row ([0-9]{1,5}), column ([0-9]{1,5})")
+"""ALTO has no cells, so Copista describes each in a tag."""
 
 
 class AltoDocument(Document):
@@ -16,8 +19,8 @@ class AltoDocument(Document):
     ANGLE = "ROTATION"
 
     @cached_property
-    def _tags(self) -> dict[str, str]:
-        return {tag.get("ID"): tag.get("LABEL", "") for tag in self.root.iterfind("{*}Tags/*")}
+    def _tags(self) -> dict[str, Element]:
+        return {tag.get("ID"): tag for tag in self.root.iterfind("{*}Tags/*")}
 
     def _unsized(self, size: Size) -> Size:
         unit = self.root.findtext("{*}Description/{*}MeasurementUnit", "pixel").strip()
@@ -47,12 +50,15 @@ class AltoDocument(Document):
         )
 
     def _block(self, element: Element) -> Block:
-        tags = [self._tags.get(key, "") for key in element.get("TAGREFS", "").split()]
+        tags = [self._tags[key] for key in element.get("TAGREFS", "").split() if key in self._tags]
+        labels = (tag.get("LABEL", "") for tag in tags)
+        cell = CELL.search(" ".join(tag.get("DESCRIPTION", "") for tag in tags))
         return Block(
             id=self._id(element, "block"),
-            kind=kind_of(" ".join([*tags, name(element.getparent())])),
+            kind=kind_of(" ".join([*labels, name(element.getparent())])),
             polygon=self._polygon(element),
             lines=tuple(map(self._line, children(element, "TextLine"))),
+            cell=cell_at(int(cell[1]) - 1, int(cell[2]) - 1) if cell else None,
         )
 
     def _line(self, element: Element) -> Line:

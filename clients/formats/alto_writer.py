@@ -49,6 +49,11 @@ class AltoWriter(Writer):
         element = add(space, "TextBlock", ID=key, **self._box(polygon))
         if self.document.root.find(f"{{*}}Tags/*[@ID='{ZONES[block.kind]}']") is not None:
             element.set("TAGREFS", ZONES[block.kind])
+        if block.cell and (tags := self.document.root.find("{*}Tags")) is not None:
+            row, column = (index + 1 for index in block.cell)
+            cell = add(tags, "OtherTag", ID=self.document.ids.new(f"cell_{row}_{column}"))
+            cell.attrib.update({"LABEL": "TableZone", "DESCRIPTION": f"row {row}, column {column}"})
+            element.set("TAGREFS", cell.get("ID"))
         self._shape(element, polygon)
         # ALTO has text only in lines. These have no place, so that they cannot be taught.
         for row in block.text.splitlines():

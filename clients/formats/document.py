@@ -1,5 +1,6 @@
 """What the readers and writers of PAGE and ALTO have in common."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable
@@ -18,9 +19,11 @@ from copista.clients.formats.model import (
     Page,
     Points,
     Size,
+    Table,
     Word,
     bounds,
     rectangle,
+    with_tables,
 )
 from copista.clients.formats.provenance import (
     BASIS,
@@ -35,6 +38,8 @@ from copista.clients.formats.tree import Element, Ids, number
 
 SLIVER = 2
 """In pixels. An outline that stays this near its baseline's bounds holds no writing."""
+TABLE_SIZE = (10_000, 200)
+"""The rows and columns past which a region is not taken for a cell."""
 SAME_ROW = 80
 """The likeness, in percent, from which a row of a region's text is a copy of a line's."""
 
@@ -172,6 +177,16 @@ def kind_of(description: str) -> Literal["body", "margin"]:
     return "margin" if "margin" in description.lower() else "body"
 
 
+def cell_at(row: float | None, column: float | None) -> tuple[int, int] | None:
+    if (
+        row is None
+        or column is None
+        or not (0 <= row < TABLE_SIZE[0] and 0 <= column < TABLE_SIZE[1])
+    ):
+        return None
+    return int(row), int(column)
+
+
 def confidence(text: str | None) -> float | None:
     value = number(text)
     return value if value is not None and 0 <= value <= 1 else None
@@ -183,6 +198,10 @@ class Writer(ABC):
 
     @abstractmethod
     def add_block(self, block: Block) -> Element: ...
+
+    def add_table(self, table: Table) -> list[Element]:
+        """The elements of its cells."""
+        return [self.add_block(cell) for cell in table.cells.values()]
 
     @abstractmethod
     def _new_line(self, parent: Element, key: str, line: Line) -> Element: ...
@@ -196,6 +215,17 @@ class Writer(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Bring up to date what depends on the lines."""
+
+    def add_blocks(self, blocks: Iterable[Block]) -> None:
+        """With their lines."""
+        for part in with_tables(blocks):
+            if isinstance(part, Table):
+                added = list(zip(self.add_table(part), part.cells.values(), strict=True))
+            else:
+                added = [(self.add_block(part), part)]
+            for element, block in added:
+                for line in block.lines:
+                    self.add_line(element, line)
 
     def add_line(self, parent: Element, line: Line) -> Element:
         line = replace(line, polygon=self._outline(line))
@@ -237,9 +267,9 @@ def enclosing(parts: Iterable[Ink]) -> Points:
 def _shared(given: list[Word], line: Line) -> tuple[Word, ...]:
     """The given words, each with the words of a reading that lie nearest to it, in order."""
 
-    def middle(word: Word) -> float:
-        x0, _, x1, _ = bounds(word.polygon)
-        return (x0 + x1) / 2
+    def middle(word: Word) -> tuple[float, float]:
+        x0, y0, x1, y1 = bounds(word.polygon)
+        return (x0 + x1) / 2, (y0 + y1) / 2
 
     shares: list[list[Word]] = [[] for _ in given]
     keys, place = [word.id for word in given], 0
@@ -248,7 +278,7 @@ def _shared(given: list[Word], line: Line) -> tuple[Word, ...]:
             place = keys.index(word.id)
         else:
             place = min(
-                range(place, len(given)), key=lambda i: abs(middle(given[i]) - middle(word))
+                range(place, len(given)), key=lambda i: math.dist(middle(given[i]), middle(word))
             )
         shares[place].append(word)
     return tuple(

@@ -6,13 +6,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import docx
+from docx.document import Document
+from docx.oxml import OxmlElement
 from docx.shared import RGBColor
 from docx.text.paragraph import Paragraph
 
 from copista.clients.formats.marks import HYPHENS, is_divided, untagged
-from copista.clients.formats.model import Block
+from copista.clients.formats.model import Block, Table
 from copista.clients.formats.tree import legal
 from copista.clients.formats.volume import Add, VolumePage
+from copista.learner.direction import runs_leftward
 
 GREY = RGBColor(0x6E, 0x6E, 0x6E)
 NOTE = "Text in grey is Copista’s reading, which nobody has confirmed. Margins are in italics."
@@ -29,16 +32,28 @@ def writer(path: Path, title: str) -> Iterator[Add]:
 
     def add(folio: VolumePage) -> None:
         document.add_heading(legal(folio.stem), 2)
-        for block in sorted(folio.page.blocks, key=lambda block: block.kind == "margin"):
-            if any(line.text for line in block.rows):
-                _fill(document.add_paragraph(), block)
+        for part in folio.page.body_first:
+            if isinstance(part, Table):
+                _add_table(document, part.rows)
+            elif any(line.text for line in part.rows):
+                _fill(document.add_paragraph(), part)
 
     yield add
     document.save(str(path))
 
 
+def _add_table(document: Document, rows: list[list[Block]]) -> None:
+    table = document.add_table(len(rows), len(rows[0]), "Table Grid")
+    for row, blocks in zip(table.rows, rows, strict=True):
+        for cell, block in zip(row.cells, blocks, strict=True):
+            _fill(cell.paragraphs[0], block)
+    document.add_paragraph()  # Word would join two tables that touch.
+
+
 def _fill(paragraph: Paragraph, block: Block) -> None:
     lines = [untagged(line) for line in block.rows if line.text]
+    if leftward := runs_leftward(" ".join(line.text for line in lines)):
+        paragraph.paragraph_format.element.get_or_add_pPr().append(OxmlElement("w:bidi"))
     before = ["", *(line.text for line in lines)]
     after = [*(line.text for line in lines[1:]), ""]
     for previous, line, following in zip(before, lines, after, strict=False):
@@ -48,6 +63,6 @@ def _fill(paragraph: Paragraph, block: Block) -> None:
         elif following and not following[0].isupper():  # As in Pay-Rolls, the hyphen stays.
             text = text[:-1]
         run = paragraph.add_run(legal(text))
-        run.italic = block.kind == "margin"
+        run.italic, run.font.rtl = block.kind == "margin", leftward or None
         if line.standing == "unconfirmed":
             run.font.color.rgb = GREY

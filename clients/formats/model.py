@@ -1,7 +1,8 @@
 """A page's layout and text, whatever the format, in the image's own pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 Point = tuple[int, int]
@@ -78,6 +79,35 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Table:
+    cells: dict[tuple[int, int], Block]
+    """By row and column, row by row. An empty cell may be missing."""
+
+    @property
+    def rows(self) -> list[list[Block]]:
+        """Each row that has a cell, with an empty block in place of each that it lacks."""
+        columns = range(max(column for _, column in self.cells) + 1)
+        return [
+            [self.cells.get((row, column), Block()) for column in columns]
+            for row, _ in groupby(self.cells, lambda cell: cell[0])
+        ]
+
+
+def with_tables(blocks: Iterable[Block]) -> list[Block | Table]:
+    """Blocks, with their cells gathered. A cell that does not follow the last begins a table."""
+    parts: list[Block | Table] = []
+    for block in blocks:
+        last = parts[-1] if parts else None
+        if block.cell is None:
+            parts.append(block)
+        elif isinstance(last, Table) and block.cell > next(reversed(last.cells)):
+            last.cells[block.cell] = block
+        else:
+            parts.append(Table({block.cell: block}))
+    return parts
+
+
+@dataclass(frozen=True)
 class Page:
     size: Size
     """The image's width and height, after EXIF rotation."""
@@ -87,6 +117,12 @@ class Page:
     @property
     def lines(self) -> Iterator[Line]:
         return (line for block in self.blocks for line in block.lines)
+
+    @property
+    def body_first(self) -> list[Block | Table]:
+        """Its blocks and tables as running text has them, with the margins last."""
+        parts = with_tables(self.blocks)
+        return sorted(parts, key=lambda part: isinstance(part, Block) and part.kind == "margin")
 
 
 def rectangle(x0: int, y0: int, x1: int, y1: int) -> Points:

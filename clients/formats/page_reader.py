@@ -7,7 +7,7 @@ from functools import cached_property
 
 import regex
 
-from copista.clients.formats.document import Document, confidence, kind_of
+from copista.clients.formats.document import Document, cell_at, confidence, kind_of
 from copista.clients.formats.marks import GAP, brackets_of
 from copista.clients.formats.model import Block, Glyph, Line, Points, Tag, Word
 from copista.clients.formats.tree import Element, attribute, children, name, number
@@ -106,11 +106,11 @@ def text_of(element: Element) -> tuple[str, float | None]:
 
 
 def _cell(region: Element) -> tuple[int, int] | None:
-    """As Transkribus gives it, or else as the schema does."""
-    role = "{*}Roles/{*}TableCellRole"
-    row = number(region.get("row") or attribute(region, role, "rowIndex"))
-    column = number(region.get("col") or attribute(region, role, "columnIndex"))
-    return None if row is None or column is None else (int(row), int(column))
+    """As Transkribus gives it, as the schema does since 2019, or as Copista does before that."""
+    role, own = "{*}Roles/{*}TableCellRole", dict(_custom(region)).get("tableCell", {})
+    row = region.get("row") or attribute(region, role, "rowIndex") or own.get("row")
+    column = region.get("col") or attribute(region, role, "columnIndex") or own.get("col")
+    return cell_at(number(row), number(column))
 
 
 def _index(element: Element) -> float:
@@ -130,8 +130,10 @@ def _regions(
 ) -> Iterator[tuple[float, Element]]:
     """Regions and table cells at any depth. One that the order omits goes with its parent."""
     inside = [child for child in parent if name(child).endswith(("Region", "TableCell"))]
-    if inside and all(name(child) == "TableCell" for child in inside):
-        inside.sort(key=lambda cell: [number(cell.get(key)) or 0 for key in ("row", "col")])
+    if name(parent) == "TableRegion" and all(map(_cell, inside)):  # It is read row by row.
+        inside.sort(key=lambda cell: _cell(cell) or ())
+        listed = (ranks[each.get("id")] for each in (parent, *inside) if each.get("id") in ranks)
+        ranks, inherited = {}, min(listed, default=inherited)
     else:
         inside = _in_order(inside)
     for region in inside:

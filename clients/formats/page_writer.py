@@ -6,7 +6,17 @@ from datetime import UTC, datetime
 from lxml import etree
 
 from copista.clients.formats.document import Writer, enclosing
-from copista.clients.formats.model import Block, Ink, Line, Points, Size, Tag, bounds, rectangle
+from copista.clients.formats.model import (
+    Block,
+    Ink,
+    Line,
+    Points,
+    Size,
+    Table,
+    Tag,
+    bounds,
+    rectangle,
+)
 from copista.clients.formats.page_reader import CHECKED, PageDocument, main_text, text_of
 from copista.clients.formats.provenance import FROM, mark
 from copista.clients.formats.tree import Element, add, children, legal
@@ -50,15 +60,45 @@ class PageWriter(Writer):
         }
 
     def add_block(self, block: Block) -> Element:
-        sheet, key = self.document.sheet, self.document.ids.new(block.id or "block")
-        if not self.document.page.blocks and not len(sheet):
+        return self._text_region(self.document.sheet, block)
+
+    def add_table(self, table: Table) -> list[Element]:
+        """The schemas before 2019 have no cells, so there they stand beside their table."""
+        sheet, (rows, columns) = self.document.sheet, map(max, zip(*table.cells, strict=True))
+        self._start_order()
+        key = self.document.ids.new("table")
+        region = add(sheet, "TableRegion", id=key, rows=str(rows + 1), columns=str(columns + 1))
+        outlines = (Ink(polygon=c.polygon or enclosing(c.lines)) for c in table.cells.values())
+        self._points(region, "Coords", enclosing(outlines))
+        has_cells, elements = VERSION in sheet.tag, []
+        for (row, column), block in table.cells.items():
+            elements.append(cell := self._text_region(region if has_cells else sheet, block))
+            if has_cells:
+                add(
+                    add(cell, "Roles", AFTER_PARTS),
+                    "TableCellRole",
+                    rowIndex=str(row),
+                    columnIndex=str(column),
+                )
+            else:
+                cell.set("custom", f"{cell.get('custom')} tableCell {{row:{row}; col:{column};}}")
+        return elements
+
+    def _start_order(self) -> None:
+        if not len(sheet := self.document.sheet):
             order = add(sheet, "ReadingOrder")
             self._order = add(order, "OrderedGroup", id=self.document.ids.new("reading_order"))
+
+    def _text_region(self, parent: Element, block: Block) -> Element:
+        self._start_order()
+        key = self.document.ids.new(block.id or "block")
         if self._order is not None:
             add(self._order, "RegionRefIndexed", index=str(len(self._order)), regionRef=key)
         kind = "marginalia" if block.kind == "margin" else "paragraph"
-        region = add(sheet, "TextRegion", id=key, type=kind, custom=f"structure {{type:{kind};}}")
+        region = add(parent, "TextRegion", id=key, type=kind, custom=f"structure {{type:{kind};}}")
         self._points(region, "Coords", block.polygon or enclosing(block.lines))
+        if block.text:
+            _set_text(region, Ink(text=block.text))
         return region
 
     def finish(self) -> None:

@@ -1,9 +1,11 @@
 """A volume as a PDF: each scan, with invisible text on its words."""
 
+import cmath
 import io
 import math
 import tempfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -20,6 +22,7 @@ from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Ink, Line, Points, bounds
 from copista.clients.formats.tree import legal
 from copista.clients.formats.volume import Add, VolumePage
+from copista.learner.direction import has_leftward, reordered, runs_leftward
 from copista.learner.imaging.files import first_page, orientation
 
 POINTS = 72 / 300
@@ -34,7 +37,8 @@ WIDTH = 0.5
 SPACE = 0.15
 """The least room between two words, in ems, without which poppler joins them."""
 LEVEL = 0.05
-"""The steepest slope that counts as level."""
+"""The steepest slope that counts as level. Poppler would part a line at a slight one."""
+QUARTER = math.pi / 2
 LOSSY = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
 FILTERS = {"JPEG": Name.DCTDecode, "MPO": Name.DCTDecode, "JPEG2000": Name.JPXDecode}
 """The formats that a PDF holds as they are."""
@@ -86,7 +90,8 @@ def _add_page(pdf: Pdf, folio: VolumePage) -> int:
         data, about, turn = _embedded(image, folio.image)
     width, height = folio.page.size
     lines = [untagged(line) for block in folio.page.blocks for line in block.lines if line.text]
-    signs = list(dict.fromkeys(_signs(" ".join(["", *(line.text for line in lines)]))))
+    angles = _angles(lines)
+    signs = list(dict.fromkeys(_signs(" ".join(["", *(reordered(x.text) for x in lines)]))))
     codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
     fonts = {
         f"/F{start // CODES}": pdf.make_indirect(_font(pdf, signs[start : start + CODES]))
@@ -95,12 +100,17 @@ def _add_page(pdf: Pdf, folio: VolumePage) -> int:
     content = [
         f"{POINTS} 0 0 {POINTS} 0 0 cm q {width} 0 0 {height} 0 0 cm",
         f"{TURNS.get(turn, '1 0 0 1 0 0')} cm /Scan Do Q BT 3 Tr",
-        *(command for line in lines for command in _commands(line, height, codes)),
+        *(
+            each
+            for pair in zip(lines, angles, strict=True)
+            for each in _commands(*pair, height, codes)
+        ),
         "ET",
     ]
     page = Dictionary(
         Type=Name.Page,
         MediaBox=[0, 0, width * POINTS, height * POINTS],
+        Rotate=_usual_turn(lines, angles) if folio.turn is None else folio.turn,
         Resources=Dictionary(XObject={"/Scan": Stream(pdf, data, about)}, Font=fonts),
         Contents=Stream(pdf, "\n".join(content).encode()),
     )
@@ -157,12 +167,14 @@ def _font(pdf: Pdf, signs: Sequence[str]) -> Dictionary:
     )
 
 
-def _commands(line: Line, top: int, codes: dict[str, tuple[int, int]]) -> Iterator[str]:
+def _commands(
+    line: Line, angle: float, top: int, codes: dict[str, tuple[int, int]]
+) -> Iterator[str]:
     """Each word stretched over its ink. They share a baseline and a size, to be found as a line."""
     words: Sequence[Ink] = [word for word in line.words if word.text]
     if " ".join(word.text for word in words) != line.text or not all(w.polygon for w in words):
         words = [line]
-    cos, sin = _direction(line)
+    cos, sin = math.cos(angle), math.sin(angle)
 
     def box(points: Points) -> tuple[int, int, int, int]:
         """Along the line and up from it, with y upwards as in a PDF."""
@@ -170,11 +182,15 @@ def _commands(line: Line, top: int, codes: dict[str, tuple[int, int]]) -> Iterat
         return bounds(tuple((round(along), round(up)) for along, up in turned))
 
     boxes = [box(word.polygon or line.baseline or ((0, 0), (top, 0))) for word in words]
+    texts = [word.text for word in words]
+    if has_leftward(line.text):  # A PDF has its signs in the order of the ink.
+        texts = reordered(line.text).split(" ", len(words) - 1)
+        boxes.sort()
     size = max(median(high - low for _, low, _, high in boxes), top / 100)
     foot = median(low for _, low, _, _ in boxes) + DESCENT * size
     limits = [*(start - SPACE * size for start, *_ in boxes[1:]), math.inf]
-    for word, (start, _, end, _), limit in zip(words, boxes, limits, strict=True):
-        signs = _signs(word.text)
+    for text, (start, _, end, _), limit in zip(texts, boxes, limits, strict=True):
+        signs = _signs(text)
         stretch = max(min(end, limit) - start, 1) / (WIDTH * len(signs))
         x, y = start * cos - foot * sin, start * sin + foot * cos
         matrix = (stretch * cos, stretch * sin, -size * sin, size * cos, x, y)
@@ -183,14 +199,39 @@ def _commands(line: Line, top: int, codes: dict[str, tuple[int, int]]) -> Iterat
             yield f"/F{font} 1 Tf <{bytes(code + 1 for _, code in run).hex()}> Tj"
 
 
-def _direction(line: Line) -> tuple[float, float]:
-    """The cosine and sine of a line's slope. Poppler would part the line at a slight one."""
-    (x0, y0), *_, (x1, y1) = line.baseline or ((0, 0), (1, 0))
-    rise, run = y0 - y1, x1 - x0
-    if abs(rise) <= LEVEL * abs(run):
-        return 1, 0
-    angle = math.atan2(rise, run) + math.pi * (-run > abs(rise))
-    return math.cos(angle), math.sin(angle)
+def _angles(lines: Sequence[Line]) -> list[float]:
+    """The way that each line's ink runs, in radians anticlockwise from the right.
+
+    A baseline that runs leftwards may only have been drawn so. The order of the words tells that
+    from a page that is upside down.
+    """
+
+    def is_upside_down(line: Line) -> bool:
+        first, last = (bounds(line.words[end].polygon)[0] for end in (0, -1))
+        return (last < first) != runs_leftward(line.text)
+
+    def chord(line: Line) -> complex:
+        (x0, y0), *_, (x1, y1) = line.baseline or ((0, 0), (1, 0))
+        return complex(x1 - x0, y0 - y1)
+
+    level = {line for line in lines if abs(chord(line).real) > abs(chord(line).imag)}
+    votes = [is_upside_down(line) for line in level if len(line.words) > 1]
+    upside_down = 2 * sum(votes) > len(votes)
+    angles = []
+    for line in lines:
+        backwards = line in level and (chord(line).real < 0) != upside_down
+        angle = cmath.phase(-chord(line) if backwards else chord(line))
+        square = round(angle / QUARTER) * QUARTER
+        angles.append(square if abs(angle - square) <= LEVEL else angle)
+    return angles
+
+
+def _usual_turn(lines: Sequence[Line], angles: Sequence[float]) -> int:
+    """The degrees, clockwise, that set most of a page's text upright."""
+    letters = Counter({0: 0})
+    for line, angle in zip(lines, angles, strict=True):
+        letters[round(angle / QUARTER) % 4 * 90] += len(line.text)
+    return letters.most_common(1)[0][0]
 
 
 def _signs(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from lxml import etree
 from lxml.builder import E
 
 from copista.clients.formats.marks import is_divided, passages, untagged
-from copista.clients.formats.model import Line, Points
+from copista.clients.formats.model import Block, Line, Points, Table, with_tables
 from copista.clients.formats.tree import Element, legal
 from copista.clients.formats.volume import Add, VolumePage
 
@@ -71,7 +71,7 @@ def _page(folio: VolumePage, key: str) -> tuple[Element, list[Element]]:
         parent.append(element := E.zone({ID: own}, {"n": id} if id else {}, shape, type=type))
         return element, f"#{own}"
 
-    for block in folio.page.blocks:
+    def filled(tag: str, block: Block, **attributes: str) -> Element:
         region, link = zone(surface, block.kind, block.id, block.polygon)
         content, divided = list[Element | str](), False
         for line in block.rows:
@@ -81,7 +81,14 @@ def _page(folio: VolumePage, key: str) -> tuple[Element, list[Element]]:
                 start.set("facs", zone(region, "line", line.id, line.polygon)[1])
             content += ["" if divided else "\n", start, *_content(line)]
             divided = is_divided(line.text)
-        parts.append(E.ab(*content, type=block.kind, facs=link))
+        return E(tag, *content, facs=link, **attributes)
+
+    for part in with_tables(folio.page.blocks):
+        if isinstance(part, Table):
+            rows = ([filled("cell", c) if c.rows else E.cell() for c in row] for row in part.rows)
+            parts.append(E.table(*(E.row(*cells) for cells in rows)))
+        else:
+            parts.append(filled("ab", part, type=part.kind))
     etree.indent(surface)
     return surface, parts
 

@@ -38,6 +38,8 @@ class VolumePage:
     """The page in PAGE, of `PAGE_VERSION`."""
     authors: Mapping[str, str | None] = field(default_factory=dict)
     """By a line's id."""
+    turn: int | None = None
+    """The degrees, clockwise, by which a person turned it upright."""
 
 
 Add = Callable[[VolumePage], None]

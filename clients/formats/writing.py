@@ -1,7 +1,7 @@
 """A transcribed page as the bytes of a PAGE, ALTO or text file."""
 
 import dataclasses
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from copista.clients.formats import tree
 from copista.clients.formats.alto_writer import AltoWriter, blank_alto
 from copista.clients.formats.document import Document, Writer
 from copista.clients.formats.marks import plain, untagged
-from copista.clients.formats.model import Block, Format, Line, Page, Standing, bounds
+from copista.clients.formats.model import Block, Format, Line, Page, Standing, Table, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
@@ -96,11 +96,11 @@ def write_page(
     record = {text_fingerprint(line.text) for line in ours}
     page = Page(page.size, tuple(blocks))
     if format == "txt":  # XML keeps its own order, and marks its margins.
-        ordered = sorted(blocks, key=lambda block: block.kind == "margin")
-        texts = ([line.text for line in block.rows] for block in ordered)
-        paragraphs = ("".join(f"{text}\n" for text in each if text) for each in texts)
-        data = "\n".join(filter(None, paragraphs)).encode()
-        return Output(data, page, frozenset(record))
+        paragraphs = [list(_rows(part)) for part in page.body_first]
+        # A row of short cells is known only as a whole.
+        record.update(text_fingerprint(row) for rows in paragraphs for row, our in rows if our)
+        texts = ("".join(f"{row}\n" for row, _ in rows if row) for rows in paragraphs)
+        return Output("\n".join(filter(None, texts)).encode(), page, frozenset(record))
 
     if given and is_merged:
         root, turn = given.root, given.frame.turn or 1
@@ -122,6 +122,17 @@ def with_image(xml: bytes, name: str) -> bytes:
     return tree.serialise(root)
 
 
+def _rows(part: Block | Table) -> Iterator[tuple[str, bool]]:
+    """Each row of plain text, with tabs between cells, and whether any of it is Copista's."""
+    if isinstance(part, Block):
+        yield from ((line.text, line.standing == "unconfirmed") for line in part.rows)
+        return
+    for row in part.rows:
+        cells = (" ".join(line.text for line in cell.rows if line.text) for cell in row)
+        is_ours = any(line.standing == "unconfirmed" for cell in row for line in cell.lines)
+        yield "\t".join(cells).rstrip(), is_ours
+
+
 def _document(root: tree.Element, source: Origin, page: Page, turn: int = 1) -> Document:
     return reader_of(root)(root, source.name, page.size, orientation=turn)
 
@@ -133,11 +144,7 @@ def _writer(document: Document) -> Writer:
 def _new(source: Origin, page: Page, format: Format, version: str) -> tree.Element:
     image, size = source.image_name, page.size
     root = blank_page(image, size, version) if format == "page" else blank_alto(image, size)
-    writer = _writer(_document(root, source, page))
-    for block in page.blocks:
-        element = writer.add_block(block)
-        for line in block.lines:
-            writer.add_line(element, line)
+    _writer(_document(root, source, page)).add_blocks(page.blocks)
     etree.indent(root)
     return root
 
@@ -146,8 +153,9 @@ def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> 
     for key in before.keys() - {line.id for block in blocks for line in block.lines}:
         element = writer.document.elements[key]
         element.getparent().remove(element)
+    new = []
     for block in blocks:
-        added = None
+        homeless = []
         for index, line in enumerate(block.lines):
             if old := before.get(line.id):
                 if line is not old:
@@ -158,8 +166,10 @@ def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> 
             elif home := _home(line, writer.document.page):
                 writer.add_line(writer.document.elements[home.id], line)
             else:
-                added = writer.add_block(block) if added is None else added
-                writer.add_line(added, line)
+                homeless.append(line)
+        if homeless:
+            new.append(dataclasses.replace(block, lines=tuple(homeless), text=""))
+    writer.add_blocks(new)
     writer.finish()
 
 

@@ -1,6 +1,7 @@
 """The files below a path: in folders, and in zip archives, which are never extracted."""
 
 import io
+import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from copista.clients.formats.errors import BadFile
 MAX_TEXT_BYTES = 64 << 20
 MAX_SCAN_BYTES = 1 << 30
 MAX_ZIPPED_FILES = 200_000
+NAME_BYTES = 230
+"""So that a name with a number and a suffix still fits a file system."""
 HIDDEN = (".", "__MACOSX")
 SHEETS = ("labels.tsv", "labels.csv")
 GROUND_TRUTH = ".gt.txt"
@@ -119,6 +122,12 @@ def unzip(path: Path) -> list[File]:
 def folded(name: str) -> str:
     """A file name as macOS compares it: whatever its letter case and Unicode form."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def file_name(text: str) -> str:
+    """A title as the name of a visible file, on any system."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", " ".join(text.split())).lstrip(". ")
+    return name.encode(errors="replace")[:NAME_BYTES].decode(errors="ignore").rstrip()
 
 
 def is_label_file(path: Path) -> bool:

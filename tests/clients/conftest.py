@@ -47,6 +47,20 @@ def reading():
     return Page((400, 200), (Block(lines=(line(10, "en", "un"), line(60, "lugar", "<&>"))),))
 
 
+@pytest.fixture
+def register():
+    """A heading and two tables, as on a spread."""
+
+    def block(cell, *texts):
+        x, y = (100 * cell[1], 50 * cell[0] + 50) if cell else (0, 0)
+        shapes = (rectangle(x, y + 20 * n, x + 90, y + 20 * n + 18) for n in range(len(texts)))
+        lines = (Line(polygon=shape, text=text) for shape, text in zip(shapes, texts, strict=True))
+        return Block(lines=tuple(lines), cell=cell)
+
+    cells = [((0, 0), "12"), ((0, 2), "Jean", "Petit"), ((1, 1), "Vente"), ((0, 0), "13")]
+    return Page((400, 200), (block(None, "Mars"), *(block(*each) for each in cells)))
+
+
 @pytest.fixture(scope="session")
 def xml_formats():
     if "COPISTA_CORPORA" not in os.environ:

@@ -73,3 +73,12 @@ def test_a_file_name_cannot_drive_the_terminal(copista, written):
     as_json = copista("read", folder, "--json")
     assert "\x9b" not in as_json.stdout
     assert readings(as_json)[0]["source"] == str(folder / "0.png")
+
+
+def test_a_label_carries_the_login_name_unless_an_author_is_given(
+    copista, written, client, monkeypatch
+):
+    monkeypatch.setenv("LOGNAME", "ines")
+    copista("teach", written("mine", ["sand"]))
+    copista("teach", written("hers", ["wine"]), "--author", "Ana")
+    assert [label.author for label in client.labels()] == ["ines", "Ana"]

@@ -13,7 +13,7 @@ from PIL import Image
 from copista.clients.formats import pdf_writer
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.marks import GAP
-from copista.clients.formats.model import Block, Line, Page, Word, rectangle
+from copista.clients.formats.model import Block, Line, Page, Word, bounds, rectangle
 from copista.clients.formats.volume import PAGE_VERSION, VolumePage, open_volume
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
@@ -162,3 +162,47 @@ def test_a_damaged_scan_is_named_and_leaves_the_volume_whole(tmp_path, folio, fo
             add(replace(folio, image_name="torn.jpg", image=b"nonsense"))
         add(folio)
     assert len(list(find_pages([path]))) == 1
+
+
+def pdf_text(bind, folio, line):
+    page = pypdfium2.PdfDocument(
+        bind("pdf", replace(folio, page=Page((400, 400), (Block(lines=(line,)),))))
+    )[0]
+    return page, page.get_textpage()
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+def test_a_pdf_sets_a_turned_page_upright_with_each_word_on_its_ink(bind, folio, turn):
+    def turned(points):
+        for _ in range(turn // 90):
+            points = tuple((y, 400 - x) for x, y in points)
+        return points
+
+    boxes = {"una": rectangle(10, 50, 90, 80), "carta": rectangle(110, 50, 290, 80)}
+    words = tuple(Word(text=text, polygon=turned(box)) for text, box in boxes.items())
+    line = Line(text="una carta", words=words, baseline=turned(((10, 72), (290, 73))))
+    page, text = pdf_text(bind, folio, line)
+    assert (page.get_rotation(), text.get_text_range().strip()) == (turn, line.text)
+    text.count_rects(*text.search("carta").get_next())
+    x0, y0, x1, y1 = bounds(words[1].polygon)
+    box = np.divide(text.get_rect(0), pdf_writer.POINTS)
+    assert box == pytest.approx((x0, 400 - y1, x1, 400 - y0), abs=1)
+
+
+@pytest.mark.parametrize("baseline", [((10, 72), (290, 72)), ((290, 72), (10, 72))])
+def test_a_pdf_finds_a_hebrew_word_on_its_ink(bind, folio, baseline):
+    boxes = {"שלום": rectangle(110, 50, 290, 80), "לך": rectangle(10, 50, 90, 80)}
+    words = tuple(Word(text=text, polygon=box) for text, box in boxes.items())
+    page, text = pdf_text(bind, folio, Line(text="שלום לך", words=words, baseline=baseline))
+    text.count_rects(*text.search("שלום").get_next())
+    assert page.get_rotation() == 0
+    assert np.divide(text.get_rect(0), pdf_writer.POINTS)[::2] == pytest.approx((110, 290), abs=1)
+
+
+def test_tei_and_word_have_a_registers_rows_and_columns(bind, folio, register):
+    folio = replace(folio, page=register)
+    tables = etree.parse(bind("tei", folio)).iter("{*}table")
+    in_tei = [[[" ".join(c.xpath("string()").split()) for c in row] for row in t] for t in tables]
+    tables = docx.Document(bind("docx", folio)).tables
+    in_word = [[[cell.text for cell in row.cells] for row in table.rows] for table in tables]
+    assert in_tei == in_word == [[["12", "", "Jean Petit"], ["", "Vente", ""]], [["13"]]]

@@ -226,3 +226,34 @@ def test_a_line_that_was_only_split_or_joined_is_not_taught(
     labels = [line.label for line in source.page(record).lines if line.text not in WROTE]
     assert list(filter(None, labels)) == taught
     assert [line.label for line in source.page(record, confirm=True).lines] == texts
+
+
+@pytest.mark.parametrize(
+    ("format", "version"), [("page", ""), ("page", "2013-07-15"), ("alto", "")]
+)
+def test_cells_are_written_validly_and_read_back(source_of, register, format, version, xml_formats):
+    data = write_page(source_of(), register, format, version=version).data
+    assert not errors(xml_formats, data)
+    assert data.count(b"<TableRegion") == (2 if format == "page" else 0)
+    assert [(b.cell, [x.text for x in b.lines]) for b in source_of(data).page().blocks] == [
+        (b.cell, [x.text for x in b.lines]) for b in register.blocks
+    ]
+
+
+def test_a_table_that_is_listed_by_columns_is_read_by_rows(source_of, page_xml):
+    places = [(0, 0), (1, 0), (0, 1), (1, 1)]
+    role = '<Roles><TableCellRole rowIndex="{0}" columnIndex="{1}"/></Roles>'
+    cell = '<TextRegion id="c{0}{1}">' + role + "</TextRegion>"
+    order = "".join(
+        f'<RegionRefIndexed index="{n}" regionRef="c{r}{c}"/>' for n, (r, c) in enumerate(places)
+    )
+    table = "".join(cell.format(*place) for place in places)
+    xml = f"<ReadingOrder>{order}</ReadingOrder><TableRegion>{table}</TableRegion>"
+    assert [block.cell for block in source_of(page_xml(xml)).page().blocks] == sorted(places)
+
+
+def test_a_registers_row_is_a_row_of_text_that_is_not_taught_back(source_of, register, tmp_path):
+    output = write_page(source_of(), register, "txt")
+    assert output.data == b"Mars\n\n12\t\tJean Petit\n\tVente\n\n13\n"
+    (tmp_path / "p.txt").write_bytes(output.data)
+    assert source_of().edition(output.fingerprints) == ""
