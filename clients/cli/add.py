@@ -44,6 +44,8 @@ def add(
                 continue
             stored += 1
             ids = [line.id for line in lines_of(layout) if line.legible]
+            if not ids:
+                note(f"{source.name}: no readable writing was found.")
             reads = (messages.Read(target=id, keep=True, **options, **client.head()) for id in ids)
             for id, outcome in zip(ids, client.read_many(reads), strict=True):
                 if isinstance(outcome, Refused):

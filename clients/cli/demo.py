@@ -11,13 +11,15 @@ from rich.text import Text
 
 from copista.clients.cli.labels import has_labels
 from copista.clients.cli.options import Hand
-from copista.clients.cli.terminal import err, out, printable
-from copista.clients.demo.letter import WORDS
+from copista.clients.cli.terminal import err, note, out, printable
+from copista.clients.demo.letter import PAGES, WORDS
 from copista.clients.launch import connect
 from copista.proto.errors import Refused
 
 ROUND_WORDS = 25
 BAR_WIDTH = 25
+UNSTEADY = 1.5
+"""The jitter of the practice pages, at which there is something to correct."""
 
 INTRODUCTION = """\
 Copista reads Latin script from the start. So this synthetic scribe (a stroke font
@@ -41,10 +43,22 @@ def demo(
         typer.Option(metavar="DIR", help="Keep the hand in this state folder; else none is kept."),
     ] = None,
     hand: Hand = "demo",
+    scans: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Only write four pages to practise on, to a new folder."),
+    ] = None,
 ) -> None:
     """Watch a daemon learn a synthetic scribe's hand. Needs no data."""
     from copista.clients.demo.loop import transcribe
+    from copista.clients.demo.scribe import Scribe
 
+    if scans:
+        scans.mkdir(parents=True)
+        scribe = Scribe(jitter=UNSTEADY)
+        for name, lines in PAGES.items():
+            (scans / f"{name}.png").write_bytes(scribe.page(lines))
+        note(f"Wrote {len(PAGES)} pages by a synthetic scribe to {scans}.")
+        return
     with ExitStack() as stack:
         folder = state or stack.enter_context(TemporaryDirectory(prefix="copista-"))
         client = stack.enter_context(connect(folder, hand))

@@ -1,18 +1,20 @@
 """The commands that list, remove and export a hand's stored pages."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from copista.clients.cli.options import Hand, Json, State, remote
-from copista.clients.cli.terminal import Failures, note, print_json, print_row
+from copista.clients.cli.terminal import Failures, note, percent, print_json, print_row
 from copista.clients.formats.volume import AnyFormat
 from copista.clients.launch import connect
 from copista.clients.workflows.export import export_pages
 from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.stored import stored_pages
+from copista.clients.workflows.trust import assess
 from copista.proto import wire
 from copista.proto.messages import DEFAULT_HAND
 
@@ -24,13 +26,15 @@ app = typer.Typer(help="List, remove and export stored pages.", no_args_is_help=
 @app.command("list")
 @remote
 def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
-    """Print each page's name, number of lines and file."""
+    """Print each page's name, number of lines, file, estimated CER and reasons for doubt."""
     with connect(state, hand) as client:
-        for name, page in stored_pages(client).items():
-            if json:
-                print_json({"name": name} | wire.fields(page))
-            else:
-                print_row(name, page.lines, page.source or "")
+        pages = stored_pages(client)
+    for (name, page), trust in zip(pages.items(), assess(list(pages.values())), strict=True):
+        if json:
+            print_json(wire.fields(page) | {"name": name} | asdict(trust))
+        else:
+            reasons = ", ".join(trust.reasons)
+            print_row(name, page.lines, page.source or "", percent(trust.cer), reasons)
 
 
 @app.command()
@@ -44,7 +48,7 @@ def remove(
     with connect(state, hand) as client:
         pages = stored_pages(client, names)
         for page in pages.values():
-            client.discard(page.document)
+            client.discard(page.place)
     note(f"Removed {counted(len(pages), 'page')} from the hand {hand!r}, which keeps their labels.")
 
 

@@ -70,7 +70,7 @@ def teach(
         for reason, count in Counter(reason for _, reason in plan.skips).items():
             first = next(place for place, why in plan.skips if why == reason)
             note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
-        if any(plan.texts()):
+        if plan.samples or plan.pages or plan.editions:
             with connect(state, hand) as client:
                 _carry_out(
                     plan, Teacher(client, author_at(state, author), failures, merge=not overwrite)

@@ -13,7 +13,7 @@ import typer
 from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
 from copista.clients.cli.paths import on_disk
 from copista.clients.cli.readings import introduce
-from copista.clients.cli.terminal import Failures, err, note, print_row, progress
+from copista.clients.cli.terminal import Failures, err, note, percent, print_row, progress
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.volume import AnyFormat, is_volume
@@ -26,6 +26,7 @@ from copista.clients.workflows.report import counted
 from copista.clients.workflows.transcribe.collection import Collection, Done
 from copista.clients.workflows.transcribe.job import Job, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
+from copista.clients.workflows.trust import assess
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 
@@ -132,7 +133,13 @@ def _summarise(pages: list[Done], out: Path) -> None:
     earlier = sum(page.earlier for page in pages)
     rest = f" Already done: {earlier:,}." if earlier else ""
     note(f"Transcribed {counted(len(pages) - earlier, 'page')} to {out}.{rest}")
-    if unread := sum(page.confidence is None for page in pages):
-        note(
-            f"No word was read on {counted(unread, 'page')}; --replace reads lines that have text."
-        )
+    if typed := sum(page.confidence is None and page.evidence.characters > 0 for page in pages):
+        note(f"No word was read on {counted(typed, 'page')}; --replace reads lines that have text.")
+    trusts = assess([page.evidence for page in pages])
+    if rates := sorted(trust.cer for trust in trusts if trust.cer and not trust.reasons):
+        span = " to ".join(dict.fromkeys(map(percent, (rates[0], rates[-1]))))
+        note(f"Estimated CER: {span}, on {counted(len(rates), 'page')} with no cause for doubt.")
+    for page, trust in zip(pages, trusts, strict=True):
+        if trust.reasons:
+            rate = "" if trust.cer is None else f" (estimated CER {percent(trust.cer)})"
+            note(f"Look at {page.source.name}: {', '.join(trust.reasons)}{rate}.")

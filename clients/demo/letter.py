@@ -1,5 +1,7 @@
 """What the synthetic scribe writes: an invented letter from a harbour clerk."""
 
+import textwrap
+
 LETTER = """
 Sir I have your letter of the tenth and send this answer by the first ship that leaves the harbour
 The wind has kept the fleet at anchor for nine days and the masters grow tired of waiting
@@ -20,3 +22,8 @@ Until then I remain your faithful servant and keeper of the accounts in this por
 """
 
 WORDS = tuple(LETTER.split())
+_LINES = textwrap.wrap(" ".join(WORDS), 40)
+PAGES = {
+    name: _LINES[10 * number : 10 * number + 10]
+    for number, name in enumerate(("1r", "1v", "2r", "2v"))
+}

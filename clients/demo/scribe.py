@@ -1,6 +1,7 @@
 """A synthetic cursive scribe: a stroke font, written with an unsteady hand."""
 
 import io
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -14,6 +15,8 @@ Stroke = NDArray[np.float64]
 # Lengths are in font units, of which a small letter is 9 high.
 BASELINE = 9.0
 MARGIN = 3.0
+PAGE_MARGIN = 50.0
+LINE_PITCH = 38.0
 PEN_WIDTH = 1.15
 TREMOR = 0.33
 """The standard deviation of each point of a stroke."""
@@ -55,6 +58,16 @@ class Scribe:
         self._draw(self._strokes(text)).save(file, "PNG")
         return file.getvalue()
 
+    def page(self, lines: Sequence[str]) -> bytes:
+        """A PNG file of a whole page."""
+        written = [self._strokes(line) for line in lines]
+        for number, strokes in enumerate(written):
+            for stroke in strokes:
+                stroke[:, 1] += number * LINE_PITCH
+        file = io.BytesIO()
+        self._draw([stroke for line in written for stroke in line], PAGE_MARGIN).save(file, "PNG")
+        return file.getvalue()
+
     def _strokes(self, text: str) -> list[Stroke]:
         slant = self._slant + self._wobble(LEAN)
         strokes, pen = [], 0.0
@@ -70,10 +83,10 @@ class Scribe:
             pen += advance * size[0]
         return strokes
 
-    def _draw(self, strokes: list[Stroke]) -> Image.Image:
+    def _draw(self, strokes: list[Stroke], margin: float = MARGIN) -> Image.Image:
         points = np.concatenate(strokes)
-        corner = points.min(axis=0) - MARGIN
-        width, height = np.ceil((points.max(axis=0) + MARGIN - corner) * PIXELS_PER_UNIT)
+        corner = points.min(axis=0) - margin
+        width, height = np.ceil((points.max(axis=0) + margin - corner) * PIXELS_PER_UNIT)
         scale = PIXELS_PER_UNIT * OVERSAMPLING
         sheet = Image.new("L", (int(width) * OVERSAMPLING, int(height) * OVERSAMPLING), PAPER)
         draw = ImageDraw.Draw(sheet)

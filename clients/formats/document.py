@@ -34,7 +34,7 @@ from copista.clients.formats.provenance import (
     rearranged,
     settle,
 )
-from copista.clients.formats.tree import Element, Ids, number
+from copista.clients.formats.tree import Element, Ids, number, stored_as
 
 SLIVER = 2
 """In pixels. An outline that stays this near its baseline's bounds holds no writing."""
@@ -69,7 +69,7 @@ class Document(ABC):
         self.elements: dict[str, Element] = {}
         self.words: dict[str, Word] = {}
         self.frame = self._frame(size, orientation)
-        self.page = Page(size, self._settled(self._blocks()))
+        self.page = Page(size, self._settled(self._blocks()), stored_as(root))
 
     @abstractmethod
     def _blocks(self) -> list[Block]:

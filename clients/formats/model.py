@@ -113,6 +113,8 @@ class Page:
     """The image's width and height, after EXIF rotation."""
     blocks: tuple[Block, ...]
     """In reading order."""
+    stored_as: str | None = None
+    """If its file was exported from a hand, the name that it has there, which may be empty."""
 
     @property
     def lines(self) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import math
 import re
 from typing import Any, Literal
+from urllib.parse import quote, unquote
 
 from lxml import etree
 
@@ -12,6 +13,7 @@ Element = Any
 Kind = Literal["page", "alto", "mets"]
 KINDS: dict[str, Kind] = {"PcGts": "page", "alto": "alto", "mets": "mets"}
 ALTO_IMAGE = "{*}Description/{*}sourceImageInformation/{*}fileName"
+STORED = "/processing-instruction('copista')"
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -72,6 +74,18 @@ def name_image(root: Element, image: str) -> None:
         page.set("imageFilename", legal(image))
     for element in root.iterfind(ALTO_IMAGE):
         element.text = legal(image)
+
+
+def stored_as(root: Element) -> str | None:
+    """The name of the stored page that a file was exported from."""
+    return next((unquote(each.get("page", "")) for each in root.xpath(STORED)), None)
+
+
+def mark_stored(root: Element, page: str) -> None:
+    """No schema has a place for it, so it is a processing instruction."""
+    if not root.xpath(STORED):
+        root.addprevious(etree.PI("copista"))
+    root.xpath(STORED)[0].text = f'page="{quote(page)}"'
 
 
 def serialise(root: Element) -> bytes:

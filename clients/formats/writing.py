@@ -94,7 +94,7 @@ def write_page(
     ours = [line for block in blocks for line in block.lines if line.standing == "unconfirmed"]
     # Another tool can turn our XML into plain text, which must be known as ours too.
     record = {text_fingerprint(line.text) for line in ours}
-    page = Page(page.size, tuple(blocks))
+    page = dataclasses.replace(page, blocks=tuple(blocks))
     if format == "txt":  # XML keeps its own order, and marks its margins.
         paragraphs = [list(_rows(part)) for part in page.body_first]
         # A row of short cells is known only as a whole.
@@ -107,6 +107,8 @@ def write_page(
         _merge(_writer(given), blocks, before)
     else:
         root, turn = _new(source, page, format, version), 1
+    if page.stored_as is not None:
+        tree.mark_stored(root, page.stored_as)
     # A person's text stays theirs in their own file, even if Copista reads the same.
     theirs = {(old.id, old.text) for old in before.values() if old.standing != "unconfirmed"}
     result = _document(root, source, page, turn)

@@ -10,26 +10,45 @@ from copista.proto.errors import Refused
 
 
 def store(
-    client: Client, source: Source, page: Page | None, *, replace: bool = False, merge: bool = True
+    client: Client,
+    source: Source,
+    page: Page | None,
+    *,
+    replace: bool = False,
+    merge: bool = True,
+    leaf: bool = True,
 ) -> replies.Layout:
     """Store a page with its layout. If it has no lines, the daemon finds them.
 
-    With `merge`, the lines that people drew, removed or corrected since stay as they are.
+    With `merge`, the lines that people drew, removed or corrected since stay as they are. A scan
+    that the hand has under another name is a further `leaf` of the volume, or else that same page.
     """
-    blocks = None
-    if page and any(page.lines):
-        blocks = [
-            messages.Block(list(map(_region, b.lines)), list(b.polygon), b.kind, b.id or None)
-            for b in page.blocks
-        ]
-    name = source.name.encode(errors="replace").decode()
+    name = page.stored_as if page else None
+    if name is None and leaf:
+        name = source.scan.stem.encode(errors="replace").decode()
     xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else None
     try:
         return client.document(
-            source.image(), blocks, source=name, xml=xml, replace=replace, merge=merge
+            source.image(),
+            blocks_of(page),
+            source=source.name.encode(errors="replace").decode(),
+            name=name or None,
+            xml=xml,
+            replace=replace,
+            merge=merge,
         )
     except Refused as refusal:
         raise BadFile(f"{source.name}: {refusal}") from None
+
+
+def blocks_of(page: Page | None) -> list[messages.Block] | None:
+    """None for a page whose lines are yet to be found."""
+    if not (page and any(page.lines)):
+        return None
+    return [
+        messages.Block(list(map(_region, b.lines)), list(b.polygon), b.kind, b.id or None, b.cell)
+        for b in page.blocks
+    ]
 
 
 def _region(line: Line) -> messages.Region:

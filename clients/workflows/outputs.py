@@ -13,6 +13,7 @@ import msgspec
 from copista.clients.formats.errors import BadFile
 from copista.clients.launch import connect
 from copista.clients.place import Place, Remote
+from copista.clients.workflows.trust import Evidence
 from copista.proto import wire
 from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder
@@ -86,6 +87,7 @@ class Entry(msgspec.Struct, frozen=True):
     recipe: str
     """A digest of all that it was made from: hand, options and input."""
     confidence: float | None
+    evidence: Evidence | None = None
 
 
 class Edited(BadFile):
@@ -117,14 +119,23 @@ class OutputFolder:
         raise BadFile(f"{path}: Copista did not write this file; move it, or name another --out")
 
     def write(
-        self, name: str, data: bytes, recipe: str = "", confidence: float | None = None
+        self,
+        name: str,
+        data: bytes,
+        recipe: str = "",
+        confidence: float | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
-        with self.drafting(name, recipe, confidence) as draft:
+        with self.drafting(name, recipe, confidence, evidence) as draft:
             draft.write_bytes(data)
 
     @contextmanager
     def drafting(
-        self, name: str, recipe: str = "", confidence: float | None = None
+        self,
+        name: str,
+        recipe: str = "",
+        confidence: float | None = None,
+        evidence: Evidence | None = None,
     ) -> Iterator[Path]:
         """Where to write a file that appears whole or not at all, and only over one of our own."""
         self.present(name)
@@ -133,7 +144,7 @@ class OutputFolder:
             yield draft
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
-            entry = Entry(_key(name), _content(draft), recipe, confidence)
+            entry = Entry(_key(name), _content(draft), recipe, confidence, evidence)
             # The entry goes first, or an interruption would leave a file that looks edited.
             _append(self.path / DIGESTS, msgspec.json.encode(entry))
             self._entries[entry.name].append(entry)

@@ -22,14 +22,11 @@ from copista.clients.formats.provenance import mark
 from copista.clients.formats.reading import reader_of
 from copista.clients.formats.volume import PAGE_VERSION, VolumePage
 from copista.clients.formats.writing import Output, write_page
-from copista.clients.inputs.files import folded
+from copista.clients.inputs.files import file_name, folded
 from copista.clients.workflows.outputs import Written
 from copista.learner.imaging.files import orientation
 from copista.proto import messages, replies
 from copista.proto.errors import Refused
-
-STEM_BYTES = 200
-"""So that a name still fits a file system."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class StoredPage:
         try:
             read_unread(client, document)
             layout = client.layout(document, current=True)
-            return cls(layout, scan_of(client, document), stem or _stem(layout.source))
+            return cls(layout, scan_of(client, document), stem or _stem(layout))
         except Refused as refusal:
             raise BadFile(f"{stem or document}: {refusal}") from None
 
@@ -77,14 +74,22 @@ class StoredPage:
         output = self.write("page", written, PAGE_VERSION)
         pairs = zip(output.page.lines, lines_of(self.layout), strict=True)
         authors = {line.id: region.author for line, region in pairs}
-        return VolumePage(self.stem, self.image_name, self.image, output.page, output.data, authors)
+        return VolumePage(
+            self.stem,
+            self.image_name,
+            self.image,
+            output.page,
+            output.data,
+            authors,
+            self.layout.turn,
+        )
 
 
 def stored_pages(client: Client, patterns: Iterable[str] = ()) -> dict[str, replies.Summary]:
     """A hand's pages, each by a name of its own: all, or those that match one of `patterns`."""
     pages, taken = {}, set[str]()
     for page in client.documents():
-        stem = _stem(page.source)
+        stem = _stem(page)
         names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
         name = next(name for name in names if folded(name) not in taken)
         pages[name] = page
@@ -103,6 +108,7 @@ def _matching(pages: dict[str, replies.Summary], pattern: str) -> set[str]:
         for alias in (
             name,
             page.document,
+            page.name or name,
             page.source or name,
             PurePosixPath(page.source or name).name,
         )
@@ -112,12 +118,12 @@ def _matching(pages: dict[str, replies.Summary], pattern: str) -> set[str]:
     raise Refused("not_found", f"no page matches {pattern!r}; `copista pages list` names them")
 
 
-def _stem(source: str | None) -> str:
-    """A file name without its suffix. The page `book.pdf#3` is `book_0003`."""
-    path = PurePosixPath((source or "").replace("\0", ""))
-    stem = path.stem.lstrip(".").encode()[:STEM_BYTES].decode(errors="ignore") or "page"
+def _stem(page: replies.Layout | replies.Summary) -> str:
+    """A page's name, or else its file's without the suffix: `book.pdf#3` is `book_0003`."""
+    path = PurePosixPath(page.source or "")
     number = re.search(r"#(\d{1,9})$", path.suffix)
-    return f"{stem}_{int(number[1]):04}" if number else stem
+    stem = f"{path.stem}_{int(number[1]):04}" if number else path.stem
+    return file_name(page.name or stem) or "page"
 
 
 def scan_of(client: Client, document: str) -> bytes:
@@ -149,13 +155,13 @@ def present_page(layout: replies.Layout, given: Document | None) -> Page:
         Block(
             id=block.key or "",
             kind=block.kind,
-            cell=cells.get(block.key or ""),
+            cell=block.cell or cells.get(block.key or ""),
             polygon=tuple(block.polygon),
             lines=tuple(_present_line(each, before.get(each.key or "")) for each in block.lines),
         )
         for block in layout.blocks
     )
-    return Page((layout.width, layout.height), blocks)
+    return Page((layout.width, layout.height), blocks, layout.name or "")
 
 
 def marked_lines(layout: replies.Layout) -> dict[str, dict[str, object]]:

@@ -70,7 +70,7 @@ class Plan:
         page = source.page(written, confirm=confirm)
         if page and (any(labelled_regions(page)) or not source.txt):
             self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
-            if any(labelled_regions(page)):
+            if any(labelled_regions(page)) or page.stored_as is not None:
                 self.pages.append((source, page))
             elif not any(page.lines):
                 self.skips.append((source.name, "its XML has no lines"))
@@ -111,7 +111,8 @@ class Teacher:
 
     def page_lessons(self, source: Source, page: Page) -> Iterator[Lesson]:
         """Store a page, whose labels on regions that it no longer has go out of force."""
-        layout = store(self.client, source, page, replace=True, merge=self.merge)
+        replace = any(labelled_regions(page))
+        layout = store(self.client, source, page, replace=replace, merge=self.merge, leaf=False)
         held = {line.id: line for block in layout.blocks for line in block.lines}
         kept = {each.line: each for each in layout.kept}
         lines = list(page.lines)
@@ -249,7 +250,7 @@ def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
     name, words = edition.source.name, edition.text.split()
     if len(edition.text) > MAX_CHARACTERS:
         raise BadFile(f"{name}: its text has over {MAX_CHARACTERS:,} characters; give one page's")
-    layout = store(client, edition.source, edition.page, merge=teacher.merge)
+    layout = store(client, edition.source, edition.page, merge=teacher.merge, leaf=False)
     blocks = sorted(layout.blocks, key=lambda block: block.kind == "margin")
     ids = [line.id for block in blocks for line in block.lines if line.legible]
     readings = _read(client, ((id, None) for id in ids))

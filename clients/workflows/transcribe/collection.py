@@ -16,6 +16,7 @@ from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import OutputFolder, Written, digest
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers
+from copista.clients.workflows.trust import Evidence
 
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""
@@ -30,6 +31,7 @@ class Done:
     source: Source
     output: Path
     confidence: float | None
+    evidence: Evidence
     earlier: bool = False
     """Whether an earlier run made the output."""
 
@@ -112,8 +114,9 @@ class Collection:
             if path.resolve() in self._inputs:
                 raise BadFile(f"{path}: an input is never overwritten; name another --out")
         entries = [self._outputs.present(name) for name in names]
-        if entries[0] and all(entry and entry.recipe == recipe for entry in entries):
-            return Done(source, paths[0], entries[0].confidence, earlier=True)
+        text = entries[0]
+        if text and text.evidence and all(entry and entry.recipe == recipe for entry in entries):
+            return Done(source, paths[0], text.confidence, text.evidence, earlier=True)
         return None
 
     def _finish(self, future: Future[Reading], source: Source, recipe: str) -> Done:
@@ -134,8 +137,8 @@ class Collection:
         if reading.drawing:
             self._outputs.write(source.stem + DRAWING, reading.drawing, recipe)
         name = source.stem + SUFFIXES[self._format]
-        self._outputs.write(name, output.data, recipe, reading.confidence)
-        return Done(source, self._outputs.path / name, reading.confidence)
+        self._outputs.write(name, output.data, recipe, reading.confidence, reading.evidence)
+        return Done(source, self._outputs.path / name, reading.confidence, reading.evidence)
 
     def _needs_image(self, source: Source) -> bool:
         """XML must name an image, and a page of a PDF or TIFF has no file of its own."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from copista.clients.formats.model import Page
+from copista.clients.workflows.trust import Evidence
 
 
 class Unworkable(Exception):
@@ -27,4 +28,5 @@ class Reading:
     page: Page
     confidence: float | None
     """The mean confidence of the words that were read, if there were any."""
+    evidence: Evidence
     drawing: bytes | None

@@ -7,15 +7,20 @@ from statistics import fmean
 from threadpoolctl import threadpool_limits
 
 from copista.clients.formats.model import Block, Line, Page, Points, Word, rectangle
+from copista.clients.workflows.add import blocks_of
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
+from copista.clients.workflows.trust import Evidence
+from copista.daemon.worker.pages import cut_lines
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode
+from copista.learner.imaging.files import ink_share
 from copista.learner.language.vocabulary import general_counts
 from copista.learner.layout import page as layout
-from copista.learner.layout.cropping import Crop, crop_lines
-from copista.learner.layout.finding import find_layout
+from copista.learner.layout.cropping import Crop
 from copista.learner.layout.overlay import draw_overlay
+from copista.learner.scores import expected_errors
+from copista.proto import limits, messages
 
 LEXICON = "transcription"
 
@@ -39,10 +44,11 @@ class PageReader:
 
     def read(self, image: bytes, page: Page | None) -> Reading:
         """Read the lines of `page`, or those that are found if it has none."""
-        grey = decode(image)
-        if page is None or not any(page.lines):
-            page = _found(grey)
-        crops = iter(crop_lines(grey, [_shape(line) for line in page.lines]))
+        grey = decode(image, limits.SCAN_PIXELS)
+        shapes, cut = cut_lines(grey, given := blocks_of(page))
+        if not (page and given):
+            page = Page((grey.shape[1], grey.shape[0]), tuple(map(_found, shapes)))
+        crops = iter(cut)
         characters: list[Points] = []
         confidences: list[float] = []
 
@@ -63,7 +69,8 @@ class PageReader:
                 Word(polygon=tuple(crop.to_page(w.outline)), text=w.text, confidence=w.confidence)
                 for w in result.words
             )
-            return replace(line, text=result.text, confidence=result.confidence, words=words)
+            line = replace(line, text=result.text, confidence=result.confidence, words=words)
+            return replace(line, standing="unconfirmed")
 
         blocks = tuple(
             replace(block, lines=tuple(read_line(line, next(crops)) for line in block.lines))
@@ -71,30 +78,31 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        return Reading(page, fmean(confidences) if confidences else None, drawing)
-
-
-def _found(grey: Grey) -> Page:
-    blocks = (
-        Block(
-            kind=block.kind,
-            polygon=tuple(block.polygon),
-            lines=tuple(
-                Line(polygon=tuple(line.polygon), baseline=tuple(line.baseline))
-                for line in block.lines
-            ),
+        return Reading(
+            page, fmean(confidences) if confidences else None, _evidence(grey, page), drawing
         )
-        for block in find_layout(grey)
+
+
+def _found(block: messages.Block) -> Block:
+    lines = (Line(polygon=tuple(x.polygon), baseline=tuple(x.baseline)) for x in block.lines)
+    return Block(kind=block.kind, polygon=tuple(block.polygon), lines=tuple(lines), cell=block.cell)
+
+
+def _evidence(grey: Grey, page: Page) -> Evidence:
+    ours = [line for line in page.lines if line.standing == "unconfirmed"]
+    guesses = (word for line in ours for word in line.words)
+    errors = sum(expected_errors(w.text, w.confidence) for w in guesses if w.confidence is not None)
+    characters = sum(len(line.text) for line in page.lines)
+    return Evidence(
+        characters, characters - sum(len(x.text) for x in ours), errors, ink_share(grey)
     )
-    return Page((grey.shape[1], grey.shape[0]), tuple(blocks))
-
-
-def _shape(line: Line) -> layout.Line:
-    return layout.Line(line.polygon, line.baseline)
 
 
 def _drawing(grey: Grey, page: Page, characters: list[Points]) -> bytes:
-    blocks = [layout.Block(b.kind, b.polygon, tuple(map(_shape, b.lines))) for b in page.blocks]
+    blocks = [
+        layout.Block(b.kind, b.polygon, tuple(layout.Line(x.polygon, x.baseline) for x in b.lines))
+        for b in page.blocks
+    ]
     words = [word.polygon for line in page.lines for word in line.words if word.polygon]
     picture = draw_overlay(grey, blocks, words=words, characters=characters)
     picture.save(file := io.BytesIO(), "JPEG", quality=90, subsampling=0)

@@ -50,17 +50,41 @@ def test_an_export_teaches_just_the_confirmed_text(volume, pages, run, daemon, c
     run("teach", "out", "--state", daemon.state, "--hand", other := f"{client.hand}-2")
     with Client(daemon.state, other) as taught:
         assert [label.text for label in taught.labels()] == ["=sand wood", f"wiñe {GAP}"]
-        assert next(taught.documents()).document == next(client.documents()).document
+        assert [p.document for p in taught.documents()] == [p.document for p in client.documents()]
+
+
+def test_leaves_with_the_same_pixels_keep_their_places_and_names(
+    copista, pages, run, daemon, client, print_page, tmp_path
+):
+    def listed(hand):
+        with Client(daemon.state, hand) as other:
+            return [page.name for page in other.documents()]
+
+    names = ["f. 1 r.", "f. 1 v.", "f. 2 r."]
+    (tmp_path / "scans").mkdir()
+    for name, text in zip(names, (" ", "sand", " "), strict=True):
+        (tmp_path / f"scans/{name}.png").write_bytes(print_page(text)[0])
+    for path in ("scans", tmp_path / "scans"):
+        assert "f. 2 r..png: no readable writing" in copista("add", path).stderr
+    assert pages("list").stdout.splitlines()[2].split("\t")[3:] == ["-", "no readable writing"]
+    pages("export", "--out=out", "--format=zip")
+    for hand in (client.hand, f"{client.hand}-2"):
+        run("teach", "out", "--state", daemon.state, "--hand", hand)
+        assert listed(hand) == names
+    pages("remove", names[0])
+    assert listed(client.hand) == names[1:]
 
 
 def test_transcribe_binds_what_it_can_read(run, real_daemon, hand, print_page, tmp_path):
     (tmp_path / "scans").mkdir()
     (tmp_path / "scans/1.png").write_bytes(print_page("sand wood", "wine sand")[0])
     (tmp_path / "scans/2.png").write_text("nonsense")
+    (tmp_path / "scans/3.png").write_bytes(print_page(" ")[0])
     options = ["--out=out", "--format=zip", "--workers=1", "--state", real_daemon.state]
     done = run("transcribe", "scans", *options, "--hand", hand, status=1)
     assert "2.png" in done.stderr and "out/scans.zip" in done.stdout
     archive = zipfile.ZipFile(tmp_path / "out/scans.zip")
-    assert archive.namelist() == ["1.png", "page/1.xml", "mets.xml"]
+    assert "Look at scans/3.png: no readable writing." in done.stderr
+    assert archive.namelist() == ["1.png", "page/1.xml", "3.png", "page/3.xml", "mets.xml"]
     assert b"<Word " in archive.read("page/1.xml")
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"scans.zip", ".copista-outputs"}

@@ -1,0 +1,90 @@
+"""Where to look: how wrong each page of a volume is likely to be, and which not to trust."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import msgspec
+
+from copista.proto.replies import Summary
+
+UNREADABLE = 0.6
+"""From this estimated CER on, a reading says next to nothing."""
+LOW = 0.2
+"""From this one on, most words are wrong."""
+WORSE, MARGIN = 1.5, 0.03
+"""A CER is clearly worse than another if it is so many times that, and so much more."""
+RUN = 3
+"""A new scribe shows in this many pages that all read worse than the same number before."""
+SPARSE = 0.5
+"""A page has few lines if its text, for its ink, is under this share of the volume's usual."""
+FEWEST_CHARACTERS = 50
+"""A page with fewer that are unconfirmed tells nothing of its scribe."""
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    """What a stored page's `Summary` says, of a page that is not stored."""
+
+    characters: int
+    confirmed: int
+    errors: float
+    ink: float | None
+
+
+@dataclass(frozen=True)
+class Trust:
+    cer: float | None
+    """The estimated share of its characters that are wrong. None for a page with no text."""
+    reasons: tuple[str, ...]
+    """Why to look at it."""
+
+
+def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
+    """`pages` are in the volume's order, since each is compared with the others."""
+    whole = [page for page in pages if _is_read(page)]
+    inked = [(page.characters, page.ink) for page in whole if page.characters and page.ink]
+    density = median([characters / ink for characters, ink in inked] or [0])
+    usual_ink = median([ink for _, ink in inked] or [0])
+    rates = {n: rate for n, page in enumerate(pages) if (rate := _rate(page)) is not None}
+    usual_rate, changes = median(rates.values() or [0]), set(_changes(rates))
+
+    def judged(number: int, page: Evidence | Summary) -> Trust:
+        cer = min(page.errors / page.characters, 1) if page.characters else None
+        reasons = []
+        if (cer is None and _is_read(page)) or (cer or 0) >= UNREADABLE:
+            reasons.append("no readable writing")
+        elif cer and (cer >= LOW or _is_worse(cer, usual_rate)):
+            reasons.append("low confidence")
+        # Paper and its edges count as some ink, so a page with little has no ratio to speak of.
+        ink = page.ink if _is_read(page) and (page.ink or 0) > SPARSE * usual_ink else None
+        if ink and page.characters < SPARSE * density * ink:
+            reasons.append("few lines for its ink")
+        if number in changes:
+            reasons.append("a new scribe may begin here")
+        return Trust(cer, tuple(reasons))
+
+    return [judged(*each) for each in enumerate(pages)]
+
+
+def _is_read(page: Evidence | Summary) -> bool:
+    return isinstance(page, Evidence) or page.read_lines >= page.lines
+
+
+def _rate(page: Evidence | Summary) -> float | None:
+    """The estimated CER of the text that nobody has confirmed."""
+    guessed = page.characters - page.confirmed
+    return page.errors / guessed if guessed >= FEWEST_CHARACTERS else None
+
+
+def _is_worse(rate: float, other: float) -> bool:
+    return rate > max(WORSE * other, other + MARGIN)
+
+
+def _changes(rates: dict[int, float]) -> Iterator[int]:
+    """The pages from which on the hand reads clearly worse. It takes two pages on either side."""
+    numbers, values, start = list(rates), list(rates.values()), 0
+    for place in range(2, len(values) - 1):
+        before, after = values[max(start, place - RUN) : place], values[place : place + RUN]
+        if len(before) > 1 and _is_worse(min(after), median(before)):
+            start = place
+            yield numbers[place]

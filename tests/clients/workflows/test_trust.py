@@ -1,0 +1,48 @@
+import pytest
+
+from copista.clients.workflows.trust import Evidence, Trust, assess
+from copista.learner.scores import expected_errors
+
+
+def page(cer, characters=1000, confirmed=0, ink=0.1):
+    return Evidence(characters, confirmed, cer * (characters - confirmed), ink)
+
+
+def flagged(*pages):
+    return {number: trust.reasons for number, trust in enumerate(assess(pages)) if trust.reasons}
+
+
+def test_confirmed_text_lowers_a_pages_estimate_and_makes_no_new_scribe_of_the_next():
+    pages = [page(0.1, confirmed=1000), page(0.1, confirmed=500), page(0.1), page(0.1)]
+    assert assess(pages) == [Trust(cer, ()) for cer in (0, 0.05, 0.1, 0.1)]
+
+
+def test_a_word_is_expected_to_have_more_errors_the_less_sure_it_is():
+    sure, likely, unlikely, lost = (expected_errors("orders", p) for p in (1, 0.9, 0.05, 0))
+    assert sure == 0 and 0.05 < likely < 0.3 and 1 < unlikely < lost
+
+
+@pytest.mark.parametrize(
+    ("odd", "reasons"),
+    [
+        (page(0.06), None),
+        (page(0.15), ("low confidence",)),
+        (page(0.8), ("no readable writing",)),
+        (page(0, characters=0, ink=0.01), ("no readable writing",)),
+        (page(0, characters=0), ("no readable writing", "few lines for its ink")),
+        (page(0.05, characters=300), ("few lines for its ink",)),
+        (page(0.05, characters=100, ink=0.03), None),
+    ],
+)
+def test_an_odd_page_is_named_with_its_reason(odd, reasons):
+    usual = [page(0.05)] * 3
+    assert flagged(*usual, odd, *usual) == ({3: reasons} if reasons else {})
+
+
+def test_a_hard_volume_is_doubted_throughout():
+    assert flagged(page(0.3), page(0.3)) == dict.fromkeys((0, 1), ("low confidence",))
+
+
+def test_a_lasting_rise_in_errors_is_a_new_scribe_from_its_first_page():
+    pages = [page(0.04), page(0.05), page(0.04), page(0, characters=0, ink=0), *[page(0.12)] * 5]
+    assert [n for n, why in flagged(*pages).items() if "scribe" in why[-1]] == [4]
