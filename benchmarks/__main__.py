@@ -30,6 +30,7 @@ GROUPS = (
     "pages.scans",
     "pages.editions",
     "pages.workers",
+    "trust",
     "desk.keystrokes",
     "desk.queue",
     "desk.search",

@@ -1,9 +1,12 @@
-"""Word and character error rates."""
+"""Word and character error rates, counted and estimated."""
 
 import unicodedata
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
+
+ERRORS, CLUSTERING = 0.8, 1.5
+"""Fitted on training pages. Errors come together, so a doubtful word has more than its share."""
 
 
 @dataclass
@@ -52,4 +55,5 @@ def expected_errors(word: str, confidence: float) -> float:
     Each of its characters, and the space after it, is taken to be as likely wrong as any other.
     """
     length = len(word) + 1
-    return length * (1 - float(confidence ** (1 / length)))
+    chance = 1 - float(confidence ** (1 / length))
+    return length * min(chance * (ERRORS + CLUSTERING * chance), 1)

@@ -49,6 +49,7 @@ _PASSAGES = regex.compile(
 
 # Joiners and selectors stay where they shape the letter before them.
 _INKLESS = regex.compile(
+    r"\x1b\[[0-9;]*+m|[^\P{Cc}\s]|"  # Control codes, and a terminal's colours.
     r"(?!(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}])"
     r"\p{Default_Ignorable_Code_Point}"
 )

@@ -101,6 +101,7 @@ def test_marks_in_ground_truth_are_gaps_but_an_export_reads_back_as_it_was(tmp_p
         ("\u200eOrders\u200f", "Orders"),
         ("Or\xadders\u200b, \u202a\u202c \ufeffex\xad", "Orders, ex-"),
         ("می\u200cخواهم", "می\u200cخواهم"),
+        ("\x1b[32mOrders\x1b[0m\0", "Orders"),
         ("\u200dor \u200c", "or"),
     ],
 )
