@@ -107,6 +107,8 @@ def rearranged(lines: Sequence[Line], marks: Container[str], written: Container[
             or any(each in written for line in holders for each in fingerprints(line, text))
         )
 
+    if not (marks or written):
+        return set()
     found, boxes = set(), [bounds(line.polygon or line.baseline) for line in lines]
     for (one, first), (other, second) in permutations(enumerate(lines), 2):
         # The halves of a line that crossed two columns are level, but far apart in the order.

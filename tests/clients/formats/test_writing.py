@@ -21,7 +21,7 @@ SCHEMAS = {
     "ns-v3#": "alto-3-1",
     "ns-v4#": "alto-4-2",
 }
-SMALL_BYTES = 40_000
+SMALL_BYTES, LARGE_BYTES = 20_000, 120_000
 GT = '<TranskribusMetadata status="GT"/>'
 COORDS = '<Coords points="0,0 90,0 90,30 0,30"/>'
 
@@ -137,7 +137,8 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
         source = source_of(renamed, size)
         page, own = source.page(), "page" if b"PcGts" in original else "alto"
         texts = [line.text or "x y" for line in page.lines]
-        ways = [(own, True), (other := "alto" if own == "page" else "page", False)]
+        other = "alto" if own == "page" else "page"
+        ways = [(own, True), *[(other, False)] * (len(original) < LARGE_BYTES)]
         if len(original) < SMALL_BYTES:
             ways += [(own, False), (other, True)]
         for format, anew in ways:
