@@ -56,8 +56,8 @@ class AltoWriter(Writer):
             element.set("TAGREFS", cell.get("ID"))
         self._shape(element, polygon)
         # ALTO has text only in lines. These have no place, so that they cannot be taught.
-        for row in block.text.splitlines():
-            add(add(element, "TextLine", ID=self.document.ids.new("row")), "String", CONTENT=row)
+        for text in block.text.splitlines():
+            add(add(element, "TextLine", ID=self.document.ids.new("row")), "String", CONTENT=text)
         return element
 
     def _word_elements(self, line: Element) -> list[Element]:

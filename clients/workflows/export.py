@@ -39,7 +39,7 @@ def export_pages(
     """Write a hand's stored pages, which are given by name. Yields the files of text."""
 
     def fetch(name: str) -> StoredPage:
-        return StoredPage.fetch(client, pages[name].document, name)
+        return StoredPage.fetch(client, pages[name].document, name, pages[name].name)
 
     if is_volume(format):
         whole = Volume(outputs, client.hand, format, written)

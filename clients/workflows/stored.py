@@ -10,6 +10,8 @@ from functools import lru_cache
 from itertools import count, groupby
 from pathlib import Path, PurePosixPath
 
+import msgspec
+
 from copista.clients.client import Client
 from copista.clients.formats import tree
 from copista.clients.formats.amending import amended, marks_in
@@ -36,10 +38,14 @@ class StoredPage:
     stem: str
 
     @classmethod
-    def fetch(cls, client: Client, document: str, stem: str = "") -> "StoredPage":
+    def fetch(
+        cls, client: Client, document: str, stem: str = "", name: str | None = None
+    ) -> "StoredPage":
+        """`name` is that of one of the document's places; by default the first's."""
         try:
             read_unread(client, document)
             layout = client.layout(document, current=True)
+            layout = msgspec.structs.replace(layout, name=name or layout.name)
             return cls(layout, scan_of(client, document), stem or _stem(layout))
         except Refused as refusal:
             raise BadFile(f"{stem or document}: {refusal}") from None

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from copista.daemon.journal import labels, spans, targets
 from copista.daemon.journal.spans import Edit, Span
 from copista.daemon.journal.targets import Target
+from copista.learner.scores import expected_errors
 from copista.learner.text import GAP
 from copista.proto.messages import Read
 from copista.proto.replies import Alternative, Box, Transcription, Word
@@ -39,7 +40,7 @@ def note(
     db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
 ) -> None:
     """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
-    errors = sum(len(word.text) * (1 - word.confidence) for word in result.words)
+    errors = sum(expected_errors(word.text, word.confidence) for word in result.words)
     db.execute(
         "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " learned = excluded.learned, result = excluded.result,"

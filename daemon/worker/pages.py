@@ -16,6 +16,7 @@ from copista.daemon.journal.geometry import Placement, Shape, unturning
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
+from copista.learner.imaging.files import ink_share
 from copista.learner.layout.page import Line
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -98,7 +99,7 @@ def _cut_page(grey: Grey, document: str, blocks: list[Block] | None, turn: int) 
         crops += _cut(grey, [each.shape for each in regions], turn)[len(crops) :]
     packed = {each.id: _pack(crop) for each, crop in zip(regions, crops, strict=True) if crop}
     cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
-    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, None)
+    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, ink_share(grey))
 
 
 def _find(grey: Grey, turn: int) -> list[Block]:
