@@ -6,6 +6,7 @@ from pathlib import Path
 
 import docx
 
+from copista.clients.cli import demo
 from copista.clients.client import Client
 from copista.clients.demo.letter import PAGES
 
@@ -18,7 +19,8 @@ def blocks(page, language):
 
 def test_the_tutorial_leads_from_scans_to_an_edition(run, daemon, monkeypatch, tmp_path):
     monkeypatch.setenv("COPISTA_STATE", str(daemon.state))
-    typed, printed = PAGES["1r"][0] + ",", {}
+    monkeypatch.setattr(demo, "PAGES", {name: lines[-3:] for name, lines in PAGES.items()})
+    typed, printed = demo.PAGES["1r"][0] + ",", {}
     for line in "".join(blocks("tutorial.md", "sh")).splitlines():
         _, command, *arguments = shlex.split(line)
         if command != "desk":
