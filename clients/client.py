@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Union
 
 import msgspec
 import zmq
@@ -47,6 +47,10 @@ from copista.proto.replies import (
     WrittenPage,
 )
 
+if TYPE_CHECKING:
+    import PIL.Image
+    from numpy.typing import NDArray
+
 Event = dict[str, Any]
 
 WINDOW = 256
@@ -62,8 +66,9 @@ OUTCOMES = ("transcription/", "learned/", "rejected/")
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
-Image = bytes | FilePath
-"""An image file's bytes, or its path."""
+Image = Union[bytes, FilePath, "PIL.Image.Image", "NDArray[Any]"]
+"""An image file's bytes or its path, a PIL image, or an array of grey or colour pixels."""
+Page = TypeVar("Page", bound=LabelPage | TranscriptionPage | DocumentPage | WrittenPage)
 
 
 def new_id() -> str:
@@ -71,7 +76,13 @@ def new_id() -> str:
 
 
 def _image_bytes(image: Image) -> bytes:
-    return image if isinstance(image, bytes) else Path(image).read_bytes()
+    if isinstance(image, bytes):
+        return image
+    if isinstance(image, str | os.PathLike):
+        return Path(image).read_bytes()
+    from copista.learner.imaging.files import image_file  # Only now are NumPy and Pillow needed.
+
+    return image_file(image)
 
 
 def _portions(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -249,24 +260,19 @@ class Client:
 
         One that is damaged raises `Refused`, or with `damaged` is listed with its `damage`.
         """
-        after: int | None = 0
-        while after is not None:
-            message = messages.Labels(author, since, images, after, damaged, **self.head())
-            page = self._ask(message, LabelPage)
+        asked = messages.Labels(author, since, images, 0, damaged, **self.head())
+        for page in self._pages(asked, LabelPage):
             yield from page.labels
-            after = page.next
 
-    def transcriptions(self, after: int = 0) -> Iterator[dict[str, Any]]:
-        """The `transcription` events since the one whose `serial` is `after`.
+    def transcriptions(self, after: int = 0, *, revisions: bool = False) -> Iterator[Event]:
+        """The `transcription` events since the `serial` `after`; with `revisions`, `revised` too.
 
         If older ones were dropped, it raises `Refused` after yielding all that are still held.
         """
-        start: int | None = after
-        complete = True
-        while start is not None:
-            page = self._ask(messages.Transcriptions(start, **self.head()), TranscriptionPage)
+        asked, complete = messages.Transcriptions(after, revisions, **self.head()), True
+        for page in self._pages(asked, TranscriptionPage):
             yield from page.transcriptions
-            start, complete = page.next, complete and page.complete
+            complete &= page.complete
         if not complete:
             raise Refused(
                 "gone", f"only the last {limits.TRANSCRIPTIONS:,} transcriptions are held"
@@ -310,11 +316,8 @@ class Client:
 
     def documents(self) -> Iterator[Summary]:
         """The hand's volume: each place where a document stands, in order."""
-        after: int | None = 0
-        while after is not None:
-            page = self._ask(messages.Documents(after, **self.head()), DocumentPage)
+        for page in self._pages(messages.Documents(**self.head()), DocumentPage):
             yield from page.documents
-            after = page.next
 
     def layout(self, document: str, *, current: bool = False) -> Layout:
         """A document's regions with their present text, and the XML that came with it.
@@ -493,11 +496,8 @@ class Client:
 
     def written(self) -> Iterator[str]:
         """The fingerprints in that record."""
-        after: int | None = 0
-        while after is not None:
-            page = self._ask(messages.Written(after, **self.head()), WrittenPage)
+        for page in self._pages(messages.Written(**self.head()), WrittenPage):
             yield from page.fingerprints
-            after = page.next
 
     def copy(self, to: str) -> Receipt:
         """Start the hand `to` from this one's labels, settings, lexicons, texts and model."""
@@ -512,6 +512,11 @@ class Client:
     def remove(self, *, labels: int) -> Receipt:
         """Delete the hand for good, provided that it has exactly this many labels in force."""
         return self._ask(messages.Remove(labels, **self.head()), Receipt)
+
+    def _pages(self, asked: Message, kind: type[Page]) -> Iterator[Page]:
+        yield (page := self._ask(asked, kind))
+        while page.next is not None:
+            yield (page := self._ask(msgspec.structs.replace(asked, after=page.next), kind))
 
     def _fetch(self, path: Path, request: Callable[[int], Message], mode: int = 0o666) -> None:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:

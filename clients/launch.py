@@ -13,6 +13,8 @@ from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND
 
 POLL_SECONDS = 0.02
+CLAIM_SECONDS = 5.0
+"""How long the folder may be locked with no sign that its holder is on this machine."""
 
 
 @contextmanager
@@ -32,16 +34,33 @@ def connect(state: Place = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
     share = folder.hold("users", shared=True)
     process = None
     try:
-        while not folder.is_served():
+        while not _await_daemon(folder):
             process = _start(folder)
         with Client(folder.path, hand) as client:
             yield client
     finally:
         share.close()
-        while folder.is_locked("temporary") and not _has_users(folder):
+        while folder.is_locked("temporary") and folder.is_claimed_here() and not _has_users(folder):
             time.sleep(POLL_SECONDS)
         if process:
             process.poll()
+
+
+def _await_daemon(folder: Folder) -> bool:
+    """Whether a daemon listens, once any that holds the folder has started or stopped."""
+    deadline = time.monotonic() + CLAIM_SECONDS
+    while not folder.is_served():
+        if not folder.is_locked("daemon"):
+            return False
+        if folder.is_claimed_here():
+            deadline = time.monotonic() + CLAIM_SECONDS
+        elif time.monotonic() > deadline:
+            raise Unavailable(
+                f"a daemon holds {folder.path} but does not answer here, as when it runs on "
+                "another machine; use it with --endpoint and --key, or stop it first"
+            )
+        time.sleep(POLL_SECONDS)
+    return True
 
 
 def _has_users(folder: Folder) -> bool:

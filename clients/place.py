@@ -7,7 +7,7 @@ from typing import Any
 
 import zmq
 
-from copista.proto import keys
+from copista.proto import keys, wire
 from copista.proto.errors import Refused, Unavailable
 from copista.proto.folder import Folder, Socket, StatePath
 
@@ -16,9 +16,14 @@ class Remote:
     """A daemon at `tcp://HOST:PORT`, and a key file that `copista keys add` made for it."""
 
     def __init__(self, endpoint: str, key: str | os.PathLike[str]) -> None:
-        match = re.fullmatch(r"(tcp://\w[\w.-]*):(\d{1,5})", endpoint, re.ASCII)
+        match = re.fullmatch(
+            r"(tcp://(?:\w[\w.-]*|\[[\da-fA-F:.]+(?:%[\w.-]+)?\])):(\d{1,5})", endpoint, re.ASCII
+        )
         if not (match and 0 < int(match[2]) < 65_535):
-            raise Unavailable(f"{endpoint!r} is not an endpoint; write it as tcp://HOST:PORT")
+            raise Unavailable(
+                f"{endpoint!r} is not an endpoint; write it as tcp://HOST:PORT"
+                ", with an IPv6 address in square brackets"
+            )
         self._host, self._port = match[1], int(match[2])
         self.key = keys.read(Path(key).expanduser(), keys.ClientKey)
 
@@ -49,6 +54,7 @@ def open_socket(place: Folder | Remote, kind: int) -> zmq.Socket[Any]:
     socket = zmq.SyncContext.instance().socket(kind)
     socket.linger = 0
     if isinstance(place, Remote):
+        socket.ipv6 = wire.is_ipv6(str(place))
         socket.curve_publickey = place.key.public.encode()
         socket.curve_secretkey = place.key.secret.encode()
         socket.curve_serverkey = place.key.server.encode()

@@ -19,15 +19,13 @@ from copista.daemon.handlers.context import Context
 from copista.daemon.handlers.router import Router
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.hands import Policy
-from copista.daemon.journal.opening import open_journal
 from copista.daemon.net import systemd
 from copista.daemon.net.control import Control
 from copista.daemon.net.events import Events
-from copista.daemon.net.sockets import Sockets
+from copista.daemon.net.sockets import Sockets, TcpSockets
 from copista.daemon.net.stream import Stream, Subscription
-from copista.daemon.net.tcp import TcpSockets
 from copista.daemon.supervisor.pool import Pool
-from copista.daemon.supervisor.processes import warm_up
+from copista.daemon.supervisor.processes import listen_in, warm_up
 from copista.daemon.supervisor.supervisor import Supervisor
 from copista.learner.settings import Settings
 from copista.proto.errors import Unavailable
@@ -153,8 +151,8 @@ def serve_commands(state: StatePath) -> None:
         load_config(folder.path), tcp=None, prometheus=None, subscribe=()
     )
     with ExitStack() as held:
-        for name in ("temporary", "daemon"):
-            if not (lock := folder.lock(name)):
+        for take in (partial(folder.lock, "temporary"), folder.claim):
+            if not (lock := take()):
                 return
             held.enter_context(lock)
         asyncio.run(_run(folder, config, life))
@@ -164,7 +162,7 @@ def _claim(folder: Folder) -> BinaryIO:
     """The folder's lock. A daemon that only serves a command is waited for."""
     deadline = time.monotonic() + CLAIM_SECONDS
     told = False
-    while not (lock := folder.lock("daemon")):
+    while not (lock := folder.claim()):
         if folder.is_locked("temporary"):
             deadline = time.monotonic() + CLAIM_SECONDS
             if not told:
@@ -186,6 +184,7 @@ async def _run(
     async with AsyncExitStack() as cleanup:
         sockets = Sockets(folder)
         cleanup.callback(sockets.close)
+        listen_in(folder)
         keyring = Keyring(folder)
         tcp = None
         if config.tcp:
@@ -195,10 +194,10 @@ async def _run(
             for each in config.subscribe
         ]
         events = Events(sockets.events, tcp)
-        journal = Committer(open_journal(folder.path))
+        journal = Committer(folder.path)
         cleanup.callback(journal.close)
         pool = Pool(config.idle_seconds, config.hang_seconds)
-        supervisor = Supervisor(folder.path, journal, events.publish, pool)
+        supervisor = Supervisor(journal, events.publish, pool)
         cleanup.push_async_callback(supervisor.close)
         await supervisor.start()
         policy = Policy(

@@ -147,6 +147,7 @@ class Labels(Message):
 
 class Transcriptions(Message):
     after: Count = 0
+    revisions: bool = False
 
 
 class Search(Message):

@@ -1,13 +1,27 @@
 """Messages and replies as bytes."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, get_args
 
 import msgspec
 
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import DEFAULT_HAND, VERSION, Id, Lexicon, Name, Read, Request, Text
+from copista.proto.messages import (
+    DEFAULT_HAND,
+    VERSION,
+    Block,
+    Configure,
+    Id,
+    Lexicon,
+    Name,
+    Read,
+    Region,
+    Request,
+    Text,
+)
 
 HEARTBEAT = "heartbeat//"
 JOURNAL_FILE = "journal.sqlite"
@@ -17,6 +31,10 @@ WRITTEN_FILE = "written.txt"
 
 _ARRAY_32 = b"\xdd"  # How msgpack starts a list of over 65,535 items; their count follows.
 _UNDECODABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)
+_UNDEFINED = msgspec.msgpack.Ext(0, b"\0")  # As msgpackr and notepack write JavaScript's.
+_ABSENT = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in (None, _UNDEFINED)]
+_DEEPEST = 4  # A block, a line, a word and a glyph.
+_FIELDS = {name for kind in (*get_args(Request), Block, Region) for name in kind.__struct_fields__}
 _requests: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 encode = msgspec.msgpack.encode
 
@@ -40,7 +58,10 @@ def parse(frame: bytes) -> Request:
     check_size(frame)
     try:
         _check_bulk(frame)
-        message = _requests.decode(frame)
+        try:
+            message = _requests.decode(frame)
+        except msgspec.ValidationError:
+            message = _requests.decode(_without_absent(frame, count()))
     except _UNDECODABLE as error:
         if _salvage(frame, "v", int) not in (None, VERSION):
             raise Refused("unsupported", f"this daemon speaks only `v: {VERSION}`") from None
@@ -55,6 +76,8 @@ def parse(frame: bytes) -> Request:
         _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Read) and message.meta:
         _check_meta(message.meta)
+    if isinstance(message, Configure):
+        message.settings = {k: v for k, v in message.settings.items() if v != _UNDEFINED}
     return message
 
 
@@ -77,6 +100,11 @@ def fields(record: msgspec.Struct) -> dict[str, Any]:
     return dict(msgspec.to_builtins(record, builtin_types=(bytes,)))
 
 
+def is_ipv6(endpoint: str) -> bool:
+    """Only such an endpoint gets ZeroMQ's option, with which it would resolve names to IPv6 too."""
+    return endpoint.startswith("tcp://[")
+
+
 def topic(kind: str, hand: str) -> str:
     return f"{kind}/{hand}/"
 
@@ -88,6 +116,21 @@ def _salvage(frame: bytes, field: str, kind: Any) -> Any:
         )
     except _UNDECODABLE:
         return None
+
+
+def _without_absent(packed: bytes | msgspec.Raw, maps: Iterator[int], depth: int = 0) -> bytes:
+    """A message, block or region, without the fields that are nil or undefined."""
+    _check_limit("the layout", next(maps), limits.REGIONS, "regions or more")
+    fields = msgspec.msgpack.decode(packed, type=dict[str, msgspec.Raw])
+    kept = {name: raw for name, raw in fields.items() if name not in _FIELDS or raw not in _ABSENT}
+
+    def within(inner: msgspec.Raw) -> msgspec.Raw:
+        return msgspec.Raw(_without_absent(inner, maps, depth + 1)) if depth < _DEEPEST else inner
+
+    for name in kept.keys() & {"blocks", "lines", "parts"}:
+        listed = msgspec.msgpack.decode(kept[name], type=list[msgspec.Raw])
+        kept[name] = msgspec.Raw(encode(list(map(within, listed))))
+    return encode(kept | {name: within(kept[name]) for name in kept.keys() & {"line"}})
 
 
 def _check_bulk(frame: bytes) -> None:
@@ -117,6 +160,6 @@ def _check_meta(meta: dict[str, Any]) -> None:
         raise Refused("too_large", f"`meta` is nested more than {limits.META_DEPTH} deep")
 
 
-def _check_limit(what: str, count: int, limit: int, unit: str) -> None:
-    if count > limit:
-        raise Refused("too_large", f"{what} has {count:,} {unit}; the limit is {limit:,}")
+def _check_limit(what: str, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise Refused("too_large", f"{what} has {size:,} {unit}; the limit is {limit:,}")

@@ -1,19 +1,17 @@
 """What every handler works with."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from copista.daemon.handlers.spool import Spool
-from copista.daemon.journal import entries, ids, images
+from copista.daemon.journal import entries, images, writes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.hands import Policy
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.supervisor import crops
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.supervisor.supervisor import Supervisor
 from copista.daemon.worker.link import Pixels
@@ -24,7 +22,6 @@ PAGES_AT_ONCE = 2
 """How many pages are cut into lines at a time. A large one takes a gigabyte."""
 
 Signed = TypeVar("Signed", bound=Teach | Correct | Redraw)
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -59,27 +56,20 @@ class Context:
     def __post_init__(self) -> None:
         self.spool = Spool(self.folder)
 
-    async def record(self, write: Write, act: entries.Act | None = None) -> Receipt:
+    async def record(self, write: Write, act: writes.Act | None = None) -> Receipt:
         """Make a write an entry, on disk, and have its hand apply it."""
         self.supervisor.check_in_place(write.hand)
-        entry = await self.journal.run(entries.record, write, self.policy, act, durable=True)
+        entry = await self.journal.run(writes.record, write, self.policy, act, durable=True)
         self.supervisor.append(write.hand, entry)
         return entry.receipt
 
-    async def query(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `work(db, *arguments)` on a connection of its own, so as to hold up no write."""
-
-        def run() -> Result:
-            with closing(read_journal(self.folder)) as db:
-                db.execute("BEGIN")
-                return work(db, *arguments)
-
-        return await asyncio.to_thread(run)
+    async def provide(self, hand: str, target: str, *, page: bool = False) -> None:
+        await crops.provide(self.journal, hand, target, page=page)
 
     async def first_receipt(self, write: Write) -> Receipt | None:
         """A repeated write's receipt, which spares a large one all its work."""
-        content = await asyncio.to_thread(ids.fingerprint, write)
-        return await self.journal.run(ids.first_receipt, write, content)
+        content = await asyncio.to_thread(entries.fingerprint, write)
+        return await self.journal.run(entries.first_receipt, write, content)
 
 
 async def cropped(image: bytes, box: Box | None) -> bytes:

@@ -30,12 +30,12 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
         case messages.Discard():
             return await context.record(request, partial(documents.discard, request))
         case messages.Documents():
-            return await context.query(volume.listed, request)
+            return await context.journal.query(volume.listed, request)
         case messages.Layout():
             return await _layout(context, request)
         case messages.Scan():
             if not request.offset:
-                await context.query(images.verify_scan, request.hand, request.target)
+                await context.journal.query(images.verify_scan, request.hand, request.target)
             return await context.journal.run(documents.scan, request)
 
 
@@ -66,12 +66,12 @@ async def _store(context: Context, page: messages.Document, sender: str | None) 
     if scan is None:
         scan = await asyncio.to_thread(context.spool.staged, page)
     file = await asyncio.to_thread(images.scan_digest, scan)
-    known, name = await context.query(documents.known, page.hand, file)
+    known, name = await context.journal.query(documents.known, page.hand, file)
     found = await run_apart(pages.cut_page, scan, page.blocks, known, name)
     kept = page.blocks is None and found.document in known
     if found.document in known:
         with suppress(Damaged):  # This file then takes its place.
-            await context.query(images.verify_scan, page.hand, found.document)
+            await context.journal.query(images.verify_scan, page.hand, found.document)
             scan = None
     act = partial(documents.store, page, found, kept, file, scan, sender)
     receipt = await context.record(page, act)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from copista.daemon.handlers.context import Context
-from copista.daemon.journal import entries, hands, outcomes
+from copista.daemon.journal import hands, outcomes, writes
 from copista.proto import messages
 from copista.proto.replies import Applied, Receipt
 
@@ -44,10 +44,10 @@ async def _delete_checkpoint(context: Context, delete: messages.Delete) -> Recei
 
 async def _copy(context: Context, copy: messages.Copy) -> Receipt:
     journal, supervisor, policy = context.journal, context.supervisor, context.policy
-    first = await journal.run(entries.begin_copy, copy, policy, durable=True)
+    first = await journal.run(writes.begin_copy, copy, policy, durable=True)
     supervisor.append(copy.hand, first)
     await supervisor[copy.hand].wait(first.receipt.seq)
     supervisor.check_in_place(copy.hand, copy.to)
-    second = await journal.run(entries.finish_copy, copy, policy, first.receipt.seq, durable=True)
+    second = await journal.run(writes.finish_copy, copy, policy, first.receipt.seq, durable=True)
     supervisor.append(copy.to, second)
     return second.receipt

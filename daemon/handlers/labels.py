@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context, cropped
-from copista.daemon.journal import entries, hands, images, labels, outcomes, reads, written
+from copista.daemon.journal import hands, images, labels, outcomes, reads, targets, writes, written
 from copista.daemon.journal.checksums import Damaged
 from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
-from copista.proto.replies import Label, LabelPage, Receipt
+from copista.proto.replies import Label, LabelPage, Receipt, Record
 
 
 async def answer(context: Context, request: messages.AboutLabels, arrival: Arrival) -> Struct:
@@ -20,14 +20,13 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
         case messages.Teach() | messages.Correct():
             return await _label(context, request, arrival)
         case messages.Undo() | messages.Redo():
-            return await context.record(request, partial(entries.reverse, request, arrival.sender))
+            return await context.record(request, partial(writes.reverse, request, arrival.sender))
         case messages.History():
             return await journal.run(reads.history, request)
         case messages.Get():
-            record, box = await journal.run(reads.look_up, request, arrival.sender)
-            return replace(record, image=await cropped(record.image, box))
+            return await _get(context, request, arrival.sender)
         case messages.Labels():
-            return await context.query(page, request)
+            return await context.journal.query(page, request)
         case messages.Shown():
             return await journal.run(reads.note_shown, request, context.policy, arrival.sender)
         case messages.Wrote():
@@ -47,10 +46,21 @@ def page(db: Connection, asked: messages.Labels) -> LabelPage:
     return LabelPage(listed, None)
 
 
+async def _get(context: Context, get: messages.Get, sender: str | None) -> Record:
+    """Its image is cut only if it is missing, so that other requests need not wait for that."""
+    try:
+        record, box = await context.journal.run(reads.look_up, get, sender)
+    except targets.Uncut:
+        async with context.cutting:
+            await context.provide(get.hand, get.target)
+        record, box = await context.journal.run(reads.look_up, get, sender)
+    return replace(record, image=await cropped(record.image, box))
+
+
 async def _label(
     context: Context, write: messages.Teach | messages.Correct, arrival: Arrival
 ) -> Receipt:
-    act = partial(entries.label, arrival.signed(write), arrival.image, arrival.sender)
+    act = partial(writes.label, arrival.signed(write), arrival.image, arrival.sender)
     receipt = await context.record(write, act)
     recorder = context.supervisor[write.hand].recorder
     if arrival.streamed and receipt.seq <= recorder.reached:

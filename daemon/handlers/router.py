@@ -47,6 +47,10 @@ class Router:
             # The next request wakes only once this one's handler has queued its first job.
             async with self._order:
                 arrival = Arrival(streamed, sender, author, *(await decoding if decoding else ()))
+                if isinstance(request, messages.Streamed) and request.target:
+                    # Reads of one page's lines mostly come together.
+                    page = isinstance(request, messages.Read) and request.prefix is None
+                    await self._context.provide(request.hand, request.target, page=page)
             self._context.supervisor.check_in_place(request.hand)
             if isinstance(request, messages.AboutReads):
                 return await reads.answer(self._context, request, arrival)

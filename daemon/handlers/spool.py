@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from copista.daemon.journal import models, portable
+from copista.daemon.journal.entries import Manifest
 from copista.daemon.journal.opening import read_journal
-from copista.daemon.journal.steps import Manifest
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Backup, Document, Download, Model, Stage, Upload

@@ -6,10 +6,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
+from copista.daemon.journal.opening import open_journal, read_journal
 from copista.proto.errors import Refused
 
 GROUP_SECONDS = 0.01
@@ -35,8 +37,9 @@ class Committer:
     Its queue is as long as the server lets the requests under way grow.
     """
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._db = open_journal(folder)
         self._durable: bool | None = None
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
@@ -57,6 +60,16 @@ class Committer:
         future = self._loop.create_future()
         self._jobs.put(_Job(work, (), True, future, alone=True))
         return future
+
+    async def query(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Run `work(db, *arguments)` on a connection of its own, so as to hold up no write."""
+
+        def run() -> Result:
+            with closing(read_journal(self.folder)) as db:
+                db.execute("BEGIN")
+                return work(db, *arguments)
+
+        return await asyncio.to_thread(run)
 
     def close(self) -> None:
         self._jobs.put(None)

@@ -8,19 +8,17 @@ from msgspec.structs import replace
 from copista.daemon.journal import (
     checksums,
     drawing,
-    ids,
+    entries,
     images,
-    labelling,
     labels,
     precedence,
-    readings,
+    reads,
     regions,
-    removals,
     targets,
     volume,
 )
+from copista.daemon.journal.entries import Effect
 from copista.daemon.journal.regions import CutPage
-from copista.daemon.journal.steps import Effect
 from copista.proto import limits, messages, replies
 from copista.proto.errors import Refused
 from copista.proto.replies import Kept
@@ -69,13 +67,13 @@ def store(
         # An older file would describe another layout.
         db.execute("UPDATE documents SET xml = ? WHERE hand = ? AND id = ?", (page.xml, *where))
     present = {region.image for region in regions.within(db, hand, document)}
-    labelled = labelling.on_page(db, hand, document) if page.replace else {}
+    labelled = precedence.on_page(db, hand, document) if page.replace else {}
     former = [
         image
         for image in labelled
         if image not in present and labels.in_force(db, hand, image) and not is_guarded(image)
     ]
-    return Effect(labelling.clear(db, seq, page, former, sender), name=document, kept=yielded)
+    return Effect(precedence.clear(db, seq, page, former, sender), name=document, kept=yielded)
 
 
 def turn(write: messages.Turn, found: CutPage | None, db: Connection, seq: int) -> Effect:
@@ -165,13 +163,13 @@ def _regions(
     """`changed` is that of the line, for its parts."""
     described = []
     for region in regions.children(db, hand, parent):
-        result, standing, since = readings.UNREAD, None, changed
+        result, standing, since = targets.UNREAD, None, changed
         if target := targets.of_region(region):
             standing = labels.in_force(db, hand, target.image)
             since = targets.last_change(db, hand, target) if changed is None else changed
-            result = readings.present(db, hand, target)
-            readings.note_answered(db, hand, region.id)
-            result = readings.placed(db, hand, target, result, None, free=False)
+            result = targets.present(db, hand, target)
+            reads.note_answered(db, hand, region.id)
+            result = reads.placed(db, hand, target, result, None, free=False)
         described.append(
             replies.Region(
                 id=region.id,
@@ -204,7 +202,7 @@ def _look_up(
     query = f"SELECT {columns} FROM documents WHERE hand = ? AND id = ?"
     if row := db.execute(query, (asked.hand, asked.target)).fetchone():
         return row
-    raise ids.unknown(asked, "document", asked.target)
+    raise entries.unknown(asked, "document", asked.target)
 
 
 def _lay_out(
@@ -224,7 +222,7 @@ def _lay_out(
     for line in gone:
         labelled = line.unit == "line" and line.image and labels.in_force(db, hand, line.image)
         if labelled and not precedence.is_replaced(line, cutouts):
-            removals.keep(db, hand, line, cause=None)
+            regions.keep_line(db, hand, line, cause=None)
     for position, cutout in enumerate(cutouts):
         regions.put(db, hand, document, cutout, position)
     regions.drop(db, hand, [region.id for region in gone])

@@ -7,18 +7,18 @@ from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import (
+    entries,
     geometry,
-    ids,
+    images,
     labels,
     precedence,
     regions,
-    removals,
     spans,
     targets,
     volume,
 )
+from copista.daemon.journal.entries import Effect, Learn, Step
 from copista.daemon.journal.regions import Cutout, CutPage, Region
-from copista.daemon.journal.steps import Effect, Learn, Step
 from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -36,7 +36,7 @@ def page_of(db: Connection, write: Draw | Redraw) -> str:
         return block.document
     query = "SELECT 1 FROM documents WHERE hand = ? AND id = ?"
     if not db.execute(query, (write.hand, write.target)).fetchone():
-        raise ids.unknown(write, "document or block", write.target)
+        raise entries.unknown(write, "document or block", write.target)
     return write.target
 
 
@@ -49,7 +49,7 @@ def draw(write: Draw, found: CutPage, db: Connection, seq: int) -> Effect:
     others = [each for block in blocks for each in regions.children(db, hand, block)]
     block, before = blocks[-1] if blocks else spare, write.before
     if before and before not in {each.id for each in others}:
-        raise ids.unknown(write, f"line in {write.target!r} with the id", before)
+        raise entries.unknown(write, f"line in {write.target!r} with the id", before)
     if write.fit and not before and (legible := [each for each in others if each.placement]):
         block, before = _fit(line, legible, found.turn)
     regions.insert_line(db, hand, document, [replace(line, parent=block), *parts], before, seq)
@@ -75,13 +75,14 @@ def redraw(
 
     first, cause = old[0], labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
     for line, *parts in new:
-        drawn = removals.note_redrawn(db, hand, seq, first.document, line.id)
+        drawn = regions.note_redrawn(db, hand, seq, first.document, line.id)
         regions.insert_line(db, hand, first.document, [line, *parts], first.id, drawn)
     steps = _take_away(db, hand, seq, old, cause)
     carried = {word for text in said for word in text.split()} | {GAP}
     for (line, *_), text in zip(new, texts, strict=True):
         if text:
             assert line.crop
+            images.store(db, line.crop.image, line.crop.data, keep=True)
             label = cause._replace(
                 image=line.crop.image,
                 text=text,
@@ -120,7 +121,7 @@ def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float
         return _move(db, seq, write, _line(db, write, done.lines[0], "line"), before)
     made = done.lines or ([done.name] if done.name else [])
     leaving, returning = (made, done.replaced) if undoing else (done.replaced, made)
-    away = removals.lines(db, hand)
+    away = regions.removed_lines(db, hand)
     returning = [id for id in returning if away.get(id) == done.id]
     present = [line for id in leaving if (line := regions.find(db, hand, id))]
     if not (returning if made and done.replaced else returning or present):
@@ -131,9 +132,9 @@ def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float
     if len(present) < len(leaving) or any(is_newer):
         raise Refused("conflict", "its lines have been labelled or changed since; undo that first")
     for id in returning:
-        removals.bring_back(db, hand, seq, id)
+        regions.bring_back(db, hand, seq, id)
     for line in present:
-        removals.remove(db, hand, seq, line, done.id)
+        regions.remove_line(db, hand, seq, line, done.id)
     return True
 
 
@@ -180,7 +181,7 @@ def _take_away(
     db: Connection, hand: str, seq: int, lines: list[Region], cause: labels.Label
 ) -> list[Step]:
     """Remove lines, and keep their labels out of force until `cause` is undone."""
-    gone = [each for line in lines for each in removals.remove(db, hand, seq, line, cause.id)]
+    gone = [each for line in lines for each in regions.remove_line(db, hand, seq, line, cause.id)]
     present = {region.image for region in regions.within(db, hand, lines[0].document)}
     former = dict.fromkeys(each.image for each in gone if each.image and each.image not in present)
     return labels.cover(db, hand, seq, cause, list(former))
@@ -190,7 +191,7 @@ def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -
     """Put a line before another, or last in a block. Returns whether it stood elsewhere."""
     hand, there = write.hand, regions.find(db, write.hand, before)
     if not there or there.document != line.document or there.unit not in (None, "line"):
-        raise ids.unknown(write, "line or block on that page with the id", before)
+        raise entries.unknown(write, "line or block on that page with the id", before)
     if before in (line.id, regions.follower(db, hand, line) or line.parent):
         return False
     moved = Cutout(line.id, there.id, "line", replace(line.shape, moved=True))
@@ -215,4 +216,4 @@ def _lines(db: Connection, write: Redraw) -> list[Region]:
 def _line(db: Connection, write: Message, id: str, kind: str) -> Region:
     if (line := regions.find(db, write.hand, id)) and line.unit == "line":
         return line
-    raise ids.unknown(write, kind, id)
+    raise entries.unknown(write, kind, id)

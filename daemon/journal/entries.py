@@ -1,218 +1,144 @@
-"""A write becomes an entry: its effect on the labels in force, and steps for the model."""
+"""What an entry is: one action under an id of its own, and the steps that it asks of the model.
 
-import time
-from collections.abc import Callable
+The journal decides on those steps, and a worker only follows them.
+"""
+
+import hashlib
+from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec.msgpack import decode, encode
-from msgspec.structs import replace
+import msgspec
+from msgspec import Struct
 
-from copista.daemon.journal import (
-    drawing,
-    hands,
-    ids,
-    images,
-    labelling,
-    labels,
-    precedence,
-    states,
-    targets,
-)
-from copista.daemon.journal.steps import Effect
-from copista.learner.errors import Unsupported
-from copista.learner.language.codes import language_code
-from copista.proto import messages
+from copista.daemon.journal import checksums
 from copista.proto.errors import Refused
-from copista.proto.replies import Receipt
+from copista.proto.messages import Document, Message, Read
+from copista.proto.replies import Kept, Receipt
 
-Act = Callable[[Connection, int], Effect]
-"""Makes the changes of the entry with that seq."""
-
-
-class Entry(NamedTuple):
-    receipt: Receipt
-    labels: int | None
-    """How many of the hand's labels are now in force, or None if the write was a repeat."""
-
-
-def record(
-    db: Connection,
-    write: messages.Write,
-    policy: hands.Policy,
-    act: Act | None = None,
-) -> Entry:
-    """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
-    content = ids.fingerprint(write)
-    if receipt := ids.first_receipt(db, write, content):
-        return Entry(receipt, None)
-    seq = hands.next_seq(db)
-    creation = hands.create(db, write, policy)
-    effect = act(db, seq) if act else _act(db, seq, write)
-    receipt = Receipt(
-        write.id,
-        seq,
-        effect.name,
-        effect.previous,
-        effect.undone,
-        effect.changed,
-        list(effect.kept),
-        list(effect.lines),
-        list(effect.replaced),
-    )
-    head = (seq, write.hand, write.id, write.type, time.time(), content)
-    db.execute(
-        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
-        (*head, encode(receipt), encode(creation + effect.steps), effect.image, effect.text),
-    )
-    return Entry(receipt, labels.count(db, write.hand))
+_ADDED = {
+    "teach": ("merge", "seen"),
+    "correct": ("seen",),
+    "checkpoint": ("new",),
+    "document": ("merge", "name"),
+    "draw": ("fit",),
+}
+"""Fields that the first release lacked. Unused, they must not change a stored fingerprint."""
 
 
-def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Entry:
-    """The first of a copy's two entries has the old hand save its model."""
+class Manifest(Struct, frozen=True):
+    """A hand's whole state, as keys of rows that never change."""
 
-    def save(db: Connection, seq: int) -> Effect:
-        name = states.copy_name(seq)
-        return Effect([states.checkpoint(db, copy.hand, seq, name)], name=name)
-
-    if not ids.is_repeat(db, copy, ids.fingerprint(copy)):
-        hands.check_copy(db, copy, policy)
-    return record(db, copy, policy, save)
-
-
-def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first: int) -> Entry:
-    """The second starts the new hand from the checkpoint that the entry `first` made."""
-
-    def fill(db: Connection, seq: int) -> Effect:
-        _, manifest = states.find_checkpoint(db, copy.hand, states.copy_name(first))
-        hands.copy_documents(db, copy.hand, copy.to)
-        return Effect(hands.fill_copy(db, copy.to, seq, manifest))
-
-    arrival = replace(copy, hand=copy.to)
-    if not ids.is_repeat(db, arrival, ids.fingerprint(arrival)):
-        hands.check_copy(db, copy, policy)
-    return record(db, arrival, policy, fill)
+    settings: dict[str, Any]
+    lexicons: dict[str, int]
+    texts: dict[str, int]
+    labels: list[int]
+    """Lowest rank first, so the last label of each image is the one in force."""
+    model: str | None = None
+    """The name of a saved model of this state, which may be missing or stale."""
+    removed: dict[str, str | None] = {}
+    """The lines that were off their pages, each with the id of any `discard` that removed it."""
+    redrawn: list[str] = []
+    """The lines that had been drawn in place of others."""
 
 
-def label(
-    write: messages.Teach | messages.Correct,
-    image: bytes | None,
-    sender: str | None,
-    db: Connection,
-    seq: int,
-) -> Effect:
-    """`image` is the digest of any image that it came with."""
-    hand, text, named = write.hand, labels.clean(write.text), _target(db, write, image)
-    target, kept = targets.in_line(db, hand, named), None
-    if isinstance(write, messages.Correct):
-        if image not in (None, target.image):
-            raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
-        precedence.check_correction(db, write, target, text)
-    else:
-        kept = precedence.merge_label(db, write, named, text) if write.merge else None
-        if write.source:
-            row = (hand, target.image, write.source)
-            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
-    images.store(db, target.image, write.image or b"", keep=True)
-    if not (target.region or labels.last_change(db, hand, target.image)):
-        images.require(db, target.image)
-    if kept:
-        return Effect(
-            labels.retry(db, hand, target.image), target.image, changed=False, kept=[kept]
-        )
-    precedence.check_overwriting(db, hand, target, text, sender)
-    steps = labelling.label(db, seq, write, target, text, sender)
-    return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
+class Learn(Struct, tag=True):
+    """Learn a label in place of any that its image had."""
+
+    label: int
+    scored: bool = False
+    correction: bool = False
+    published: str | None = None
+    """The reading that the label corrects, unless the correction overtook it."""
+    word: str | None = None
+    """The one word of a line that was corrected, which alone is scored."""
 
 
-def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
-    match write:
-        case messages.Retract():
-            keys = labels.chosen(db, write)
-            undone = sum(bool(labels.load(db, key).text) for key in keys)
-            return Effect(labels.withdraw(db, write.hand, seq, keys), undone=undone)
-        case messages.Configure():
-            if language := states.check_settings(write.settings).language:
-                try:
-                    language_code(language)
-                except Unsupported as error:
-                    raise Refused("unsupported", str(error)) from None
-            return Effect(states.configure(db, write.hand, write.settings))
-        case messages.Lexicon():
-            return Effect(states.set_lexicon(db, write.hand, seq, write.name, write.words))
-        case messages.Text():
-            return Effect(states.set_text(db, write.hand, write.name, write.words))
-        case messages.Checkpoint():
-            name = write.name or f"checkpoint-{seq}"
-            older = states.vacate(db, write.hand, name, new=write.new)
-            return Effect([states.checkpoint(db, write.hand, seq, name)], name=name, previous=older)
-        case messages.Delete(checkpoint=str(name)):
-            states.delete_checkpoint(db, write.hand, name)
-            return Effect([])
-        case messages.Delete(lexicon=str(name)):
-            states.delete_lexicon(db, write.hand, seq, name)
-            return Effect([])
-        case messages.Restore():
-            previous = f"before-restore-{seq}"
-            steps = states.restore(db, write.hand, seq, write.name, previous)
-            return Effect(steps, previous=previous)
-    raise TypeError(f"a {write.type} needs an `act`")
+class Forget(Struct, tag=True):
+    images: list[bytes]
 
 
-def _target(
-    db: Connection, write: messages.Teach | messages.Correct, image: bytes | None
-) -> targets.Target:
-    if write.target is None:
-        assert isinstance(write, messages.Teach) and image
-        return targets.Target(image, write.unit)
-    where = (db, write.hand, write.target)
-    if target := targets.find(*where) or targets.find_label(*where):
-        return target
-    raise ids.unknown(write, "read, word, region or label", write.target)
-
-
-def reverse(
-    write: messages.Undo | messages.Redo, sender: str | None, db: Connection, seq: int
-) -> Effect:
-    """Take back the write `target`, or bring it back: its labels, and what it did to a page."""
-    hand, query = write.hand, "SELECT seq, action, time, receipt FROM entries"
-    found = db.execute(f"{query} WHERE hand = ? AND id = ?", (hand, write.target)).fetchone()
-    entry, action, when, receipt = found or (None, "", 0.0, b"")
-    rows = _given(db, write, entry if action in ("teach", "correct", *drawing.ACTIONS) else None)
-    precedence.check_own((labels.load(db, row.key) for row in rows), sender)
-    redrew = action in drawing.ACTIONS and drawing.reverse(
-        db, seq, write, decode(receipt, type=Receipt), when
-    )
-    keys = [row.key for row in rows if row.is_ranked]
-    if isinstance(write, messages.Undo):
-        steps = labels.withdraw(db, hand, seq, keys)
-        return Effect(steps, undone=int(redrew or bool(keys)), changed=redrew or bool(steps))
-    if keys or (action in ("document", *drawing.ACTIONS) and not redrew):
-        return Effect([], changed=redrew)
-    newest = {row.image: row.key for row in reversed(rows)}
-    steps = labels.reinstate(db, hand, seq, list(newest.values()))
-    return Effect(steps, changed=redrew or bool(steps))
-
-
-class _Given(NamedTuple):
+class SetLexicon(Struct, tag=True):
+    name: str
     key: int
-    seq: int
-    time: float
-    image: bytes
-    is_ranked: bool
 
 
-def _given(db: Connection, write: messages.Undo | messages.Redo, entry: int | None) -> list[_Given]:
-    """The labels that the write `target` gave, and the blanks that it laid, newest first."""
-    where = (write.hand, write.target)
-    query = (
-        "SELECT key, seq, time, image, rank NOT NULL FROM labels"
-        " WHERE hand = ? AND id = ? ORDER BY rank DESC, key DESC"
-    )
-    found = list(map(_Given._make, db.execute(query, where)))
-    if not (entry or found):
-        raise ids.unknown(write, "teach, correction or change of lines", write.target)
-    # A label that came in a checkpoint file may share its id with one made here, which goes first.
-    own = [row for row in found if entry in (None, row.seq)]
-    # A label and the blanks that it laid over others have one time.
-    return [row for row in own if row.time == own[0].time]
+class SetText(Struct, tag=True):
+    name: str
+    key: int | None
+    """None removes the text."""
+
+
+class Save(Struct, tag=True):
+    model: str
+
+
+class Become(Struct, tag=True):
+    manifest: Manifest
+
+
+Step = Learn | Forget | SetLexicon | SetText | Save | Become
+
+
+class Effect(NamedTuple):
+    """What a write came to: steps for the model, and what its entry and its receipt say."""
+
+    steps: list[Step]
+    image: bytes | None = None
+    text: str | None = None
+    name: str | None = None
+    previous: str | None = None
+    undone: int | None = None
+    changed: bool | None = None
+    kept: Sequence[Kept] = ()
+    lines: Sequence[str] = ()
+    replaced: Sequence[str] = ()
+
+
+def fingerprint(message: Message) -> bytes:
+    if isinstance(message, Read):
+        # `after` says when to read, not what.
+        message = msgspec.structs.replace(message, after=None)
+    fields = {"type": message.type, **msgspec.structs.asdict(message)}
+    if isinstance(message, Document) and message.blocks:  # Nor did a block have a `cell`.
+        maps = map(msgspec.structs.asdict, message.blocks)
+        blocks = [{k: v for k, v in each.items() if v or k != "cell"} for each in maps]
+        fields["blocks"] = msgspec.Raw(msgspec.msgpack.encode(blocks))
+    try:
+        packed = {
+            name: msgspec.Raw(msgspec.msgpack.encode(value, order="deterministic"))
+            for name, value in fields.items()
+            if name not in _ADDED.get(message.type, ()) or value not in (None, False)
+        }
+        return hashlib.sha256(msgspec.msgpack.encode(packed)).digest()
+    except TypeError:
+        raise Refused("invalid", "the keys of every map must be strings") from None
+
+
+def is_repeat(db: Connection, message: Message, content: bytes) -> bool:
+    """Whether the id was used before, which it may only be for the same fingerprint."""
+    row = db.execute(
+        "SELECT fingerprint FROM entries WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT fingerprint FROM departures WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT fingerprint FROM reads WHERE hand = :hand AND id = :id",
+        {"hand": message.hand, "id": message.id},
+    ).fetchone()
+    if row and row[0] != content:
+        raise Refused("conflict", f"id {message.id!r} was used for something else; use a new one")
+    return row is not None
+
+
+def first_receipt(db: Connection, write: Message, content: bytes) -> Receipt | None:
+    if not is_repeat(db, write, content):
+        return None
+    checksums.verify(db, "entries", "hand = ? AND id = ?", write.hand, write.id)
+    (packed,) = db.execute(
+        "SELECT receipt FROM entries WHERE hand = :hand AND id = :id"
+        " UNION ALL SELECT receipt FROM departures WHERE hand = :hand AND id = :id",
+        {"hand": write.hand, "id": write.id},
+    ).fetchone()
+    return msgspec.msgpack.decode(packed, type=Receipt)
+
+
+def unknown(message: Message, kind: str, target: str) -> Refused:
+    return Refused("not_found", f"hand {message.hand!r} has no {kind} {target!r}")

@@ -21,6 +21,9 @@ class Placement(Struct, frozen=True):
     """Shape (2, 3): takes (x, y, 1) of the crop to (x, y) of the page."""
     size: tuple[int, int]
     page_size: tuple[int, int]
+    scale: float | None = None
+    """With this and the page's `turn` it can be cut again. With none, its image is stored."""
+    turn: int = 0
 
     def outline(self, box: Box | None = None) -> list[Point]:
         """The page's polygon for a box of the crop, or for all of it."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import ids, images, labels, states
-from copista.daemon.journal.steps import Become, Manifest, Step
+from copista.daemon.journal import entries, images, labels, states
+from copista.daemon.journal.entries import Become, Manifest, Step
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoints, HandSettings, Receipt
@@ -129,7 +129,7 @@ def copy_documents(db: Connection, source: str, hand: str) -> None:
 
 def check_departure(db: Connection, departure: messages.Departure) -> Receipt | None:
     """Raise unless it can be done. A repeat gets its first receipt, whoever has the name now."""
-    if receipt := ids.first_receipt(db, departure, ids.fingerprint(departure)):
+    if receipt := entries.first_receipt(db, departure, entries.fingerprint(departure)):
         return receipt
     require(db, departure.hand)
     if isinstance(departure, messages.Rename):
@@ -160,7 +160,7 @@ def depart(db: Connection, departure: messages.Departure) -> Receipt:
     else:
         _remove(db, departure.hand)
     receipt = Receipt(departure.id, next_seq(db))
-    row = (departure.hand, departure.id, ids.fingerprint(departure), encode(receipt))
+    row = (departure.hand, departure.id, entries.fingerprint(departure), encode(receipt))
     db.execute("INSERT INTO departures VALUES (?, ?, ?, ?)", row)
     return receipt
 

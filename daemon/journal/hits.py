@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.msgpack import decode
 from msgspec.structs import asdict, replace
 
-from copista.daemon.journal import labels, readings, regions, spans, targets, volume
+from copista.daemon.journal import labels, reads, regions, spans, targets, volume
 from copista.learner.text import bare, matches
 from copista.proto import messages, replies
 from copista.proto.replies import Hit, Letter, Word
@@ -94,15 +94,15 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
     target = id and (targets.find(db, hand, id) or targets.find_label(db, hand, id))
     if not (id and target):
         return None
-    result = readings.present(db, hand, target)
+    result = targets.present(db, hand, target)
     query = "SELECT age FROM readings WHERE hand = ? AND subject = ?"
     (age,) = db.execute(query, (hand, target.subject)).fetchone() or (None,)
-    words = readings.placed(db, hand, target, result, age, free=False).words
-    readings.note_answered(db, hand, id)
+    words = reads.placed(db, hand, target, result, age, free=False).words
+    reads.note_answered(db, hand, id)
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
-        text=result.text or readings.text(db, hand, target),
+        text=result.text or targets.text(db, hand, target),
         confidence=result.confidence,
         confirmed=result.confirmed,
         unit=target.unit,

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import zlib
+from collections.abc import Mapping
 from sqlite3 import Connection
 
 from PIL import Image
@@ -16,7 +17,9 @@ from copista.proto.replies import Box
 
 _OF_PAGE = "FROM scans JOIN documents ON digest = scan WHERE hand = ? AND id = ?"
 
-
+CACHE = "CREATE TEMP TABLE crops (reach INTEGER PRIMARY KEY, digest BLOB UNIQUE, data BLOB)"
+"""The latest images that were cut from scans. `reach` counts the bytes of all so far."""
+CACHE_BYTES = 64 << 20
 PNG_DEPTH = 24
 """Where a PNG file gives its bits per sample."""
 
@@ -77,6 +80,24 @@ def store(db: Connection, image: bytes, data: bytes, *, keep: bool) -> None:
     )
 
 
+def cache(db: Connection, crops: Mapping[bytes, bytes]) -> None:
+    """Hold images in memory for a while, since they can be cut from their scans again."""
+    last = "(SELECT ifnull(max(reach), 0) FROM crops)"
+    for image, data in crops.items():
+        db.execute(f"DELETE FROM crops WHERE reach < {last} - ?", (CACHE_BYTES,))
+        db.execute(f"REPLACE INTO crops VALUES ({last} + ?, ?, ?)", (len(data), image, data))
+
+
+def at_hand(db: Connection, image: bytes) -> bytes:
+    """An image's file, if it is cached or stored. Only the connection that writes has the cache."""
+    row = db.execute("SELECT data FROM crops WHERE digest = ?", (image,)).fetchone()
+    return bytes(row[0]) if row else salvage(db, image)
+
+
+def is_stored(db: Connection, image: bytes) -> bool:
+    return bool(db.execute("SELECT 1 FROM images WHERE digest = ?", (image,)).fetchone())
+
+
 def evict(db: Connection, room: int) -> None:
     """Drop the oldest images that nobody has labelled or asked to keep, down to `room` bytes."""
     while db.execute("SELECT size FROM evictable_total").fetchone()[0] > room:
@@ -100,7 +121,7 @@ def sweep(db: Connection) -> None:
 
 
 def require(db: Connection, image: bytes) -> None:
-    if not db.execute("SELECT 1 FROM images WHERE digest = ?", (image,)).fetchone():
+    if not is_stored(db, image):
         raise Refused(
             "gone", "the image was evicted to make room; send it as the correction's `image`"
         )

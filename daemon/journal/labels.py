@@ -9,7 +9,7 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import checksums, spans
-from copista.daemon.journal.steps import Forget, Learn, Step
+from copista.daemon.journal.entries import Forget, Learn, Step
 from copista.learner.text import GAP, normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused

@@ -1,5 +1,6 @@
 """Bringing an older journal to the present format, one numbered step at a time."""
 
+import zlib
 from collections.abc import Callable
 from sqlite3 import Connection
 
@@ -15,6 +16,7 @@ ALTER TABLE labels ADD sender TEXT;
 ALTER TABLE regions ADD drawn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE journal ADD checksum INTEGER;
 ALTER TABLE hands ADD checksum INTEGER;
+ALTER TABLE hands ADD refits INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE entries ADD checksum INTEGER;
 ALTER TABLE labels ADD checksum INTEGER;
 ALTER TABLE documents ADD checksum INTEGER;
@@ -32,7 +34,7 @@ CREATE TABLE shown (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT
     id TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (hand, sender, id));
 ALTER TABLE documents ADD turn INTEGER;
 ALTER TABLE documents ADD ink REAL;
-ALTER TABLE readings ADD characters INTEGER;
+ALTER TABLE readings ADD text TEXT;
 ALTER TABLE readings ADD errors REAL;
 CREATE TABLE places (hand TEXT NOT NULL, id TEXT NOT NULL, document TEXT NOT NULL,
     position INTEGER NOT NULL, source TEXT, name TEXT, given TEXT, checksum INTEGER,
@@ -42,7 +44,7 @@ CREATE INDEX places_by_document ON places (hand, document, position);
 INSERT INTO places SELECT hand, 'place-' || added, id, added, source, NULL, NULL, NULL
     FROM documents;
 CREATE TABLE redrawn (hand TEXT, line TEXT, document TEXT, PRIMARY KEY (hand, line));
-CREATE INDEX readings_in_brief ON readings (hand, subject, characters, errors);
+CREATE INDEX readings_in_brief ON readings (hand, subject, text, errors);
 CREATE VIEW in_force AS SELECT * FROM labels WHERE text != '' AND rank = (SELECT max(rank)
     FROM labels AS other WHERE other.hand = labels.hand AND other.image = labels.image);
 DROP TRIGGER label_tried;
@@ -51,13 +53,26 @@ UPDATE labels SET origin = 'file' WHERE id IN (SELECT id FROM entries WHERE acti
 INSERT OR IGNORE INTO discarded SELECT labels.hand, document FROM labels JOIN entries USING (seq)
     WHERE action IN ('teach', 'correct') AND document NOT NULL
     AND document NOT IN (SELECT id FROM documents WHERE hand = labels.hand);
-UPDATE traces SET learned = -1, trace = x''
+ALTER TABLE transcriptions ADD type TEXT NOT NULL DEFAULT 'transcription';
+ALTER TABLE transcriptions ADD ordinal INTEGER;
+UPDATE transcriptions SET ordinal = serial, event = compress(event);
+CREATE INDEX transcriptions_to_drop ON transcriptions (type, ordinal);
+UPDATE readings SET result = compress(result);
+UPDATE traces SET learned = -1, trace = x'';
+ALTER TABLE traces ADD refits INTEGER NOT NULL DEFAULT 0;
+DROP INDEX traces_in_order;
+CREATE INDEX traces_by_age ON traces (hand, regional, refits, learned);
+DROP TRIGGER line_added;
+CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
+    BEGIN INSERT OR REPLACE INTO traces
+        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, NULL, x'', 0); END
 """
 
 
 def _to_format_2(db: Connection) -> None:
     """Checksums, places, and whose work each label and line is. Traces are an older reader's."""
-    for statement in _FORMAT_2.split(";"):
+    db.create_function("compress", 1, zlib.compress)
+    for statement in _FORMAT_2.split(";\n"):
         db.execute(statement)
     for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):
         db.execute("UPDATE regions SET drawn = ? WHERE id = ?", (seq, decode(receipt)["name"]))

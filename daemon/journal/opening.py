@@ -11,7 +11,10 @@ from copista.proto.errors import Unavailable
 
 FIRST_CHECKSUMS = 2
 """The first format that has them."""
-
+QUICK_BYTES = 64 << 20
+"""A journal up to this size is checked whole as it is opened."""
+VITAL = ("journal", "hands", "entries", "labels", "places", "lexicons", "checkpoints")
+"""The tables that are checked then in a larger one. The others grow with its pages."""
 
 _UNREADABLE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG")
 
@@ -43,7 +46,8 @@ def find_damage(folder: Path, *, mendable: bool) -> Iterator[str]:
                     f"{folder / schema.FILE} has format {found}, not {schema.FORMAT}; "
                     "upgrade Copista"
                 )
-            yield from _grave_damage(db)
+            is_large = (folder / schema.FILE).stat().st_size > QUICK_BYTES
+            yield from _grave_damage(db, whole=mendable or not is_large or found < schema.FORMAT)
             yield from _mendable_damage(db) if mendable and found > 0 else ()
         except sqlite3.Error as error:
             if not error.sqlite_errorname.startswith(_UNREADABLE):
@@ -72,8 +76,10 @@ def _open(path: Path) -> sqlite3.Connection:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync stops at the drive's cache.
         db.execute("PRAGMA secure_delete = ON")  # Only some builds overwrite what is deleted.
+        db.execute("PRAGMA temp_store = MEMORY")
         checksums.provide(db)
         migrations.migrate(db)
+        db.execute(images.CACHE)
         checksums.maintain(db)
         on_failure.pop_all()
     with suppress(sqlite3.OperationalError):  # A kill may have come between a removal and this.
@@ -102,19 +108,20 @@ def _damaged(path: Path, reason: str) -> Unavailable:
     )
 
 
-def _grave_damage(db: sqlite3.Connection) -> Iterator[str]:
+def _grave_damage(db: sqlite3.Connection, *, whole: bool) -> Iterator[str]:
     """Damage that only a backup mends, and that no daemon starts on."""
     if (found := schema.format_of(db)) < 1:
         yield "it is not a journal of Copista's"
         return
-    verdicts = db.execute("PRAGMA integrity_check(10)")
-    yield from (verdict.splitlines()[-1] for (verdict,) in verdicts if verdict != "ok")
+    for scope in ["10"] if whole else VITAL:  # A number is how many faults to name.
+        verdicts = db.execute(f"PRAGMA integrity_check({scope})")
+        yield from (verdict.splitlines()[-1] for (verdict,) in verdicts if verdict != "ok")
     if found == schema.FORMAT:
         shape = schema.shape(db)
         if unlike := [name for name, part in schema.expected().items() if shape.get(name) != part]:
             yield from (f"the definition of {name}" for name in unlike)
             return
-        for table in checksums.NAMING:
+        for table in checksums.NAMING if whole else VITAL:
             yield from checksums.damaged(db, table) if table != "labels" else ()
 
 

@@ -15,9 +15,9 @@ from typing import Annotated, Any
 import msgspec
 
 from copista.daemon.journal import images, labels, models, states, written
+from copista.daemon.journal.entries import Effect, Manifest
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.spans import Edit
-from copista.daemon.journal.steps import Effect, Manifest
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit

@@ -1,5 +1,11 @@
-"""Reads are stored, so that they can be corrected and looked up."""
+"""Reads and their readings are stored, so that they can be corrected and looked up.
 
+A reading's trace is kept too, so that it can be searched, and so are its options, so that it can be
+made again.
+"""
+
+import hashlib
+import zlib
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -7,21 +13,37 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import (
+    entries,
     hands,
-    ids,
     images,
-    labelling,
     labels,
-    readings,
+    precedence,
     regions,
     states,
     targets,
 )
+from copista.daemon.journal.spans import Edit, Span
 from copista.daemon.journal.targets import Target
+from copista.learner.scores import expected_errors
+from copista.learner.text import GAP
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import Get, History, Read, Shown, Transcriptions
-from copista.proto.replies import Added, Box, TranscriptionPage
+from copista.proto.replies import Added, Box, Transcription, TranscriptionPage
+
+UNCONFIRMED = f"""NOT EXISTS (
+    SELECT 1 FROM in_force WHERE hand = traces.hand AND image = traces.image
+    AND NOT instr(text, '{GAP}')
+)"""
+"""The traces whose image has no label, or only a partial one."""
+
+
+_LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
+"""A row lasts as long as the last read that showed it. With no age it lasts for good."""
+_WORD_UPDATE = (
+    "answered = ifnull(excluded.answered, answered), edit = excluded.edit,"
+    " published = ifnull(excluded.published, published),"
+)
 
 
 class Admission(NamedTuple):
@@ -38,8 +60,8 @@ class Admission(NamedTuple):
 def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy) -> Admission:
     """Store a read. `image` is the digest of any image that it came with."""
     hands.check_use(db, read, policy)
-    content = ids.fingerprint(read)
-    repeat = ids.is_repeat(db, read, content)
+    content = entries.fingerprint(read)
+    repeat = entries.is_repeat(db, read, content)
     after = _awaited(db, read)
     if named := read.target:
         target = _require(read, named, targets.find_place(db, read.hand, named))
@@ -75,16 +97,16 @@ def finish(
 ) -> tuple[replies.Transcription, dict[str, Any] | None]:
     """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
     target = _require(read, read.id, targets.find(db, read.hand, read.id))
-    age = readings.lifetime(db, read, target)
-    aside = readings.is_aside(db, read, target)
+    age = lifetime(db, read, target)
+    aside = is_aside(db, read, target)
     if read.expect is None:
         if not (target.word or aside):
-            readings.note_trace(db, read, target, result, trace if free else None)
+            note_trace(db, read, target, result, trace if free else None)
         # A reading that a label led is the same however it was asked for.
         if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
-            readings.note(db, read.hand, target, result, age, free=free)
-        result = readings.labelled(db, read.hand, target, result)
-    result = readings.placed(db, read.hand, target, result, age, free=free, aside=aside)
+            note(db, read.hand, target, result, age, free=free)
+        result = targets.labelled(db, read.hand, target, result)
+    result = placed(db, read.hand, target, result, age, free=free, aside=aside)
     if read.expect is not None:
         return result, None
     event = {"source": read.source, "meta": read.meta, **wire.fields(result)}
@@ -94,19 +116,19 @@ def finish(
 def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Record, Box | None]:
     """For a word of a line, the record has the line's image, and comes with the word's box."""
     target = targets.find(db, get.hand, get.target) or _labelled(db, get)
-    text = readings.text(db, get.hand, target)
+    text = targets.text(db, get.hand, target)
     confirmed = targets.label(db, get.hand, target) is not None
     image = targets.in_line(db, get.hand, target).image
     standing = labels.in_force(db, get.hand, image)
     if standing and (damage := labels.load(db, standing.key).damage):
         raise Refused.of(damage)
     untouched = not confirmed and (target.word or not standing)
-    answered = readings.answered(db, get.hand, get.target) if untouched else None
+    earlier = answered(db, get.hand, get.target) if untouched else None
     record = replies.Record(
-        image=images.load(db, target.image),
+        image=targets.picture(db, target),
         text=text,
         confirmed=confirmed,
-        answered=answered or text,
+        answered=earlier or text,
         shown=_last_shown(db, get, sender),
         changed=targets.last_change(db, get.hand, target),
         labels=labels.ever(db, get.hand, [image]),
@@ -119,7 +141,7 @@ def history(db: Connection, asked: History) -> replies.History:
     target = targets.find(db, asked.hand, asked.target) or _labelled(db, asked)
     inks = [target.image]
     if target.region:
-        inks += labelling.ever_at(db, asked.hand, regions.line_of(db, asked.hand, target.region))
+        inks += precedence.ever_at(db, asked.hand, regions.line_of(db, asked.hand, target.region))
     return replies.History(labels.ever(db, asked.hand, dict.fromkeys(inks)))
 
 
@@ -127,24 +149,49 @@ def note_transcription(db: Connection, read: Read, event: dict[str, Any]) -> int
     """Store what is about to be published, and return its serial number."""
     query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
     db.execute(query, (event["text"], read.hand, read.id))
-    query = "INSERT INTO transcriptions (hand, event) VALUES (?, ?)"
-    serial = db.execute(query, (read.hand, encode(event))).lastrowid
+    return note_event(db, read.hand, "transcription", event)
+
+
+def note_event(db: Connection, hand: str, type: str, event: dict[str, Any]) -> int:
+    """Only so many of each type are held, so that revisions push out no transcription."""
+    ordinal = _last_ordinal(db, type) + 1
+    row = (hand, zlib.compress(encode(event)), type, ordinal)
+    serial = db.execute("INSERT INTO transcriptions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    query = "DELETE FROM transcriptions WHERE type = ? AND ordinal <= ?"
+    db.execute(query, (type, ordinal - limits.TRANSCRIPTIONS))
     assert serial
-    db.execute("DELETE FROM transcriptions WHERE serial <= ?", (serial - limits.TRANSCRIPTIONS,))
     return serial
 
 
 def transcriptions(db: Connection, asked: Transcriptions) -> TranscriptionPage:
     """The latest events, for a subscriber that missed some."""
-    query = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'transcriptions'"
-    complete = asked.after >= db.execute(query).fetchone()[0] - limits.TRANSCRIPTIONS
-    query = "SELECT serial, event FROM transcriptions WHERE hand = ? AND serial > ? ORDER BY serial"
+    types = ("transcription", "revised")[: 1 + asked.revisions]
+    complete = all(asked.after >= _last_dropped(db, each) for each in types)
+    rows = db.execute(
+        "SELECT serial, type, event FROM transcriptions WHERE hand = :hand AND serial > :after"
+        " AND (:revisions OR type = 'transcription') ORDER BY serial",
+        wire.fields(asked),
+    )
     events, size = [], 0
-    for serial, event in db.execute(query, (asked.hand, asked.after)):
-        events.append({"serial": serial, **decode(event)})
-        if (size := size + len(event)) >= limits.PAGE_BYTES:
+    for serial, type, stored in rows:
+        event = decode(packed := zlib.decompress(stored))
+        events.append({"serial": serial, **event} | ({"type": type} if asked.revisions else {}))
+        if (size := size + len(packed)) >= limits.PAGE_BYTES:
             return TranscriptionPage(events, serial, complete)
     return TranscriptionPage(events, None, complete)
+
+
+def _last_ordinal(db: Connection, type: str) -> int:
+    query = "SELECT max(ordinal) FROM transcriptions WHERE type = ?"
+    return db.execute(query, (type,)).fetchone()[0] or 0
+
+
+def _last_dropped(db: Connection, type: str) -> int:
+    """The highest serial that an event of this type may have had, if it was dropped for its age."""
+    if _last_ordinal(db, type) <= limits.TRANSCRIPTIONS:
+        return 0
+    query = "SELECT serial - 1 FROM transcriptions WHERE type = ? ORDER BY ordinal"
+    return int(db.execute(query, (type,)).fetchone()[0])
 
 
 def note_shown(db: Connection, shown: Shown, policy: hands.Policy, sender: str | None) -> Added:
@@ -166,14 +213,14 @@ def _awaited(db: Connection, read: Read) -> int:
     if not read.lexicon:
         return read.after or 0
     if read.lexicon not in states.lexicons(db, read.hand):
-        raise ids.unknown(read, "lexicon", read.lexicon)
+        raise entries.unknown(read, "lexicon", read.lexicon)
     query = "SELECT lexicons_seq FROM hands WHERE name = ?"
     return max(read.after or 0, int(db.execute(query, (read.hand,)).fetchone()[0]))
 
 
 def _pictured(db: Connection, read: Read, target: Target) -> Read:
     unit = "word" if target.word else target.unit
-    return replace(read, image=images.load(db, target.image), unit=unit, target=None)
+    return replace(read, image=targets.picture(db, target), unit=unit, target=None)
 
 
 def _labelled(db: Connection, get: Get | History) -> Target:
@@ -184,11 +231,138 @@ def _labelled(db: Connection, get: Get | History) -> Target:
         {"hand": get.hand, "id": get.target},
     ).fetchone()
     if row is None:
-        raise ids.unknown(get, "read, word, region or label", get.target)
+        raise entries.unknown(get, "read, word, region or label", get.target)
     return Target(row[0], "word")
 
 
 def _require(read: Read, id: str, target: Target | None) -> Target:
     if target is None:
-        raise ids.unknown(read, "word or region", id)
+        raise entries.unknown(read, "word or region", id)
     return target
+
+
+def note(
+    db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
+) -> None:
+    """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
+    errors = sum(expected_errors(word.text, word.confidence) for word in result.words)
+    db.execute(
+        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " learned = excluded.learned, result = excluded.result,"
+        " text = excluded.text, errors = excluded.errors,"
+        f" published = excluded.published, {_LATER}",
+        (
+            *(hand, target.subject, target.image, age),
+            *(result.learned, zlib.compress(encode(result)), result.text if free else None),
+            *(result.text, errors),
+        ),
+    )
+
+
+def lifetime(db: Connection, read: Read, target: Target) -> int | None:
+    """The age with which a read's reading and words are dropped, if ever."""
+    if target.region or read.keep:
+        return None
+    query = "SELECT age FROM reads WHERE hand = ? AND id = ?"
+    return int(db.execute(query, (read.hand, read.id)).fetchone()[0])
+
+
+def placed(
+    db: Connection,
+    hand: str,
+    target: Target,
+    result: Transcription,
+    age: int | None,
+    *,
+    free: bool,
+    answering: bool = True,
+    aside: bool = False,
+) -> Transcription:
+    """A reading with ids for its words, which are stored, and with its boxes on the page.
+
+    One that was made `aside` changes none of the words that are stored already.
+    """
+    update = "" if aside else _WORD_UPDATE
+    context = [Span(word.text, word.box) for word in result.words]
+    words = []
+    for index, word in enumerate(result.words):
+        place = encode((target.subject, target.image, word.box))
+        words.append(replace(word, id=f"word-{hashlib.sha256(place).hexdigest()[:20]}"))
+        published = word.text if free and not word.confirmed else None
+        db.execute(
+            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            f" ON CONFLICT DO UPDATE SET {update} {_LATER}",
+            (
+                *(hand, words[-1].id, target.subject, target.image, age),
+                *(encode(Edit(context, index)), published, word.text if answering else None),
+            ),
+        )
+    if not (target.region and (placement := target.region.placement)):
+        return replace(result, words=words)
+    x, y, _, _ = target.box or (0, 0, 0, 0)
+
+    def on_page(box: Box) -> Box:
+        return placement.page_box((box[0] + x, box[1] + y, box[2] + x, box[3] + y))
+
+    return replace(
+        result,
+        words=[replace(word, page_box=on_page(word.box)) for word in words],
+        characters=[replace(each, page_box=on_page(each.box)) for each in result.characters],
+    )
+
+
+def note_trace(
+    db: Connection, read: Read, target: Target, result: Transcription, trace: bytes | None
+) -> None:
+    """Keep a read. With no `trace` it was led by a label, so a free reading is still owed."""
+    if not (target.region or images.is_stored(db, target.image)):
+        return
+    options = replace(read, image=None if read.target else b"", after=None)
+    id = target.region.id if target.region else read.id
+    listed = not target.region or target.unit == "line"
+    db.execute(
+        "INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)",
+        (
+            *(read.hand, id, target.image, bool(target.region), listed),
+            *(-1 if trace is None else result.learned, result.confidence),
+            *(encode(options), zlib.compress(trace) if trace else b"", refits(db, read.hand)),
+        ),
+    )
+
+
+def refits(db: Connection, hand: str) -> int:
+    """How often a refit has changed the model, which it does with no entry."""
+    return int(db.execute("SELECT total(refits) FROM hands WHERE name = ?", (hand,)).fetchone()[0])
+
+
+def is_aside(db: Connection, read: Read, target: Target) -> bool:
+    """Whether a read asks in another way than its page is read, and so must not change the page."""
+    if read.expect is not None:
+        return True
+    if read.keep or not target.region:
+        return False
+    query = "SELECT options FROM traces WHERE hand = ? AND id = ? AND options NOT NULL"
+    row = db.execute(query, (read.hand, target.region.id)).fetchone()
+    usual = _manner(decode(row[0], type=Read)) if row else (None, False, None)
+    return _manner(read) != usual
+
+
+def _manner(read: Read) -> tuple[str | None, bool, str | None]:
+    return read.lexicon, read.closed, read.language
+
+
+def note_answered(db: Connection, hand: str, id: str) -> None:
+    """Note that a reply gives the present text of a read or region."""
+    query = "UPDATE traces SET answered = NULL WHERE hand = ? AND id = ? AND answered NOT NULL"
+    db.execute(query, (hand, id))
+
+
+def answered(db: Connection, hand: str, id: str) -> str | None:
+    """What a reply last gave for a read, region or word, if that may differ from its text."""
+    row = db.execute(
+        "SELECT answered FROM traces WHERE hand = :hand AND id IN"
+        " (:id, (SELECT target FROM reads WHERE hand = :hand AND id = :id))"
+        " UNION ALL SELECT answered FROM words WHERE hand = :hand AND id = :id",
+        {"hand": hand, "id": id},
+    ).fetchone()
+    return row[0] if row else None

@@ -1,4 +1,4 @@
-"""The blocks, lines, words and glyphs of documents, as they are stored."""
+"""The blocks, lines, words and glyphs of documents. A removed line is kept, to come back."""
 
 from collections.abc import Iterator
 from sqlite3 import Connection
@@ -9,6 +9,7 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from copista.daemon.journal import checksums, images
+from copista.daemon.journal.entries import Manifest
 from copista.daemon.journal.geometry import Placement, Shape
 from copista.proto.messages import Point, Unit
 
@@ -49,7 +50,7 @@ class CutPage(Struct, frozen=True):
     cutouts: list[Cutout]
     """In reading order, each after its parent."""
     turn: int
-    ink: float | None
+    ink: float
 
 
 class Region(NamedTuple):
@@ -120,8 +121,12 @@ def put(
         query = "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
         db.execute(query, (*row, cut[0], shape, cut[1], drawn))
         db.execute("DELETE FROM removals WHERE hand = ? AND line = ?", (hand, cutout.id))
-    if crop and (not held or held.image == crop.image):
+    if not crop or (held and held.image != crop.image):
+        return
+    if crop.placement.scale is None or images.is_stored(db, crop.image):
         images.store(db, crop.image, crop.data, keep=True)
+    elif crop.data:
+        images.cache(db, {crop.image: crop.data})
 
 
 def insert_line(
@@ -154,10 +159,15 @@ def touch(db: Connection, hand: str, document: str, seq: int) -> None:
 def drop(db: Connection, hand: str, ids: list[str]) -> None:
     """Delete regions, their readings, and the images that nothing else holds."""
     rows = [(hand, id) for id in ids]
+    query = (
+        "SELECT 1 FROM regions JOIN images ON digest = image WHERE hand = ?1 AND id = ?2"
+        " AND NOT EXISTS (SELECT 1 FROM labels WHERE hand = ?1 AND image = digest)"
+    )
+    leaves_images = any(db.execute(query, row).fetchone() for row in rows)
     db.executemany("DELETE FROM regions WHERE hand = ? AND id = ?", rows)
     db.executemany("DELETE FROM readings WHERE hand = ? AND subject = ?", rows)
     db.executemany("DELETE FROM words WHERE hand = ? AND subject = ?", rows)
-    if ids:
+    if leaves_images:
         images.sweep(db)
 
 
@@ -170,3 +180,87 @@ def _select(db: Connection, column: str, hand: str, value: str) -> list[Region]:
         Region._make([*head, decode(shape, type=Shape), place and decode(place, type=Placement)])
         for *head, shape, place in rows
     ]
+
+
+def keep_line(db: Connection, hand: str, line: Region, cause: str | None) -> list[Region]:
+    """Store a line that is about to go, and return it with its parts."""
+    whole = family(db, hand, line)
+    later = follower(db, hand, line)
+    cutouts = [
+        Cutout(each.id, each.parent, each.unit, each.shape, _crop(db, each)) for each in whole
+    ]
+    row = (hand, line.id, line.document, cause, later, line.drawn, encode(cutouts))
+    db.execute("INSERT OR REPLACE INTO removals VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
+    return whole
+
+
+def remove_line(
+    db: Connection, hand: str, seq: int, line: Region, cause: str | None
+) -> list[Region]:
+    """Take a line and its parts off their page, and return them. Their labels stay as they are."""
+    gone = keep_line(db, hand, line, cause)
+    drop(db, hand, [region.id for region in gone])
+    touch(db, hand, line.document, seq)
+    return gone
+
+
+def removed_lines(db: Connection, hand: str) -> dict[str, str | None]:
+    """Each line that is away, and its cause."""
+    return dict(db.execute("SELECT line, cause FROM removals WHERE hand = ?", (hand,)))
+
+
+def discarded(db: Connection, hand: str, document: str) -> set[str]:
+    """The lines that people removed from a page, as against those that a new layout lacked."""
+    query = "SELECT line FROM removals WHERE hand = ? AND document = ? AND cause NOT NULL"
+    return {line for (line,) in db.execute(query, (hand, document))}
+
+
+def redrawn(db: Connection, hand: str) -> list[str]:
+    """The lines that were ever drawn in place of others."""
+    return [line for (line,) in db.execute("SELECT line FROM redrawn WHERE hand = ?", (hand,))]
+
+
+def note_redrawn(db: Connection, hand: str, seq: int, document: str, line: str) -> int:
+    """Returns the entry that drew the line, which is an older one if it had this shape before."""
+    query = "SELECT drawn FROM removals WHERE hand = ? AND line = ?"
+    for (drawn,) in db.execute(query, (hand, line)):
+        return int(drawn)
+    db.execute("INSERT OR IGNORE INTO redrawn VALUES (?, ?, ?)", (hand, line, document))
+    return seq
+
+
+def restore_lines(db: Connection, hand: str, seq: int, state: Manifest, then: int) -> None:
+    """Have those lines away that were away at the entry `then`, and the others back.
+
+    A line that has since replaced others goes, or its ink would be on the page twice.
+    """
+    removed = dict.fromkeys({*redrawn(db, hand)} - {*state.redrawn}) | state.removed
+    query = "SELECT line FROM removals WHERE hand = ? AND drawn <= ? ORDER BY rowid DESC"
+    for (line,) in db.execute(query, (hand, then)).fetchall():
+        if line not in removed:
+            bring_back(db, hand, seq, line)
+    for id, cause in removed.items():
+        if (present := find(db, hand, id)) and present.unit == "line":
+            remove_line(db, hand, seq, present, cause)
+        db.execute("UPDATE removals SET cause = ? WHERE hand = ? AND line = ?", (cause, hand, id))
+
+
+def bring_back(db: Connection, hand: str, seq: int, line: str) -> None:
+    where = "hand = ? AND line = ?"
+    checksums.verify(db, "removals", where, hand, line)
+    query = f"SELECT document, follower, drawn, cutouts FROM removals WHERE {where}"
+    document, follower, drawn, packed = db.execute(query, (hand, line)).fetchone()
+    passed = {line}
+    while follower not in passed and (row := db.execute(query, (hand, follower)).fetchone()):
+        passed.add(follower)
+        follower = row[1]
+    cutouts = decode(packed, type=list[Cutout])
+    insert_line(db, hand, document, cutouts, follower, drawn)
+    touch(db, hand, document, seq)
+
+
+def _crop(db: Connection, region: Region) -> Crop | None:
+    if not (region.image and region.placement):
+        return None
+    data = b"" if region.placement.scale else images.salvage(db, region.image)
+    return Crop(region.image, data, region.placement)

@@ -1,5 +1,6 @@
 """Which readings are out of date, and what becomes of a new one."""
 
+import zlib
 from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, readings, states, targets
+from copista.daemon.journal import images, labels, reads, states, targets
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
 from copista.proto.replies import Transcription
@@ -20,7 +21,10 @@ GROWTH = 10
 """A page that is not in use waits until the hand has grown by one label in this many."""
 RECENT_READS = 200
 """How many of the daemon's latest reads are in use."""
-_ONE_LABEL = ("teach", "correct", "undo", "redo", "discard")
+ALIKE = 0.1
+"""A reading of the same text says nothing new unless a word's confidence moves this much."""
+_ONE_LABEL = ("teach", "correct", "undo", "redo", "discard", "redraw")
+_STALE = f"hand = :hand AND (refits, learned) < (:refits, :before) AND {reads.UNCONFIRMED}"
 
 
 class Due(NamedTuple):
@@ -60,7 +64,14 @@ def on_page(db: Connection, hand: str, document: str, before: int) -> list[str]:
 
 
 def anywhere(db: Connection, hand: str, before: int) -> list[str]:
-    return _stale(db, hand, before, "1")
+    """The stale readings of one page, since its lines are cut together, or else of other images."""
+    query = (
+        "SELECT (SELECT document FROM regions WHERE hand = :hand AND id = traces.id) FROM traces"
+        f" INDEXED BY traces_by_age WHERE regional = 1 AND {_STALE} LIMIT 1"
+    )
+    for (document,) in db.execute(query, _moment(db, hand, before)):
+        return on_page(db, hand, document, before)
+    return _stale(db, hand, before, "regional = 0")
 
 
 def unread(db: Connection, hand: str, before: int) -> list[str]:
@@ -69,7 +80,7 @@ def unread(db: Connection, hand: str, before: int) -> list[str]:
 
 def outdate(db: Connection, hand: str) -> None:
     """Have everything read again, since a refit has changed the model with no entry."""
-    db.execute("UPDATE traces SET learned = 0 WHERE hand = ? AND learned > 0", (hand,))
+    db.execute("UPDATE hands SET refits = refits + 1 WHERE name = ?", (hand,))
 
 
 def prepare(db: Connection, hand: str, id: str) -> Read | None:
@@ -79,57 +90,73 @@ def prepare(db: Connection, hand: str, id: str) -> Read | None:
     read, target = found
     if read.lexicon and read.lexicon not in states.lexicons(db, hand):
         return None
-    image = images.salvage(db, target.image)
+    image = images.at_hand(db, target.image)
     return replace(read, image=image, unit=target.unit, target=None) if image else None
 
 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:
     """Leave a reading as it is until the hand learns more."""
-    query = "UPDATE traces SET learned = max(learned, ?) WHERE hand = ? AND id = ?"
-    db.execute(query, (learned, hand, id))
+    query = "UPDATE traces SET learned = max(learned, ?), refits = ? WHERE hand = ? AND id = ?"
+    db.execute(query, (learned, reads.refits(db, hand), hand, id))
 
 
 def revise(
-    db: Connection, hand: str, id: str, result: Transcription, trace: bytes
+    db: Connection, hand: str, id: str, result: Transcription, trace: bytes, enough: int | None
 ) -> dict[str, Any] | None:
-    """Keep a new reading. Returns the event to publish, if the text has changed."""
-    query = "SELECT 1 FROM traces WHERE hand = ? AND id = ? AND learned < ?"
-    overtaken = not db.execute(query, (hand, id, result.learned)).fetchone()
-    pass_over(db, hand, id, result.learned)
-    if overtaken or not (found := _find(db, hand, id)):
+    """Keep a new reading. Returns the event to publish, if the text has changed.
+
+    One that nobody waits for is dropped if it says nothing new. The older one then counts as made
+    at the entry that is `enough`, so that it is still read again for whoever needs the latest.
+    """
+    query = f"SELECT length(trace) FROM traces WHERE id = :id AND {_STALE}"
+    stale = db.execute(query, _moment(db, hand, result.learned) | {"id": id}).fetchone()
+    found = _find(db, hand, id) if stale else None
+    if not found or targets.label(db, hand, found[1]) is not None:
+        pass_over(db, hand, id, result.learned)
         return None
     read, target = found
-    if targets.label(db, hand, target) is not None:
+    if enough is not None and stale[0] and _is_alike(targets.latest(db, hand, target), result):
+        pass_over(db, hand, id, enough)
         return None
-    previous, confidence = readings.present(db, hand, target).text, result.confidence
+    pass_over(db, hand, id, result.learned)
+    previous, confidence = targets.present(db, hand, target).text, result.confidence
     if not target.region:
         previous = target.published or ""
-    age = readings.lifetime(db, read, target)
+    age = reads.lifetime(db, read, target)
     if target.region or target.unit == "line":
-        readings.note(db, hand, target, result, age, free=True)
-    result = readings.labelled(db, hand, target, replace(result, id=id))
-    result = readings.placed(db, hand, target, result, age, free=True, answering=False)
+        reads.note(db, hand, target, result, age, free=True)
+    result = targets.labelled(db, hand, target, replace(result, id=id))
+    result = reads.placed(db, hand, target, result, age, free=True, answering=False)
     db.execute(
         "UPDATE traces SET confidence = ?, trace = ?, answered = ifnull(answered, nullif(?, ''))"
         " WHERE hand = ? AND id = ?",
-        (confidence, trace, previous, hand, id),
+        (confidence, zlib.compress(trace), previous, hand, id),
     )
     query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
     db.execute(query, (result.text, hand, read.id))
     if result.text == previous:
         return None
     place = {"document": target.region and target.region.document, "source": read.source}
-    return {**place, "meta": read.meta, "previous": previous, **wire.fields(result)}
+    event = {**place, "meta": read.meta, "previous": previous, **wire.fields(result)}
+    return {"serial": reads.note_event(db, hand, "revised", event), **event}
+
+
+def _is_alike(old: Transcription, new: Transcription) -> bool:
+    changes = (abs(a.confidence - b.confidence) for a, b in zip(old.words, new.words, strict=False))
+    return bool(old.words) and old.text == new.text and max(changes, default=0) < ALIKE
+
+
+def _moment(db: Connection, hand: str, before: int) -> dict[str, object]:
+    return {"hand": hand, "refits": reads.refits(db, hand), "before": before}
 
 
 def _stale(db: Connection, hand: str, before: int, where: str, **values: str) -> list[str]:
     """Some unconfirmed readings from before an entry, likeliest to change first."""
     query = (
-        f"SELECT id FROM traces WHERE hand = :hand AND learned < :before AND {where}"
-        f" AND {readings.UNCONFIRMED} ORDER BY regional DESC,"
+        f"SELECT id FROM traces WHERE {where} AND {_STALE} ORDER BY regional DESC,"
         f" (1 + {SURE_DOUBT} - confidence) * (:before - learned) DESC, rowid LIMIT {BATCH}"
     )
-    return [id for (id,) in db.execute(query, {"hand": hand, "before": before, **values})]
+    return [id for (id,) in db.execute(query, _moment(db, hand, before) | values)]
 
 
 def _find(db: Connection, hand: str, id: str) -> tuple[Read, targets.Target] | None:

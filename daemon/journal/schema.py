@@ -26,7 +26,8 @@ CREATE TABLE hands (
     support_vectors INTEGER NOT NULL DEFAULT 0,
     settled INTEGER NOT NULL DEFAULT 1,      -- whether that model owes no refit
     learner TEXT,                            -- the version that saved it
-    checksum INTEGER
+    checksum INTEGER,
+    refits INTEGER NOT NULL DEFAULT 0        -- how often one has changed the model
 );
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY,
@@ -163,13 +164,13 @@ CREATE TABLE readings (  -- The model's latest reading of each region, and of ea
     image BLOB NOT NULL,
     age INTEGER,               -- the reads.age with which it is dropped, if ever
     learned INTEGER NOT NULL,  -- the last entry that the model held
-    result BLOB NOT NULL,      -- before any label is put in
+    result BLOB NOT NULL,      -- before any label is put in; compressed
     published TEXT,
-    characters INTEGER,
-    errors REAL,               -- how many of them are expected to be wrong
+    text TEXT,                 -- that of `result`
+    errors REAL,               -- how many of its characters are expected to be wrong
     UNIQUE (hand, subject)
 );
-CREATE INDEX readings_in_brief ON readings (hand, subject, characters, errors);
+CREATE INDEX readings_in_brief ON readings (hand, subject, text, errors);
 CREATE INDEX readings_to_drop ON readings (age) WHERE age NOT NULL;
 CREATE TABLE words (  -- Every word that was found in a line, in any of its readings.
     hand TEXT NOT NULL,
@@ -189,8 +190,13 @@ CREATE TABLE shown (  -- What each sender last showed a person of a read, word o
     text TEXT NOT NULL, UNIQUE (hand, sender, id)
 );
 CREATE TABLE transcriptions (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT, hand TEXT NOT NULL, event BLOB NOT NULL
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
+    hand TEXT NOT NULL,
+    event BLOB NOT NULL,  -- compressed
+    type TEXT NOT NULL DEFAULT 'transcription',
+    ordinal INTEGER       -- counts the events of its type
 );
+CREATE INDEX transcriptions_to_drop ON transcriptions (type, ordinal);
 CREATE INDEX transcriptions_in_order ON transcriptions (hand, serial);
 CREATE TABLE lexicons (  -- Also the texts, each as its words in order.
     key INTEGER PRIMARY KEY, hand TEXT NOT NULL, digest BLOB NOT NULL, words BLOB NOT NULL,
@@ -215,15 +221,16 @@ CREATE TABLE traces (  -- Each read of an image, each line of a document, and ea
     confidence REAL NOT NULL,
     answered TEXT,                -- what a reply last gave, if it was read again since
     options BLOB,                 -- the `read`, without its image
-    trace BLOB NOT NULL,          -- its graph, as the learner packs it
+    trace BLOB NOT NULL,          -- its graph, as the learner packs it; compressed
+    refits INTEGER NOT NULL DEFAULT 0,  -- the hand's, when it was read
     UNIQUE (hand, id)
 );
 CREATE INDEX traces_by_image ON traces (image);
-CREATE INDEX traces_in_order ON traces (hand);
+CREATE INDEX traces_by_age ON traces (hand, regional, refits, learned);
 CREATE INDEX traces_owed ON traces (hand, learned) WHERE length(trace) = 0;
 CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
     BEGIN INSERT OR REPLACE INTO traces
-        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, NULL, x''); END;
+        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, NULL, x'', 0); END;
 CREATE TRIGGER region_removed AFTER DELETE ON regions
     BEGIN DELETE FROM traces WHERE hand = old.hand AND id = old.id; END;
 CREATE TRIGGER read_removed AFTER DELETE ON reads

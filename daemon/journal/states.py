@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import checksums, labels, removals
-from copista.daemon.journal.steps import Become, Manifest, Save, SetLexicon, SetText, Step
+from copista.daemon.journal import checksums, labels, regions
+from copista.daemon.journal.entries import Become, Manifest, Save, SetLexicon, SetText, Step
 from copista.learner.settings import Settings
 from copista.learner.text import normalise
 from copista.proto import limits
@@ -211,7 +211,7 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
     then, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
     put_in_force(db, hand, seq, manifest)
-    removals.restore(db, hand, seq, manifest, then)
+    regions.restore_lines(db, hand, seq, manifest, then)
     return [save, Become(manifest)]
 
 
@@ -224,7 +224,7 @@ def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> Non
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
     lists = lexicons(db, hand), texts(db, hand)
-    lines = removals.lines(db, hand), removals.redrawn(db, hand)
+    lines = regions.removed_lines(db, hand), regions.redrawn(db, hand)
     return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model, *lines)
 
 

@@ -1,17 +1,26 @@
-"""What an id points at, and what the labels say about it."""
+"""What an id points at, and what it says: its labels, over its latest reading."""
 
+import math
+import zlib
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from msgspec.msgpack import decode
+from msgspec.structs import replace
 
-from copista.daemon.journal import labels, regions, spans
+from copista.daemon.journal import images, labels, regions, spans
 from copista.daemon.journal.regions import Region
 from copista.daemon.journal.spans import Edit, Span
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit
-from copista.proto.replies import Box
+from copista.proto.replies import Alternative, Box, Transcription, Word
+
+UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characters=[], learned=0)
+
+
+class Uncut(Refused):
+    """A region's image is neither stored nor cached."""
 
 
 class Target(NamedTuple):
@@ -78,6 +87,32 @@ def find_label(db: Connection, hand: str, id: str) -> Target | None:
     return find_place(db, hand, region[0]) if region else Target(*row)
 
 
+def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
+    """A target's region if it must be cut, after any others of its `page` that must too."""
+
+    def is_missing(region: Region) -> bool:
+        place, image = region.placement, region.image
+        return bool(place and place.scale and image and not images.at_hand(db, image))
+
+    try:
+        region = target.region if (target := find(db, hand, id)) else None
+    except Refused:  # The request's handler says why.
+        return []
+    if not (region and is_missing(region)):
+        return []
+    others = regions.within(db, hand, region.document) if page else []
+    return [p for p in others if p.unit == region.unit and p != region and is_missing(p)] + [region]
+
+
+def picture(db: Connection, target: Target, *, needed: bool = True) -> bytes:
+    """The target's image file. Unless it is `needed`, one that is damaged or gone is empty."""
+    if data := images.at_hand(db, target.image):
+        return data
+    if target.region and target.region.placement and target.region.placement.scale:
+        raise Uncut("busy", "the line's image has to be cut from its scan; send it again")
+    return images.load(db, target.image) if needed else b""
+
+
 def in_line(db: Connection, hand: str, target: Target) -> Target:
     """A word that the sender gave is a part of its line's label, while the line has one."""
     if not (target.region and target.unit == "word"):
@@ -132,3 +167,67 @@ def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> li
         for word in regions.children(db, hand, line.region.id)
         if word.image and (standing := labels.in_force(db, hand, word.image))
     ]
+
+
+def latest(db: Connection, hand: str, target: Target) -> Transcription:
+    query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
+    row = db.execute(query, (hand, target.subject)).fetchone()
+    return decode(zlib.decompress(row[0]), type=Transcription) if row else UNREAD
+
+
+def present(db: Connection, hand: str, target: Target) -> Transcription:
+    return labelled(db, hand, target, latest(db, hand, target))
+
+
+def text(db: Connection, hand: str, target: Target) -> str:
+    """The target's label, or else its latest reading with any labelled words in place."""
+    if (given := label(db, hand, target)) is not None:
+        return given
+    if target.word:
+        return target.published or target.word.words[target.word.index].text
+    read = present(db, hand, target)
+    partly = any(word.confirmed for word in read.words)
+    if shown := read.text if partly else target.published or read.text:
+        return shown
+    standing = labels.in_force(db, hand, in_line(db, hand, target).image)
+    return " ".join(word for word in standing.text.split() if GAP not in word) if standing else ""
+
+
+def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
+    """A reading with what people have said in its place."""
+    words = result.words
+    if target.unit == "line" and not target.word:
+        read = [Span(word.text, word.box) for word in words]
+        words = _merged(words, line_spans(db, hand, target, read))
+    given = label(db, hand, target)
+    if given is None and not any(word.confirmed for word in words):
+        return result
+    text = given or " ".join(word.text for word in words)
+    confidence = 1.0 if given else math.prod(word.confidence for word in words)
+    return replace(
+        result,
+        text=text,
+        confidence=confidence,
+        confirmed=given is not None,
+        alternatives=[Alternative(text, confidence)],
+        characters=result.characters if result.text == text else [],
+        words=[word for word in words if word.confirmed or not given],
+    )
+
+
+def _merged(words: list[Word], said: list[Span]) -> list[Word]:
+    known = [span for span in said if span.is_known]
+    unlabelled = [w for w in words if not any(spans.overlaps(w.box, p.box) for p in known)]
+    confirmed = [
+        Word(
+            id="",
+            text=span.text,
+            confidence=1.0,
+            confirmed=True,
+            box=span.box,
+            alternatives=[Alternative(span.text, 1.0)],
+        )
+        for span in known
+        if span.box[2] > span.box[0]
+    ]
+    return spans.in_reading_order(unlabelled + confirmed, words)

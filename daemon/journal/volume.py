@@ -2,18 +2,19 @@
 
 from sqlite3 import Connection
 
-from copista.daemon.journal import checksums, hands, ids
-from copista.daemon.journal.steps import Effect
+from copista.daemon.journal import checksums, entries, hands
+from copista.daemon.journal.entries import Effect
 from copista.learner.text import GAP, normalise
 from copista.proto import limits, messages, replies, wire
 from copista.proto.errors import Refused
 
 _SUMMARIES = f"""
 WITH line AS (
-    SELECT line.document, line.image, reading.characters, reading.errors, label.text,
+    SELECT line.image, length(reading.text) AS characters, reading.errors,
         label.text NOT NULL AND NOT instr(label.text, '{GAP}') AS is_whole,
         ifnull(length(trim(replace(label.text, '{GAP}', ''))), (
-            SELECT total(length(text)) FROM regions AS word JOIN in_force USING (hand, image)
+            SELECT total(length(in_force.text))
+            FROM regions AS word JOIN in_force USING (hand, image)
             WHERE word.hand = :hand AND word.parent = line.id
         )) AS typed
     FROM regions AS block
@@ -123,4 +124,4 @@ def remove(db: Connection, hand: str, id: str) -> str | None:
 def _require(db: Connection, write: messages.Message, id: str) -> str:
     if found := find(db, write.hand, id):
         return found
-    raise ids.unknown(write, "place or document", id)
+    raise entries.unknown(write, "place or document", id)

@@ -1,14 +1,13 @@
 """Requests and their replies. This loop takes frames in and sends them out, and never computes."""
 
 import asyncio
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import zmq
 import zmq.asyncio
 
 from copista.daemon.handlers.router import Router
-from copista.daemon.net import rights
-from copista.daemon.net.tcp import TcpSockets
+from copista.daemon.net.sockets import TcpSockets
 from copista.proto import messages, wire
 from copista.proto.errors import Refused, refusing
 from copista.proto.keys import Right
@@ -23,6 +22,19 @@ UNREAD_BYTES = 64 << 20
 ALL_UNREAD_BYTES = 512 << 20
 OWNER: tuple[str | None, Right] = (None, "administer")
 """The name and the right of whoever reaches the folder's own socket."""
+
+RIGHTS: tuple[Right, ...] = get_args(Right)
+NEEDED: dict[str, Right] = {
+    **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
+    **dict.fromkeys(("labels", "transcriptions", "settings", "written", "shown"), "read"),
+    **dict.fromkeys(("documents", "layout", "scan", "model", "checkpoints"), "read"),
+    **dict.fromkeys(("search", "queue", "suspects", "alphabet", "history"), "read"),
+    **dict.fromkeys(("document", "stage", "draw", "redo", "wrote"), "teach"),
+    **dict.fromkeys(("redraw", "move", "retitle", "turn"), "teach"),
+    "discard": "administer",
+    **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),
+}
+"""The right that each type of message needs. Any other type needs the highest right."""
 
 
 class Unread(NamedTuple):
@@ -65,7 +77,7 @@ class Control:
                 if len(body) != 1:
                     raise Refused("invalid", "send one frame, holding a msgpack map")
                 request = wire.parse(body[0])
-                rights.check(request, held)
+                check_right(request, held)
                 if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
                     raise Refused("busy", "too many requests are under way; send it again shortly")
                 sender = None if held == "administer" else key
@@ -93,3 +105,12 @@ class Control:
         assert frame.tracker
         self._unread.append(Unread(peer, len(reply), frame.tracker))
         return frame
+
+
+def check_right(request: messages.Message, held: Right) -> None:
+    action, needed = f"`{request.type}`", NEEDED.get(request.type, RIGHTS[-1])
+    if isinstance(request, messages.Read) and request.keep:
+        # It is stored for good, and can change a page.
+        action, needed = "`read` with `keep`", "teach"
+    if RIGHTS.index(held) < RIGHTS.index(needed):
+        raise Refused("forbidden", f"{action} needs a key that may {needed}; this one may {held}")

@@ -9,7 +9,7 @@ from typing import Any
 import zmq
 import zmq.asyncio
 
-from copista.daemon.net.tcp import TcpSockets
+from copista.daemon.net.sockets import TcpSockets
 from copista.proto import wire
 from copista.proto.messages import DEFAULT_HAND, VERSION
 

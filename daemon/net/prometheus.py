@@ -1,6 +1,7 @@
 """The figures of `status`, and the counts of events, for Prometheus."""
 
 import asyncio
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import attrgetter
@@ -12,10 +13,11 @@ from prometheus_client.registry import Collector
 from copista.daemon.handlers.router import Router
 from copista.daemon.net.events import Events
 from copista.daemon.net.stream import Stream
-from copista.proto import messages, replies
+from copista.proto import messages, replies, wire
 from copista.proto.errors import Unavailable
 
 PATIENCE_SECONDS = 10.0
+EVENTS = ("transcription", "revised", "learned", "rejected", "metrics", "drift")
 GAUGES = {
     "labels": "Labels in force.",
     "pending": "Entries that are not yet applied.",
@@ -45,11 +47,14 @@ class Figures(Collector):
         for field, meaning in GAUGES.items():
             gauge = GaugeMetricFamily(f"copista_{field.split('.')[-1]}", meaning, labels=["hand"])
             for name, hand in status.hands.items():
-                if (value := attrgetter(field)(hand)) is not None:
-                    gauge.add_metric([name], value)
+                value = attrgetter(field)(hand)
+                gauge.add_metric([name], math.nan if value is None else value)
             metrics.append(gauge)
         events = CounterMetricFamily("copista_events", "Events sent.", labels=["type", "hand"])
-        for topic, count in self._events.counts.items():
+        # A counter that appears with its first event hides that event from `rate` and `increase`.
+        hands = {*status.hands, messages.DEFAULT_HAND}
+        unseen = {wire.topic(kind, hand): 0 for hand in hands for kind in EVENTS}
+        for topic, count in (unseen | self._events.counts).items():
             events.add_metric(topic.split("/")[:2], count)
         dropped, waiting = self._events.dropped, self._stream.weight
         return [
@@ -65,7 +70,7 @@ def exporting(host: str, port: int, figures: Figures) -> Iterator[None]:
     registry = CollectorRegistry()
     registry.register(figures)
     try:
-        server, _ = start_http_server(port, host, registry)
+        server, _ = start_http_server(port, host.strip("[]"), registry)
     except OSError as error:
         raise Unavailable(
             f"cannot listen on {host}:{port} ({error}); change [prometheus]"

@@ -97,6 +97,7 @@ class Subscription:
     ) -> None:
         self._endpoint = endpoint
         self.socket = listener(context, zmq.SUB)
+        self.socket.ipv6 = wire.is_ipv6(endpoint)
         self._monitor = self.socket.get_monitor_socket(
             zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED
         )

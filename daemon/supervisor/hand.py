@@ -60,7 +60,6 @@ class SupervisedHand:
         self,
         name: str,
         history: outcomes.History,
-        folder: Path,
         journal: Committer,
         publish: Publish,
         pool: Pool,
@@ -71,7 +70,6 @@ class SupervisedHand:
         self.last_used = 0.0
         self._labels = history.labels
         self._seqs = array("q", [0, *history.seqs])
-        self._folder = folder
         self._journal = journal
         self._publish = publish
         self._pool = pool
@@ -84,7 +82,7 @@ class SupervisedHand:
         self._failed_refits = 0
         self._change = asyncio.Event()
         self._closing = False
-        self.rereader = Rereader(name, folder, journal, publish)
+        self.rereader = Rereader(name, journal, publish)
         self._advanced = 0.0
 
     @property
@@ -289,7 +287,7 @@ class SupervisedHand:
                     self._worker = Worker()
                     refits = self._failed_refits < ATTEMPTS
                     charge = link.Charge(
-                        self._folder, self.name, self.recorder.reached, patience, refits
+                        self._journal.folder, self.name, self.recorder.reached, patience, refits
                     )
                     rereading = asyncio.create_task(self.rereader.run(self._worker, self._lull))
                     try:

@@ -4,11 +4,14 @@ import asyncio
 import itertools
 import multiprocessing
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext, suppress
+from importlib import import_module
+from multiprocessing import connection
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -17,14 +20,18 @@ from typing import Any, TypeVar
 from copista.daemon.journal.outcomes import Place
 from copista.daemon.worker import link
 from copista.proto.errors import Error, Refused, refusing
+from copista.proto.folder import Folder
 from copista.proto.messages import Question, Read
 
 JOB_SECONDS = 600.0
+POLL_SECONDS = 0.02
+PRELOAD = "copista.daemon.worker.preload"
 
 Result = TypeVar("Result")
 
 forkserver = multiprocessing.get_context("forkserver")
-forkserver.set_forkserver_preload(["copista.daemon.worker.preload"])
+if sys.platform != "darwin":  # There, a process that has loaded BLAS may not fork.
+    forkserver.set_forkserver_preload([PRELOAD])
 _starting = threading.Lock()
 
 
@@ -173,9 +180,22 @@ async def run_apart(job: Callable[..., Result], *arguments: Any) -> Result:
     return outcome
 
 
+def listen_in(folder: Folder) -> None:
+    """Keep the forkserver's socket out of the temporary folder, which systems clean by age."""
+
+    def address(family: str) -> str:
+        Path(path := folder.socket_path("workers")).unlink(missing_ok=True)
+        return path
+
+    # multiprocessing has no setting for it, and asks this function each time the server starts.
+    vars(connection)["arbitrary_address"] = address
+
+
 async def warm_up() -> None:
-    """Return once the forkserver has compiled the learner, so that workers start at once."""
-    await _start(forkserver.Process())
+    """Return once the learner is compiled, so that workers start at once."""
+    await _start(process := forkserver.Process(target=import_module, args=(PRELOAD,)))
+    while process.is_alive():
+        await asyncio.sleep(POLL_SECONDS)
 
 
 async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | None = None) -> None:
@@ -199,16 +219,14 @@ async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | Non
     await asyncio.wrap_future(started)
 
 
-def _work(connection: socket.socket, charge: link.Charge) -> None:
-    from copista.daemon.worker.main import work  # Here, so that the front never loads numba.
-
-    work(connection, charge)
+def _work(front: socket.socket, charge: link.Charge) -> None:
+    import_module(PRELOAD).work(front, charge)  # Here, so that the front never loads numba.
 
 
-def _do(connection: Connection, job: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+def _do(front: Connection, job: Callable[..., object], arguments: tuple[Any, ...]) -> None:
     with suppress(ConnectionError):
         try:
             with refusing():
-                connection.send(job(*arguments))
+                front.send(job(*arguments))
         except Refused as refusal:
-            connection.send(refusal)
+            front.send(refusal)

@@ -5,13 +5,12 @@ import logging
 import sqlite3
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import closing
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from copista.daemon.journal import revisions
 from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.supervisor import crops
 from copista.daemon.supervisor.processes import Worker
 from copista.daemon.supervisor.recorder import Publish
 from copista.proto.errors import Refused
@@ -25,9 +24,8 @@ log = logging.getLogger(__name__)
 class Rereader:
     """It has one read under way at a time, so that other work waits for one at most."""
 
-    def __init__(self, hand: str, folder: Path, journal: Committer, publish: Publish) -> None:
+    def __init__(self, hand: str, journal: Committer, publish: Publish) -> None:
         self._hand = hand
-        self._folder = folder
         self._journal = journal
         self._publish = publish
         self.refitted = False
@@ -52,11 +50,12 @@ class Rereader:
             try:
                 due = await self._due(learned)
                 ids = await self._find(revisions.in_use, list(self._open), due.strictly)
+                enough = None if ids or due.loosely == due.strictly else due.loosely
                 for id in (ids := ids or await self._find(revisions.anywhere, due.loosely)):
                     if await lull() != learned or self._news.is_set():
                         break
                     # If the worker ends, a revision is still published, or a fatal image skipped.
-                    await asyncio.shield(self._reread(worker, id, learned))
+                    await asyncio.shield(self._reread(worker, id, learned, enough))
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
@@ -79,15 +78,13 @@ class Rereader:
         return await self._journal.run(revisions.due, self._hand, learned)
 
     async def _find(self, query: Callable[..., list[str]], *arguments: object) -> list[str]:
-        """A query may look at every reading, so it has its own connection."""
+        return await self._journal.query(query, self._hand, *arguments)
 
-        def find() -> list[str]:
-            with closing(read_journal(self._folder)) as db:
-                return query(db, self._hand, *arguments)
-
-        return await asyncio.to_thread(find)
-
-    async def _reread(self, worker: Worker, id: str, learned: int) -> None:
+    async def _reread(
+        self, worker: Worker, id: str, learned: int, enough: int | None = None
+    ) -> None:
+        with suppress(Refused):  # A damaged scan's lines are passed over.
+            await crops.provide(self._journal, self._hand, id, page=True)
         read = await self._journal.run(revisions.prepare, self._hand, id)
         if not worker.is_open:
             return
@@ -95,6 +92,6 @@ class Rereader:
         if not (report and report.transcription):
             await self._journal.run(revisions.pass_over, self._hand, id, learned)
             return
-        revised = (self._hand, id, report.transcription, report.trace)
+        revised = (self._hand, id, report.transcription, report.trace, enough)
         if event := await self._journal.run(revisions.revise, *revised):
             self._publish("revised", self._hand, **event)

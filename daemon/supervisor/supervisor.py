@@ -7,8 +7,8 @@ from pathlib import Path
 
 from copista.daemon.journal import hands, models, outcomes, states
 from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.entries import Entry
 from copista.daemon.journal.opening import purge_log
+from copista.daemon.journal.writes import Entry
 from copista.daemon.supervisor.hand import SupervisedHand
 from copista.daemon.supervisor.pool import Pool
 from copista.daemon.supervisor.recorder import Publish
@@ -23,8 +23,8 @@ PURGES = 3
 
 
 class Supervisor:
-    def __init__(self, folder: Path, journal: Committer, publish: Publish, pool: Pool) -> None:
-        self._folder = folder
+    def __init__(self, journal: Committer, publish: Publish, pool: Pool) -> None:
+        self._folder = journal.folder
         self._journal = journal
         self._publish = publish
         self._pool = pool
@@ -116,7 +116,7 @@ class Supervisor:
             self._open(name, histories[name])
 
     def _open(self, name: str, history: outcomes.History) -> None:
-        hand = SupervisedHand(name, history, self._folder, self._journal, self._publish, self._pool)
+        hand = SupervisedHand(name, history, self._journal, self._publish, self._pool)
         self._hands[name] = hand
         hand.wake()
 

@@ -1,24 +1,32 @@
 """Search, the queue, suspects and the alphabet, which take the model or all of a hand's traces."""
 
+import heapq
+import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from copista.daemon.journal import images, outcomes, readings
+from rapidfuzz import fuzz, process
+
+from copista.daemon.journal import images, outcomes, reads, regions, targets
 from copista.daemon.journal.hits import Find, Findings
 from copista.daemon.journal.opening import read_journal
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
 from copista.learner.errors import Misfit, Unsupported
 from copista.learner.hand import Hand
-from copista.learner.text import GAP, SPACE, graphemes, matches
+from copista.learner.text import GAP, SPACE, bare, graphemes, matches
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Letter, Sample
 
 SPARE = 4
 """A search returns this many times its count, as hits on confirmed words are dropped later."""
+LINES = 2_000
+"""How many lines' graphs a search or the queue looks at: the likeliest, by their readings."""
 
 _ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
@@ -37,32 +45,83 @@ def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
                 return Findings(letters=_alphabet(db, hand, question))
 
 
-def _unconfirmed(db: Connection, hand: str) -> list[tuple[str, bytes, float, bytes]]:
-    """Each line of a document, and the last read of each other image."""
-    rows = db.execute(
-        "SELECT regional, id, image, confidence, trace FROM traces"
-        f" WHERE hand = ? AND listed AND {readings.UNCONFIRMED} ORDER BY rowid",
-        (hand,),
+class _Held(NamedTuple):
+    id: str
+    image: bytes
+    confidence: float
+    trace: bytes
+    follows: bool = False
+    """Whether it is the line after the one before it."""
+
+
+def _lines(db: Connection, hand: str) -> list[tuple[str, str, float]]:
+    """The id, text and expected errors of each line of a document that has been read."""
+    query = (
+        "SELECT subject, text, errors FROM readings INDEXED BY readings_in_brief"
+        " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL"
     )
-    return list({row[1] if row[0] else row[2]: row[1:] for row in rows}.values())
+    return db.execute(query, (hand,)).fetchall()
+
+
+def _with_next(db: Connection, hand: str, line: str) -> list[tuple[str, int, str]]:
+    """The block, position and id of a line, and of any that follows it in its block."""
+    return db.execute(
+        "SELECT later.parent, later.position, later.id FROM regions AS line JOIN regions AS later"
+        " USING (hand, parent) WHERE hand = ? AND line.id = ? AND later.position >= line.position"
+        " ORDER BY later.position LIMIT 2",
+        (hand, line),
+    ).fetchall()
+
+
+def _unconfirmed(db: Connection, hand: str, lines: Iterable[str]) -> list[_Held]:
+    """The last read of each lone image; and these lines and those after them, in reading order."""
+    query = f"SELECT id, image, confidence, trace FROM traces WHERE {reads.UNCONFIRMED}"
+    query += " AND length(trace)"
+    lone = db.execute(f"{query} AND hand = ? AND regional = 0 ORDER BY +rowid", (hand,))
+    held = list({row[1]: _Held(*row) for row in lone}.values())
+    runs = [_with_next(db, hand, line) for line in lines]
+    before = {run[1][-1]: run[0][-1] for run in runs if run[1:]}
+    for *_, id in sorted({place for run in runs for place in run}):
+        for row in db.execute(f"{query} AND hand = ? AND id = ?", (hand, id)):
+            held.append(_Held(*row)._replace(follows=bool(held) and held[-1].id == before.get(id)))
+    return [each._replace(trace=zlib.decompress(each.trace)) for each in held]
 
 
 def _search(db: Connection, asked: messages.Search) -> list[Find]:
-    query = (
-        f"SELECT image, text FROM in_force WHERE hand = ? AND NOT {_ON_REMOVED_PAGE} ORDER BY rank"
-    )
-    known = db.execute(query, (asked.hand,))
-    finds = [Find(None, image, 1.0) for image, text in known if matches(asked.query, text)]
-    held = _unconfirmed(db, asked.hand)
-    for hit in search(asked.query, [trace for *_, trace in held])[: SPARE * asked.count]:
-        id, image, _, _ = held[hit.index]
-        finds.append(Find(id, image, float(hit.confidence), (int(hit.left), int(hit.right))))
+    hand, wanted = asked.hand, bare(asked.query)
+    query = f"SELECT image, text FROM in_force WHERE hand = ? AND NOT {_ON_REMOVED_PAGE}"
+    finds = [
+        Find(None, image, 1.0)
+        for image, text in db.execute(f"{query} ORDER BY rank", (hand,))
+        if matches(wanted, text) or _runs_on(db, hand, image, text, wanted)
+    ]
+    texts = {id: text.casefold() for id, text, _ in _lines(db, hand)}
+    nearest = process.extract(wanted, texts, scorer=fuzz.partial_ratio, limit=LINES)
+    held = _unconfirmed(db, hand, (id for _, _, id in nearest))
+    hits = search(asked.query, [each.trace for each in held], [each.follows for each in held])
+    for hit in hits[: SPARE * asked.count]:
+        span = int(hit.left), int(hit.right)
+        finds.append(Find(held[hit.index].id, held[hit.index].image, float(hit.confidence), span))
     return finds[: SPARE * asked.count]
 
 
+def _runs_on(db: Connection, hand: str, image: bytes, text: str, wanted: str) -> bool:
+    """Whether a line's label ends with the start of a word, and the next line has the rest."""
+    start = bare(text.rpartition(SPACE)[2])
+    if not (start and wanted.startswith(start)):
+        return False
+    query = "SELECT id FROM regions WHERE hand = ? AND image = ? AND unit = 'line'"
+    for (line,) in db.execute(query, (hand, image)):
+        for *_, id in _with_next(db, hand, line)[1:]:
+            if (region := regions.find(db, hand, id)) and (target := targets.of_region(region)):
+                return start + bare(targets.text(db, hand, target).partition(SPACE)[0]) == wanted
+    return False
+
+
 def _queue(db: Connection, asked: messages.Queue) -> list[Find]:
-    held = _unconfirmed(db, asked.hand)
-    chosen = most_instructive([trace for *_, trace in held], asked.count) if held else []
+    doubtful = heapq.nlargest(LINES, _lines(db, asked.hand), key=lambda line: line[2])
+    held = _unconfirmed(db, asked.hand, (id for id, _, _ in doubtful))
+    chosen = most_instructive([each.trace for each in held], asked.count) if held else []
     return [Find(*held[index][:3]) for index in chosen]
 
 

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from copista.daemon.journal import checksums, images, labels, models, outcomes, states, steps
+from copista.daemon.journal import checksums, entries, images, labels, models, outcomes, states
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.outcomes import Model, Outcome, Place, Score
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints, save
 from copista.daemon.worker.scoring import DriftDetector, score
-from copista.daemon.worker.unlearned import Unlearned
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
@@ -27,6 +26,36 @@ SAVE_ENTRIES = 500
 SAVE_IDLE_SECONDS = 30.0
 
 log = logging.getLogger(__name__)
+
+
+class Unlearned:
+    """Which labels the model has not learned so far, which the journal is told as it changes.
+
+    Labels go by the names that they have in the hand: their images' digests, in hex.
+    """
+
+    def __init__(self, hand: Hand, journalled: dict[bytes, Error]) -> None:
+        self._told = {image.hex(): error for image, error in journalled.items()}
+        self._unsure: set[str] = set()
+        self.skipped = {name: self._told[name] for name in self._told.keys() - hand.labels}
+        """Those that the hand does not even hold, as when they crashed it."""
+
+    def meet(self, name: str, *, has_error: bool) -> None:
+        """A label is about to be the image's. Its row may differ from the one that was told of."""
+        self.skipped.pop(name, None)
+        if has_error or name in self._told:
+            self._unsure.add(name)
+
+    def now(self, hand: Hand) -> dict[str, Error]:
+        aside = {name: Error("invalid", reason) for name, reason in hand.set_aside.items()}
+        return aside | self.skipped
+
+    def changes(self, hand: Hand) -> dict[bytes, Error | None]:
+        """What the journal has yet to hear, by image."""
+        told, self._told = self._told, self.now(hand)
+        names = self._unsure | {name for name, _ in told.items() ^ self._told.items()}
+        self._unsure = set()
+        return {bytes.fromhex(name): self._told.get(name) for name in names}
 
 
 class _Draft(NamedTuple):
@@ -213,9 +242,9 @@ class Learning:
         ).fetchone()
         outcome = Outcome(*entry)
         checksums.verify(self._db, "entries", "seq = ?", outcome.seq)
-        for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[steps.Step])):
+        for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[entries.Step])):
             self._changing = self.hand
-            self._changes += not isinstance(step, steps.Save)
+            self._changes += not isinstance(step, entries.Save)
             error = self._begin(Place(outcome.seq, number)) or self._take(step, outcome)
             outcome.error = outcome.error or error
         self.learned = outcome.seq
@@ -228,28 +257,28 @@ class Learning:
         self._report(link.Begun(place))
         return next((error for fault, error in self._faults if fault.covers(place)), None)
 
-    def _take(self, step: steps.Step, outcome: Outcome) -> Error | None:
+    def _take(self, step: entries.Step, outcome: Outcome) -> Error | None:
         match step:
-            case steps.Learn():
+            case entries.Learn():
                 result = self._learn(step)
                 if isinstance(result, Error):
                     return result
                 outcome.scores = result
                 for each in result:
                     outcome.drift = self._drift.add(each) or outcome.drift
-            case steps.Forget():
+            case entries.Forget():
                 self.hand.forget(*(image.hex() for image in step.images))
-            case steps.SetLexicon():
+            case entries.SetLexicon():
                 self.hand.set_lexicon(step.name, states.load_words(self._db, step.key))
-            case steps.SetText():
+            case entries.SetText():
                 self._set_text(step.name, step.key)
-            case steps.Save():
+            case entries.Save():
                 return self._save_named(step.model)
-            case steps.Become(manifest):
+            case entries.Become(manifest):
                 return self._become(manifest)
         return None
 
-    def _become(self, manifest: steps.Manifest) -> Error | None:
+    def _become(self, manifest: entries.Manifest) -> Error | None:
         """Replace the model. The old one answers reads until the new one has every label."""
         error = None
         if manifest.model and (hand := self._checkpoints.load_named(manifest.model)):
@@ -264,13 +293,13 @@ class Learning:
         for key, label in ranked.values():
             if (name := label.image.hex()) in known:
                 self._unlearned.meet(name, has_error=bool(label.error))
-            elif label.text and isinstance(refusal := self._learn(steps.Learn(key)), Error):
+            elif label.text and isinstance(refusal := self._learn(entries.Learn(key)), Error):
                 refusals.append(refusal)
         self.hand = self._changing
         broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
         return error or next(broke, None) or self._unsuited(refusals)
 
-    def _start_afresh(self, manifest: steps.Manifest) -> Error | None:
+    def _start_afresh(self, manifest: entries.Manifest) -> Error | None:
         settings, error = states.check_settings(manifest.settings), None
         try:
             self._changing = Hand(settings)
@@ -300,7 +329,7 @@ class Learning:
         words = [] if key is None else states.load_words(self._db, key)
         self._changing.set_text(name, " ".join(words))
 
-    def _learn(self, step: steps.Learn) -> list[Score] | Error:
+    def _learn(self, step: entries.Learn) -> list[Score] | Error:
         label = labels.load(self._db, step.label)
         name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
         self._unlearned.meet(name, has_error=bool(label.error))

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec.msgpack import encode
+from PIL import Image
 
-from copista.daemon.journal import images
+from copista.daemon.journal import images, regions
 from copista.daemon.journal.geometry import Placement, Shape, unturning
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.regions import Crop, Cutout, CutPage
@@ -80,24 +82,41 @@ def cut_stored(
     folder: Path, hand: str, document: str, blocks: list[Block] | None, turn: int
 ) -> CutPage:
     """The same for a page that the journal holds. With no `blocks`, a layout is found."""
-    with closing(read_journal(folder)) as db:
-        scan = images.load_scan(db, hand, document)
-    return _cut_page(images.pixels(scan, limits.SCAN_PIXELS), document, blocks, turn)
+    return _cut_page(_stored(folder, hand, document), document, blocks, turn)
+
+
+def cut_again(folder: Path, hand: str, held: list[regions.Region]) -> dict[bytes, bytes]:
+    """The images of regions of one page. Each has its former size, so that its boxes still hold."""
+    grey, files = _stored(folder, hand, held[0].document), {}
+    placed = [(each, each.placement) for each in held if each.placement]
+    for (turn, scale), alike in groupby(placed, lambda pair: (pair[1].turn, pair[1].scale)):
+        run = list(alike)
+        crops = _cut(grey, [region.shape for region, _ in run], turn, scale)
+        for (region, placement), crop in zip(run, crops, strict=True):
+            assert region.image
+            image = Image.fromarray(crop.grey) if crop else Image.new("L", (1, 1), "white")
+            files[region.image] = images.png(np.asarray(image.resize(placement.size)))
+    return files
 
 
 def line_ids(document: str, blocks: list[Block]) -> list[str]:
     return [each.id for each in _flatten(document, blocks) if each.unit == "line"]
 
 
+def _stored(folder: Path, hand: str, document: str) -> Grey:
+    with closing(read_journal(folder)) as db:
+        return images.pixels(images.load_scan(db, hand, document), limits.SCAN_PIXELS)
+
+
 def _cut_page(grey: Grey, document: str, blocks: list[Block] | None, turn: int) -> CutPage:
     blocks, crops = cut_lines(grey, blocks, turn)
     given = list(_flatten(document, blocks))
-    regions = [each for each in given if each.unit == "line"]
+    cut = [each for each in given if each.unit == "line"]
     if parts := [each for each in given if each.unit in UNITS[1:]]:
         # Lines are cut apart from their parts, so that their images do not depend on those.
-        regions += parts
-        crops += _cut(grey, [each.shape for each in regions], turn)[len(crops) :]
-    packed = {each.id: _pack(crop) for each, crop in zip(regions, crops, strict=True) if crop}
+        cut += parts
+        crops += _cut(grey, [each.shape for each in cut], turn)[len(crops) :]
+    packed = {p.id: _pack(crop, p.shape, turn) for p, crop in zip(cut, crops, strict=True) if crop}
     cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
     return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, ink_share(grey))
 
@@ -135,8 +154,8 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
         name = hashlib.sha256(outline + encode(twins[outline])).hexdigest()[:20]
         return _Given(f"{unit or 'block'}-{name}", parent, unit, shape)
 
-    def below(parent: str, regions: list[Region], depth: int) -> Iterator[_Given]:
-        for each in regions:
+    def below(parent: str, inner: list[Region], depth: int) -> Iterator[_Given]:
+        for each in inner:
             yield (one := named(parent, UNITS[depth], Shape(each.polygon, each.baseline, each.key)))
             yield from below(one.id, each.parts, depth + 1)
 
@@ -146,7 +165,9 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
         yield from below(top.id, block.lines, 0)
 
 
-def _cut(grey: Grey, shapes: Sequence[Region | Shape], turn: int) -> "list[cropping.Crop | None]":
+def _cut(
+    grey: Grey, shapes: Sequence[Region | Shape], turn: int, scale: float | None = None
+) -> "list[cropping.Crop | None]":
     from copista.learner.layout.cropping import crop_lines  # The front never loads numba.
 
     back = unturning(turn, size := (grey.shape[1], grey.shape[0]))
@@ -156,11 +177,13 @@ def _cut(grey: Grey, shapes: Sequence[Region | Shape], turn: int) -> "list[cropp
         replace(crop, placement=back[:2] @ [*crop.placement, (0, 0, 1)], page_size=size)
         if crop and crop.grey.size <= limits.IMAGE_PIXELS
         else None
-        for crop in crop_lines(_turned(grey, turn), lines)
+        for crop in crop_lines(_turned(grey, turn), lines, scale)
     ]
 
 
-def _pack(crop: "cropping.Crop") -> Crop:
+def _pack(crop: "cropping.Crop", shape: Shape, turn: int) -> Crop:
+    """A baseline alone cannot be cut again, since its neighbours decide its height."""
+    scale = crop.scale if len(shape.polygon) > 1 else None
     height, width = crop.grey.shape
-    placement = Placement(crop.placement.tolist(), (width, height), crop.page_size)
+    placement = Placement(crop.placement.tolist(), (width, height), crop.page_size, scale, turn)
     return Crop(digest(crop.grey), images.png(crop.grey), placement)

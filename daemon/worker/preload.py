@@ -5,7 +5,7 @@ import signal
 
 from threadpoolctl import threadpool_limits
 
-import copista.daemon.worker.main  # noqa: F401
+from copista.daemon.worker.main import work  # noqa: F401
 from copista.daemon.worker.pages import cut_page
 from copista.learner.hand import warm_up
 from copista.proto.messages import Block, Region

@@ -1,7 +1,11 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+from PIL import Image
 
+from copista.clients import launch
 from copista.clients.client import Client, Publisher, Subscriber
 from copista.clients.launch import connect
 from copista.proto.errors import Refused, Unavailable
@@ -78,3 +82,17 @@ def test_a_command_reports_why_its_daemon_cannot_start(tmp_path):
     (tmp_path / "journal.sqlite").write_text("not a database")
     with pytest.raises(Unavailable, match="is damaged"), connect(tmp_path):
         pass
+
+
+def test_a_folder_that_another_machine_serves_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "CLAIM_SECONDS", 0.05)
+    with Folder(tmp_path).hold("daemon"):
+        (tmp_path / "daemon.lock").write_text("1 elsewhere")
+        with pytest.raises(Unavailable, match="another machine"), connect(tmp_path):
+            pass
+    assert not (tmp_path / "daemon.log").exists()
+
+
+def test_an_image_may_be_a_pil_image_or_an_array(client, draw):
+    client.teach(image := Image.open(io.BytesIO(draw("on"))), "on")
+    assert client.read(np.asarray(image.convert("RGB"))).confirmed

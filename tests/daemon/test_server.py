@@ -116,11 +116,14 @@ def test_the_folder_is_closed_to_others_and_may_have_a_long_path(start_daemon, t
     if sys.platform != "linux":
         assert "too long" in failure(state)
         return
-    start_daemon(state)
+    daemon = start_daemon(state)
     assert state.stat().st_mode & 0o777 == 0o700
-    assert (state / "control.sock").is_socket()
     with Client(state) as client:
-        assert client.status().hands == {}
+        client.wait(client.configure().seq)
+    # The forkserver's is here too, where no cleaning of the temporary folder removes it.
+    sockets = {path.stem for path in state.iterdir() if path.is_socket()}
+    assert sockets == {"control", "stream", "events", "workers"}
+    assert (daemon.stop(), list(state.glob("*.sock"))) == (0, [])
 
 
 def test_a_second_daemon_is_refused_and_the_first_goes_on(daemon, ask):

@@ -13,3 +13,8 @@ def test_the_folder_is_the_one_given_else_copista_state_else_xdgs(monkeypatch):
     assert Folder().path == Path("/xdg/copista")
     monkeypatch.delenv("XDG_STATE_HOME")
     assert Folder().path == Path("/home/ana/.local/state/copista")
+
+
+def test_a_lock_is_open_both_ways_as_nfs_needs(tmp_path):
+    with Folder(tmp_path).hold("users", shared=True) as lock:
+        assert (lock.readable(), lock.writable()) == (True, True)

@@ -15,6 +15,24 @@ def nested(depth):
     return {"in": nested(depth - 1)} if depth else 0
 
 
+@pytest.mark.parametrize("absent", [None, msgpack.ExtType(0, b"\0")])
+def test_an_optional_field_that_is_nil_or_undefined_is_absent(absent):
+    def parsed(**fields):
+        return wire.parse(msgpack.packb(READ | fields))
+
+    optional = ["hand", "unit", "keep", "closed", "source", "target"]
+    assert parsed(**dict.fromkeys(optional, absent)) == parsed()
+    blocks = [{"kind": absent, "lines": [{"baseline": absent, "parts": [{"polygon": absent}]}]}]
+    assert parsed(type="document", blocks=blocks).blocks == [
+        messages.Block([messages.Region(parts=[messages.Region()])])
+    ]
+    configure = parsed(type="configure", image=absent, settings={"language": absent})
+    assert configure.settings == ({} if absent else {"language": None})
+    for field in ("id", "image", "unheard_of"):
+        with pytest.raises(Refused):
+            parsed(**{field: absent})
+
+
 def test_the_hand_and_the_unit_have_defaults():
     read = wire.parse(msgpack.packb(READ))
     assert (read.hand, read.unit) == ("default", "word")

@@ -47,8 +47,12 @@ def test_a_word_is_revised_and_its_correction_scored_against_that(
     assert (event["source"], event["meta"], event["document"]) == ("a.png", {"k": 1}, None)
     assert set(event) - {"v", "type", "hand", "n", "epoch"} == {
         *("id", "document", "source", "meta", "previous", "text", "confidence", "confirmed"),
-        *("alternatives", "characters", "words", "learned"),
+        *("alternatives", "characters", "words", "learned", "serial"),
     }
+    replayed = list(client.transcriptions(revisions=True))
+    assert [each["type"] for each in replayed[:2]] == ["transcription", "revised"]
+    assert any(each.items() <= event.items() for each in replayed)
+    assert len(list(client.transcriptions())) == 1
     assert client.get(read.id).text == "stone"
     client.correct(read.id, "stone")
     assert settled()["rolling"]["corrections"]["word_accuracy"] == 1
@@ -114,6 +118,13 @@ def test_search_covers_labels_reads_and_pages(client, teach, draw, add_page):
     assert {hit.id for hit in client.search("hose") if hit.confirmed} == {hit.id for hit in hits}
     assert not {hit.id for hit in client.search("horse")} & {hit.id for hit in hits}
     assert len(client.search("hose", 2)) == 2
+
+
+def test_a_confirmed_word_that_is_divided_between_lines_is_found(client, teach, add_page):
+    teach()
+    _, (first, _) = add_page("north  sho", "re  stone")
+    client.correct(first, "north sho-")
+    assert first in [hit.id for hit in client.search("shore") if hit.confirmed]
 
 
 def test_a_discarded_page_is_not_found_and_a_renamed_hand_keeps_its_words(

@@ -1,11 +1,14 @@
 """Documents and their regions."""
 
 import io
+from contextlib import closing
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from copista.clients.client import Client
+from copista.daemon.journal import images
+from copista.daemon.journal.opening import read_journal
 from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -124,8 +127,9 @@ def test_a_large_scan_travels_in_chunks_and_its_layout_is_found(client, tmp_path
 
 
 def test_documents_outlast_a_copy_a_renaming_and_a_backup(client, start_daemon, tmp_path):
-    (line,) = store(client, box(0))
+    line, *unlabelled = store(client, box(0), box(1, x1=271), box(2, x1=271))
     client.teach_region(line.id, TEXTS[0])
+    image = client.get(unlabelled[0].id).image
     client.copy(copy := f"{client.hand}-copy")
     client.remove(labels=1)
     client.hand = copy
@@ -136,6 +140,11 @@ def test_documents_outlast_a_copy_a_renaming_and_a_backup(client, start_daemon, 
         later.scan(summary.document, tmp_path / "scan")
         assert (tmp_path / "scan").read_bytes() == printed()
         assert later.read_region(line.id).text == TEXTS[0]
+        # Only a labelled line's image is stored. The others are cut again, to the same pixels.
+        with closing(read_journal(tmp_path / "state")) as db:
+            assert not images.is_stored(db, images.identify(image))
+        assert later.get(unlabelled[0].id).image == image
+        assert later.wait(later.correct(unlabelled[1].id, TEXTS[2]).seq) == []
 
 
 def test_labels_from_a_checkpoint_file_are_replaced_by_teaching_their_page(client, tmp_path):

@@ -76,7 +76,7 @@ def test_a_summary_counts_what_is_confirmed_and_what_is_read(client, page):
     assert (summary.lines, summary.confirmed_lines, summary.read_lines) == (3, 1, 3)
     assert (summary.characters, summary.confirmed) == (21, 11)
     assert summary.errors == pytest.approx(read.errors * (1 + 3 / 7) / 2)
-    assert read.errors > 0
+    assert min(read.errors, summary.ink) > 0
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])

@@ -9,7 +9,7 @@ import pytest
 
 from copista.clients.client import Client
 from copista.daemon.handlers import labels
-from copista.daemon.journal import entries, images, schema
+from copista.daemon.journal import images, opening, schema, writes
 from copista.daemon.journal.hands import Policy
 from copista.daemon.journal.opening import find_damage, open_journal
 from copista.proto.errors import Refused, Unavailable
@@ -44,8 +44,8 @@ def test_no_flipped_bit_changes_a_label_or_an_entry_in_silence(tmp_path, draw):
     with closing(open_journal(tmp_path)) as db:
         for word in WORDS:
             teach = Teach(draw(word), word, author="ana", v=1, id=word)
-            act = partial(entries.label, teach, images.identify(teach.image), None)
-            entries.record(db, teach, Policy(True, 1, {}, 1), act)
+            act = partial(writes.label, teach, images.identify(teach.image), None)
+            writes.record(db, teach, Policy(True, 1, {}, 1), act)
     sound, content = served(tmp_path), (tmp_path / schema.FILE).read_bytes()
     with closing(open_journal(tmp_path)) as db:
         first = db.execute("SELECT max(rootpage) FROM sqlite_master WHERE name = 'journal'")
@@ -63,6 +63,17 @@ def test_no_flipped_bit_changes_a_label_or_an_entry_in_silence(tmp_path, draw):
         noticed += 1
         assert any(find_damage(folder, mendable=True)), place
     assert noticed > FLIPS // 10
+
+
+def test_a_large_journal_opens_without_its_pages_being_checked(tmp_path, monkeypatch):
+    with closing(open_journal(tmp_path)) as db:
+        db.execute("INSERT INTO removals VALUES ('h', 'line', 'page', NULL, NULL, 0, x'00', NULL)")
+    spoil(tmp_path, "removals", "cutouts", "1")
+    with pytest.raises(Unavailable, match="removed line"):
+        open_journal(tmp_path)
+    monkeypatch.setattr(opening, "QUICK_BYTES", 0)
+    open_journal(tmp_path).close()
+    assert any(find_damage(tmp_path, mendable=True))
 
 
 def test_a_changed_letter_is_named_and_mended_by_giving_the_text_again(daemon, client, draw, hand):

@@ -5,11 +5,11 @@ from functools import partial
 import msgspec
 import pytest
 
-from copista.daemon.journal import entries, hands, images, labels, reads
+from copista.daemon.journal import hands, images, labels, reads, writes
 from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.entries import Step
 from copista.daemon.journal.hands import Policy
 from copista.daemon.journal.opening import open_journal
-from copista.daemon.journal.steps import Step
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
@@ -23,7 +23,7 @@ def admit(db, read, policy):
 
 def label(db, write, policy):
     image = write.image and images.identify(write.image)
-    entries.record(db, write, policy, partial(entries.label, write, image, None))
+    writes.record(db, write, policy, partial(writes.label, write, image, None))
 
 
 def test_unlabelled_images_are_evicted_oldest_first_unless_kept(tmp_path, draw):
@@ -71,7 +71,7 @@ def test_a_retraction_is_one_forget_and_revives_only_other_authors_labels(tmp_pa
     with closing(open_journal(tmp_path)) as db:
         for variant, text, author in given:
             label(db, Teach(draw("on", variant), text, author=author, v=1, id=text), POLICY)
-        entry = entries.record(db, Retract("bob", v=1, id="r"), POLICY)
+        entry = writes.record(db, Retract("bob", v=1, id="r"), POLICY)
         (packed,) = db.execute("SELECT steps FROM entries WHERE id = 'r'").fetchone()
         forget, learn = msgspec.msgpack.decode(packed, type=list[Step])
         assert (entry.receipt.undone, entry.labels, len(forget.images)) == (4, 1, 2)
@@ -96,7 +96,7 @@ def test_a_durable_job_is_always_synced_and_a_failed_one_spares_its_group(tmp_pa
         return db.execute("PRAGMA synchronous").fetchone()[0]
 
     async def commit():
-        journal = Committer(open_journal(tmp_path))
+        journal = Committer(tmp_path)
         jobs = [journal.run(job, str(n), durable=n in (2, 5)) for n in range(6)]
         try:
             return await asyncio.gather(*jobs, return_exceptions=True)

@@ -10,7 +10,7 @@ import zmq
 
 from copista.clients.client import Client, Subscriber
 from copista.clients.place import Remote
-from copista.daemon.net import rights
+from copista.daemon.net import control
 from copista.proto import limits, messages
 from copista.proto.errors import Refused
 from copista.proto.keys import ClientKey, Keyring
@@ -131,9 +131,9 @@ def test_a_key_that_may_only_read_changes_no_page_and_nobodys_confirmation(
 
 def test_only_the_listed_types_need_less_than_the_highest_right():
     types = {kind.__struct_config__.tag for kind in get_args(messages.Request)}
-    assert rights.NEEDED.keys() <= types
-    assert {"restore", "configure", "remove", "upload"} <= types - rights.NEEDED.keys()
-    assert code(rights.check, messages.Message(v=1, id="new"), "teach") == "forbidden"
+    assert control.NEEDED.keys() <= types
+    assert {"restore", "configure", "remove", "upload"} <= types - control.NEEDED.keys()
+    assert code(control.check_right, messages.Message(v=1, id="new"), "teach") == "forbidden"
 
 
 def test_a_stranger_is_turned_away_even_knowing_the_daemons_key(daemon, tmp_path):
@@ -188,7 +188,8 @@ def test_prometheus_gets_each_hands_figures(daemon, client, draw):
     client.teach(draw("on"), "on")
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(f"http://127.0.0.1:{daemon.port + 2}/metrics") as page:
-        assert f'copista_labels{{hand="{client.hand}"}} 1.0' in page.read().decode()
+        assert f'copista_labels{{hand="{client.hand}"}} 1.0' in (text := page.read().decode())
+    assert f'copista_events_total{{hand="{client.hand}",type="drift"}} 0.0' in text
 
 
 def test_a_curve_publisher_is_followed_past_an_oversized_frame(
@@ -209,3 +210,15 @@ def test_a_curve_publisher_is_followed_past_an_oversized_frame(
             pass
         publisher.send_multipart([b"", pack("nothing", id="after")])
         assert events.receive(60)["id"] == "after"
+
+
+def test_an_endpoint_may_be_ipv6(start_daemon, tmp_path):
+    try:
+        with socket.create_server(("::1", 0), family=socket.AF_INET6):
+            port = free_ports(2)
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    daemon = start_daemon(tmp_path / "state", config=f'tcp = {{ host = "::1", port = {port} }}')
+    Keyring(daemon.folder).add("ana", "read", tmp_path / "key")
+    with Client(endpoint=f"tcp://[::1]:{port}", key=tmp_path / "key") as client:
+        assert client.status().hands == {}

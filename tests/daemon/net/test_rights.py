@@ -1,6 +1,6 @@
 import pytest
 
-from copista.daemon.net import rights
+from copista.daemon.net import control
 from copista.proto import messages
 from copista.proto.errors import Refused
 
@@ -26,7 +26,7 @@ HEAD = {"v": 1, "id": "a"}
     ],
 )
 def test_a_message_needs_its_right_and_no_higher(message, needed):
-    rights.check(message, needed)
-    for lower in rights.RIGHTS[: rights.RIGHTS.index(needed)]:
+    control.check_right(message, needed)
+    for lower in control.RIGHTS[: control.RIGHTS.index(needed)]:
         with pytest.raises(Refused, match=f"may {needed};"):
-            rights.check(message, lower)
+            control.check_right(message, lower)
