@@ -109,7 +109,7 @@ def read(client: Client, questions: list[Sample], **options: Any) -> list[Transc
             raise outcome
         if outcome.confirmed:
             raise RuntimeError(f"{sample.path} was taught, so it cannot be a test")
-        reads.append(outcome)
+        readings.append(outcome)
     return readings
 
 

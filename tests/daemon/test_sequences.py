@@ -91,10 +91,10 @@ class Work:
             self._note(row, self.removals[row])
 
     def undo(self):
-        for row, typed in self._pick([*self.done[-6:], *self.regions.items()]):
+        for row, typed in self._pick([*self.done[-6:], *self.removals.items()]):
             before = self.rows, self.label(row)
             self.stacks[row] = [each for each in self.stacks[row] if each is not typed]
-            if self.regions.get(row) is typed:
+            if self.removals.get(row) is typed:
                 del self.removals[row]
             assert self.client.undo(typed.id).changed == (before != (self.rows, self.label(row)))
 
@@ -105,7 +105,7 @@ class Work:
     def restore(self):
         for name, stacks, removals, was_drawn in self._pick(self.checkpoints):
             self.client.restore(name)
-            later = {} if was_drawn else {r: t for r, t in self.regions.items() if r >= FILED}
+            later = {} if was_drawn else {r: t for r, t in self.removals.items() if r >= FILED}
             self.stacks, self.removals = [*map(list, stacks)], removals | later
 
     def check(self):
