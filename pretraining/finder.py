@@ -15,17 +15,21 @@ from torch import Tensor, nn
 
 from copista.learner.arrays import Floats
 from copista.learner.network.layers import Layer
-from copista.learner.network.page import STRIDE, channels
+from copista.learner.network.finder import STRIDE, channels
 from pretraining.descent import descend
+from pretraining.forms import form
 from pretraining.pages import table
 from pretraining.reader import Block
+from pretraining.synthetic import Scribes
 
-STEPS = 2_400
+STEPS = 3_000
 CROP, BATCH = 320, 5
 WIDTHS = (16, 32, 48, 80)
 """Channels at strides 2, 4, 8 and 16."""
 FAVOURED = {"cursive": 2.0, "tables": 3.0}
 """What multiplies a source's share, by a word of its script."""
+FORMS = 0.25
+"""The share of crops that come from made-up pages."""
 SIDEWAYS = 0.1
 """The share of crops that are turned on their side, as marginal notes are."""
 
@@ -63,7 +67,8 @@ def train(work: Path, steps: int, weights: Path) -> None:
     model = Finder().to(memory_format=torch.channels_last)
 
     def losses(done: int) -> Iterator[Tensor]:
-        crops = _crops(sqlite3.connect(work / "pages.db"), np.random.default_rng(done))
+        db, scribes = sqlite3.connect(work / "pages.db"), Scribes(work / "fonts")
+        crops = _crops(db, scribes, np.random.default_rng(done))
         while True:
             pages, marks = map(np.stack, zip(*(next(crops) for _ in range(BATCH)), strict=True))
             x = torch.from_numpy(pages).contiguous(memory_format=torch.channels_last)
@@ -89,7 +94,9 @@ def _loss(logits: Tensor, marks: Tensor) -> Tensor:
     return 4 * nn.functional.binary_cross_entropy_with_logits(logits, marks) + 1 - dice.mean()
 
 
-def _crops(db: sqlite3.Connection, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
+def _crops(
+    db: sqlite3.Connection, scribes: Scribes, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Floats]]:
     rows = db.execute("SELECT rowid, repository FROM pages WHERE baselines != '[]'").fetchall()
     sizes = Counter(repository for _, repository in rows)
     favour = {
@@ -98,6 +105,9 @@ def _crops(db: sqlite3.Connection, rng: np.random.Generator) -> Iterator[tuple[F
     }
     reached = np.cumsum([favour[repository] * sizes[repository] ** -0.4 for _, repository in rows])
     while True:
+        if rng.random() < FORMS and (made := form(scribes, rng))[1]:
+            yield _crop(*made, rng)
+            continue
         key, _ = rows[np.searchsorted(reached, rng.random() * reached[-1])]
         query = "SELECT image, baselines FROM pages WHERE rowid = ?"
         image, baselines = db.execute(query, (key,)).fetchone()

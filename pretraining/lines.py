@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from copista.learner.arrays import Bytes, Floats
 from copista.learner.network import strip
@@ -18,6 +18,8 @@ from pretraining.transcripts import cleaned
 
 SYNTHETIC = 0.24
 """The share of lines that fonts write."""
+MISMEASURED = 0.2
+"""The share of lines that get too much slant and spread, as long flourishes make them seem."""
 FAVOURED = {"cursive": 2.0, "present-day": 1.5, "spa": 2.5, "eng": 1.5}
 """What multiplies a source's share, by a word of its script or its language."""
 ROW_WIDTH = 1_024
@@ -74,9 +76,11 @@ class Lines:
             grey = self._image(key)
         if (ink := strip.ink_of(self._worn(grey, len(text), rng))) is None:
             return None
-        pixels = strip.distorted(
-            ink, _build(ink, text), rng, 1.35 if synthetic and not easy else 1.0
-        ).pixels
+        build = _build(ink, text)
+        if rng.random() < MISMEASURED:
+            lean, size = np.abs(rng.normal(0, [0.18, 0.16]))
+            build = build._replace(slant=build.slant + lean, spread=build.spread * np.exp(size))
+        pixels = strip.distorted(ink, build, rng, 1.35 if synthetic and not easy else 1.0).pixels
         if not (len(text) + 2) * strip.FRAME < pixels.shape[1] <= ROW_WIDTH:
             return None
         return strip.holed(pixels, rng) / np.float32(255), text
@@ -97,6 +101,8 @@ class Lines:
         if rng.random() < 0.05:  # A rule, or an underline.
             y = int(height * rng.uniform(0.6, 0.85))
             grey[y : y + 2] = grey[y : y + 2] * rng.uniform(0.4, 0.8)
+        if rng.random() < 0.15:
+            grey = _flourished(grey, rng)
         wear = rng.random()
         if wear < 0.14 and (scale := rng.uniform(7, 14) * characters / width) < 1:
             size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -110,6 +116,22 @@ class Lines:
                 (235 - (255 - grey) * rng.uniform(0.4, 0.7) + grain).clip(0, 255).astype(np.uint8)
             )
         return grey
+
+
+def _flourished(grey: Bytes, rng: np.random.Generator) -> Bytes:
+    """Crossed by loops and long strokes that come from the lines above and below."""
+    height, width = grey.shape
+    image, ink = Image.fromarray(grey), np.percentile(grey[::2, ::2], 3)
+    for _ in range(1 + rng.poisson(width / height / 5)):
+        start = rng.uniform(0, width), height * rng.integers(2)
+        turns = np.add(start, np.cumsum(rng.normal(0, [1.1, 0.45], (3, 2)) * height, axis=0))
+        t = np.linspace(0, 1, 20)[:, None]
+        curve = (1 - t) ** 3 * start + np.hstack(
+            [3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3]
+        ) @ turns
+        shade = int(ink + rng.uniform(0, 0.5) * (int(grey.max()) - ink))
+        ImageDraw.Draw(image).line(curve.ravel().tolist(), shade, int(rng.integers(1, 3)))
+    return np.minimum(grey, image)
 
 
 def _build(ink: strip.Ink, text: str) -> strip.Build:

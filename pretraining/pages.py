@@ -23,7 +23,7 @@ from copista.clients.formats.model import Line, Size
 from copista.clients.formats.page_reader import PageDocument
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import crop_lines
-from copista.learner.network.page import PAGE_PIXELS
+from copista.learner.network.finder import PAGE_PIXELS
 
 CHARACTER_WIDTH = 22
 """Pixels to a character in a kept line, unless the scan has fewer."""

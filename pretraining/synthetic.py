@@ -53,11 +53,11 @@ class Scribes:
         language = rng.choice(list(LANGUAGES), p=list(LANGUAGES.values()))
         words: list[str] = []
         while len(words) < count:
-            if set(word := self._word(language, rng)) <= face.characters and _is_plain(word):
+            if set(word := self.word(language, rng)) <= face.characters and _is_plain(word):
                 words.append(word)
         return _drawn(words, face.font, rng), unicodedata.normalize("NFD", " ".join(words))
 
-    def _word(self, language: str, rng: np.random.Generator) -> str:
+    def word(self, language: str, rng: np.random.Generator) -> str:
         words, reached = self._words[language]
         word, style = words[np.searchsorted(reached, rng.random())], rng.random()
         if style < 0.04:

@@ -10,8 +10,9 @@ from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import find_ink
-from copista.learner.layout.cleaning import find_ruling
 from copista.learner.layout.page import Line, Point
+from copista.learner.layout.polarity import positive
+from copista.learner.layout.rules import find_ruling
 
 STROKE_PITCH = 30.0
 """Pixels from one stroke to the next along a page's lines, once cropped."""
@@ -54,7 +55,7 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
 
     Unless a `scale` is given, it is the one that brings the page's writing to a standard size.
     """
-    page = Image.fromarray(grey)
+    page = Image.fromarray(positive(grey))
     baselines = [_points(line.baseline, page) for line in lines]
     polygons = [_polygon(_points(line.polygon, page)) for line in lines]
     spacing = _spacing(baselines) if any(polygon is None for polygon in polygons) else 0.0
@@ -123,6 +124,8 @@ def _band(baseline: Doubles, spacing: float) -> Doubles | None:
 def _axes(polygon: Doubles, baseline: Doubles) -> Doubles:
     """Rows (2, 2): the unit vectors along the writing and down from it."""
     along = _direction(baseline)
+    if along is not None and _is_inverted(polygon, baseline, along):
+        along = -along
     if along is None:
         # The slope at which the polygon is thinnest, with ties going to level.
         angles = np.radians(sorted(np.arange(-30, 30.1, 0.25), key=abs))
@@ -131,6 +134,17 @@ def _axes(polygon: Doubles, baseline: Doubles) -> Doubles:
         angle = angles[heights.argmin()] if elongated else 0.0
         along = np.array([np.cos(angle), np.sin(angle)])
     return np.array([along, [-along[1], along[0]]])
+
+
+def _is_inverted(polygon: Doubles, baseline: Doubles, along: Doubles) -> bool:
+    """Whether a baseline from the right was meant so: its line then hangs under it."""
+    if (baseline[-1] - baseline[0]) @ along > 0:
+        return False
+    axes = np.array([along, [-along[1], along[0]]]).T
+    (x, y), (u, v) = (polygon @ axes).T, (baseline[::-1] @ axes).T
+    depth = y - np.interp(x, u, v)
+    steps, later = np.roll(x, -1) - x, np.roll(depth, -1)
+    return bool((steps @ (depth**2 + depth * later + later**2)) * (steps @ (depth + later)) > 0)
 
 
 def _scale(crops: Iterable[Crop | None]) -> float:

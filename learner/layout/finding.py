@@ -1,67 +1,153 @@
 """A page scan to its blocks and lines."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from copista.learner.imaging.decoding import Grey
-from copista.learner.layout.columns import find_columns
+from copista.learner.layout.baselines import joined
+from copista.learner.layout.clutter import facing_page, without_scraps
+from copista.learner.layout.columns import Lines, find_columns
 from copista.learner.layout.page import Block, Line
-from copista.learner.layout.ridges import Ridge, find_ridges
-from copista.learner.layout.seams import outline
-from copista.learner.layout.sheet import PITCH, make_sheet
+from copista.learner.layout.polarity import positive
+from copista.learner.layout.rules import Border, find_rules, rule_marks
+from copista.learner.layout.seams import chart, outline
+from copista.learner.layout.sheet import Sheet, make_sheet
+from copista.learner.layout.sideways import find_notes
+from copista.learner.layout.tables import Table, are_abreast, find_table, is_repeated
 
-APART = 2.5 * PITCH
-"""Lines further apart than this belong to different notes."""
-SHORT = 3.5 * PITCH
-"""Writing no longer than this, apart from the text, is a folio number, a catchword or a stain."""
+APART = 2.5
+"""Lines that lie more pitches apart than this belong to different notes."""
+SHORT = 3.5
+"""Writing of no more pitches than this, apart from the text, is a folio number or a catchword."""
+MOST_PIECES = 5_000
+"""The longest pieces of a sheet that are kept. A full newspaper page has about 2,000."""
+
+
+class _Group(NamedTuple):
+    kind: Literal["body", "margin"]
+    lines: Lines
+    cell: tuple[int, int] | None = None
 
 
 def find_layout(grey: Grey) -> list[Block]:
-    """The columns of a page in reading order, and then its marginal notes."""
-    sheet = make_sheet(grey)
-    if sheet is None:
-        return []
-    bodies, notes = [], []
-    for area, margin in find_columns(sheet.strokes):
-        ridges, corner = find_ridges(sheet.strokes[area]), (area[1].start, area[0].start)
-        groups = _groups(ridges)
-        body: list[Line] = []
+    """The columns and cells of a page in reading order, and then its marginal notes.
+
+    Baselines run the way that a line of Latin script would be written, whichever way up it lies.
+    """
+    sheet = make_sheet(positive(grey))
+    return [] if sheet is None else list(_Page(sheet).blocks())
+
+
+class _Page:
+    """Arranges a sheet's baselines, measured in pitches."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.pitch = sheet, sheet.pitch
+        self.upright = rule_marks(sheet.dark, self.pitch)
+
+    def blocks(self) -> Iterator[Block]:
+        longest = sorted(self.sheet.baselines, key=lambda line: -line.length)[:MOST_PIECES]
+        level = [line.scaled(1 / self.pitch) for line in longest]
+        ink = self.sheet.ink & ~self.upright
+        notes, level = find_notes(self.sheet, ink, without_scraps(level, self.sheet))
+        groups = [group for page in self._arranged(self._own(level)) for group in page]
+        groups += [_Group("margin", note) for note in notes]
+        if all(group.kind == "margin" for group in groups):  # Notes need a text to stand beside.
+            groups = [group._replace(kind="body") for group in groups]
+        drawn = {line: line.scaled(self.pitch) for group in groups for line in group.lines}
+        marks = chart(ink, drawn.values())
+        for kind, baselines, cell in sorted(groups, key=lambda group: group.kind == "margin"):
+            lines = []
+            for baseline in map(drawn.__getitem__, baselines):
+                if (polygon := outline(marks, baseline, self.pitch)) is not None:
+                    lines.append(Line(*map(self.sheet.to_scan, (polygon, baseline.points))))
+            if lines := [line for line in lines if len(line.polygon) > 3 and line.baseline[1:]]:
+                points = np.concatenate([line.polygon for line in lines])
+                hull = points[ConvexHull(points, qhull_options="QJ").vertices]
+                yield Block(kind, tuple((x, y) for x, y in hull.tolist()), tuple(lines), cell)
+
+    def _arranged(self, pieces: Lines) -> Iterator[Iterator[_Group]]:
+        """One table that spans the sheet, or else each of its pages."""
+        whole = self._table(pieces)
+        halves = self._halves(pieces)
+        tables = [self._table(half) for half in halves]
+        if whole and not (halves and _are_apart(halves, tables)):
+            yield _cells(whole)
+        elif any(tables):
+            for half, table in zip(halves, tables, strict=True):
+                yield _cells(table) if table else _prose(half)
+        else:
+            yield _prose(pieces)
+
+    def _halves(self, pieces: Lines) -> list[Lines]:
+        """The two pages of a spread: what lies either side of a gap near a wide sheet's middle."""
+        height, across = np.divide(self.sheet.grey.shape, self.pitch)
+        if across < height or not pieces:
+            return []
+        x = np.linspace(0.4, 0.6, 41) * across
+        left, right = np.array([(piece.left, piece.right) for piece in pieces]).T[:, :, None]
+        clearance = np.maximum(left - x, x - right).min(axis=0)
+        fold = x[clearance.argmax()]
+        halves = [[p for p in pieces if p.x < fold], [p for p in pieces if p.x >= fold]]
+        return halves if clearance.max() > 0.5 and all(halves) else []
+
+    def _table(self, pieces: Lines) -> Table | None:
+        if not pieces:
+            return None
+        (left, top), (right, bottom) = np.quantile(
+            np.concatenate([piece.points for piece in pieces]), [0.01, 0.99], axis=0
+        )
+        upright = find_rules(self.upright, self.pitch, top - 1, bottom)
+        return find_table(pieces, upright, lambda: self._level_rules(left, right))
+
+    def _level_rules(self, left: float, right: float) -> list[Border]:
+        return find_rules(rule_marks(self.sheet.dark.T, self.pitch), self.pitch, left, right)
+
+    def _own(self, pieces: Lines) -> Lines:
+        """Less the facing page. A table's outer column may lie as close to the edge as that."""
+        strip, rest = facing_page(pieces, self.sheet)
+        return pieces if strip and are_abreast(strip, rest) and self._table(rest) else rest
+
+
+def _are_apart(halves: list[Lines], tables: list[Table | None]) -> bool:
+    """Whether two pages have no rows in common, or are the same form twice."""
+    left, right = tables
+    if left and right and is_repeated(left, right):
+        return True
+    return not are_abreast(*halves)
+
+
+def _cells(table: Table) -> Iterator[_Group]:
+    yield from _prose(table.above)
+    yield from (_Group("body", lines, cell) for cell, lines in table.cells.items())
+    yield from _prose(table.below)
+
+
+def _prose(pieces: Lines) -> Iterator[_Group]:
+    for column, margin in find_columns(pieces):
+        groups, body = _groups(joined(column)), []
         for k, group in enumerate(groups):
-            outlines = (outline(sheet.writing[area], ridge, ridges) for ridge in group)
-            lines = [Line(*(sheet.to_scan(path + corner) for path in paths)) for paths in outlines]
-            lines = [line for line in lines if len(line.polygon) > 3 and len(line.baseline) > 1]
             beyond = not (any(map(_is_text, groups[: k + 1])) and any(map(_is_text, groups[k:])))
             if margin or beyond:
-                notes.append(lines)
+                yield _Group("margin", group)
             else:
-                body += lines
-        bodies.append(body)
-    if not any(bodies):  # Notes need a text to stand beside.
-        bodies, notes = notes, []
-    return _blocks("body", bodies) + _blocks("margin", notes)
+                body += group
+        if body:
+            yield _Group("body", body)
 
 
-def _groups(ridges: Sequence[Ridge]) -> list[list[Ridge]]:
+def _groups(lines: Lines) -> list[Lines]:
     """A column's lines, parted where they lie far apart."""
-    groups: list[list[Ridge]] = []
-    for ridge in ridges:
-        if not groups or (ridge.centres - groups[-1][-1].centres)[ridge.start] > APART:
+    groups: list[Lines] = []
+    for line in lines:
+        if not groups or line.y - groups[-1][-1].y > APART:
             groups.append([])
-        groups[-1].append(ridge)
+        groups[-1].append(line)
     return groups
 
 
-def _is_text(group: Sequence[Ridge]) -> bool:
-    return len(group) > 2 or any(ridge.end - ridge.start > SHORT for ridge in group)
-
-
-def _blocks(kind: Literal["body", "margin"], groups: Sequence[Sequence[Line]]) -> list[Block]:
-    blocks = []
-    for lines in filter(None, groups):
-        points = np.concatenate([line.polygon for line in lines])
-        hull = points[ConvexHull(points, qhull_options="QJ").vertices]
-        blocks.append(Block(kind, tuple((x, y) for x, y in hull.tolist()), tuple(lines)))
-    return blocks
+def _is_text(group: Lines) -> bool:
+    return len(group) > 2 or any(line.length > SHORT for line in group)

@@ -1,70 +1,102 @@
-"""A line's centre to its polygon and baseline, by seams that wind between it and its neighbours."""
+"""A baseline to its polygon, by seams that wind between the line and its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from copista.learner.arrays import Array, Floats, Ints, compiled
-from copista.learner.layout.ridges import CORE, Ridge, along
-from copista.learner.layout.sheet import PITCH
+from copista.learner.arrays import Array, Bytes, Doubles, Floats, Ints, compiled
+from copista.learner.layout.bands import band
+from copista.learner.layout.baselines import Baseline
+from copista.learner.layout.rules import straight
 
-REACH = 3 * PITCH // 2
-"""Rows from a centre to where its neighbour is taken to be, if it has none."""
-PULL = 0.25
+REACH = 1.4
+"""Pitches from a line's centre to where its neighbour is taken to be, if it has none."""
+CORE = 0.25
+"""Pitches either side of the centre that always belong to the line."""
+CLEARANCE = 0.125
+"""Pitches of paper that a polygon keeps round its ink."""
+OVERHANG = 0.5
+"""Pitches by which a line's first and last letters may pass the ends of its baseline."""
+CORNERS = 0.16
+"""Pitches between a polygon's corners, at the least."""
+PULL = 0.5
 """What it costs a seam to run along a line's centre, where a pixel of ink costs 1."""
 CLIMB = 0.01
 """What it costs to move by one row."""
-CLEARANCE = PITCH // 8
-"""Pixels of paper that a polygon keeps round its ink."""
-OVERHANG = PITCH // 2
-"""Columns by which a leaning stroke may pass the end of its line."""
+INK, BASELINE = 1, 2
+"""The bits of a chart."""
 
 
-def outline(writing: Array, ridge: Ridge, ridges: Sequence[Ridge]) -> tuple[Array, Array]:
-    """The polygon (n, 2) and the baseline (m, 2) of one of a column's ridges."""
-    span = slice(max(0, ridge.start - OVERHANG), min(ridge.end + OVERHANG, writing.shape[1]))
-    x, centres = np.arange(span.start, span.stop), np.rint(ridge.centres[span])
-    ink = along(writing[:, span], centres, REACH)
-    cost = ndimage.gaussian_filter(ink.astype(np.float32), 0.8)
-    offsets = np.array(
-        [
-            np.where((x >= other.start) & (x < other.end), other.centres[span] - centres, 0)
-            for other in ridges
-        ]
+def chart(ink: Array, baselines: Iterable[Baseline]) -> Bytes:
+    """A sheet's ink and baselines in one image."""
+    drawn = Image.new("L", ink.shape[::-1])
+    for line in baselines:
+        ImageDraw.Draw(drawn).line(line.points.ravel().tolist(), BASELINE, 2)
+    return np.asarray(np.asarray(drawn) | ink)
+
+
+def outline(sheet: Bytes, line: Baseline, pitch: float) -> Doubles | None:
+    """The polygon (n, 2) of a baseline on a `chart`, unless it has no ink."""
+    reach, core, overhang = (round(share * pitch) for share in (REACH, CORE, OVERHANG))
+    rows = (band(sheet, line, -pitch / 2, 0)[0] & INK).mean(axis=1)
+    if not rows.any():
+        return None
+    rise = round(np.average(np.arange(len(rows))[::-1], weights=rows**2))
+    pixels, places = band(sheet, line, -reach - rise, reach + rise, overhang)
+    ink = (pixels[: 2 * reach + 1] & INK) > 0
+    ink &= ~straight(ndimage.maximum_filter1d(ink, 2, axis=0), 3 * pitch, axis=1) | (
+        np.abs(np.arange(-reach, reach + 1))[:, None] <= core
     )
-    up = _side(cost[REACH::-1], ink[REACH::-1], -offsets)
-    down = _side(cost[REACH:], ink[REACH:], offsets)
-    rows = np.arange(-REACH, REACH + 1)[:, None]
-    own = ink & (rows >= -up) & (rows <= down)
-    # Past the ends, only strokes that come from the line itself belong to it.
-    within = own & (x >= ridge.start) & (x < ridge.end)
-    inked = np.flatnonzero(ndimage.binary_propagation(within, np.ones((3, 3)), own).any(axis=0))
-    first, last = (inked[0], inked[-1]) if len(inked) else (0, len(x))
-    kept = slice(max(0, first - CLEARANCE // 2), last + CLEARANCE // 2 + 1)
-    top, bottom, base = (
-        np.column_stack([x, y])[kept]
-        for y in (centres - up, centres + down, ridge.centres[span] + _foot(own))
+    centres = (pixels[rise : 2 * reach + rise + 1] & BASELINE) > 0
+    cost = ndimage.gaussian_filter(ink.astype(np.float32), 0.7)
+    up, down = (
+        _side(cost[half], ink[half], centres[half], pitch)
+        for half in (np.s_[reach::-1], np.s_[reach:])
     )
-    return np.concatenate([top, bottom[::-1]]), base
+    depths = np.arange(-reach, reach + 1)[:, None]
+    own = ink & (depths >= -up) & (depths <= down)
+    first, last = _ends(own, centres[reach - core : reach + core + 1].any(axis=0), overhang)
+    first, last = max(first - core // 3, 0), min(last + core // 3, len(up) - 1)
+    x = np.linspace(first, last, round((last - first) / (CORNERS * pitch)) + 2).astype(int)
+    top, bottom = (_corners(x, depths[x]) for depths in (-up, down))
+    return np.concatenate(
+        [places[reach - up[top], top], places[reach + down[bottom], bottom][::-1]]
+    )
 
 
-def _side(cost: Array, ink: Array, offsets: Array) -> Array:
-    """How far a line reaches on one side. Rows count outwards, to the other lines' `offsets`."""
-    neighbour = np.where(offsets > CORE, offsets, REACH).min(axis=0).clip(max=REACH)
-    rows = np.arange(len(cost))[:, None]
+def _corners(x: Array, depths: Array) -> Array:
+    """The columns at which a side turns, and enough others to follow a curved baseline."""
+    turns = np.diff(depths, 2, prepend=-np.inf, append=-np.inf) != 0
+    turns[::8] = True
+    return np.asarray(x[turns])
+
+
+def _side(cost: Array, ink: Array, centres: Array, pitch: float) -> Array:
+    """How far a line reaches on one side. Rows count outwards, to the other lines' `centres`."""
+    rows, core = np.arange(len(cost))[:, None], round(CORE * pitch)
+    neighbour = np.where(centres & (rows > 1.5 * core), rows, len(rows) - 1).min(axis=0)
+    neighbour = ndimage.minimum_filter1d(neighbour, round(pitch) | 1)
     price = cost + PULL * np.abs(2 * rows / neighbour - 1) ** 3
-    price[(rows < CORE // 2) | (rows > neighbour)] = 100
+    price[(rows < core // 2) | (rows > neighbour)] = 100
     seam = cheapest_seam(np.ascontiguousarray(price.T, np.float32))
     # Hugging the ink leaves out the rules and stains that lie between the lines.
-    furthest = (rows * (ink & (rows <= seam))).max(axis=0).clip(min=CORE)
-    return np.asarray(np.minimum(seam, ndimage.maximum_filter1d(furthest, PITCH // 2) + CLEARANCE))
+    furthest = (rows * (ink & (rows <= seam))).max(axis=0).clip(min=core)
+    hugging = ndimage.maximum_filter1d(furthest, 2 * core + 1) + round(CLEARANCE * pitch)
+    return np.asarray(np.minimum(seam, hugging))
 
 
-def _foot(ink: Array) -> int:
-    """Rows from the centre of a straightened line down to where its ink thins fastest."""
-    slope = ndimage.gaussian_filter1d(ink.sum(axis=1, dtype=float), 1.0, order=1)
-    return int(slope[REACH : REACH + PITCH // 2].argmin())
+def _ends(own: Array, lined: Array, overhang: int) -> tuple[int, int]:
+    """Past a baseline's ends, a line has the strokes that come from it, up to the next baseline."""
+    within, allowed = np.zeros((2, own.shape[1]), bool)
+    within[overhang : len(within) - overhang] = True
+    pieces, _ = ndimage.label(~lined | ndimage.maximum_filter1d(within, 5))
+    allowed[pieces == pieces[overhang]] = True
+    strokes, _ = ndimage.label(own & allowed, np.ones((3, 3)))
+    reached = np.isin(strokes, strokes[own & within]) & own & allowed
+    inked = np.flatnonzero(reached.any(axis=0) | within)
+    return int(inked[0]), int(inked[-1])
 
 
 @compiled

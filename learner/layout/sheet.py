@@ -1,99 +1,154 @@
-"""A scan to a sheet: a small, level copy whose lines lie a standard distance apart."""
+"""A scan to a sheet: a small copy, level and the right way up, with its baselines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage, signal
-from skimage.measure import approximate_polygon
+from skimage.filters import threshold_otsu
 
-from copista.learner.arrays import Array, Doubles
+from copista.learner.arrays import Array, Bytes, Doubles
 from copista.learner.imaging.decoding import Grey
-from copista.learner.layout.cleaning import find_marks, find_writing, straight
+from copista.learner.imaging.ink import LEAST_CONTRAST, darkness, stroke_width
+from copista.learner.layout.bands import band
+from copista.learner.layout.baselines import Baseline, trace
+from copista.learner.layout.legibility import is_upside_down
 from copista.learner.layout.page import Point
-from copista.learner.layout.thesis import find_skew, runs
+from copista.learner.network import finder
 
-PITCH = 32
-"""Rows from one line of a sheet to the next."""
-SURVEY = 1400
-"""The longer side, in pixels, of the copy on which skew and pitch are measured."""
-LONGEST = 3200
-"""The most pixels that a sheet's longer side has before it is turned."""
-LEAST_PITCH = 6
-"""Pixels of the survey."""
-STRIPS = 10
-"""Pitch is measured in this many upright strips, as lines slope and columns do not align."""
+PITCHES, BEST = (15, 56), (22, 36)
+"""Pixels from line to line at which the finder does well, and at which it does best."""
+BROADEST = 4
+"""Pixels across a stroke at first sight. More would mean that the image is a part of a page."""
+MOST_PIXELS, LONGEST = 6_000_000, 5_000
+"""Of a sheet before it is turned."""
+PLAINLY_LEVEL, TURNING = 0.17, 1.4
+"""A scan whose lines reach across less than this share of it is also tried on its side, and taken
+so if they are then this many times as long."""
+SKEW = 2.5
+"""Degrees of slope for which a sheet is drawn again."""
+LOOSEST, USUAL = 5.0, 4.0
+"""Heights of a small letter in a pitch: the most that is believed, and that of a lone line."""
+STROKE = 0.55
+"""The share of Otsu's threshold down to which darkness is ink."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Where a page has writing, and the way back to its scan."""
-
-    strokes: Array
-    writing: Array
-    """The strokes with their hairlines."""
+    grey: Bytes
+    baselines: list[Baseline]
+    """In its pixels."""
+    degrees: float
+    zoom: float
     placement: Doubles
     """Shape (2, 3): takes (x, y, 1) here to (x, y) on the scan."""
     scan_size: tuple[int, int]
 
+    @cached_property
+    def dark(self) -> Bytes:
+        return darkness(self.grey, finder.PAPER_WINDOW)
+
+    @cached_property
+    def ink(self) -> Array:
+        near = np.hstack([band(self.dark, line, -self.pitch / 2, 0)[0] for line in self.longest])
+        return np.asarray(self.dark > STROKE * max(threshold_otsu(near), 255 * LEAST_CONTRAST))
+
+    @cached_property
+    def longest(self) -> list[Baseline]:
+        return sorted(self.baselines, key=lambda line: -line.length)[:12]
+
+    @property
+    def reach(self) -> float:
+        """The mean length of its five longest baselines."""
+        return sum(line.length for line in self.longest[:5]) / 5
+
+    @cached_property
+    def pitch(self) -> float:
+        """Pixels from one line to the next, or what they would be if lines lay at their usual."""
+        near = np.hstack([band(self.dark, line, -48, 4)[0] for line in self.longest])
+        rows = np.abs(np.diff(near.astype(float))).mean(axis=1)  # Strokes count, and rules do not.
+        rows = rows[::-1] - rows.min()
+        top = int(rows[:12].argmax())
+        height = max(top + int(np.argmax(rows[top:] <= 0.4 * rows[top])) - 2, 3)
+        spacing = _spacing(self.baselines)
+        return min(spacing, LOOSEST * height) if spacing else USUAL * height
+
     def to_scan(self, points: Array) -> tuple[Point, ...]:
-        """A path (n, 2) on the scan, without the points that add nothing to its shape."""
-        there = approximate_polygon(points + 0.5, 0.8) @ self.placement[:, :2].T
-        there = np.rint(there + self.placement[:, 2]).clip(0, np.array(self.scan_size) - 1)
-        return tuple(dict.fromkeys((x, y) for x, y in there.astype(int).tolist()))
+        """A path (n, 2) in the scan's own pixels."""
+        there = np.rint(self.on_scan(points)).clip(0, np.array(self.scan_size) - 1).astype(int)
+        return tuple(dict.fromkeys((x, y) for x, y in there.tolist()))
+
+    def on_scan(self, points: Array) -> Doubles:
+        return np.asarray(points @ self.placement[:, :2].T + self.placement[:, 2])
 
 
 def make_sheet(grey: Grey) -> Sheet | None:
-    """The sheet of a scan, or `None` if it is blank."""
+    """The sheet of a scan, or `None` if it has no writing."""
     scan = Image.fromarray(grey)
-    zoom = min(1.0, SURVEY / max(scan.size))
-    marks, _, _ = find_marks(np.asarray(_resized(scan, zoom)), SURVEY // 90)
-    marks &= ~straight(marks, SURVEY // 16, axis=0) & ~straight(marks, SURVEY // 10, axis=1)
-    if not marks.any():
-        return None
-    skew = find_skew(marks)
-    level = np.asarray(Image.fromarray(marks).rotate(skew, expand=True))
-    zoom = min(zoom * PITCH / find_pitch(level), LONGEST / max(scan.size))
+    zoom = _within_limits(scan, np.sqrt(finder.PAGE_PIXELS / grey.size))
     small = _resized(scan, zoom)
-    turned, placement = _turned(small, skew)
+    if (stroke := stroke_width(np.array(small))) > BROADEST:
+        small = _resized(scan, zoom := zoom * BROADEST / stroke)
+    sheet = _drawn(scan, small, 0.0, zoom)
+    if sheet.reach < PLAINLY_LEVEL * small.width:
+        turned = _drawn(scan, small, 90.0, zoom)
+        sheet = turned if turned.reach > TURNING * sheet.reach else sheet
+    for _ in range(2):
+        if not sheet.baselines:
+            return None
+        degrees, zoom = _slope(sheet.baselines), sheet.zoom
+        if not PITCHES[0] <= sheet.pitch <= PITCHES[1]:
+            zoom = _within_limits(scan, zoom * np.clip(sheet.pitch, *BEST) / sheet.pitch)
+        if abs(degrees) < SKEW and abs(np.log(zoom / sheet.zoom)) < 0.2:
+            break
+        small = small if zoom == sheet.zoom else _resized(scan, zoom)
+        degrees += sheet.degrees
+        square = 90.0 * round(degrees / 90)
+        sheet = _drawn(scan, small, square if abs(degrees - square) < SKEW else degrees, zoom)
+    if sheet.baselines:
+        given = np.cos(np.radians(sheet.degrees))
+        if is_upside_down(sheet.grey, sheet.longest, sheet.pitch, given):
+            sheet = _drawn(scan, small, sheet.degrees + 180, sheet.zoom)
+    return sheet if sheet.baselines else None
+
+
+def _drawn(scan: Image.Image, small: Image.Image, degrees: float, zoom: float) -> Sheet:
+    """Corners that the scan does not fill are black, as its border might be."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    turn = np.array([[cos, -sin], [sin, cos]]).round(9)
+    width, height = np.ceil(np.abs(turn) @ small.size).astype(int).tolist()
+    placement = np.column_stack([turn, (small.size - turn @ (width, height)) / 2])
+    affine = Image.Transform.AFFINE, placement.ravel().tolist(), Image.Resampling.BILINEAR
+    grey = np.array(small.transform((width, height), *affine) if degrees else small)
     placement *= np.divide(scan.size, small.size)[:, None]
-    return Sheet(*find_writing(turned, PITCH), placement, scan.size)
+    return Sheet(grey, trace(finder.marks(grey)), degrees, zoom, placement, scan.size)
 
 
-def find_pitch(marks: Array) -> float:
-    """The rows from one level line to the next: the first strong period of the projection."""
-    strips = np.array([strip.sum(axis=1) for strip in np.array_split(marks, STRIPS, axis=1)], float)
-    # The root keeps one black picture from outweighing many lines.
-    strips = np.sqrt(ndimage.gaussian_filter1d(strips, 1.0, axis=1))
-    strips -= ndimage.gaussian_filter1d(strips, SURVEY / 100, axis=1)  # Paragraphs are not lines.
-    echo = signal.fftconvolve(strips, strips[:, ::-1], axes=1).sum(axis=0)[len(marks) - 1 :]
-    lags, peaks = signal.find_peaks(echo, prominence=0.02 * echo[0])
-    strengths = peaks["prominences"] * (lags >= LEAST_PITCH)
-    # A lone line has no period, and lines far apart have one that says nothing of their size.
-    profile = marks.sum(axis=1)
-    bands = runs(profile > 0.02 * profile.max(), 3)
-    top, bottom = max(bands, key=lambda band: profile[band[0] : band[1]].sum(), default=(0, 0))
-    height = max(bottom - top, LEAST_PITCH)
-    if not strengths.any():
-        return 1.5 * height
-    return float(min(lags[np.argmax(strengths >= 0.35 * strengths.max())], 3 * height))
+def _slope(lines: Sequence[Baseline]) -> float:
+    """The degrees by which most of the writing falls to the right."""
+    chords, lengths = np.array([line.chord for line in lines]), [line.length for line in lines]
+    degrees = np.degrees(np.arctan2(chords[:, 1], chords[:, 0]))
+    return float(np.quantile(degrees, 0.5, weights=np.square(lengths), method="inverted_cdf"))
+
+
+def _spacing(lines: Sequence[Baseline]) -> float:
+    """The usual distance from a line down to the next, or 0 if none lies under another."""
+    left, right, x, y = np.array([(line.left, line.right, line.x, line.y) for line in lines]).T
+    under = (np.abs(x - x[:, None]) < (right - left + (right - left)[:, None]) / 4) & (
+        y > y[:, None] + 2 * finder.STRIDE
+    )
+    drops = np.where(under, y - y[:, None], np.inf).min(axis=1)
+    if not (stacked := np.isfinite(drops)).any():
+        return 0.0
+    weights = (right - left)[stacked]
+    return float(np.quantile(drops[stacked], 0.45, weights=weights, method="inverted_cdf"))
+
+
+def _within_limits(scan: Image.Image, zoom: float) -> float:
+    return min(zoom, (MOST_PIXELS / scan.width / scan.height) ** 0.5, LONGEST / max(scan.size), 4)
 
 
 def _resized(scan: Image.Image, zoom: float) -> Image.Image:
     size = max(1, round(scan.width * zoom)), max(1, round(scan.height * zoom))
-    return scan.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5)
-
-
-def _turned(image: Image.Image, degrees: float) -> tuple[Grey, Doubles]:
-    """An image turned on a black ground, which then counts as a border, and its placement."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    turn = np.array([[cos, -sin], [sin, cos]])
-    size = np.ceil(np.abs(turn) @ image.size)
-    placement = np.column_stack([turn, (image.size - turn @ size) / 2])
-    turned = image.transform(
-        (int(size[0]), int(size[1])),
-        Image.Transform.AFFINE,
-        placement.ravel().tolist(),
-        Image.Resampling.BILINEAR,
-    )
-    return np.asarray(turned), placement
+    return scan.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)

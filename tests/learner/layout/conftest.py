@@ -51,7 +51,7 @@ class Leaf:
         return self
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def leaf():
     return Leaf
 

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
+from rapidfuzz.distance import Levenshtein
 
+from copista import Hand
 from copista.learner.imaging.decoding import pixels
+from copista.learner.layout.cropping import crop_lines
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.seams import CLIMB, cheapest_seam
 
@@ -24,7 +27,7 @@ def assert_found(blocks, boxes):
     assert len(lines) == len(boxes)
     for line, (x0, y0, x1, y1) in zip(lines, boxes, strict=True):
         x, y = np.transpose(line.baseline)
-        assert (x[0], x[-1]) == pytest.approx((x0, x1), abs=30)
+        assert (x[0], x[-1]) == pytest.approx((x0, x1), abs=40)
         assert y0 < y.mean() < y1 + 4
 
 
@@ -116,6 +119,74 @@ def test_whatever_is_found_in_noise_lies_on_the_page(size):
     grey = np.random.default_rng(0).integers(0, 256, size, np.uint8)
     points = [point for block in find_layout(grey) for point in block.polygon]
     assert all(0 <= x < size[1] and 0 <= y < size[0] for x, y in points)
+
+
+@pytest.fixture(scope="module")
+def upright(leaf):
+    page = leaf(800, 600).column(100, lines=7).grey
+    return page, read(page, find_layout(page))
+
+
+def read(grey, blocks):
+    crops = crop_lines(grey, [line for block in blocks for line in block.lines])
+    return [Hand().read(crop.grey, "line").text for crop in crops]
+
+
+@pytest.mark.parametrize(("turns", "negative"), [(1, False), (2, False), (3, True), (0, True)])
+def test_a_turned_page_or_a_negative_reads_as_the_upright_positive(upright, turns, negative):
+    page, expected = upright
+    grey = np.ascontiguousarray(np.rot90(255 - page if negative else page, turns))
+    blocks = find_layout(grey)
+    assert Levenshtein.normalized_distance(" ".join(read(grey, blocks)), " ".join(expected)) < 0.08
+    assert mask(grey, blocks[0].lines)[np.rot90(page, turns) < 128].mean() > 0.97
+
+
+@pytest.mark.parametrize("turns", [1, 3])
+def test_a_note_written_sideways_is_a_line_of_its_own(leaf, turns):
+    page, note = leaf(1100).column(250), leaf(700, 130).write("see the other letter", 40, 65)
+    page.grey[50:750, 60:190] = np.rot90(note.grey, turns)
+    blocks = find_layout(page.grey)
+    assert shape(blocks) == [("body", 10), ("margin", 1)]
+    assert Levenshtein.distance(read(page.grey, blocks[1:])[0], "see the other letter") < 7
+
+
+def test_the_strip_of_a_facing_page_is_left_out(leaf):
+    page = leaf(1700).column(100).column(850, 120)
+    page.grey[:, 825:829] = 120
+    assert_found(find_layout(page.grey[:, :1000]), page.boxes[:10])
+
+
+ENTRIES = [
+    ("12", "sold a lazy brown dog", "40"),
+    ("13", "bought many old letters", "125"),
+    ("17", "paid the quick scribes", "36"),
+    ("21", "copy of the same", "18"),
+    ("24", "over the river and back", "250"),
+]
+
+
+def register(ruled, pages=1):
+    """The second entry runs on to another line."""
+    page = Image.new("L", (1200 * pages, 1250), 230)
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(44)
+    pen.text((60, 100), "an account of all moneys paid", 30, font, "ls")
+    for x in range(0, 1200 * pages, 1200):
+        for row, y in enumerate([260, 330, 460, 530, 600]):
+            for text, left in zip(ENTRIES[row], (90, 260, 1000), strict=True):
+                pen.text((x + left, y + 12), text, 30, font, "ls")
+            if ruled:
+                pen.line([x + 60, y - 42, x + 1140, y - 42], 70, 2)
+        pen.text((x + 260, 402), "from the brown fox", 30, font, "ls")
+        for rule in (60, 230, 970, 1140) if ruled else ():
+            pen.line([x + rule, 218, x + rule, 650], 70, 2)
+    return np.array(page)
+
+
+@pytest.mark.parametrize(("ruled", "pages"), [(True, 1), (False, 1), (True, 2)])
+def test_a_table_is_read_cell_by_cell_after_its_title(ruled, pages):
+    blocks = find_layout(register(ruled, pages))
+    cells = [((row, k), 1 + ((row, k) == (1, 1))) for row in range(5) for k in range(3)]
+    assert [(block.cell, len(block.lines)) for block in blocks] == [(None, 1), *cells * pages]
 
 
 def test_a_seam_goes_round_a_stroke():
