@@ -118,6 +118,25 @@ class Hand:
         """Run any refit that is due. Learning and reading may go on meanwhile."""
         self._engine.settle()
 
+    @property
+    def hurried(self) -> bool:
+        """Whether it must settle before it reads, after `hurry`."""
+        return self._engine.hurried
+
+    def hurry(self) -> None:
+        """Have an untaught hand learn nothing until `settle`, which then has the same result.
+
+        Only the last refit and the labels after it take time. No `Lesson` has a reading meanwhile.
+        """
+        if self._taught:
+            raise ValueError("only a hand that was never taught can hurry")
+        self.deferring = True
+        self._engine.hurry()
+
+    def abandon(self) -> None:
+        """End any refit of a hand that is about to be dropped."""
+        self._engine.abandon()
+
     def learn(
         self, image: Picture, text: str, unit: Unit = "word", *, label: str | None = None
     ) -> Lesson:

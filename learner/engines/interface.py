@@ -30,6 +30,19 @@ class Engine(Protocol):
         """Run the refit that is due, while another thread goes on learning."""
         return
 
+    @property
+    def hurried(self) -> bool:
+        """Whether it has yet to learn its labels, and so cannot read until it has settled."""
+        return False
+
+    def hurry(self) -> None:
+        """Leave all learning to the next `settle`, if that is quicker. It must be untaught."""
+        return
+
+    def abandon(self) -> None:
+        """End any refit that is due or under way, since the engine is about to be dropped."""
+        return
+
     def set_aside(self) -> dict[int, str]:
         """Why each label that a refit may yet learn has not been learned, by its number."""
         return {}

@@ -34,6 +34,8 @@ class Job(msgspec.Struct, eq=False):
 
     samples: list[Sample]
     changes: list[Change] = []
+    hurried: bool = False
+    """Whether the answering model only holds its samples, and has learned none of them."""
 
 
 class _Superseded(Exception):
@@ -63,6 +65,17 @@ class Reader(Engine):
     @property
     def settled(self) -> bool:
         return self._job is None
+
+    @property
+    def hurried(self) -> bool:
+        return bool((job := self._job) and job.hurried)
+
+    def hurry(self) -> None:
+        self._job = Job([], hurried=True)
+
+    def abandon(self) -> None:
+        with self._changing:
+            self._job = None
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         if (ink := ink_of(grey)) is None:
@@ -101,7 +114,7 @@ class Reader(Engine):
         expectation: Expectation,
     ) -> Transcription:
         ink = admit(ink_of(grey), text, self._model.written.keys())
-        before = self._read(ink, unit, expectation)
+        before = Transcription() if self.hurried else self._read(ink, unit, expectation)
         self._change(Change(Sample.of(number, ink, text, unit), list(replaces)))
         return before
 
@@ -132,10 +145,14 @@ class Reader(Engine):
     def _change(self, change: Change) -> None:
         with self._changing:
             gone = [self._model.samples[number] for number in change.forgotten]
-            self._apply(change, self._model, self._turns)
+            if self.hurried:
+                self._model.hold(change.added, change.forgotten)
+                self.progress += 1
+            else:
+                self._apply(change, self._model, self._turns)
             self._schedule = self._schedule.after([change.added] if change.added else [], gone)
             if self._schedule.due:
-                self._job = Job(list(self._model.samples.values()))
+                self._job = Job(list(self._model.samples.values()), hurried=self.hurried)
                 self._schedule = Schedule.fitted_to(self._job.samples)
             elif self._job:
                 self._job.changes.append(change)
@@ -159,7 +176,9 @@ class Reader(Engine):
             if self._job is not job:
                 raise _Superseded
 
-        model, done = Refit(job.samples, self._settings, tick).run(), 0
+        model, done = Model.untaught(self._settings), 0
+        if job.samples:
+            model = Refit(job.samples, self._settings, tick).run()
         while True:
             with self._changing:
                 tick()

@@ -153,6 +153,13 @@ class Model:
         self.alphabet = self.alphabet.widened(characters)
         self.vocabulary.add(*_running_text(samples))
 
+    def hold(self, added: Sample | None, forgotten: Sequence[int]) -> None:
+        """Keep track of the samples and learn nothing, in a model that a refit will replace."""
+        self.written -= Counter(c for n in forgotten for c in self.samples.pop(n).characters)
+        if added:
+            self.samples[added.number] = added
+            self.written.update(added.characters)
+
     def state(self) -> State:
         alphabet = self.alphabet.points, self.alphabet.characters
         record = msgspec.msgpack.encode((list(self.samples.values()), self.judgements, *alphabet))

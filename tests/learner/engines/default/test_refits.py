@@ -41,13 +41,18 @@ def test_a_settled_hand_is_the_same_however_late_its_refits_ran(hasty, scribe):
     assert prompt.settled
     assert not late.settled
     (late := reloaded(late)).settle()
+    (hurried := Hand()).hurry()
+    teach(hurried, lessons[:9])
+    teach(hurried := reloaded(hurried), lessons[9:])
+    assert (hurried.hurried, hurried.support_vectors) == (True, Hand().support_vectors)
+    hurried.settle()
     with ThreadPoolExecutor(1) as pool:
         for lesson in lessons:
             teach(beside, [lesson])
             last = pool.submit(beside.settle)
         last.result()
     probe = scribe.write("the harbour")
-    for hand in (late, beside, reloaded(prompt)):
+    for hand in (late, beside, hurried, reloaded(prompt)):
         assert hand.settled
         assert hand.read(probe, "line") == prompt.read(probe, "line")
         assert hand.suspects() == prompt.suspects()
