@@ -44,7 +44,7 @@ def reordered(text: str) -> str:
 
 def logical(reading: Transcription) -> Transcription:
     """An engine's reading, with its text, words and characters in the order of typing."""
-    if not any(has_leftward(each.text) for each in (reading, *reading.alternatives)):
+    if not has_leftward("".join([reading.text, *(other.text for other in reading.alternatives)])):
         return reading
     if not reading.words:
         return _turned(reading)

@@ -29,7 +29,7 @@ def form(scribes: Scribes, rng: np.random.Generator) -> tuple[Image.Image, list[
             top, filled = 0 if in_rows else rng.uniform(0, pitch), rng.choice([0.3, 0.7, 1])
             column, drawn = _column(scribes, (right - left, side), pitch, filled, top, rng)
         ink.paste(column, (round(left), 0))
-        baselines += [b + (left, 0) for b in drawn]
+        baselines += [np.add(b, (left, 0)) for b in drawn]
     pen, shade = ImageDraw.Draw(ink), int(rng.uniform(80, 255))
     for x in edges if ruled else ():
         pen.line([x, 0, x, side], shade, 2)

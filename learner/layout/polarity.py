@@ -27,8 +27,8 @@ def lightness(grey: Grey) -> float:
     down, across = len(small) // TILE, small.shape[1] // TILE
     if not (down and across):
         return 0.0
-    tiles = small[: down * TILE, : across * TILE].reshape(down, TILE, across, TILE).swapaxes(1, 2)
-    tiles = tiles.reshape(-1, TILE, TILE).astype(np.float32)
+    grid = small[: down * TILE, : across * TILE].reshape(down, TILE, across, TILE).swapaxes(1, 2)
+    tiles = grid.reshape(-1, TILE, TILE).astype(np.float32)
     dark, ground, light = np.quantile(tiles.reshape(len(tiles), -1)[:, ::5], [0.05, 0.5, 0.95], 1)
     weights = np.minimum(*(np.abs(np.diff(tiles, axis=k)).mean(axis=(1, 2)) for k in (1, 2))) ** 2
     return float(weights @ ((light + dark - 2 * ground) / (light - dark + 1)) / (weights.sum() + 1))

@@ -57,7 +57,7 @@ def outline(sheet: Bytes, line: Baseline, pitch: float) -> Doubles | None:
     )
     depths = np.arange(-reach, reach + 1)[:, None]
     own = ink & (depths >= -up) & (depths <= down)
-    first, last = _ends(own, centres[reach - core : reach + core + 1].any(axis=0), overhang)
+    first, last = _ends(own, centres[reach - core : reach + core + 1], overhang)
     first, last = max(first - core // 3, 0), min(last + core // 3, len(up) - 1)
     x = np.linspace(first, last, round((last - first) / (CORNERS * pitch)) + 2).astype(int)
     top, bottom = (_corners(x, depths[x]) for depths in (-up, down))
@@ -87,11 +87,11 @@ def _side(cost: Array, ink: Array, centres: Array, pitch: float) -> Array:
     return np.asarray(np.minimum(seam, hugging))
 
 
-def _ends(own: Array, lined: Array, overhang: int) -> tuple[int, int]:
+def _ends(own: Array, centres: Array, overhang: int) -> tuple[int, int]:
     """Past a baseline's ends, a line has the strokes that come from it, up to the next baseline."""
     within, allowed = np.zeros((2, own.shape[1]), bool)
     within[overhang : len(within) - overhang] = True
-    pieces, _ = ndimage.label(~lined | ndimage.maximum_filter1d(within, 5))
+    pieces, _ = ndimage.label(~centres.any(axis=0) | ndimage.maximum_filter1d(within, 5))
     allowed[pieces == pieces[overhang]] = True
     strokes, _ = ndimage.label(own & allowed, np.ones((3, 3)))
     reached = np.isin(strokes, strokes[own & within]) & own & allowed

@@ -73,7 +73,7 @@ def is_repeated(left: Table, right: Table) -> bool:
     """Whether two pages are the same form, and so not the halves of one table."""
     shapes = []
     for table in (left, right):
-        columns = defaultdict(list)
+        columns: dict[int, Lines] = defaultdict(list)
         for (_, k), lines in table.cells.items():
             columns[k] += lines
         widest = max(columns.values(), key=width)
@@ -142,7 +142,7 @@ def _rows(
     bands = defaultdict(list)
     for line in levels:
         bands[sum(rule.at(line.x) < line.y - 0.2 for rule in rules)].append(line)
-    places = {}
+    places: dict[Baseline, tuple[int, int]] = {}
     for band, lines in bands.items():
         tall = np.ptp([levels[line] for line in lines]) > TALLEST_ROW or len(bands) < 3
         starts = np.array([levels[line] - 0.5 for line in key if line in lines and tall])
