@@ -12,7 +12,7 @@ TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
 PRIOR = np.array([-0.86, 0.69, 0.51, 0.04, 0.25])
 """The weights of `evidence` before any label is scored, as fitted on training pages."""
-PRIOR_PRECISION = np.array([2.0, 20.0, 10.0, 30.0, 8.0])
+PRIOR_PRECISION = np.array([4.0, 20.0, 10.0, 30.0, 8.0])
 WINDOW = 600
 """Scored words that the calibration rests on."""
 HALF_LIFE = 300
