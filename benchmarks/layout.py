@@ -57,7 +57,7 @@ def measure(grey: Bytes, truth: dict[Line, str], by_baselines: bool) -> dict[str
 
 def _figures(name: str, counts: Counter[str]) -> Iterator[Figure]:
     matched, true, found = counts["matched"], counts["true"], counts["found"]
-    least, most = BY_BASELINES.get(name, (round(0.99 * true), np.inf))
+    least, most = BY_BASELINES.get(name, (round(0.99 * true), round(1.1 * true)))
     work, met = f"{name}: true lines found; all lines found", matched >= least and found <= most
     yield Figure(work, f"{matched} of {true}; {found}", f"≥ {least}; ≤ {most}", met)
     if name in BY_BASELINES:

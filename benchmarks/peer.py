@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from copista.clients.inputs.samples import Sample
@@ -27,14 +28,18 @@ def on_cores(count: int) -> Iterator[None]:
 
 
 def tesseract(words: list[Sample]) -> None:
-    """One process reads every word, so that it loads its model once."""
+    tesseract_files([word.path for word in words], "--psm", "8")
+
+
+def tesseract_files(images: list[Path], *options: str) -> None:
+    """One process reads every image, so that it loads its model once."""
     if not shutil.which("tesseract"):
         raise SystemExit("this benchmark needs Tesseract: apt-get install tesseract-ocr")
     with NamedTemporaryFile("w", suffix=".txt") as listing:
-        listing.writelines(f"{word.path}\n" for word in words)
+        listing.writelines(f"{image}\n" for image in images)
         listing.flush()
         subprocess.run(
-            ["tesseract", listing.name, "stdout", "--psm", "8"],
+            ["tesseract", listing.name, "stdout", *options],
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},
             capture_output=True,
             check=True,

@@ -11,8 +11,10 @@ from scipy import ndimage, signal
 from copista.learner.arrays import Array, Doubles, Floats
 from copista.learner.network.finder import STRIDE
 
-MARKED, SURE = 0.22, 0.57
-"""The chance at which a mark belongs to a baseline, and that which its crest must average."""
+MARKED = 0.22
+"""The chance at which a mark belongs to a baseline."""
+LIKELY, SURE = 0.4, 0.57
+"""What a baseline's crest must average: in a table, where it may be a ditto mark, and elsewhere."""
 END = 0.35
 """The chance of an end at which a baseline is parted."""
 SHORTEST, KNOT = 4, 8
@@ -27,6 +29,7 @@ OVERLAP = 0.8
 class Baseline:
     points: Doubles
     """Shape (n, 2): x and y, from where the writing starts to where it ends."""
+    sure: bool = True
 
     @cached_property
     def left(self) -> float:
@@ -53,7 +56,7 @@ class Baseline:
         return float(np.hypot(*self.chord))
 
     def scaled(self, factor: float) -> "Baseline":
-        return Baseline(self.points * factor)
+        return Baseline(self.points * factor, self.sure)
 
     def between(self, left: float, right: float) -> "Baseline":
         """The part of a level baseline from one x to another."""
@@ -70,11 +73,11 @@ def trace(marks: Floats) -> list[Baseline]:
     for label, area in enumerate(ndimage.find_objects(labels), 1):
         own = marks[:, area[0], area[1]] * (labels[area] == label)
         corner = np.array([area[1].start, area[0].start]) + 0.5
-        found += [Baseline(STRIDE * (corner + piece)) for piece in _pieces(*own)]
+        found += [Baseline(STRIDE * (corner + piece), sure) for piece, sure in _pieces(*own)]
     return [line for line in found if abs(line.chord[1]) < line.chord[0]]
 
 
-def _pieces(line: Array, ends: Array) -> list[Doubles]:
+def _pieces(line: Array, ends: Array) -> list[tuple[Doubles, bool]]:
     """One mark, unless it runs down the page, parted where it holds the ends of two baselines."""
     if len(line) > line.shape[1] + SHORTEST:
         return []
@@ -85,10 +88,11 @@ def _pieces(line: Array, ends: Array) -> list[Doubles]:
     cuts = cuts[(cuts >= SHORTEST) & (cuts <= len(mass) - SHORTEST)]
     pieces = []
     for start, stop in pairwise([0, *cuts, len(mass)]):
-        if stop - start >= SHORTEST + (start > 0) and crest[start:stop].mean() > SURE:
+        if stop - start >= SHORTEST + (start > 0) and (mean := crest[start:stop].mean()) > LIKELY:
             x = np.linspace(start, stop - 1, (stop - start) // (2 * KNOT) + 2)
             near = np.exp(-(((np.arange(start, stop) - x[:, None]) / KNOT) ** 2))
-            pieces.append(np.column_stack([x, near @ rows[start:stop] / (near @ mass[start:stop])]))
+            y = near @ rows[start:stop] / (near @ mass[start:stop])
+            pieces.append((np.column_stack([x, y]), bool(mean > SURE)))
     return pieces
 
 

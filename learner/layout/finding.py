@@ -127,7 +127,7 @@ def _cells(table: Table) -> Iterator[_Group]:
 
 
 def _prose(pieces: Lines) -> Iterator[_Group]:
-    for column, margin in find_columns(pieces):
+    for column, margin in find_columns([piece for piece in pieces if piece.sure]):
         groups, body = _groups(joined(column)), []
         for k, group in enumerate(groups):
             beyond = not (any(map(_is_text, groups[: k + 1])) and any(map(_is_text, groups[k:])))

@@ -95,7 +95,7 @@ def make_sheet(grey: Grey) -> Sheet | None:
         turned = _drawn(scan, small, 90.0, zoom)
         sheet = turned if turned.reach > TURNING * sheet.reach else sheet
     for _ in range(2):
-        if not sheet.baselines:
+        if not any(line.sure for line in sheet.baselines):
             return None
         degrees, zoom = _slope(sheet.baselines), sheet.zoom
         if not PITCHES[0] <= sheet.pitch <= PITCHES[1]:

@@ -54,7 +54,7 @@ def _places(sheet: Sheet, ink: Array, level: Lines) -> list[Area]:
     cells = sheet.pitch / step
     shares = np.asarray(Image.fromarray(ink.astype(np.float32)).reduce(step))
     claimed = Image.new("1", shares.shape[::-1])
-    for line in level:
+    for line in (line for line in level if line.sure):
         path = (line.points - (0, 0.2)) * cells
         ImageDraw.Draw(claimed).line(
             path.ravel().tolist(), 1, round((1.2 if line.length < SHORTEST else 2.2) * cells)
@@ -89,5 +89,5 @@ def _turned(sheet: Sheet, area: Area, turns: int) -> tuple[Lines, Array]:
     """The long lines of an area that is turned to the left so many times, in its pixels."""
     grey = np.ascontiguousarray(np.rot90(sheet.grey[area], turns))
     pieces = [piece.scaled(1 / sheet.pitch) for piece in trace(finder.marks(grey))]
-    lines = joined([piece for piece in pieces if piece.length > 1])
+    lines = joined([piece for piece in pieces if piece.sure and piece.length > 1])
     return [line.scaled(sheet.pitch) for line in lines if line.length > SHORTEST], grey
