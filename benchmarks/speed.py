@@ -1,15 +1,16 @@
 """Speed through the daemon. Against Tesseract, each side is held to one core."""
 
+import shutil
 import statistics
 import time
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks import ten_pages
+from benchmarks import pages, ten_pages
 from benchmarks.daemon import copied, labels, read, serving
 from benchmarks.figure import Figure
-from benchmarks.peer import on_cores, seconds, tesseract
+from benchmarks.peer import on_cores, seconds, tesseract, tesseract_files
 from copista import Client
 
 ROUNDS = 3
@@ -42,6 +43,21 @@ def reading(corpora: Path) -> Iterator[Figure]:
     yield Figure("Reading, against Tesseract", measured, "≥ 4", one >= 4 * peer)
     measured = f"{two / one:.2f} × ({two:.0f} and {one:.0f} words/s)"
     yield Figure("Reading on two cores, against one", measured, "≥ 1.7", two >= 1.7 * one)
+
+
+def scans(corpora: Path) -> Iterator[Figure]:
+    """Untaught, from the command's start to its end."""
+    files = sorted((corpora / pages.WASHINGTON).glob("*/*.jpg"))
+    folder = pages.scratch()
+    for file in files:
+        shutil.copy(file, folder)
+    with on_cores(1):
+        ours = seconds(partial(pages.transcribe, pages.scratch(), folder, "txt", "--workers", "1"))
+        theirs = seconds(partial(tesseract_files, files))
+    measured = (
+        f"{theirs / ours:.2f} × ({ours / len(files):.1f} and {theirs / len(files):.1f} s a page)"
+    )
+    yield Figure("Bare scans to text, against Tesseract", measured, "≥ 2", theirs >= 2 * ours)
 
 
 def correction(corpora: Path) -> Iterator[Figure]:

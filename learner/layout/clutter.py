@@ -12,6 +12,8 @@ SCRAP = 1.6
 """A piece no longer than this may be a part of a letter, or of a picture."""
 ABOVE, BELOW = 0.62, 0.5
 """How far a line's own strokes reach from its baseline."""
+NEXT = (1.0, 0.3)
+"""How far along, and how far up or down, the next word of a line may start."""
 PICTURE = 0.22
 """Both over and under a scrap of writing, some row has a smaller share of ink than this."""
 FRAME, CUT_OFF = 0.35, 0.3
@@ -34,6 +36,16 @@ def without_scraps(pieces: Lines, sheet: Sheet) -> Lines:
         return bool(max(rows[:reach].min(), rows[reach:].min()) > PICTURE)
 
     return [piece for piece in pieces if piece.length > SCRAP or not is_scrap(piece)]
+
+
+def without_doubtful(pieces: Lines) -> Lines:
+    """The sure pieces, and others only where they carry one on."""
+    ends = np.reshape([piece.points[[0, -1]] for piece in pieces if piece.sure], (-1, 2, 2))
+
+    def carries_on(piece: Baseline) -> bool:
+        return bool((np.abs(ends - piece.points[[-1, 0]]) < NEXT).all(axis=2).any())
+
+    return [piece for piece in pieces if piece.sure or carries_on(piece)]
 
 
 def facing_page(pieces: Lines, sheet: Sheet) -> tuple[Lines, Lines]:

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from copista.learner.imaging.decoding import Grey
 from copista.learner.layout.baselines import joined
-from copista.learner.layout.clutter import facing_page, without_scraps
+from copista.learner.layout.clutter import facing_page, without_doubtful, without_scraps
 from copista.learner.layout.columns import Lines, find_columns
 from copista.learner.layout.page import Block, Line
 from copista.learner.layout.polarity import positive
@@ -127,7 +127,7 @@ def _cells(table: Table) -> Iterator[_Group]:
 
 
 def _prose(pieces: Lines) -> Iterator[_Group]:
-    for column, margin in find_columns([piece for piece in pieces if piece.sure]):
+    for column, margin in find_columns(without_doubtful(pieces)):
         groups, body = _groups(joined(column)), []
         for k, group in enumerate(groups):
             beyond = not (any(map(_is_text, groups[: k + 1])) and any(map(_is_text, groups[k:])))

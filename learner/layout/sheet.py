@@ -71,7 +71,7 @@ class Sheet:
         rows = rows[::-1] - rows.min()
         top = int(rows[:12].argmax())
         height = max(top + int(np.argmax(rows[top:] <= 0.4 * rows[top])) - 2, 3)
-        spacing = _spacing(self.baselines)
+        spacing = _spacing([line for line in self.baselines if line.sure])
         return min(spacing, LOOSEST * height) if spacing else USUAL * height
 
     def to_scan(self, points: Array) -> tuple[Point, ...]:
@@ -134,6 +134,8 @@ def _slope(lines: Sequence[Baseline]) -> float:
 
 def _spacing(lines: Sequence[Baseline]) -> float:
     """The usual distance from a line down to the next, or 0 if none lies under another."""
+    if not lines:
+        return 0.0
     left, right, x, y = np.array([(line.left, line.right, line.x, line.y) for line in lines]).T
     under = (np.abs(x - x[:, None]) < (right - left + (right - left)[:, None]) / 4) & (
         y > y[:, None] + 2 * finder.STRIDE
