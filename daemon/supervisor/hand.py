@@ -280,6 +280,7 @@ class SupervisedHand:
             self._worker.refit()
 
     async def _run(self) -> None:
+        hurries = True
         try:
             while self._has_work and not self._closing:
                 async with self._pool.take(self):
@@ -287,7 +288,12 @@ class SupervisedHand:
                     self._worker = Worker()
                     refits = self._failed_refits < ATTEMPTS
                     charge = link.Charge(
-                        self._journal.folder, self.name, self.recorder.reached, patience, refits
+                        self._journal.folder,
+                        self.name,
+                        self.recorder.reached,
+                        patience,
+                        refits,
+                        hurries,
                     )
                     rereading = asyncio.create_task(self.rereader.run(self._worker, self._lull))
                     try:
@@ -295,6 +301,7 @@ class SupervisedHand:
                     finally:
                         rereading.cancel()
                 if not self._worker.finished:
+                    hurries = False
                     await self._diagnose(self._worker)
         except (OSError, Refused) as error:
             self.recorder.warn(f"the hand has no worker ({error}); the next request will try again")

@@ -68,6 +68,14 @@ class _Draft(NamedTuple):
     done: Callable[[Error | None], None]
 
 
+def _settle(hand: Hand) -> None:
+    try:
+        hand.settle()
+    except Exception:  # The model may be half changed, so it counts as a crash.
+        log.exception("A refit failed")
+        os._exit(1)
+
+
 class Refitter:
     """Settles one model at a time, on a thread of its own, so that no label waits for a refit."""
 
@@ -83,11 +91,11 @@ class Refitter:
         def settle() -> None:
             try:
                 hand = model if isinstance(model, Hand) else Hand.load(model)
-                self.progress = lambda: hand.progress
-                hand.settle()
-            except Exception:  # The model may be half changed, so it counts as a crash.
-                log.exception("A refit failed")
+            except Exception:
+                log.exception("A model that awaits its refit does not load")
                 os._exit(1)
+            self.progress = lambda: hand.progress
+            _settle(hand)
             self.progress = None
             done(hand)
 
@@ -109,6 +117,7 @@ class Learning:
         self._unsaved = 0
         self._goal = 0
         self._chores: deque[Callable[[], None]] = deque()
+        self._is_awaited = False
         self._resting = False
         self._stopping = False
         self._news = threading.Event()
@@ -144,7 +153,9 @@ class Learning:
         self.hand, self.learned = self._checkpoints.resume(self._charge.reached)
         self.hand.deferring = True
         self._unlearned = Unlearned(self.hand, outcomes.unlearned(self._db, name))
-        for earlier in outcomes.scores(self._db, name, self.learned):
+        if self._charge.hurries and not self.learned and self._charge.reached:
+            self.hand.hurry()
+        for earlier in outcomes.scores(self._db, name, self._charge.reached):
             self._drift.add(earlier)
         self._tell(link.Loaded(self._model()))
         while not self._stopping:
@@ -180,7 +191,7 @@ class Learning:
         return Model(self.learned, *sizes, settled, self._drafts[0].seq if self._drafts else 0)
 
     def _tell(self, report: link.Report) -> None:
-        if changes := self._unlearned.changes(self.hand):
+        if not self.hand.hurried and (changes := self._unlearned.changes(self.hand)):
             self._report(link.Unlearned(changes))
         self._report(report)
 
@@ -189,7 +200,7 @@ class Learning:
             self._report(link.Warned(problem if isinstance(problem, str) else problem.message))
 
     def _save(self) -> None:
-        if self._drafts:
+        if self._drafts or self.hand.hurried:
             return  # A restart must come by their entries again.
         model = self._model()  # Taken first, as a refit may end during the save.
         if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
@@ -241,15 +252,25 @@ class Learning:
             (self._charge.hand, self.learned),
         ).fetchone()
         outcome = Outcome(*entry)
+        self._is_awaited = outcome.seq >= self._charge.reached
         checksums.verify(self._db, "entries", "seq = ?", outcome.seq)
         for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[entries.Step])):
             self._changing = self.hand
             self._changes += not isinstance(step, entries.Save)
             error = self._begin(Place(outcome.seq, number)) or self._take(step, outcome)
             outcome.error = outcome.error or error
+        self._catch_up(self.hand)
         self.learned = outcome.seq
         self._unsaved += 1
         self._tell(link.Applied(self._model(), outcome))
+
+    def _catch_up(self, hand: Hand) -> None:
+        """A hand that has hurried must settle before it reads, which it does once a replay ends."""
+        if hand.hurried and self._is_awaited:
+            self._changing = hand
+            self._report(link.Begun(None))  # No one label is to blame.
+            _settle(hand)
+            self._report(link.Begun(self._place))
 
     def _begin(self, place: Place) -> Error | None:
         """Say what to blame if the worker now ends. Returns why to skip it, if it is set aside."""
@@ -264,7 +285,7 @@ class Learning:
                 if isinstance(result, Error):
                     return result
                 outcome.scores = result
-                for each in result:
+                for each in result if outcome.seq > self._charge.reached else ():
                     outcome.drift = self._drift.add(each) or outcome.drift
             case entries.Forget():
                 self.hand.forget(*(image.hex() for image in step.images))
@@ -280,8 +301,9 @@ class Learning:
 
     def _become(self, manifest: entries.Manifest) -> Error | None:
         """Replace the model. The old one answers reads until the new one has every label."""
-        error = None
-        if manifest.model and (hand := self._checkpoints.load_named(manifest.model)):
+        self.hand.abandon()
+        error, hand = None, manifest.model and self._checkpoints.load_named(manifest.model)
+        if hand and (self._charge.hurries or not hand.hurried):
             self._changing = hand
         else:
             error = self._start_afresh(manifest)
@@ -295,6 +317,7 @@ class Learning:
                 self._unlearned.meet(name, has_error=bool(label.error))
             elif label.text and isinstance(refusal := self._learn(entries.Learn(key)), Error):
                 refusals.append(refusal)
+        self._catch_up(self._changing)
         self.hand = self._changing
         broke = (error for fault, error in self._faults if fault.seq == self._place.seq)
         return error or next(broke, None) or self._unsuited(refusals)
@@ -307,6 +330,8 @@ class Learning:
             # A checkpoint may name a language that is not installed here. Its labels must count.
             self._changing = Hand(msgspec.structs.replace(settings, language=None))
             error = explain(unsupported)
+        if self._charge.hurries:
+            self._changing.hurry()
         for name, key in manifest.lexicons.items():
             self._changing.set_lexicon(name, states.load_words(self._db, key))
         for name, key in manifest.texts.items():

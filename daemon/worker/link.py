@@ -36,6 +36,8 @@ class Charge(Struct, frozen=True):
     hang_seconds: float
     refits: bool = True
     """False once they keep crashing: the model then counts as settled without them."""
+    hurries: bool = True
+    """False after a crash: a rebuild then learns each label apart, so that one can be blamed."""
 
 
 class Follow(Struct, tag=True):

@@ -66,6 +66,7 @@ class Hand:
             language_code(self.settings.language)
         self.state = State(self.settings)
         self.progress = 0
+        self.hurried = self.abandoned = False
 
     @property
     def labels(self):
@@ -93,6 +94,13 @@ class Hand:
             due = self.state.due
             self._trap("refit")
             self.state.fitted = due
+        self.hurried = False
+
+    def hurry(self):
+        self.hurried = True
+
+    def abandon(self):
+        self.abandoned = True
 
     def learn(self, image, text, unit="word", *, label):
         self._check(unit)
@@ -120,6 +128,7 @@ class Hand:
 
     def read(self, image, unit, *, lexicon=None, closed=False, language=None, **given):
         self._check(unit)
+        assert not self.hurried
         if language:
             language_code(language)
         grey = pixels(image)
@@ -205,7 +214,7 @@ class Hand:
             sprung.with_name(f"armed-{point}").rename(sprung)
         except FileNotFoundError:
             return
-        while sprung.exists():
+        while sprung.exists() and not (self.abandoned and point == "refit"):
             self.progress += 1
             time.sleep(0.02)
 

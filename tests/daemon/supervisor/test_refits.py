@@ -90,3 +90,10 @@ def test_settings_that_cannot_learn_the_labels_say_so_and_lose_none(client, draw
     assert [bool(label.set_aside) for label in client.labels()] == [True, False]
     assert client.wait(client.configure(preset="default").seq) == []
     assert [label.set_aside for label in client.labels()] == [None, None]
+
+
+@pytest.mark.usefixtures("refitting")
+def test_new_settings_do_not_wait_for_the_old_models_refit(client, draw):
+    client.configure(C=2.0)
+    client.settle()  # That refit is never released.
+    assert client.read(draw("no")).text == "no"
