@@ -79,8 +79,9 @@ class Frame:
 
 
 def baseline_of(polygon: Points, quarter_turns: int = 0) -> Points:
-    """The likely baseline of a line that is level, or that runs up (1) or down (3) the page."""
+    """The likely baseline of a line that is level, runs up (1), is upside down (2) or runs down."""
     x0, y0, x1, y1 = bounds(polygon)
     y, below = round(y1 - DESCENT * (y1 - y0)), round(DESCENT * (x1 - x0))
     sideways = {1: ((x1 - below, y1), (x1 - below, y0)), 3: ((x0 + below, y0), (x0 + below, y1))}
-    return sideways.get(quarter_turns, ((x0, y), (x1, y)))
+    level = {0: ((x0, y), (x1, y)), 2: ((x1, y0 + y1 - y), (x0, y0 + y1 - y))}
+    return (level | sideways)[quarter_turns]

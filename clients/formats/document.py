@@ -126,7 +126,7 @@ class Document(ABC):
                 f"{self.source}: describes a page of {width:g}×{height:g}, but its image has "
                 f"{size[0]}×{size[1]}, so it is {cause}, or export both again"
             )
-        if self._quarter_turns(self.sheet) == 2:
+        if self._quarter_turns(self.sheet) == 2 and not all(x.polygon for x in self.page.lines):
             raise BadFile(f"{self.source}: the page is upside down; turn it, and export both again")
 
     def _quarter_turns(self, element: Element) -> int:
@@ -135,11 +135,13 @@ class Document(ABC):
         return next(filter(None, map(self.frame.quarter_turns, angles)), 0)
 
     def _shaped(self, line: Line) -> Line:
-        """Without an outline that only wraps its baseline, and with its writing's direction."""
-        rims = zip(bounds(line.polygon), bounds(line.baseline), strict=True)
-        if line.baseline and all(abs(outer - inner) <= SLIVER for outer, inner in rims):
+        """Without an outline that cannot hold its writing, and with the writing's direction."""
+        if line.baseline and _is_broken(line):
             line = replace(line, polygon=())
         turns = self._quarter_turns(self.elements[line.id])
+        if turns == 2 and line.polygon:
+            leftward = line.baseline and line.baseline[0] > line.baseline[-1]
+            return line if leftward else replace(line, baseline=baseline_of(line.polygon, turns))
         if turns % 2 == 0 or not (line.polygon or line.baseline):
             return line
         baseline = line.baseline or baseline_of(line.polygon, turns)
@@ -291,3 +293,13 @@ def _shared(given: list[Word], line: Line) -> tuple[Word, ...]:
         )
         for word, share in zip(given, shares, strict=True)
     )
+
+
+def _is_broken(line: Line) -> bool:
+    """Whether an outline only wraps its baseline, or has collapsed onto a small part of it."""
+    outline, baseline = bounds(line.polygon), bounds(line.baseline)
+    across, along = (math.dist(box[:2], box[2:]) for box in (outline, baseline))
+    wraps = all(
+        abs(outer - inner) <= SLIVER for outer, inner in zip(outline, baseline, strict=True)
+    )
+    return wraps or across < along / 2

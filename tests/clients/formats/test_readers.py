@@ -103,13 +103,24 @@ def test_xml_from_before_exif_rotation_stays_on_its_ink(tmp_path, page_xml, turn
 
 @pytest.mark.parametrize(
     ("angle", "baseline"),
-    [(90, ((50, 190), (50, 10))), (-90, ((30, 10), (30, 190))), (1.5, ())],
+    [
+        (90, ((50, 190), (50, 10))),
+        (-90, ((30, 10), (30, 190))),
+        (180, ((60, 55), (20, 55))),
+        (1.5, ()),
+    ],
 )
 def test_a_pages_orientation_says_which_way_its_lines_run(source_of, page_xml, angle, baseline):
     xml = page_xml(BOXED).replace("<Page ", f'<Page orientation="{angle}" ')
     assert next(source_of(xml).page().lines).baseline == baseline
     with pytest.raises(BadFile, match="upside down"):
-        source_of(xml.replace(f'"{angle}"', '"180"')).page()
+        source_of(xml.replace(f'"{angle}"', '"180"').replace("Coords", "Baseline")).page()
+
+
+def test_an_outline_that_has_collapsed_gives_way_to_the_baseline(source_of, page_xml):
+    shape = '<Coords points="10,20 14,20 14,60 10,60"/><Baseline points="10,50 310,54"/>'
+    (read,) = source_of(page_xml(region("r", f"<TextLine>{shape}</TextLine>"))).page().lines
+    assert (read.polygon, read.baseline) == ((), ((10, 50), (310, 54)))
 
 
 def test_altos_box_around_a_bare_baseline_is_no_outline_and_a_code_no_digits(source_of):

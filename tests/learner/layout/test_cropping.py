@@ -95,3 +95,12 @@ def test_a_rule_under_the_writing_is_erased_and_the_writing_is_kept(leaf, thickn
     before, after = clean.grey < 140, ruled.grey < 140
     assert after.mean() == pytest.approx(before.mean(), rel=0.15)
     assert after.mean(axis=1).max() < 0.6
+
+
+@pytest.mark.parametrize(("y", "inverted"), [(110, True), (150, False)])
+def test_a_baseline_from_the_right_is_upside_down_only_if_its_line_hangs_under_it(
+    leaf, y, inverted
+):
+    line = Line(((100, 100), (700, 100), (700, 160), (100, 160)), ((700, y), (100, y)))
+    (crop,) = crop_lines(leaf().grey, [line])
+    assert crop.to_page([(0, 0)]) == [(700, 160) if inverted else (100, 100)]
