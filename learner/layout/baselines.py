@@ -19,6 +19,8 @@ END = 0.35
 """The chance of an end at which a baseline is parted."""
 SHORTEST, KNOT = 4, 8
 """In marks: the shortest baseline, and how far to either side each of its points is averaged."""
+MOST_PIECES = 3_000
+"""Only so many of a page's longest pieces are kept. A crowded register has about 400."""
 LEVEL = 0.42
 """Pieces that differ in height by less than this many pitches are on one line."""
 OVERLAP = 0.8
@@ -67,14 +69,15 @@ class Baseline:
 
 
 def trace(marks: Floats) -> list[Baseline]:
-    """The baselines that run across a page, from left to right, in its pixels."""
+    """The baselines that run across a page, from left to right, in its pixels: longest first."""
     labels, _ = ndimage.label(marks[0] > MARKED, np.ones((3, 3)))
     found = []
     for label, area in enumerate(ndimage.find_objects(labels), 1):
         own = marks[:, area[0], area[1]] * (labels[area] == label)
         corner = np.array([area[1].start, area[0].start]) + 0.5
         found += [Baseline(STRIDE * (corner + piece), sure) for piece, sure in _pieces(*own)]
-    return [line for line in found if abs(line.chord[1]) < line.chord[0]]
+    level = (line for line in found if abs(line.chord[1]) < line.chord[0])
+    return sorted(level, key=lambda line: -line.length)[:MOST_PIECES]
 
 
 def _pieces(line: Array, ends: Array) -> list[tuple[Doubles, bool]]:

@@ -16,9 +16,9 @@ NEXT = (1.0, 0.3)
 """How far along, and how far up or down, the next word of a line may start."""
 PICTURE = 0.22
 """Both over and under a scrap of writing, some row has a smaller share of ink than this."""
-FRAME, CUT_OFF = 0.35, 0.3
-"""A line that comes so close to the scan's edge is cut off by it. If this share of a margin's lines
-are, it is the facing page."""
+FRAME, CUT_OFF = 2, 0.25
+"""A line with ink within so many of a sheet's pixels of the scan's edge is cut off by it. If this
+share of a margin's lines are, it is the facing page."""
 
 
 def without_scraps(pieces: Lines, sheet: Sheet) -> Lines:
@@ -52,7 +52,12 @@ def facing_page(pieces: Lines, sheet: Sheet) -> tuple[Lines, Lines]:
     """The narrow columns whose lines run out of the picture, and the rest."""
     parts: tuple[Lines, Lines] = [], []
     for lines, margin in find_columns(pieces):
-        ends = sheet.on_scan(np.array([line.points[[0, -1]] for line in lines]) * sheet.pitch)
-        room = np.minimum(ends, sheet.scan_size - ends).min(axis=(1, 2)) * sheet.zoom / sheet.pitch
-        parts[not (margin and np.mean(room < FRAME) >= CUT_OFF)].extend(lines)
+        cut_off = margin and np.mean([_meets_frame(line, sheet) for line in lines]) >= CUT_OFF
+        parts[not cut_off].extend(lines)
     return parts if parts[0] else ([], pieces)
+
+
+def _meets_frame(line: Baseline, sheet: Sheet) -> bool:
+    ink, places = band(sheet.ink, line.scaled(sheet.pitch), -sheet.pitch / 2, 0, sheet.pitch / 2)
+    there = sheet.on_scan(places[ink])
+    return bool((np.minimum(there, sheet.scan_size - there) * sheet.zoom < FRAME).any())

@@ -22,8 +22,6 @@ APART = 2.5
 """Lines that lie more pitches apart than this belong to different notes."""
 SHORT = 3.5
 """Writing of no more pitches than this, apart from the text, is a folio number or a catchword."""
-MOST_PIECES = 5_000
-"""The longest pieces of a sheet that are kept. A full newspaper page has about 2,000."""
 
 
 class _Group(NamedTuple):
@@ -49,8 +47,7 @@ class _Page:
         self.upright = rule_marks(sheet.dark, self.pitch)
 
     def blocks(self) -> Iterator[Block]:
-        longest = sorted(self.sheet.baselines, key=lambda line: -line.length)[:MOST_PIECES]
-        level = [line.scaled(1 / self.pitch) for line in longest]
+        level = [line.scaled(1 / self.pitch) for line in self.sheet.baselines]
         ink = self.sheet.ink & ~self.upright
         notes, level = find_notes(self.sheet, ink, without_scraps(level, self.sheet))
         groups = [group for page in self._arranged(self._own(level)) for group in page]

@@ -38,7 +38,7 @@ STROKE = 0.55
 class Sheet:
     grey: Bytes
     baselines: list[Baseline]
-    """In its pixels."""
+    """In its pixels, longest first."""
     degrees: float
     zoom: float
     placement: Doubles
@@ -56,7 +56,7 @@ class Sheet:
 
     @cached_property
     def longest(self) -> list[Baseline]:
-        return sorted(self.baselines, key=lambda line: -line.length)[:12]
+        return self.baselines[:12]
 
     @property
     def reach(self) -> float:

@@ -156,6 +156,11 @@ def test_the_strip_of_a_facing_page_is_left_out(leaf):
     assert_found(find_layout(page.grey[:, :1000]), page.boxes[:10])
 
 
+def test_notes_that_only_come_near_the_frame_stay(leaf):
+    page = leaf(1100).column(260).write("note", 0, 228).write("well", 0, 292)
+    assert shape(find_layout(page.grey)) == [("body", 10), ("margin", 2)]
+
+
 ENTRIES = [
     ("12", "sold a lazy brown dog", "40"),
     ("13", "bought many old letters", "125"),
