@@ -10,7 +10,7 @@ demo: $(VENV)/.has-copista
 
 # Each core has a test process, so more BLAS threads would only spin against each other.
 test: $(VENV)/.has-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -23,6 +23,14 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "exact: the module's `daemon` has the learner of exact/")
 
 
+def pytest_collection_modifyitems(items):
+    """While one process compiles the kernels, the other runs tests that need few of them."""
+    order = ("learner/test_arrays", "clients/formats", "clients/desk", "daemon/", "clients/", "")
+    tests = Path(__file__).parent
+    starts = [f"{tests}/{start}" for start in order]
+    items.sort(key=lambda item: [str(item.path).startswith(s) for s in starts].index(True))
+
+
 class Traps:
     """Holds the exact learner at a point: `learn`, `refit`, `checkpoint` or `restore`."""
 
