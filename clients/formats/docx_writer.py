@@ -1,15 +1,21 @@
 """A volume as running text, for Word."""
 
+import io
+import shutil
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import IO
 
 import docx
 from docx.document import Document
 from docx.oxml import OxmlElement
 from docx.shared import RGBColor
 from docx.text.paragraph import Paragraph
+from lxml import etree
 
 from copista.clients.formats.marks import HYPHENS, is_divided, untagged
 from copista.clients.formats.model import Block, Table
@@ -17,6 +23,7 @@ from copista.clients.formats.tree import legal
 from copista.clients.formats.volume import Add, VolumePage
 from copista.learner.direction import runs_leftward
 
+BODY_END = b"<w:sectPr"
 GREY = RGBColor(0x6E, 0x6E, 0x6E)
 NOTE = "Text in grey is Copista’s reading, which nobody has confirmed. Margins are in italics."
 
@@ -37,9 +44,29 @@ def writer(path: Path, title: str) -> Iterator[Add]:
                 _add_table(document, part.rows)
             elif any(line.text for line in part.rows):
                 _fill(document.add_paragraph(), part)
+        # python-docx would hold the whole volume in memory, so each page moves to a file.
+        body = document.element.body
+        text.write(etree.tostring(body, encoding="UTF-8").partition(b">")[2].partition(BODY_END)[0])
+        del body[:-1]
 
-    yield add
-    document.save(str(path))
+    with tempfile.TemporaryFile(dir=path.parent) as text:
+        yield add
+        _save(document, text, path)
+
+
+def _save(document: Document, text: IO[bytes], path: Path) -> None:
+    document.save(shell := io.BytesIO())
+    text.seek(0)
+    with zipfile.ZipFile(shell) as parts, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as whole:
+        for name in parts.namelist():
+            if name != "word/document.xml":
+                whole.writestr(name, parts.read(name))
+                continue
+            start, end, rest = parts.read(name).partition(BODY_END)
+            with whole.open(name, "w") as file:
+                file.write(start)
+                shutil.copyfileobj(text, file)
+                file.write(end + rest)
 
 
 def _add_table(document: Document, rows: list[list[Block]]) -> None:

@@ -91,6 +91,8 @@ def _add_page(pdf: Pdf, folio: VolumePage) -> int:
     width, height = folio.page.size
     lines = [untagged(line) for block in folio.page.blocks for line in block.lines if line.text]
     angles = _angles(lines)
+    if runs_leftward(" ".join(line.text for line in lines)):  # PDFium orders words only by this.
+        pdf.Root.ViewerPreferences = Dictionary(Direction=Name.R2L)
     signs = list(dict.fromkeys(_signs(" ".join(["", *(reordered(x.text) for x in lines)]))))
     codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
     fonts = {

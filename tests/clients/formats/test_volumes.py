@@ -110,8 +110,9 @@ def test_tei_has_zones_breaks_and_marks(bind, folio):
 
 
 def test_word_has_running_text_with_divided_words_joined(bind, folio):
-    *_, heading, text = docx.Document(bind("docx", folio)).paragraphs
-    assert heading.text == "1 r"
+    book = docx.Document(bind("docx", replace(folio, stem="0 v"), folio))
+    title, _, *headings, text = book.paragraphs
+    assert [each.text for each in (title, *headings[::2])] == ["book", "0 v", "1 r"]
     assert text.text == "=ſeñor q̃ ⟦no⟧ particular [Jon?] […] Pay-Rolls <&> read"
     assert [run.font.color.rgb is not None for run in text.runs] == [False, False, True]
 
@@ -195,7 +196,7 @@ def test_a_pdf_finds_a_hebrew_word_on_its_ink(bind, folio, baseline):
     words = tuple(Word(text=text, polygon=box) for text, box in boxes.items())
     page, text = pdf_text(bind, folio, Line(text="שלום לך", words=words, baseline=baseline))
     text.count_rects(*text.search("שלום").get_next())
-    assert page.get_rotation() == 0
+    assert (page.get_rotation(), text.get_text_range().split()) == (0, ["שלום", "לך"])
     assert np.divide(text.get_rect(0), pdf_writer.POINTS)[::2] == pytest.approx((110, 290), abs=1)
 
 
