@@ -41,7 +41,7 @@ class _Watch:
 
     def __init__(self, workers: Workers, remark: Remark) -> None:
         self._workers, self._remark = workers, remark
-        self._last_seen: float | None = None
+        self._last_seen = time.monotonic() if workers.count() else None
         self._told = False
 
     def count(self) -> int:

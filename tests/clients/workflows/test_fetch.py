@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from PIL import Image
 
+from copista.clients.cli.paths import on_disk
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.iiif import image_addresses, read_manifest
 from copista.clients.inputs.finding import find_pages
@@ -188,3 +189,13 @@ def test_an_answer_past_the_limit_is_refused(server, monkeypatch):
 def test_what_is_no_manifest_is_refused_with_the_cause(data, cause):
     with pytest.raises(BadFile, match=cause):
         read_manifest(data, "m")
+
+
+def test_a_command_takes_a_manifest_by_its_address_or_its_file(server, tmp_path):
+    server.answers |= {"/a": [jpeg(90)], "/iiif/12": [plain(server, "a")]}
+    (file := tmp_path / "ms.JSON").write_text(json.dumps(plain(server, "a")))
+    given = [f"{server.address}/iiif/12", str(file), str(tmp_path), f"{server.address}/lost"]
+    by_address, by_file, folder = on_disk(given, report := Heard())
+    assert (by_address / "0001 a.jpg").read_bytes() == (by_file / "0001 a.jpg").read_bytes()
+    assert folder == tmp_path
+    assert "lost: the server answers 404" in report.problems[0]
