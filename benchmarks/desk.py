@@ -43,8 +43,8 @@ def keystrokes(corpora: Path) -> Iterator[Figure]:
         work, share = f"Keystrokes, against typing it all: {pages}", effort.keys / effort.unaided
         measured = f"{share:.1%} ({effort.keys:,} of {effort.unaided:,})"
         yield Figure(work, measured, f"≤ {at_most:.0%}", share <= at_most)
-        accepting = (effort.keys + effort.words) / effort.unaided
-        yield Figure(f"{work}, with a key to accept each word", f"{accepting:.1%}")
+        in_all = (effort.keys + effort.accepting) / effort.unaided
+        yield Figure(f"{work}, with those that accept words", f"{in_all:.1%}")
 
 
 def queue(corpora: Path) -> Iterator[Figure]:

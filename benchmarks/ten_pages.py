@@ -51,8 +51,11 @@ def test(corpora: Path) -> list[Sample]:
 
 
 def pages(corpora: Path) -> list[list[Sample]]:
-    """The training words, whose files' names start with their page."""
-    return [list(page) for _, page in groupby(train(corpora), lambda w: w.path.name.split("-")[0])]
+    return [list(page) for _, page in groupby(train(corpora), page_of)]
+
+
+def page_of(word: Sample) -> str:
+    return word.path.name.split("-")[0]
 
 
 @cache

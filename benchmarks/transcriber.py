@@ -1,12 +1,13 @@
 """A simulated person who transcribes Washington's words in order, and the keys that it takes.
 
 For each word the person sees the daemon's reading. At the first wrong character they type the
-right one, and the daemon completes the word from there, until it is right. Then they send the
-label, and wait until it is learned.
+right one, and the daemon completes the word from there, until it is right. Each character typed is
+one key, and cutting off a surplus ending is one key. Looking and moving the caret inside a word
+are free, as in the key stroke ratio of interactive transcription.
 
-Each character typed is one key, and cutting off a surplus ending is one key. Looking and moving
-the caret are free, as in the key stroke ratio of interactive transcription. Typing it all takes
-every character and a space after each word.
+As at the desk, one more key confirms the words up to the next doubt, or to the end of the screen
+or page, and only then are they learned. A wrong word that is no doubt costs a detour, or a key for
+each word before it if that is less. Typing it all takes each character and a space after each word.
 """
 
 import atexit
@@ -26,17 +27,24 @@ from benchmarks.daemon import copied, serving
 from copista import Client
 from copista.clients.inputs.samples import Sample
 
+SURE = 0.9
+"""The confidence below which the desk shows a word as a doubt."""
+SCREEN_WORDS = 80
+DETOUR_KEYS = 3
+"""A click on a word, Enter, and a click back."""
+
 
 @dataclass(frozen=True)
 class Effort:
-    words: int = 0
+    accepting: int = 0
     keys: int = 0
+    """Those that mend words."""
     unaided: int = 0
     """The keys of typing it all."""
 
     def __add__(self, other: "Effort") -> "Effort":
         return Effort(
-            self.words + other.words, self.keys + other.keys, self.unaided + other.unaided
+            self.accepting + other.accepting, self.keys + other.keys, self.unaided + other.unaided
         )
 
 
@@ -58,14 +66,26 @@ def keys(text: str, reading: str, complete: Callable[[str], str]) -> int:
 
 
 def transcribe(client: Client, words: list[Sample]) -> Effort:
-    effort = Effort()
+    effort, run, page = Effort(accepting=1), list[tuple[str, str]](), None
     for word in words:
         reading = client.read(word.load(), word.unit)
         needed = keys(word.text, reading.text, partial(_complete, client, reading.id))
-        client.wait(client.correct(reading.id, word.text).seq)
-        effort += Effort(1, needed, len(word.text) + 1)
+        before, page = page, ten_pages.page_of(word)
+        is_stop = reading.confidence < SURE or page != before or len(run) >= SCREEN_WORDS
+        accepting = min(len(run), 1 if is_stop else DETOUR_KEYS if needed else 0)
+        if is_stop or accepting == len(run):
+            _confirm(client, run)
+        run.append((reading.id, word.text))
+        effort += Effort(accepting, needed, len(word.text) + 1)
+    _confirm(client, run)
     client.settle()
     return effort
+
+
+def _confirm(client: Client, run: list[tuple[str, str]]) -> None:
+    while run:
+        client.correct(*run.pop(0))
+    client.wait()
 
 
 @cache

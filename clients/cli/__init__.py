@@ -56,8 +56,8 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     ],
     "Manage": [labels.labels, hands.configure, texts.text],
 }
-IN_PROCESS = (demo.demo, desk.desk, serve.serve, serve.check, evaluate.evaluate)
-"""The commands that run an engine or a server, or open the journal, and so take no --endpoint."""
+IN_PROCESS = (demo.demo, serve.serve, serve.check, evaluate.evaluate)
+"""The commands that run an engine or a daemon, or open the journal, and so take no --endpoint."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in COMMANDS.items():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Hand, State
+from copista.clients.cli.options import Author, Hand, State, author_at
 from copista.clients.cli.terminal import complain, note
 from copista.proto.messages import DEFAULT_HAND
 
@@ -17,6 +17,7 @@ def desk(
         int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 takes a free one.")
     ] = PORT,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    author: Author = None,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
@@ -31,4 +32,4 @@ def desk(
         note("The desk is open at this address, which holds its token. Ctrl-C closes it.")
         print(address)
 
-    serve(state, hand, port, announce, browser=browser)
+    serve(state, hand, author_at(state, author), port, announce, browser=browser)

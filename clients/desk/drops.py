@@ -8,12 +8,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from copista.clients.client import Client
-from copista.clients.desk.notes import Notes
+from copista.clients.desk.downloads import written_by
+from copista.clients.desk.report import PageReport, Progress
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
-from copista.clients.workflows.outputs import Written, digest
+from copista.clients.workflows.outputs import digest
 from copista.clients.workflows.teach import Plan, Teacher, teach_editions
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -38,8 +39,8 @@ class _Dropped(Source):
 class Drops:
     """A drop's files arrive one by one, and are then taken together, so XML finds its scan."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, scratch: Path, author: str | None, progress: Progress) -> None:
+        self._scratch, self._author, self._progress = scratch, author, progress
         self._sizes: dict[Path, int] = {}
 
     async def receive(self, drop: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
@@ -65,7 +66,7 @@ class Drops:
         """Store a drop's pages, and teach the text that came with them."""
         root = self._folder(drop)
         try:
-            return _take(client, root)
+            return _take(client, root, self._author, PageReport(root, drop, self._progress))
         finally:
             shutil.rmtree(root, ignore_errors=True)
             for path in [path for path in list(self._sizes) if path.is_relative_to(root)]:
@@ -75,11 +76,12 @@ class Drops:
         return self._scratch / digest(drop.encode())
 
 
-def _take(client: Client, root: Path) -> dict[str, Any]:
-    report, plan, written = Notes(root), Plan(), Written(client.folder.path)
-    teacher, documents, taught = Teacher(client, None, report), [], 0
+def _take(client: Client, root: Path, author: str | None, report: PageReport) -> dict[str, Any]:
+    plan, written = Plan(), written_by(client)
+    teacher, documents, taught = Teacher(client, author, report), [], 0
     # There is no folder if every file was refused as it came.
-    for found in report.sift(find_pages(filter(Path.exists, [root]), remark=report.remark)):
+    pages = report.sift(find_pages(filter(Path.exists, [root]), remark=report.remark))
+    for found in report.progress(pages, "Taking in"):
         source = _Dropped(found.stem, found.scan, found.xml, found.txt, root)
         try:
             documents.append(store(client, source, page := source.page(written)).document)
@@ -87,7 +89,7 @@ def _take(client: Client, root: Path) -> dict[str, Any]:
                 plan.add(source, written, confirm=False)
         except BadFile as problem:
             report.add(problem)
-    for source_and_page in plan.pages:
+    for source_and_page in report.progress(plan.pages, "Teaching"):
         try:
             sent = teacher.teach(list(teacher.page_lessons(*source_and_page)))
             taught += sum(bool(receipt.changed) for _, receipt in sent)

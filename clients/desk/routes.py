@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 from starlette.applications import Starlette
@@ -15,14 +14,15 @@ from starlette.staticfiles import StaticFiles
 
 from copista.clients.client import Client
 from copista.clients.desk import pictures
+from copista.clients.desk.downloads import Volumes, page_file
 from copista.clients.desk.drops import Drops
-from copista.clients.desk.pulse import Pulse
-from copista.clients.desk.volumes import Volumes
+from copista.clients.desk.events import Listener
+from copista.clients.desk.report import Progress
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.model import Format
-from copista.clients.formats.writing import SUFFIXES
-from copista.clients.workflows.outputs import Written, digest
-from copista.clients.workflows.stored import StoredPage, marked_lines, read_unread
+from copista.clients.place import Remote
+from copista.clients.workflows.outputs import digest
+from copista.clients.workflows.stored import marked_lines, read_unread
+from copista.clients.workflows.trust import assess
 from copista.proto import limits, messages
 from copista.proto.errors import Refused, Unavailable
 
@@ -37,10 +37,16 @@ Relayed = (
     | messages.Correct
     | messages.Undo
     | messages.Redo
+    | messages.History
     | messages.Draw
+    | messages.Redraw
+    | messages.Move
+    | messages.Retitle
+    | messages.Turn
     | messages.Discard
     | messages.Checkpoint
     | messages.Checkpoints
+    | messages.Settings
     | messages.Delete
     | messages.Restore
     | messages.Question
@@ -55,28 +61,36 @@ class _Relay(Client):
 
 
 class Desk:
-    def __init__(self, state: Path, hand: str, pulse: Pulse, scratch: Path) -> None:
-        self._state, self._hand, self._pulse = state, hand, pulse
-        self._drops, self._volumes = Drops(scratch), Volumes(scratch)
+    def __init__(
+        self, state: Path | Remote, hand: str, author: str | None, listener: Listener, scratch: Path
+    ) -> None:
+        self._state, self._hand, self._author, self._listener = state, hand, author, listener
+        self._progress = Progress()
+        self._drops = Drops(scratch, author, self._progress)
+        self._volumes = Volumes(scratch, self._progress)
 
     def app(self) -> Starlette:
-        key = digest(bytes(self._state.resolve()), self._hand.encode())
+        state = self._state
+        daemon = state.key.public.encode() if isinstance(state, Remote) else bytes(state.resolve())
+        key = digest(daemon, self._hand.encode())  # It names what a browser keeps for this desk.
+        about = {"hand": self._hand, "author": self._author, "key": key}
         routes = [
             Route("/", lambda _: FileResponse(HERE / "page.html")),
             Mount("/static", StaticFiles(directory=HERE / "static")),
-            Route("/api/desk", lambda _: _json({"hand": self._hand, "key": key})),
-            Route("/api/pulse", lambda _: _json(self._pulse.now())),
+            Route("/api/desk", lambda _: _json(about)),
+            Route("/api/changes", self._changes),
             Route("/api/ask", self._ask, methods=["POST"]),
             Route("/api/drop", self._receive, methods=["PUT"]),
             self._route("drop", self._drops.take, "drop", method="POST"),
             self._route("status", lambda client: client.status().hands.get(client.hand)),
-            self._route("documents", _documents),
+            self._route("pages", _pages),
             self._route("layout", _layout, "document"),
             self._route("reading", read_unread, "document", method="POST"),
-            self._route("scan", lambda *given: _jpeg(pictures.scan(*given)), "document"),
-            self._route("snippet", lambda *given: _jpeg(pictures.snippet(*given)), "target"),
-            self._route("download", _download, "document", "format"),
-            self._route("volume", self._volumes.make, "format", method="POST"),
+            self._route("scan", _as_jpeg(pictures.scan), "document"),
+            self._route("thumbnail", _as_jpeg(pictures.thumbnail), "document"),
+            self._route("snippet", _as_jpeg(pictures.snippet), "target"),
+            self._route("download", page_file, "place", "format"),
+            self._route("volume", self._volumes.make, "format", "task", method="POST"),
             Route("/api/volume", lambda asked: self._volumes.hand_over(_value(asked, "volume"))),
         ]
         failures = (Refused, Unavailable, BadFile, msgspec.MsgspecError)
@@ -96,6 +110,10 @@ class Desk:
             result = job(client, *given)
         return result if isinstance(result, Response) else _json(result)
 
+    async def _changes(self, _: Request) -> Response:
+        self._listener.check()
+        return _json({"changed": str(self._listener.changed), "progress": self._progress})
+
     async def _ask(self, request: Request) -> Response:
         if _size(request) > limits.FIELD_BYTES:
             raise Refused("too_large", f"a message may have {limits.FIELD_BYTES:,} bytes")
@@ -107,20 +125,18 @@ class Desk:
         return _json(None)
 
 
-def _documents(client: Client) -> object:
-    return list(client.documents()) if client.hand in client.status().hands else []
+def _pages(client: Client) -> object:
+    pages = list(client.documents()) if client.hand in client.status().hands else []
+    return [
+        msgspec.structs.asdict(page) | {"cer": trust.cer, "reasons": trust.reasons}
+        for page, trust in zip(pages, assess(pages), strict=True)
+    ]
 
 
 def _layout(client: Client, document: str) -> object:
     layout = client.layout(document)
-    return msgspec.structs.asdict(layout) | {"xml": None, "marked": marked_lines(layout)}
-
-
-def _download(client: Client, document: str, wanted: str) -> Response:
-    page, format = StoredPage.fetch(client, document), msgspec.convert(wanted, Format)
-    name, data = page.stem + SUFFIXES[format], page.write(format, Written(client.folder.path)).data
-    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(data, media_type="application/octet-stream", headers=saved_as)
+    turns = {"turn": pictures.upright_turn(layout), "stored_turn": layout.turn or 0}
+    return msgspec.structs.asdict(layout) | turns | {"xml": None, "marked": marked_lines(layout)}
 
 
 def _value(request: Request, key: str) -> str:
@@ -139,8 +155,8 @@ def _json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def _jpeg(data: bytes) -> Response:
-    return Response(data, media_type="image/jpeg")
+def _as_jpeg(picture: Callable[[Client, str], bytes]) -> Callable[[Client, str], Response]:
+    return lambda client, id: Response(picture(client, id), media_type="image/jpeg")
 
 
 def _failure(_: Request, error: Exception) -> Response:

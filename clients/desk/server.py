@@ -16,34 +16,42 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from copista.clients.desk.events import Listener
 from copista.clients.desk.guard import LOOPBACK, Guard
-from copista.clients.desk.pulse import Pulse
 from copista.clients.desk.routes import Desk
 from copista.clients.launch import connect
+from copista.clients.place import Place, Remote
 
 CLOSING_SECONDS = 3
 
 
 def serve(
-    state: Path | None, hand: str, port: int, announce: Callable[[str], None], *, browser: bool
+    state: Place,
+    hand: str,
+    author: str | None,
+    port: int,
+    announce: Callable[[str], None],
+    *,
+    browser: bool,
 ) -> None:
     try:
-        listener = socket.create_server((LOOPBACK, port))
+        server = socket.create_server((LOOPBACK, port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise OSError(f"cannot listen on port {port} ({reason}); name another --port") from None
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    port, token = server.getsockname()[1], secrets.token_urlsafe(24)
     # uvicorn raises the signal again once it has stopped, and the scratch folder must still go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
-        listener,
+        server,
         connect(state, hand) as client,
-        Pulse(client.folder, hand) as pulse,
+        Listener(client.place, hand) as listener,
         tempfile.TemporaryDirectory(prefix="copista-desk-") as scratch,
     ):
-        desk = Desk(client.folder.path, hand, pulse, Path(scratch))
+        daemon = state if isinstance(state, Remote) else client.folder.path
+        guard = Guard(Desk(daemon, hand, author, listener, Path(scratch)).app(), port, token)
         config = uvicorn.Config(
-            _stoppable(Guard(desk.app(), port, token)),
+            _stoppable(guard),
             access_log=False,  # It would show the token.
             log_level="warning",
             lifespan="off",
@@ -52,9 +60,11 @@ def serve(
             timeout_graceful_shutdown=CLOSING_SECONDS,
         )
         announce(address := f"http://{LOOPBACK}:{port}/?token={token}")
-        if browser and _has_screen():
-            _open(address, Path(scratch, "desk.html"))
-        uvicorn.Server(config).run([listener])
+        if browser and sys.platform == "darwin":
+            _open(address)  # It goes to `osascript` on its standard input.
+        elif browser and sys.platform == "linux" and _has_screen():
+            _open(guard.invitation())
+        uvicorn.Server(config).run([server])
 
 
 def _stoppable(app: ASGIApp) -> ASGIApp:
@@ -69,10 +79,8 @@ def _stoppable(app: ASGIApp) -> ASGIApp:
 
 def _has_screen() -> bool:
     """With none, `webbrowser` would start a text browser in the terminal."""
-    return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    return any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def _open(address: str, file: Path) -> None:
-    """By way of a private file, because every user can see a browser's arguments."""
-    file.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
-    threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()
+def _open(address: str) -> None:
+    threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

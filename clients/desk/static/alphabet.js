@@ -1,10 +1,19 @@
-// The characters that the hand has learned.
+// The characters that the hand has learned, and the palette of those that a keyboard lacks.
 
 import { ask } from "./api.js";
-import { $, counted, element } from "./dom.js";
-import { showPalette } from "./palette.js";
+import { $, counted, element, fill } from "./dom.js";
+import { field, write } from "./field.js";
 
 const SAMPLES = 4;
+const COMMON = [..."ſ⁊ꝑꝓꝗꝯþðæœç¶£"];
+const palette = $("#palette");
+
+export const focusPalette = () => palette.firstChild.focus();
+
+function showPalette(characters) {
+  const signs = [...new Set([...characters.filter((sign) => /[^ -~]/.test(sign)), ...COMMON])];
+  fill(palette, signs, (sign) => element("button", { onclick: () => write(sign) }, sign));
+}
 
 export async function learnSigns() {
   const { letters } = await ask("alphabet", { samples: 0 });
@@ -28,3 +37,8 @@ function row({ text, count, samples }) {
     ...samples.map(({ image }) => element("img", { src: `data:image/png;base64,${image}`, alt: `A cut of ${text}` })),
   );
 }
+
+palette.onkeydown = ({ key, target }) => {
+  ({ ArrowLeft: target.previousSibling, ArrowRight: target.nextSibling, Escape: field })[key]?.focus();
+};
+showPalette([]);

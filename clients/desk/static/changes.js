@@ -1,66 +1,75 @@
 // The changes that this tab makes, and taking them back or making them again, page by page.
+//
+// A step has the `slot` where it was made, and the `id` of its message or else the typed `text` that
+// was dropped. Steps of one `batch` are undone together.
 
 import { Refused } from "./api.js";
-import { drafts, keepDraft, tab } from "./kept.js";
+import { counted } from "./dom.js";
 import { complain, tell } from "./notices.js";
 import { isOwn, onAnswer, send } from "./outbox.js";
+import { desk, drafts, keepDraft, tab } from "./storage.js";
 
-const DEPTH = 200;
+const DEPTH = 500;
 
 const steps = (pile) => tab.get(pile) ?? [];
-const push = (pile, step) => tab.set(pile, [...steps(pile), step].slice(-DEPTH));
+const push = (pile, ...added) => tab.set(pile, [...steps(pile), ...added].slice(-DEPTH));
 
-function pop(pile, isWanted) {
+function take(pile, isWanted) {
   const all = steps(pile);
-  const at = all.findLastIndex(isWanted);
-  if (at >= 0) tab.set(pile, all.toSpliced(at, 1));
-  return all[at];
+  tab.set(pile, all.filter((step) => !isWanted(step)));
+  return all.filter(isWanted);
 }
 
 export const tidy = (text) => text.normalize().replace(/\s+/g, " ").trim();
 
+/** The marks that came with the page stay in its file, and are gaps to the hand. */
+export function asTaught(text, marks = {}) {
+  return tidy(Object.entries(marks).reduce((rest, [mark, word]) => rest.split(` ${mark} `).join(` ${word} `), ` ${text} `));
+}
+
 /** The daemon refuses a label that would replace text which the slot has not `seen`. */
-export function label(slot, text) {
-  // The marks that came with the page stay in its file, and are gaps to the hand.
-  const taught = Object.entries(slot.marks ?? {})
-    .reduce((rest, [mark, word]) => rest.split(` ${mark} `).join(` ${word} `), ` ${text} `);
-  const fields = { target: slot.target, text: tidy(taught), if_seq: slot.changed, seen: slot.seen };
+export function label(slot, text, batch = crypto.randomUUID()) {
+  const fields = { target: slot.target, text: asTaught(text, slot.marks), author: desk.author, if_seq: slot.changed, seen: slot.seen };
   const id = send("correct", fields, { slot, text });
   drafts.delete(slot.target);
-  push("done", { slot, text, id });
-  return id;
+  push("done", { slot, text, id, batch });
+  return batch;
 }
 
-export function removeLine(slot) {
-  push("done", toggleLine({ slot }));
-}
-
-export function noteDrawing(slot) {
-  push("done", { slot });
+/** Change a page's lines. The function that it returns gives the step, with the slot `after` it. */
+export function rearrange(type, fields, slot) {
+  const id = send(type, fields, { slot });
+  push("done", { slot, id, batch: id });
+  return () => steps("done").find((step) => step.id === id);
 }
 
 /** Typed text that is dropped waits for a redo. */
 export function dropDraft(slot, text) {
   drafts.delete(slot.target);
-  push("undone", { slot, text });
+  push("undone", { slot, text, batch: crypto.randomUUID() });
   tell(`Dropped “${text}”. Ctrl+Y brings it back.`, "history");
 }
 
-/** Take back the latest step that is wanted, and return it. */
+/** Take back the batch of the latest step that is wanted, and return its first step. */
 export function undo(isWanted) {
-  const step = pop("done", isWanted);
-  if (step?.id) send("undo", { target: step.id }, step);
-  if (step) push("undone", step.id ? step : toggleLine(step));
-  return step;
+  const batch = takeBatch("done", isWanted);
+  for (const step of batch.toReversed()) send("undo", { target: step.id }, { ...step, count: batch.length });
+  push("undone", ...batch);
+  return batch[0];
 }
 
 /** New work leaves what was undone in reach, since it may be typed text. */
 export function redo(isWanted) {
-  const step = pop("undone", isWanted);
-  if (step?.id) send("redo", { target: step.id }, step);
-  else if (step?.text) return retype(step);
-  if (step) push("done", step.id ? step : toggleLine(step));
-  return step;
+  const batch = takeBatch("undone", isWanted);
+  if (batch[0] && !batch[0].id) return retype(batch[0]);
+  for (const step of batch) send("redo", { target: step.id }, { ...step, count: batch.length });
+  push("done", ...batch);
+  return batch.at(-1);
+}
+
+function takeBatch(pile, isWanted) {
+  const latest = steps(pile).findLast(isWanted);
+  return latest ? take(pile, (step) => step.batch === latest.batch) : [];
 }
 
 function retype(step) {
@@ -70,35 +79,40 @@ function retype(step) {
   return step;
 }
 
-/** Remove a line, or bring it back if the step holds its `removal`. */
-function toggleLine({ slot, removal }) {
-  if (!removal) return { slot, removal: send("discard", { target: slot.line }, { slot }) };
-  send("undo", { target: removal }, { slot });
-  return { slot };
-}
-
 /** The slot, once a person has been shown the newer `text` at its place. */
 export const challenged = (slot, { text, seq, seen = text }) => ({ ...slot, seen, changed: seq, rival: text });
 
 function giveBack({ id, slot, fields, text = fields.text }, { message, clash }) {
-  pop("done", (step) => step.id === id);
   // What was typed there since is newer, and was typed over this.
   const typed = drafts.get(slot.target)?.text;
-  if (typed) push("undone", { slot, text });
+  if (typed) push("undone", { slot, text, batch: id });
   keepDraft(clash ? challenged(slot, clash) : slot, typed ?? text);
-  complain(`“${text}” was not saved: ${clash ? `it was changed elsewhere, to “${clash.text}”.` : message}`);
+  const cause = clash ? `${clash.author ?? "someone"} changed it to “${clash.text}”.` : message;
+  complain(`“${text}” was not saved: ${cause}`);
 }
 
-function outcome({ type, text }, { changed }) {
-  if (type === "discard") return "Removed the line. You can undo that.";
-  if (!text) return changed ? "The line is back." : "Nothing changed: the line is back already.";
-  if (changed) return `${type === "undo" ? "Took" : "Put"} back “${text}”.`;
+/** The cursor goes to a drawn line, opened whole, or to the last part of one that was redrawn. */
+function noteLines({ id, type, slot }, { name, lines = [name] }) {
+  const after = { document: slot.document, line: lines.at(-1), opened: type === "draw" };
+  if (after.line && after.line !== slot.line) tab.set("done", steps("done").map((step) => (step.id === id ? { ...step, after } : step)));
+}
+
+function outcome({ type, text, count }, { changed }) {
+  const did = type === "undo" ? "Took back" : "Put back";
+  if (!text) return changed ? `${did} the change to the lines.` : "Nothing changed: the lines are so already.";
+  if (changed) return `${did} ${count > 1 ? counted(count, "label") : `“${text}”`}.`;
   return `Nothing changed: since “${text}”, its place was changed or removed.`;
 }
 
 onAnswer((entry, answer) => {
-  if (!(answer instanceof Refused)) {
-    if (entry.type !== "correct" && isOwn(entry)) tell(outcome(entry, answer), "history");
-  } else if (entry.type === "correct") giveBack(entry, answer);
-  else complain(`Nothing changed: ${answer.message}`);
+  const { id, type, fields } = entry;
+  if (answer instanceof Refused) {
+    take("done", (step) => step.id === id);
+    if (type === "correct") giveBack(entry, answer);
+    else complain(`Nothing changed: ${answer.message}`);
+  } else if (isOwn(entry) && type !== "correct") {
+    if (type === "undo" || type === "redo") tell(outcome(entry, answer), "history");
+    else if (fields.lines?.length === 0) tell("Removed the line. You can undo that.", "history");
+    else noteLines(entry, answer);
+  }
 });

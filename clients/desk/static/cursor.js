@@ -3,10 +3,11 @@
 import { dropDraft } from "./changes.js";
 import { $, element, fill, isWritingElsewhere } from "./dom.js";
 import { begin, editor, field, isAllSelected, suggest, write } from "./field.js";
-import { drafts, keepDraft, memory, tab } from "./kept.js";
+import { centre } from "./geometry.js";
+import { drafts, keepDraft, memory, tab } from "./storage.js";
 import { reveal, showScan } from "./scan.js";
-import * as sheet from "./sheet.js";
-import { showStrays, showText } from "./text.js";
+import * as page from "./page.js";
+import { showHistory, showStrays, showText } from "./text.js";
 
 /** The cell being edited, as it was when the cursor came to it. */
 export let held = null;
@@ -15,34 +16,39 @@ export let isAway = false;
 let touched = false;
 let lineNumber = 0;
 
-export const row = () => sheet.rows(held).find(({ line }) => line.id === held?.slot.line);
+export const row = () => page.rows(held).find(({ line }) => line.id === held?.slot.line);
 /** What the field holds that a person typed, and has not confirmed. */
 export const typed = () => (held && (touched || held.draft) ? field.value : "");
 export const lastSlot = () => tab.get("slot") ?? memory.get("slot");
-const cells = (kept = held) => sheet.rows(kept).flatMap((each) => each.cells);
-const middle = ({ slot }) => (slot.word ? (slot.word.page_box[0] + slot.word.page_box[2]) / 2 : 0);
+export const cells = (kept = held) => page.rows(kept).flatMap((each) => each.cells);
+const middle = ({ slot }) => (slot.word ? centre(page.uprightBox(slot.word.page_box))[0] : 0);
 const settled = (cell) => cell.settled ?? (cell.confirmed ? cell.text : "");
 
 export function render() {
-  if (!sheet.layout) return;
+  if (!page.layout) return;
   if (row()) follow();
   else if (!isAway) {
-    const rows = sheet.rows(null);
-    const successor = held && (rows[lineNumber] ?? rows.at(-1))?.cells[0];
-    const first = successor ?? cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
+    const first = (held && successor()) ?? cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
     if (first) return enter(first);
     release();
   }
-  lineNumber = sheet.lines().findIndex(({ id }) => id === held?.slot.line);
-  showText(sheet.rows(held), held, typed(), enter);
-  showStrays(isAway ? [] : sheet.strays(), ({ slot, text }) => {
+  if (held) lineNumber = page.lines().findIndex(({ id }) => id === held.slot.line);
+  showText(page.rows(held), held, typed(), enter);
+  showStrays(isAway ? [] : page.strays(), ({ slot, text }) => {
     dropDraft(slot, text);
     render();
   });
   showScan(held?.slot);
+  showHistory(held && page.lineOf(held.slot));
   if (held && !field.value) suggest(readings().find(Boolean) ?? "");
   fill($("#alternatives"), held ? readings().filter(Boolean) : [], alternative);
   markAlternative();
+}
+
+/** The first cell of the line that now stands where the cursor's did. */
+function successor() {
+  const rows = page.rows(null);
+  return (rows[lineNumber] ?? rows.at(-1))?.cells[0];
 }
 
 /** Until it is typed in, the field shows what people confirm at its place, and a first reading. */
@@ -62,7 +68,7 @@ function follow() {
 
 function release() {
   [held, touched] = [null, false];
-  sheet.pin(null);
+  page.pin(null);
 }
 
 export function leave() {
@@ -76,7 +82,9 @@ export function leave() {
 export function arrive(slot) {
   isAway = $("#spread").ariaBusy = false;
   editor.remove();
-  if (!(slot && goTo(slot))) render();
+  const cell = page.layout && slot && (cellAt(slot) ?? successor());
+  if (cell) enter(cell);
+  else render();
 }
 
 function takeFocus() {
@@ -100,11 +108,11 @@ export function enter(cell) {
 }
 
 function cellAt(slot) {
-  const there = sheet.rows(null).find(({ line }) => line.id === slot.line);
+  const there = page.rows(null).find(({ line }) => line.id === slot.line);
   if (!there) return null;
-  if (slot.opened && !there.cells.some((cell) => cell.draft && cell.slot.word)) return sheet.whole(there.line, there.cells);
+  if (slot.opened && !there.cells.some((cell) => cell.draft && cell.slot.word)) return page.whole(there.line, there.cells);
   return there.cells.find((each) => each.slot.target === slot.target)
-    ?? there.cells.find((each) => sheet.overlap(each.slot, slot))
+    ?? there.cells.find((each) => page.overlap(each.slot, slot))
     ?? there.cells[0];
 }
 
@@ -130,7 +138,7 @@ export function step(direction, isWanted = () => true, { around = false } = {}) 
 }
 
 export function stepLine(direction) {
-  const lines = sheet.lines();
+  const lines = page.lines();
   const line = lines[lines.findIndex(({ id }) => id === held.slot.line) + direction];
   if (line) goNear(line.id, middle(held));
 }
@@ -144,9 +152,9 @@ export function stepReading(direction) {
 /** What the cell said, then what the hand reads there now, then its other guesses. */
 function readings() {
   const { line } = row();
-  const words = held.slot.word ? line.words.filter((word) => sheet.overlap({ word }, held.slot)) : [line];
+  const words = held.slot.word ? line.words.filter((word) => page.overlap({ word }, held.slot)) : [line];
   const others = words.length === 1 ? words[0].alternatives ?? [] : [];
-  return [...new Set([held.draft ? "" : held.text, sheet.spell(words), ...others.map(({ text }) => text)])];
+  return [...new Set([held.draft ? "" : held.text, page.spell(words), ...others.map(({ text }) => text)])];
 }
 
 function pick(text) {
@@ -155,7 +163,7 @@ function pick(text) {
 }
 
 function alternative(text) {
-  return element("button", { onclick: () => pick(text) }, text);
+  return element("button", { dir: "auto", onclick: () => pick(text) }, text);
 }
 
 function markAlternative() {
@@ -165,7 +173,7 @@ function markAlternative() {
 field.addEventListener("input", () => {
   if (!held) return;
   touched = true;
-  sheet.pin(held.slot.line);
+  page.pin(held.slot.line);
   if (field.value) keepDraft(held.slot, field.value);
   else drafts.delete(held.slot.target);
   markAlternative();

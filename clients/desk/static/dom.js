@@ -1,4 +1,4 @@
-// Making elements. A string given here always becomes text, never markup.
+// Making elements and their text. A string given here always becomes text, never markup.
 
 export const $ = (selector) => document.querySelector(selector);
 export const $$ = (selector) => [...document.querySelectorAll(selector)];
@@ -18,11 +18,12 @@ export const isWritingElsewhere = () => document.activeElement.matches("input") 
 
 /** Like replaceChildren, but the node that has the focus is not moved, which would lose it. */
 export function arrange(parent, nodes) {
-  for (const child of [...parent.childNodes]) if (!nodes.includes(child)) child.remove();
+  const staying = new Set(nodes);
+  for (const child of [...parent.childNodes]) if (!staying.has(child)) child.remove();
   nodes.forEach((node, index) => {
     while (parent.childNodes[index] !== node) {
       if (node.parentNode === parent && node.contains(document.activeElement)) parent.append(parent.childNodes[index]);
-      else parent.insertBefore(node, parent.childNodes[index]);
+      else parent.insertBefore(node, parent.childNodes[index] ?? null);
     }
   });
 }
@@ -35,5 +36,9 @@ export function fill(parent, items, make) {
     return old.get(item) ?? Object.assign(make(each), { item });
   }));
 }
+
+/** In a label, ink that is not transcribed; and the same as an edition writes it. */
+export const [GAP, LACUNA] = ["\ufffd", "[…]"];
+export const legible = (text) => text.replaceAll(GAP, LACUNA);
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

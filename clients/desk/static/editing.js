@@ -4,25 +4,32 @@ import * as changes from "./changes.js";
 import { enter, goTo, held, render, row, step, typed } from "./cursor.js";
 import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
-import { drafts, keepDraft } from "./kept.js";
+import { drafts, keepDraft } from "./storage.js";
 import { tell } from "./notices.js";
 import { delivered, onAnswer } from "./outbox.js";
-import * as sheet from "./sheet.js";
-import { act, moveTo } from "./typeahead.js";
+import * as page from "./page.js";
+import { isSeen } from "./text.js";
+import { moveTo } from "./typeahead.js";
+import { refresh } from "./volume.js";
 
-const isMostlyUnsure = (cells) => 2 * cells.filter(sheet.isUnsure).length >= cells.length;
-const isOnPage = ({ slot }) => slot.document === sheet.layout.document;
+const isMostlyUnsure = (cells) => 2 * cells.filter(page.isUnsure).length >= cells.length;
+const isOnPage = ({ slot }) => slot.document === page.layout.document;
 
-export function confirmWord() {
+/** The text in the field, if nothing stands in the way of confirming it. */
+function confirmable() {
   const text = changes.tidy(field.value);
   if (!text) return tell(held.slot.word ? "To drop a word, edit its whole line with F2." : "Type the line first.");
   if (isWholeLine(text)) editLine(text);
+  const rival = page.newer(held.slot, text);
+  if (!rival) return text;
+  keepDraft(changes.challenged(held.slot, rival), text);
+  goTo(held.slot);
+}
+
+export function confirmWord() {
+  const text = confirmable();
+  if (!text) return;
   const { slot } = held;
-  const rival = sheet.newer(slot, text);
-  if (rival) {
-    keepDraft(changes.challenged(slot, rival), text);
-    return goTo(slot);
-  }
   if (!held.confirmed || text !== held.text || slot.rival) changes.label(slot, text);
   drafts.delete(slot.target);
   if (!step(1)) goTo(slot);
@@ -33,6 +40,27 @@ export function confirmWord() {
   }
 }
 
+/** Confirm the field, and the words after it for as long as they are sure and on the screen. */
+export function confirmToDoubt() {
+  const text = confirmable();
+  if (!text) return;
+  const first = { ...held, text, confirmed: held.confirmed && text === held.text && !held.slot.rival };
+  const rows = page.rows(first);
+  const all = rows.flatMap(({ cells }) => cells);
+  const following = all.slice(all.indexOf(first) + 1);
+  const stop = following.find((cell) => !cell.confirmed && (page.isUnsure(cell) || !isSeen(cell)));
+  const run = [first, ...following.slice(0, stop && following.indexOf(stop))].filter((cell) => !cell.confirmed);
+  const batch = crypto.randomUUID();
+  drafts.delete(first.slot.target);
+  for (const { line, cells } of rows) {
+    const accepted = cells.filter((cell) => run.includes(cell));
+    // One label for a whole line spares the hand from learning it again for each word.
+    const isWhole = accepted.length > 1 && cells.every((cell) => cell.confirmed || run.includes(cell));
+    for (const cell of isWhole ? [page.whole(line, cells)] : accepted) changes.label({ ...cell.slot, opened: false }, cell.text, batch);
+  }
+  goTo({ ...(stop ?? all.at(-1)).slot, opened: !!stop?.slot.opened });
+}
+
 /** Whether several words, typed over one, are far nearer in length to its line than to it. */
 function isWholeLine(text) {
   const { word } = held.slot;
@@ -41,15 +69,15 @@ function isWholeLine(text) {
 }
 
 export function confirmLine() {
-  editLine(undefined, sheet.asSeen(row().line));
+  editLine(undefined, page.asSeen(row().line));
   confirmWord();
 }
 
 /** The line's draft takes the place of its words' drafts. */
 export function editLine(text, line = row().line) {
   if (held.slot.opened) return;
-  const [{ cells }] = sheet.rows({ ...held, text: field.value, draft: !!typed() }, [line]);
-  const cell = sheet.whole(line, cells);
+  const [{ cells }] = page.rows({ ...held, text: field.value, draft: !!typed() }, [line]);
+  const cell = page.whole(line, cells);
   const edited = changes.tidy(text ?? cell.text);
   for (const { slot, draft, text: own } of cells) {
     if (draft && !edited.includes(changes.tidy(own))) changes.dropDraft(slot, own);
@@ -66,7 +94,7 @@ export function completeOrSkip() {
 }
 
 export function toDoubt(direction) {
-  if (!step(direction, sheet.isUnsure, { around: true })) tell("There is no other doubt on this page.");
+  if (!step(direction, page.isUnsure, { around: true })) tell("There is no other doubt on this page.");
 }
 
 /** With nothing to go back from, it leaves the field, so that Tab can reach the rest of the page. */
@@ -84,25 +112,22 @@ function dropTyped() {
 
 export function undo() {
   if (typed()) dropTyped();
-  else visit(changes.undo(isOnPage), "This tab has nothing to undo on this page.");
+  else visit(changes.undo(isOnPage), "slot", "This tab has nothing to undo on this page.");
 }
 
 export function redo() {
-  visit(changes.redo(isOnPage), "This tab has nothing to redo on this page.");
+  visit(changes.redo(isOnPage), "after", "This tab has nothing to redo on this page.");
 }
 
-function visit(taken, otherwise) {
+/** `end` names the slot of a change to the lines that the cursor goes to. */
+function visit(taken, end, otherwise) {
   if (!taken) return tell(otherwise, "history");
-  const slot = sheet.placed(taken.slot);
-  if (taken.removal) moveTo(() => delivered().then(() => slot)); // The line is coming back.
-  else if (!goTo(taken.text && !slot.word ? { ...slot, opened: true } : slot)) render();
+  const slot = page.placed(taken.slot);
+  if (!taken.text) moveTo(() => delivered().then(() => taken[end] ?? slot));
+  else if (!goTo(!slot.word ? { ...slot, opened: true } : slot)) render();
 }
 
 onAnswer(async () => {
-  await sheet.load();
-  render();
+  await refresh();
   setTimeout(render); // By then the entry has left the outbox.
 });
-
-$("#undo").onclick = () => act(undo);
-$("#redo").onclick = () => act(redo);

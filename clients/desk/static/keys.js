@@ -1,45 +1,50 @@
-// The keyboard, and the hints for it.
+// The desk's commands, with their keys, buttons and hints.
 
-import { held, isAway, step, stepLine, stepReading, typed } from "./cursor.js";
+import { focusPalette } from "./alphabet.js";
+import { held, isAway, render, step, stepLine, stepReading, typed } from "./cursor.js";
 import { $, $$, element, isWritingElsewhere } from "./dom.js";
-import { removeLine, toggleDrawing } from "./drawing.js";
-import { completeOrSkip, confirmLine, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
+import { completeOrSkip, confirmLine, confirmToDoubt, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
 import { field, isAllSelected } from "./field.js";
-import { turnPage } from "./pages.js";
-import { focusPalette } from "./palette.js";
+import { joinLines, removeLine, reorderLine, splitLine, toggleTool, tool } from "./lines.js";
 import { zoom } from "./scan.js";
 import { act } from "./typeahead.js";
+import { findLines, stepPage, turnPage } from "./volume.js";
 
-/** Each hint, with what its keys do. */
-const KEYS = [
-  ["Enter", "confirm", { Enter: confirmWord }],
-  ["Shift Enter", "confirm line", { "Shift+Enter": confirmLine }],
-  ["Tab", "complete, or next doubt", { Tab: completeOrSkip, "Shift+Tab": () => toDoubt(-1) }],
-  ["Alt ↓", "other reading", { "Alt+ArrowDown": () => stepReading(1), "Alt+ArrowUp": () => stepReading(-1) }],
-  ["← ↑ ↓ →", "move", {
-    ArrowLeft: () => step(-1),
-    ArrowRight: () => step(1),
-    ArrowUp: () => stepLine(-1),
-    ArrowDown: () => stepLine(1),
-    PageUp: () => turnPage(-1),
-    PageDown: () => turnPage(1),
-  }],
-  ["F2", "edit line", { F2: () => editLine() }],
-  ["F4", "signs", { F4: focusPalette }],
-  ["F8", "remove line", { F8: removeLine }],
-  ["F9", "draw", { F9: toggleDrawing }],
-  ["Ctrl ↑↓", "zoom", { "Ctrl+ArrowUp": () => zoom(1), "Ctrl+ArrowDown": () => zoom(-1) }],
-  ["Ctrl Z", "undo", { "Ctrl+z": undo, Escape: revert }],
-  ["Ctrl Y", "redo", { "Ctrl+y": redo, "Ctrl+Shift+z": redo }],
-];
-const actions = new Map(KEYS.flatMap(([, , each]) => Object.entries(each)));
-
-function movesCaret(chord) {
-  if (isAllSelected()) return false;
-  return (chord === "ArrowLeft" && field.selectionEnd > 0)
-    || (chord === "ArrowRight" && field.selectionStart < field.value.length);
-}
-
+/** By key, the commands that need the cursor. */
+const AT_CURSOR = {
+  Enter: confirmWord,
+  "Ctrl+Enter": confirmToDoubt,
+  "Shift+Enter": confirmLine,
+  Tab: completeOrSkip,
+  "Shift+Tab": () => toDoubt(-1),
+  "Alt+ArrowDown": () => stepReading(1),
+  "Alt+ArrowUp": () => stepReading(-1),
+  ArrowLeft: () => step(-rightward()),
+  ArrowRight: () => step(rightward()),
+  ArrowUp: () => stepLine(-1),
+  ArrowDown: () => stepLine(1),
+  Escape: () => (tool ? toggleTool(null) : revert()),
+  F2: () => editLine(),
+  F3: toggleHistory,
+  F4: focusPalette,
+  "Ctrl+F8": joinLines,
+  "Shift+F8": splitLine,
+  F8: removeLine,
+  "Shift+F9": () => toggleTool("move"),
+  "Ctrl+Shift+ArrowUp": () => reorderLine(-1),
+  "Ctrl+Shift+ArrowDown": () => reorderLine(1),
+};
+/** These work on a page with no lines too. */
+const ON_PAGE = {
+  PageUp: () => stepPage(-1),
+  PageDown: () => stepPage(1),
+  F9: () => toggleTool("draw"),
+  "Ctrl+ArrowUp": () => zoom(1),
+  "Ctrl+ArrowDown": () => zoom(-1),
+  "Ctrl+z": undo,
+  "Ctrl+y": redo,
+  "Ctrl+Shift+z": redo,
+};
 /** What the browser would do to the text at which the cursor has yet to arrive. */
 const EDITS = {
   "Ctrl+a": () => field.select(),
@@ -48,15 +53,38 @@ const EDITS = {
   Backspace: () => document.execCommand("delete"),
   Delete: () => document.execCommand("forwardDelete"),
 };
-/** The keys that need no cursor, so that they work on a page with no lines. */
-const ON_ANY_PAGE = ["PageUp", "PageDown", "F9", "Ctrl+z", "Ctrl+y", "Ctrl+Shift+z", "Ctrl+ArrowUp", "Ctrl+ArrowDown"];
+const HINTS = {
+  Enter: "confirm",
+  "Ctrl Enter": "confirm up to the next doubt",
+  "Shift Enter": "confirm line",
+  Tab: "complete, or next doubt",
+  "Alt ↓": "other reading",
+  "← ↑ ↓ →": "move",
+  F2: "edit line",
+  F4: "signs",
+  "Ctrl Z": "undo",
+};
 
-function actionOf(chord) {
-  const action = actions.get(chord);
-  if (!isAway) return action;
-  // Nobody has seen the reading there, so only typed text is confirmed.
-  if ([confirmWord, confirmLine].includes(action)) return () => typed() && confirmWord();
-  return action ?? (field.value ? null : EDITS[chord]);
+const rightward = () => (field.matches(":dir(rtl)") ? -1 : 1);
+
+function toggleHistory() {
+  $("#history").hidden = !$("#history").hidden;
+  $("#show-history").ariaPressed = !$("#history").hidden;
+  render();
+}
+
+function movesCaret(chord) {
+  const direction = { ArrowLeft: -1, ArrowRight: 1 }[chord] * rightward();
+  if (!direction || isAllSelected()) return false;
+  return direction < 0 ? field.selectionEnd > 0 : field.selectionStart < field.value.length;
+}
+
+function commandOf(chord) {
+  let command = AT_CURSOR[chord];
+  // Nobody has seen the reading at which the cursor will arrive, so only typed text is confirmed.
+  if (isAway && chord.endsWith("Enter")) command &&= () => typed() && confirmWord();
+  if (isAway && !field.value) command ??= EDITS[chord];
+  return command ? () => held && command() : ON_PAGE[chord];
 }
 
 addEventListener("keydown", (event) => {
@@ -64,13 +92,20 @@ addEventListener("keydown", (event) => {
   if (event.target === document.body) field.focus();
   const modifiers = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
   const chord = [...modifiers.filter(Boolean), event.key.length > 1 ? event.key : event.key.toLowerCase()].join("+");
-  const [action, needsCursor] = [actionOf(chord), !ON_ANY_PAGE.includes(chord)];
-  if (!action || (needsCursor && (document.activeElement !== field || movesCaret(chord)))) return;
+  const command = commandOf(chord);
+  if (!command || !(chord in ON_PAGE || (document.activeElement === field && !movesCaret(chord)))) return;
   event.preventDefault();
-  if (!(isAway && event.repeat)) act(() => (held || !needsCursor) && action());
+  if (!(event.repeat && (isAway || chord === "Ctrl+Enter"))) act(command);
 });
 
-// The field keeps the focus, and with it the keys.
-for (const tools of $$(".tools, #tray")) tools.onmousedown = (event) => event.preventDefault();
+for (const button of $$("[data-key]")) {
+  button.onclick = () => act(commandOf(button.dataset.key));
+  button.title = `${button.title} (${button.dataset.key.replace("ArrowUp", "↑").replace("ArrowDown", "↓").replace(/\+[a-z]$/, (end) => end.toUpperCase())})`;
+}
+$("#turn").onclick = () => act(() => turnPage(90));
+$("#find").onclick = () => act(findLines);
 
-$("#keys").append(...KEYS.map(([keys, hint]) => element("span", {}, element("kbd", {}, keys), ` ${hint}`)));
+// The field keeps the focus, and with it the keys.
+addEventListener("mousedown", (event) => event.target.closest("#spread :is(button, a), aside p > :is(button, a)") && event.preventDefault());
+
+$("#keys").append(...Object.entries(HINTS).map(([keys, hint]) => element("span", {}, element("kbd", {}, keys), ` ${hint}`)));

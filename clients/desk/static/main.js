@@ -5,22 +5,21 @@ import { get } from "./api.js";
 import { showCheckpoints } from "./checkpoints.js";
 import { $, $$, counted } from "./dom.js";
 import "./downloads.js";
-import "./dropping.js";
+import "./drops.js";
 import { field } from "./field.js";
+import { showReview, showSearch } from "./hits.js";
 import "./keys.js";
-import { complain } from "./notices.js";
+import { complain, showTasks } from "./notices.js";
 import { flush, waiting } from "./outbox.js";
-import { refresh } from "./pages.js";
+import { refresh } from "./volume.js";
 import { showProgress } from "./progress.js";
-import { showReview } from "./review.js";
-import "./search.js";
-import * as sheet from "./sheet.js";
+import * as page from "./page.js";
 
-const PULSE_MILLISECONDS = 400;
+const POLL_MILLISECONDS = 400;
 const VIEWS = {
   transcribe: () => field.focus(),
   review: showReview,
-  search: () => $("#query").focus(),
+  search: showSearch,
   alphabet: showAlphabet,
   checkpoints: showCheckpoints,
 };
@@ -28,11 +27,11 @@ let seen = null;
 let status = null;
 let classes = 0;
 
-async function pulse() {
-  const { connected, changed } = await get("pulse");
-  if (!connected) throw new Error("The daemon is not running.");
+async function keepUp() {
+  const { changed, progress } = await get("changes");
+  showTasks(progress);
   flush().then((error) => error && complainOfStorage(error));
-  if (changed !== seen || sheet.isBehind) await catchUp(changed);
+  if (changed !== seen || page.isBehind) await catchUp(changed);
   showProgress(status);
 }
 
@@ -48,15 +47,15 @@ function complainOfStorage(error) {
   if (error.status === 507) complain(`Your text is kept in this browser until it can be saved: ${error.message}`);
 }
 
-async function beat() {
-  const error = await pulse().catch((caught) => caught);
+async function poll() {
+  const error = await keepUp().catch((caught) => caught);
   const count = waiting().length;
   if (error) seen = null;
   $("#offline").hidden = !error;
   $("#offline").textContent = error ? `Disconnected. ${error.message} What you type is kept here, and sent later.` : "";
   const saving = count ? `${counted(count, "change")} waiting` : "All confirmed text is saved";
   if ($("#saving").textContent !== saving) $("#saving").textContent = saving;
-  setTimeout(beat, PULSE_MILLISECONDS);
+  setTimeout(poll, POLL_MILLISECONDS);
 }
 
 for (const button of $$("[data-view]")) {
@@ -68,4 +67,4 @@ for (const button of $$("[data-view]")) {
     VIEWS[button.dataset.view]();
   };
 }
-beat();
+poll();

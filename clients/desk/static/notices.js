@@ -1,11 +1,8 @@
 // Messages in the corner. A problem or a report stays until it is closed.
 
-import { $, $$, element } from "./dom.js";
+import { $, $$, element, legible } from "./dom.js";
 
 const NEWS_MILLISECONDS = 5000;
-
-/** With each gap of a label as an edition writes it. */
-const legible = (text) => text.replaceAll("\ufffd", "[…]");
 
 /** A notice takes the place of an earlier one on its `topic`. */
 export function show(text, topic = text, className = "") {
@@ -18,6 +15,11 @@ export function show(text, topic = text, className = "") {
 export function tell(text, topic = text) {
   const notice = show(text, topic);
   setTimeout(() => notice.remove(), NEWS_MILLISECONDS);
+}
+
+/** `progress` has a text for each task of the server's, whose id is the topic of its notice. */
+export function showTasks(progress) {
+  for (const notice of $$("#notices > *")) if (Object.hasOwn(progress, notice.topic)) notice.textContent = progress[notice.topic];
 }
 
 export function complain(text) {

@@ -1,7 +1,7 @@
 // Changes on their way to the daemon. Each is kept, and sent again with the same id, until answered.
 
 import { Refused, ask } from "./api.js";
-import { Kept, openTabs, tabName } from "./kept.js";
+import { Kept, openTabs, tabName } from "./storage.js";
 
 const POLL_MILLISECONDS = 50;
 const kept = new Kept("outbox");
@@ -51,7 +51,7 @@ async function sendAll() {
       for (const listener of listeners) await listener(entry, answer);
     }
   } catch (error) {
-    // The next pulse tries again.
+    // The next poll tries again.
     return error;
   } finally {
     sending = null;

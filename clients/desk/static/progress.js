@@ -1,8 +1,8 @@
 // How far the hand has come, with a chart of its rolling accuracy.
 
 import { $, counted } from "./dom.js";
-import { desk, memory } from "./kept.js";
-import * as sheet from "./sheet.js";
+import { desk, memory } from "./storage.js";
+import * as page from "./page.js";
 
 const POINTS = 400;
 const FEW_LABELS = 5;
@@ -23,8 +23,8 @@ export function showProgress(status) {
 }
 
 function adviceFor(labels) {
-  if (!sheet.lines().length) return "No lines were found on this page. Choose “Draw a line”, and drag a box around each.";
-  if (!labels && !sheet.lines().some(({ text }) => text)) return "Nothing is read so far. Type the line that is lit on the scan, just as it is written, and press Enter.";
+  if (!page.lines().length) return "No lines were found on this page. Choose “Draw a line”, and drag a box around each.";
+  if (!labels && !page.lines().some(({ text }) => text)) return "Nothing is read so far. Type the line that is lit on the scan, just as it is written, and press Enter.";
   if (!labels) return "The starting hand is reading, since this hand has no labels yet. Press Enter on a word that is right, or type over it: each one teaches Copista your scribe.";
   if (labels < FEW_LABELS) return "Each correction makes the next words better. F2 takes a whole line, and Esc goes back to its words.";
   return "";

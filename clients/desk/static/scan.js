@@ -1,12 +1,13 @@
-// The scan, with its lines outlined and the current word lit.
+// The scan, upright, with its lines outlined and the current word lit.
 
 import { address } from "./api.js";
 import { $, setAttributes } from "./dom.js";
-import { bounds, layout, lines } from "./sheet.js";
+import { bounds, boxOf, corners, mapped, turning } from "./geometry.js";
+import { layout, lines, shapeOf, uprightBox } from "./page.js";
 
 const ZOOM_STEP = 1.25;
 const MOST_ZOOM = 8;
-const [scan, viewport, lit] = [$("#scan"), $("#viewport"), $("#lit")];
+const [scan, image, viewport, lit] = [$("#scan"), $("#scan image"), $("#viewport"), $("#lit")];
 let shown = null;
 let scale = 1;
 
@@ -14,21 +15,17 @@ export function place(rectangle, [x0, y0, x1, y1]) {
   setAttributes(rectangle, { x: x0, y: y0, width: x1 - x0, height: y1 - y0 });
 }
 
-export function pointOf(event) {
-  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(scan.getScreenCTM().inverse());
-  return [Math.round(x), Math.round(y)];
-}
+/** On the upright page. */
+export const pointOf = (event) => mapped([[event.clientX, event.clientY]], scan.getScreenCTM().inverse())[0];
 
 export function showScan(slot) {
   const { document: id, width, height } = layout;
-  if (shown !== id) {
-    shown = id;
-    scan.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    setAttributes($("#scan image"), { width, height, href: address("scan", { document: id }) });
-  }
+  if (shown !== id) setAttributes(image, { width, height, href: address("scan", { document: (shown = id) }) });
+  image.setAttribute("transform", turning(layout));
+  scan.setAttribute("viewBox", uprightBox([0, 0, width, height]).join(" "));
   $("#outlines").replaceChildren(...lines().map((line) => outline(line, line.id === slot?.line)));
   const line = lines().find(({ id }) => id === slot?.line);
-  place(lit, line ? padded(slot.word?.page_box ?? bounds(line)) : [0, 0, 0, 0]);
+  place(lit, line ? padded(slot.word?.page_box ? uprightBox(slot.word.page_box) : bounds(shapeOf(line))) : [0, 0, 0, 0]);
 }
 
 /** So that the frame never covers the ink. */
@@ -55,15 +52,17 @@ export function zoom(steps) {
 }
 
 function outline(line, isCurrent) {
-  const [x0, y0, x1, y1] = bounds(line);
-  const points = line.polygon.length > 2 ? line.polygon : [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
-  const polygon = document.createElementNS(scan.namespaceURI, "polygon");
-  return setAttributes(polygon, { points: points.join(" "), "data-line": line.id, class: isCurrent ? "current" : "" });
+  const { polygon, baseline } = shapeOf(line);
+  return setAttributes(document.createElementNS(scan.namespaceURI, "polygon"), {
+    points: (polygon.length ? polygon : corners(padded(boxOf(baseline)))).join(" "),
+    "data-line": line.id,
+    class: isCurrent ? "current" : "",
+  });
 }
 
 $("#zoom-in").onclick = () => zoom(1);
 $("#zoom-out").onclick = () => zoom(-1);
-$("#scan image").onerror = () => (shown = null);
+image.onerror = () => (shown = null);
 viewport.addEventListener("wheel", (event) => {
   if (!event.ctrlKey) return;
   event.preventDefault();

@@ -1,38 +1,69 @@
-// Showing the lines of text.
+// Showing the lines of text, and the history of one.
 
-import { $, arrange, element } from "./dom.js";
+import { ask, inOrder } from "./api.js";
+import { $, arrange, element, legible } from "./dom.js";
 import { editor } from "./field.js";
-import { isUnsure, newer } from "./sheet.js";
+import { GLANCE_MILLISECONDS, isUnsure, newer } from "./page.js";
+import { desk } from "./storage.js";
 
+const newest = inOrder();
 let items = new Map();
+let wordOf = new Map();
+let traced = null;
+
+/** Whether a cell's text has been on the screen for long enough to be looked at, and still is. */
+export const isSeen = (cell) => !!wordOf.get(cell.slot.target)?.classList.contains("seen");
+
+const inView = new IntersectionObserver((entries) => {
+  for (const { target: word, intersectionRatio } of entries) {
+    clearTimeout(word.glance);
+    if (intersectionRatio > 0.9) word.glance = setTimeout(() => word.classList.add("seen"), GLANCE_MILLISECONDS);
+    else word.classList.remove("seen");
+    if (!word.isConnected) inView.unobserve(word);
+  }
+}, { threshold: 0.9 });
 
 export function showText(rows, held, typed, choose) {
   items = new Map(rows.map(({ line }) => [line.id, items.get(line.id) ?? newItem()]));
-  arrange($("#lines"), [...items.values()].map((item) => item.node));
+  wordOf = new Map();
+  arrange($("#lines"), [...items.values()]);
   for (const { line, cells } of rows) {
     const item = items.get(line.id);
-    const before = item.words;
-    item.words = new Map();
-    const nodes = cells.map((cell) => {
-      const key = `${cell.slot.target} ${cell.text}`;
-      const node = before.get(key) ?? newWord(cell, before);
-      item.words.set(key, node);
-      if (cell === held) return editor;
-      node.classList.toggle("unsure", isUnsure(cell) && !cell.draft);
-      for (const state of ["confirmed", "draft", "waiting"]) node.classList.toggle(state, !!cell[state]);
-      node.onmousedown = (event) => {
-        event.preventDefault();
-        choose(cell);
-      };
-      return node;
+    const [before, spare] = [item.words, [...item.words]];
+    item.words = cells.map((cell) => {
+      const at = spare.findIndex((word) => word.textContent === legible(cell.text));
+      return at < 0 ? newWord(cell, before.length > 0) : spare.splice(at, 1)[0];
     });
+    const nodes = cells.map((cell, index) => (cell === held ? editor : showWord(item.words[index], cell, choose)));
     const rivals = cells.flatMap((cell) => rivalOf(cell.slot, cell === held ? typed : cell.draft && cell.text));
-    arrange(item.node, [...nodes.flatMap((node) => [node, new Text(" ")]), ...rivals]);
-    item.node.classList.toggle("current", cells.includes(held));
-    item.node.classList.toggle("confirmed", line.confirmed);
-    item.node.classList.toggle("unlearned", !!line.set_aside);
-    item.node.title = line.set_aside ? `Saved, but not learned so far: ${line.set_aside.message}` : "";
+    item.author.dataset.name = line.author === desk.author ? "" : line.author ?? "";
+    arrange(item, [item.author, ...nodes.flatMap((node) => [node, new Text(" ")]), ...rivals]);
+    item.classList.toggle("current", cells.includes(held));
+    item.classList.toggle("confirmed", line.confirmed);
+    item.classList.toggle("unlearned", !!line.set_aside);
+    item.title = line.set_aside ? `Saved, but not learned so far: ${line.set_aside.message}` : "";
   }
+}
+
+const newItem = () => element("li", { dir: "auto", words: [], author: element("small", { className: "author" }) });
+
+function newWord(cell, isRevision) {
+  const word = element("span", { className: "word" }, legible(cell.text));
+  word.classList.toggle("revised", isRevision && !cell.confirmed && !cell.draft);
+  word.onanimationend = () => word.classList.remove("revised");
+  return word;
+}
+
+function showWord(word, cell, choose) {
+  word.classList.toggle("unsure", isUnsure(cell) && !cell.draft);
+  for (const state of ["confirmed", "draft", "waiting"]) word.classList.toggle(state, !!cell[state]);
+  word.onmousedown = (event) => {
+    event.preventDefault();
+    choose(cell);
+  };
+  wordOf.set(cell.slot.target, word);
+  inView.observe(word);
+  return word;
 }
 
 /** What was confirmed elsewhere, at a place where text is typed. */
@@ -41,8 +72,10 @@ function rivalOf(slot, typed) {
   const text = typed && (unseen?.text ?? slot.rival);
   if (!text) return [];
   const advice = unseen ? "Esc keeps that." : "Enter replaces that with yours, and Esc keeps it.";
-  return [element("p", { className: "rival" }, "Changed elsewhere to ", element("q", {}, text), `. ${advice}`)];
+  return [element("p", { className: "rival", dir: "ltr" }, "Changed elsewhere to ", quoted(text), `. ${advice}`)];
 }
+
+const quoted = (text) => element("q", { dir: "auto" }, legible(text));
 
 export function showStrays(cells, drop) {
   const key = JSON.stringify(cells);
@@ -51,19 +84,21 @@ export function showStrays(cells, drop) {
     "li",
     {},
     "Typed, but its place is gone: ",
-    element("q", {}, cell.text),
+    quoted(cell.text),
     element("button", { onclick: () => drop(cell) }, "Drop"),
   )));
 }
 
-function newItem() {
-  return { node: element("li"), words: new Map() };
-}
-
-function newWord(cell, before) {
-  const node = element("span", { className: "word" }, cell.text);
-  const known = [...before.values()].some((old) => old.textContent === cell.text);
-  node.classList.toggle("revised", before.size > 0 && !known && !cell.confirmed && !cell.draft);
-  node.onanimationend = () => node.classList.remove("revised");
-  return node;
+/** Who gave which text to the line, newest first, while that list is open. */
+export async function showHistory(line) {
+  const state = line && !$("#history").hidden && `${line.id} ${line.changed}`;
+  if (!state || state === traced) return;
+  traced = state;
+  const { labels } = await newest(ask("history", { target: line.id })).catch(() => ((traced = null), { labels: [] }));
+  $("#history").replaceChildren(...labels.toReversed().map(({ text, word, author, time, undone }) => element(
+    "li",
+    {},
+    element(undone ? "del" : "span", { dir: "auto" }, legible(word ?? text)),
+    element("small", {}, [author, new Date(1000 * time).toLocaleString(), undone && "undone"].filter(Boolean).join(", ")),
+  )));
 }

@@ -2,7 +2,7 @@
 
 import { arrive, held, isAway, leave } from "./cursor.js";
 import { begin, composed, field, write } from "./field.js";
-import { drafts, keepDraft } from "./kept.js";
+import { drafts, keepDraft } from "./storage.js";
 import { complain } from "./notices.js";
 
 /** Each is a `text` or an `action`. */

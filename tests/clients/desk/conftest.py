@@ -13,6 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from copista.clients.client import Client
+from tests.clients.desk.gestures import LINES, drop
 
 PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 PITCH = 70
@@ -30,14 +31,16 @@ SLOW_NETWORK = """{
 
 
 class Desk:
-    def __init__(self, state, hand="default"):
+    def __init__(self, state, hand="default", options=None, **environment):
         self.state, self.hand = state, hand
-        command = ["desk", "--port=0", "--no-browser", "--state", state, "--hand", hand]
+        browser = [] if "BROWSER" in environment else ["--no-browser"]
+        command = ["desk", "--port=0", "--hand", hand, *browser, *(options or ["--state", state])]
         self.process = subprocess.Popen(
             [sys.executable, "-m", "copista.clients.cli", *command],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            env=os.environ | environment,
         )
         self.address = self.process.stdout.readline().strip()
         assert self.address, self.process.stderr.read()
@@ -92,7 +95,7 @@ def browser():
 def page(browser, desk, client):
     """An empty desk's page, which may neither fail nor reach for anything but the desk."""
     for each in list(client.documents()) if desk.hand in client.status().hands else ():
-        client.discard(each.document)
+        client.discard(each.place)
     faults, origin = [], f"http://127.0.0.1:{desk.port}/"
     with browser.new_context(viewport={"width": 1360, "height": 800}) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
@@ -138,3 +141,21 @@ def write_page(tmp_path_factory, draw):
         return [folder / f"{stem}.png", folder / f"{stem}.xml"]
 
     return write
+
+
+@pytest.fixture
+def field(page):
+    return page.locator("#field")
+
+
+@pytest.fixture
+def open_page(page, write_page):
+    """Open a new page that the hand has read, with the cursor on its first word."""
+
+    def opened(seed, **options):
+        drop(page, files := write_page(seed, LINES, **options))
+        expect(page.locator("#editor:not(.whole) #field")).to_be_focused()
+        expect(page.locator(".word:empty")).to_have_count(0)
+        return files
+
+    return opened

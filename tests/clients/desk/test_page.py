@@ -3,7 +3,6 @@
 import io
 import os
 import re
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,86 +12,23 @@ from playwright.sync_api import expect
 from copista.clients.demo.scribe import PAPER, Scribe
 from copista.clients.inputs.finding import find_pages
 from copista.clients.workflows.stored import lines_of
+from tests.clients.desk.gestures import (
+    LINES,
+    answer,
+    confirmed,
+    download,
+    drag,
+    drop,
+    give,
+    held,
+    labels,
+    press,
+    retype_line,
+    saved,
+    stored,
+)
 
-LINES = ["dear men are sent", "some more horse", "the north road"]
 AWAY = "The daemon is not running."
-
-
-def drop(page, files):
-    expect(page.locator("#saving")).not_to_be_empty()  # The page has started.
-    with page.expect_response(lambda r: "/drop" in r.url and r.request.method == "POST"):
-        page.set_input_files("#files", files)
-    expect(page.locator("#title")).to_have_text(files[0].name)
-
-
-def saved(page):
-    page.wait_for_function(
-        """() => !document.querySelector("[aria-busy=true]")
-        && !Object.keys(localStorage).some((key) => key.includes("/outbox/"))"""
-    )
-
-
-def stored(client):
-    """The lines of the newest document."""
-    return list(lines_of(client.layout(list(client.documents())[-1].document)))
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def retype_line(page, text):
-    press(page, "F2", "Control+a")
-    page.keyboard.type(text)
-    press(page, "Enter")
-
-
-@contextmanager
-def held(page, path):
-    """Keep the page's requests to `path` from the desk until the block ends."""
-    waiting, is_held = [], True
-
-    def hold(route):
-        return waiting.append(route) if is_held else route.fallback()
-
-    page.route(f"**/api/{path}*", hold)
-    yield waiting
-    is_held = False
-    for route in waiting:
-        route.fallback()
-
-
-def drag(page, *corners):
-    """On the scan, from one of its points to another."""
-    box = page.locator("#scan").bounding_box()
-    for (x, y), button in zip(corners, (page.mouse.down, page.mouse.up), strict=True):
-        page.mouse.move(box["x"] + x * box["width"] / 900, box["y"] + y * box["width"] / 900)
-        button()
-
-
-def download(page, format):
-    with page.expect_download() as event:
-        page.click(f"[data-format={format}]")
-    return event.value
-
-
-@pytest.fixture
-def field(page):
-    return page.locator("#field")
-
-
-@pytest.fixture
-def open_page(page, write_page):
-    """Open a new page that the hand has read, with the cursor on its first word."""
-
-    def opened(seed, **options):
-        drop(page, files := write_page(seed, LINES, **options))
-        expect(page.locator("#editor:not(.whole) #field")).to_be_focused()
-        expect(page.locator(".word:empty")).to_have_count(0)
-        return files
-
-    return opened
 
 
 @pytest.fixture
@@ -103,17 +39,6 @@ def second_tab(page):
         return other
 
     return opened
-
-
-def confirmed(client, number=0):
-    """The words of a line that have a label."""
-    return [word.text for word in stored(client)[number].words if word.confirmed]
-
-
-def give(page, text):
-    page.keyboard.type(text)
-    press(page, "Enter")
-    saved(page)
 
 
 def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, open_page):
@@ -159,6 +84,31 @@ def test_tab_takes_the_completion_of_what_is_typed(page, field, client, open_pag
     assert rest
     press(page, "Escape")
     expect(page.locator("#ghost")).to_be_empty()
+
+
+def test_one_key_confirms_up_to_a_doubt_and_only_what_was_seen(page, field, client, write_page):
+    page.set_viewport_size({"width": 1360, "height": 520})
+    drop(page, write_page(28, [*LINES, *(f"{line} no {n}" for n, line in enumerate(LINES * 4))]))
+    lines = page.locator("#lines li")
+    expect(lines).to_have_count(15)
+    expect(page.locator(".word:empty")).to_have_count(0)
+    press(page, "ArrowDown", "End", "ArrowRight", *"moor", "ArrowUp")  # A draft is a doubt.
+    lines.first.click(position={"x": 62, "y": 15})
+    expect(page.locator("#lines li:nth-child(-n+2) .word:not(.seen)")).to_have_count(0)
+    press(page, *"deer", "Control+Enter")
+    expect(field).to_have_value("moor")
+    saved(page)
+    first, second, third, *_ = stored(client)
+    assert first.confirmed and first.label.startswith("deer ")
+    assert ([word.confirmed for word in second.words], third.label) == ([True, False, False], None)
+
+    press(page, "Control+Enter")
+    saved(page)
+    assert stored(client)[1].label.split()[1] == "moor"
+    assert labels(client)[-5:] == [None] * 5  # They are below the window's edge.
+    press(page, "Control+z", "Control+z")
+    saved(page)
+    assert not any(labels(client))
 
 
 def test_other_words_mend_but_never_the_one_being_edited(page, field, client, write_page):
@@ -285,7 +235,7 @@ def test_no_reply_takes_the_cursor_from_someone_who_types(
     expect(field).to_have_value("dare")
     press(page, "Enter")
     expect(page.locator("#strays")).to_contain_text("dare")
-    expect(page.locator("#title")).to_have_text("page26.png")
+    expect(page.locator("#title")).to_contain_text("page26")
 
 
 def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page):
@@ -295,7 +245,7 @@ def test_a_dragged_folder_is_taught_and_keeps_its_marks(page, client, write_page
     expect(page.locator("#saving")).not_to_be_empty()
     for kind in ("dragEnter", "dragOver", "drop"):
         mouse.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": dragged})
-    expect(page.locator("#title")).to_have_text(scan.name)
+    expect(page.locator("#title")).to_contain_text(scan.stem)
     expect(page.locator("#notices")).to_contain_text("Took in 1 page and 2 labels")
     assert stored(client)[1].confirmed
     assert "dear m[e]n are sent" in download(page, "page").path().read_text()
@@ -307,7 +257,7 @@ def test_the_other_views_show_the_hand(page, client, open_page):
     page.click("[data-view=search]")
     page.keyboard.type("North")
     press(page, "Enter")
-    page.locator("#hits a", has_text="page9.png, line 3").first.click()
+    page.locator("#hits a", has_text=re.compile("page9.*, line 3")).first.click()
     expect(page.locator("#lines li").nth(2)).to_have_class(re.compile("current"))
 
     page.click("[data-view=checkpoints]")
@@ -315,7 +265,7 @@ def test_the_other_views_show_the_hand(page, client, open_page):
     press(page, "Enter")
     expect(listed := page.locator("#saved li", has_text="before-review")).to_be_visible()
     page.click("[data-view=review]")
-    expect(page.locator("#queue input").first).to_be_focused()
+    expect(page.locator("#queue .text").first).to_be_focused()
     page.keyboard.type("queued")
     press(page, "Enter")
     saved(page)
@@ -340,11 +290,10 @@ def test_markup_in_text_and_file_names_stays_text(page, client, open_page):
     retype_line(page, markup)
     saved(page)
     expect(page.locator("#lines li").first).to_have_text(markup)
-    expect(page.locator("#pages .name").last).to_have_text(f"{markup}.png")
-    assert page.locator("#lines img, #pages img, #title img").count() == 0
+    expect(page.locator("#pages .name").last).to_contain_text(markup)
+    assert page.locator("#lines img, #pages .name img, #title img").count() == 0
     assert "&lt;img" in download(page, "page").path().read_text()
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.locator("#pages .remove").last.click()
+    answer(page, "#pages .remove")
     expect(page.locator("#pages")).not_to_contain_text(markup)
     assert not any(markup in each.source for each in client.documents())
 
@@ -387,10 +336,10 @@ def test_the_word_under_the_cursor_follows_search_and_a_restore(page, field, cli
     retype_line(page, "quux men are sent")
     saved(page)
     client.checkpoint("quux")
-    page.locator("#lines .word", has_text="quux").click()
+    page.locator("#lines").get_by_text("quux", exact=True).click()
     page.click("[data-view=search]")
     give(page, "quux")
-    card = page.locator("#hits .card", has_text="page13.png, line 1").first.locator("input")
+    card = page.locator("#hits .card", has_text="page13").first.locator(".text")
     expect(card).to_have_value("quux")
     card.focus()
     give(page, "deer")
@@ -448,7 +397,7 @@ def test_undo_keeps_to_its_tab_and_page_and_says_what_it_did(page, client, open_
     press(other, "Control+z")
     expect(other.locator("#notices")).to_contain_text("nothing to undo")
     press(page, "PageUp")
-    expect(page.locator("#title")).not_to_have_text("page16.png")
+    expect(page.locator("#title")).not_to_contain_text("page16")
     press(page, "Control+z")
     expect(page.locator("#notices")).to_contain_text("nothing to undo")
     assert confirmed(client) == ["dare"]
@@ -456,7 +405,7 @@ def test_undo_keeps_to_its_tab_and_page_and_says_what_it_did(page, client, open_
     press(other, "F8")
     saved(other)
     press(page, "PageDown")
-    expect(page.locator("#title")).to_have_text("page16.png")
+    expect(page.locator("#title")).to_contain_text("page16")
     press(page, "Control+z")
     expect(page.locator("#notices")).to_contain_text("Nothing changed")
     press(other, "Control+z")
@@ -511,14 +460,16 @@ def test_a_drop_keeps_later_work_and_names_all_that_it_leaves(page, client, open
     for told in ("notes.doc", "page19.png#l1: kept the correction", "page19.png#l2"):
         expect(report).to_contain_text(told)
     expect(report).not_to_contain_text("#l0")
-    assert [line.label for line in stored(client)] == [
-        "deer men are sent",
-        "some more horses",
-        None,
-    ]
+    assert labels(client) == ["deer men are sent", "some more horses", None]
 
 
 def test_a_line_is_corrected_around_its_marks(page, field, client, write_page):
+    def before_teaching(route):
+        layout = route.fetch().json()
+        layout["blocks"][0]["lines"][0] |= {"label": None, "changed": 0}
+        route.fulfill(json=layout)
+
+    page.route("**/api/layout*", before_teaching)
     drop(page, write_page(20, LINES, ["dear ⟦men⟧ are s[e]nt"]))
     page.locator("#lines li").first.click(position={"x": 70, "y": 15})
     expect(field).to_have_value("dear ⟦men⟧ are s[e]nt")
@@ -526,6 +477,7 @@ def test_a_line_is_corrected_around_its_marks(page, field, client, write_page):
     press(page, "Enter")
     assert download(page, "txt").path().read_text().startswith("deer ⟦men⟧ are s[e]nt\n")
     assert stored(client)[0].label == "deer \ufffd are snt"
+    page.unroute_all(behavior="ignoreErrors")
 
 
 def test_what_was_typed_in_a_closed_tab_passes_to_the_next(page, open_page, second_tab):
@@ -574,12 +526,12 @@ class TestWithTheRealLearner:
             press(page, "F2")
             field.fill(text)
             give(page, "")
-        labels = [line.label for line in stored(client)]
+        taught = labels(client)
         for format in ("alto", "page"):
             download(page, format).save_as(back := tmp_path / "2r.xml")
             (source,) = find_pages([back, scan])
             assert [line.text for line in source.page().lines] == texts
-            assert [line.label for line in source.page().lines] == labels
+            assert [line.label for line in source.page().lines] == taught
             drop(page, [scan, back])
-            assert [line.label for line in stored(client)] == labels
+            assert labels(client) == taught
         assert download(page, "txt").path().read_text().splitlines() == texts

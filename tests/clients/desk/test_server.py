@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import time
 import psutil
 import pytest
 
+from copista.clients.desk import guard
 from copista.clients.desk.drops import FILE_BYTES
 from copista.proto.folder import Folder
 
@@ -22,7 +24,7 @@ def fetch(desk, path, method="GET", body=None, query=None, **headers):
     return response.status, response.read().decode(), response.headers
 
 
-@pytest.mark.parametrize("path", ["/", "/api/documents", "/api/pulse"])
+@pytest.mark.parametrize("path", ["/", "/api/pages", "/api/changes"])
 def test_only_the_token_opens_the_desk(desk, path):
     assert fetch(desk, path)[0] == 200
     for query in ("", "token=", "token=%C3%A9", desk.query[:-1]):
@@ -80,13 +82,38 @@ def test_a_port_in_use_is_named(desk, tmp_path):
     assert "name another --port" in ran.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the browser has no arguments")
+def test_a_browser_is_let_in_once_and_its_arguments_hold_no_token(desk_type, room, tmp_path, until):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "$1" > "$0.1"; mv "$0.1" "$0.2"')
+    browser.chmod(0o700)
+    desk = desk_type(room.daemon.state, BROWSER=str(browser), DISPLAY=":0")
+    try:
+        until(browser.with_suffix(".2").exists)
+        address = browser.with_suffix(".2").read_text().strip()
+        assert desk.query.removeprefix("token=") not in address
+        path = address.removeprefix(f"http://127.0.0.1:{desk.port}")
+        status, _, headers = fetch(desk, path, query="")
+        assert (status, headers["Location"]) == (303, f"/?{desk.query}")
+        assert fetch(desk, path, query="")[0] == 403
+    finally:
+        desk.stop()
+
+
+def test_another_users_connection_is_told_from_ones_own(monkeypatch, tmp_path):
+    row = "0: 0100007F:{:04X} 0100007F:2221 {} 0:0 0:0 0 {} 0 1"
+    rows = [(1, "01", os.getuid()), (2, "01", os.getuid() + 1), (3, "06", os.getuid())]
+    (table := tmp_path / "tcp").write_text("\n".join(["sl", *(row.format(*r) for r in rows)]))
+    monkeypatch.setattr(guard, "CONNECTIONS", table)
+    assert [guard.is_own(port, 0x2221) for port in (1, 2, 3, 4)] == [True, False, False, False]
+
+
 def test_it_starts_a_daemon_revives_it_and_never_logs_the_token(desk_type, tmp_path):
     desk = desk_type(tmp_path / "state")
     try:
         (daemon,) = psutil.Process(desk.process.pid).children()
         daemon.kill()
         deadline = time.monotonic() + 120
-        while fetch(desk, "/api/documents")[0] != 200:
+        while fetch(desk, "/api/pages")[0] != 200:
             assert time.monotonic() < deadline
     finally:
         printed = desk.stop()

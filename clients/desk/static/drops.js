@@ -3,7 +3,7 @@
 import { Refused, post, put } from "./api.js";
 import { $, $$, counted } from "./dom.js";
 import { report, show, tell } from "./notices.js";
-import { openPage, refresh } from "./pages.js";
+import { openPage, refresh, refreshList } from "./volume.js";
 
 /** Whether nothing was typed or clicked since the latest drop, so that its first page may open. */
 let isAwaited = false;
@@ -13,7 +13,7 @@ for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (isA
 async function send(files) {
   if (!files.length) return;
   const drop = crypto.randomUUID();
-  const notice = show("", drop);
+  const notice = show("", drop, "task");
   const refused = [];
   isAwaited = true;
   try {
@@ -23,7 +23,7 @@ async function send(files) {
         refused.push(error instanceof Refused ? error.message : `${name}: ${error.message}`);
       });
     }
-    notice.textContent = "Finding the lines…";
+    notice.textContent = "Looking through the files…";
     const { documents, taught, problems, remarks, skipped } = await post("drop", { drop })
       .catch(({ message }) => ({ documents: [], taught: 0, problems: [message], remarks: [], skipped: {} }));
     const summary = `Took in ${counted(documents.length, "page")}${taught ? ` and ${counted(taught, "label")}` : ""}.`;
@@ -38,7 +38,7 @@ async function send(files) {
       $("[data-view=transcribe]").click();
       openPage(documents[0]);
     }
-    await refresh();
+    await Promise.all([refresh(), refreshList()]);
   } finally {
     notice.remove();
   }

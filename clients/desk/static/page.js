@@ -1,11 +1,14 @@
 // The open page: the daemon's lines, with the user's own text laid over them.
 
 import { Refused, get } from "./api.js";
-import { drafts } from "./kept.js";
+import { asTaught } from "./changes.js";
+import { boxOf, corners, mapped, mappedShape, turning } from "./geometry.js";
+import { drafts } from "./storage.js";
 import { waiting } from "./outbox.js";
 
 const SURE = 0.9;
-const GLANCE_MILLISECONDS = 400;
+/** How long text must be on the screen before it counts as seen. */
+export const GLANCE_MILLISECONDS = 400;
 let wanted = null;
 let asked = 0;
 let shown = 0;
@@ -35,7 +38,7 @@ export async function load(document = wanted) {
 }
 
 export function lines() {
-  const leaving = waiting().filter(({ type }) => type === "discard").map(({ fields }) => fields.target);
+  const leaving = waiting().filter(({ type, fields }) => type === "redraw" && !fields.lines.length).flatMap(({ fields }) => fields.targets);
   const all = layout?.blocks.flatMap((block) => block.lines) ?? [];
   return all.filter((line) => line.legible && !leaving.includes(line.id));
 }
@@ -49,11 +52,12 @@ export const isUnsure = (cell) => !cell.confirmed && cell.confidence < SURE;
 export const spell = (cells) => cells.map((cell) => cell.text).join(" ").trim();
 const spellSeen = (cells) => cells.map((cell) => cell.slot.seen).join(" ").trim();
 
-export function bounds(line) {
-  const points = line.polygon.length ? line.polygon : line.baseline;
-  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-}
+export const lineOf = (slot) => lines().find(({ id }) => id === slot.line);
+export const isLeftward = ({ words }) => words.length > 1 && words[0].box[0] > words.at(-1).box[0];
+
+/** The daemon's points are on the scan as it came. These are on the upright page. */
+export const shapeOf = (line) => mappedShape(line, turning(layout));
+export const uprightBox = (box) => boxOf(mapped(corners(box), turning(layout)));
 
 /** A slot is a place for text, one word or a whole line, as it was when a person saw it. */
 export function slotOf(line, word = null) {
@@ -66,7 +70,8 @@ function readCells(line) {
   const cell = ({ text, confidence, confirmed }, slot) => ({ slot, text: text.trim(), confidence, confirmed });
   const marked = layout.marked[line.id];
   if (marked) {
-    const slot = { ...slotOf(line), seen: line.label ?? line.text, marks: marked.marks };
+    // The file's text shows before it is taught, and must not then count as someone's change.
+    const slot = { ...slotOf(line), seen: line.label ?? asTaught(marked.text, marked.marks), marks: marked.marks };
     return [cell({ text: marked.text, confirmed: true }, slot)];
   }
   const spelled = line.words.every((word) => word.text) && spell(line.words) === line.text;
@@ -107,7 +112,7 @@ export function rows(held, given = lines()) {
   const own = [...ownCells(), ...(held ? [held] : [])];
   return given.map((line) => ({
     line,
-    cells: own.filter((cell) => cell.slot.line === line.id).reduce(lay, readCells(line)),
+    cells: own.filter((cell) => cell.slot.line === line.id).reduce((cells, cell) => lay(cells, cell, line), readCells(line)),
   }));
 }
 
@@ -119,7 +124,7 @@ export function strays() {
 
 /** A person's text at a slot that came after the slot was seen, and that `typed` would replace. */
 export function newer(slot, typed) {
-  const line = lines().find(({ id }) => id === slot.line);
+  const line = lineOf(slot);
   if (!(line?.changed > slot.changed) || waiting().some((entry) => entry.slot.line === line.id)) return null;
   const cells = readCells(line).filter((cell) => overlap(cell.slot, slot));
   const confirmed = cells.filter((cell) => cell.confirmed);
@@ -135,7 +140,10 @@ export function overlap(one, other) {
   return 2 * (Math.min(right, end) - Math.max(left, start)) > Math.min(right - left, end - start);
 }
 
-function lay(cells, cell) {
-  const middle = ({ slot }) => slot.word.box[0] + slot.word.box[2];
-  return [...cells.filter(({ slot }) => !overlap(slot, cell.slot)), cell].sort((a, b) => middle(a) - middle(b));
+/** Put a cell in place of those that it covers. Their order is the text's, which may run either way. */
+function lay(cells, cell, line) {
+  const along = ({ slot }) => (slot.word.box[0] + slot.word.box[2]) * (isLeftward(line) ? -1 : 1);
+  const covered = cells.findIndex(({ slot }) => overlap(slot, cell.slot));
+  const at = covered >= 0 ? covered : cells.filter((other) => along(other) < along(cell)).length;
+  return cells.filter(({ slot }) => !overlap(slot, cell.slot)).toSpliced(at, 0, cell);
 }

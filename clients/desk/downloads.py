@@ -1,0 +1,64 @@
+"""One page, or the whole volume, as a file on its way to the browser."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+
+from copista.clients.client import Client
+from copista.clients.desk.report import PageReport, Progress
+from copista.clients.formats.model import Format
+from copista.clients.formats.volume import VolumeFormat
+from copista.clients.formats.writing import SUFFIXES
+from copista.clients.place import Remote
+from copista.clients.workflows.export import export_pages
+from copista.clients.workflows.outputs import OutputFolder, Written
+from copista.clients.workflows.stored import StoredPage, stored_pages
+from copista.proto.errors import Refused
+
+
+def written_by(client: Client) -> Written:
+    return Written(client.place if isinstance(client.place, Remote) else client.place.path)
+
+
+def page_file(client: Client, place: str, wanted: str) -> Response:
+    """Under the name that it has in a download of the volume."""
+    format, pages = msgspec.convert(wanted, Format), stored_pages(client)
+    if not (stem := next((stem for stem, page in pages.items() if page.place == place), None)):
+        raise Refused("not_found", "that page was removed")
+    page = StoredPage.fetch(client, pages[stem].document, stem, pages[stem].name)
+    output = page.write(format, written_by(client))
+    name = quote(stem + SUFFIXES[format], safe="")
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return Response(output.data, media_type="application/octet-stream", headers=saved_as)
+
+
+class Volumes:
+    """A volume is made first and fetched afterwards, so that the page can name what it lacks."""
+
+    def __init__(self, scratch: Path, progress: Progress) -> None:
+        self._scratch, self._progress = scratch, progress
+        self._made: dict[str, Path] = {}
+
+    def make(self, client: Client, wanted: str, task: str) -> dict[str, Any]:
+        format, folder = (
+            msgspec.convert(wanted, VolumeFormat),
+            Path(tempfile.mkdtemp(dir=self._scratch)),
+        )
+        written, report = written_by(client), PageReport(folder, task, self._progress)
+        files = export_pages(
+            client, stored_pages(client), format, OutputFolder(folder), written, report
+        )
+        (self._made[folder.name],) = files
+        return {"volume": folder.name, "problems": report.problems}
+
+    def hand_over(self, volume: str) -> FileResponse:
+        if not (path := self._made.pop(volume, None)):
+            raise Refused("not_found", "that file was fetched already; download it anew")
+        removal = BackgroundTask(shutil.rmtree, path.parent)
+        return FileResponse(path, filename=path.name, background=removal)
