@@ -52,7 +52,7 @@ def backup(out: Out, state: State = None) -> None:
     _check_empty(out)
     with connect(state) as client, err.status("Copying"):
         client.backup(out)
-    note(f"Backed up to {out}. To use it, give it as --state.")
+    note(f"Backed up to {out}. To work from it, give any command --state {out}.")
 
 
 def _check_empty(out: Path, but: str | None = None) -> None:

@@ -100,7 +100,7 @@ def transcribe(
 def _model(client: Client) -> bytes:
     if not introduce(client):
         raise Refused("not_found", f"`teach` the hand {client.hand!r}, or name another --hand")
-    with err.status("Fetching the hand"):
+    with err.status("Fetching the hand; the very first run compiles for a minute or two"):
         return client.model()
 
 
@@ -143,3 +143,5 @@ def _summarise(pages: list[Done], out: Path) -> None:
         if trust.reasons:
             rate = "" if trust.cer is None else f" (estimated CER {percent(trust.cer)})"
             note(f"Look at {page.source.name}: {', '.join(trust.reasons)}{rate}.")
+    if any(trust.reasons for trust in trusts):
+        note("--draw shows which lines were found. To correct a page, use `copista desk`.")

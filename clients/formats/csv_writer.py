@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Block, Line
@@ -31,14 +32,15 @@ def _rows(folio: VolumePage) -> Iterator[list[str]]:
 
 
 def _row(folio: VolumePage, block: Block, lines: Sequence[Line]) -> list[str]:
-    chances = [line.confidence for line in lines if line.confidence is not None]
+    chances = [w.confidence for line in lines for w in line.words if w.confidence is not None]
+    chances = chances or [line.confidence for line in lines if line.confidence is not None]
     authors = dict.fromkeys(folio.authors.get(line.id) for line in lines)
     return [
         folio.stem,
         " ".join(line.id for line in lines if line.id),
         *([str(index + 1) for index in block.cell] if block.cell else ["", ""]),
         " ".join(untagged(line).text for line in lines if line.text),
-        f"{min(chances):.2f}" if chances else "",
+        f"{fmean(chances):.2f}" if chances else "",
         _confirmed([line for line in lines if line.text]),
         ", ".join(filter(None, authors)),
     ]

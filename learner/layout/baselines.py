@@ -1,7 +1,7 @@
 """The finder's marks to baselines, and the pieces of a line joined."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -32,6 +32,8 @@ class Baseline:
     points: Doubles
     """Shape (n, 2): x and y, from where the writing starts to where it ends."""
     sure: bool = True
+    spaces: Doubles | None = None
+    """Each x at which it has no ink for some way, if that was measured."""
 
     @cached_property
     def left(self) -> float:
@@ -65,7 +67,7 @@ class Baseline:
         x, y = self.points.T
         left, right = max(left, self.left), min(right, self.right)
         kept = np.array([left, *x[(x > left) & (x < right)], right])
-        return Baseline(np.column_stack([kept, np.interp(kept, x, y)]))
+        return replace(self, points=np.column_stack([kept, np.interp(kept, x, y)]))
 
 
 def trace(marks: Floats) -> list[Baseline]:

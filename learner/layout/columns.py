@@ -23,6 +23,8 @@ FEWEST_LINES = 3
 """With fewer lines than this on either side, a gap may be a space between words."""
 OVERHANG = 1.4
 """A line that passes a border by less than this, or than a third of its length, stays whole."""
+SPACE = 0.4
+"""Any other is cut at a space this near the border. With none, a word runs across, and it stays."""
 STACKED = 2.0
 """Writing beyond a column's edge is a note if there is more within this height. Else it overran."""
 NARROW = 0.4
@@ -83,7 +85,9 @@ def part(
     sides: tuple[Lines, Lines] = [], []
     for piece in pieces:
         x = border.at(piece.y)
-        if cutting and crosses(piece, border, overhang):
+        ways = np.zeros(1) if piece.spaces is None else piece.spaces - x
+        if cutting and crosses(piece, border, overhang) and (np.abs(ways) < SPACE).any():
+            x += ways[np.abs(ways).argmin()]
             sides[0].append(piece.between(-np.inf, x - INSET / 2))
             sides[1].append(piece.between(x + INSET / 2, np.inf))
         else:

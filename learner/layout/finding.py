@@ -1,13 +1,17 @@
 """A page scan to its blocks and lines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import ConvexHull
 
+from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import Grey
-from copista.learner.layout.baselines import joined
+from copista.learner.layout.bands import band
+from copista.learner.layout.baselines import Baseline, joined
 from copista.learner.layout.clutter import facing_page, without_doubtful, without_scraps
 from copista.learner.layout.columns import Lines, find_columns
 from copista.learner.layout.page import Block, Line
@@ -20,6 +24,8 @@ from copista.learner.layout.tables import Table, are_abreast, find_table, is_rep
 
 APART = 2.5
 """Lines that lie more pitches apart than this belong to different notes."""
+SPACE = 0.27
+"""Pitches of paper that part two words."""
 SHORT = 3.5
 """Writing of no more pitches than this, apart from the text, is a folio number or a catchword."""
 
@@ -50,6 +56,7 @@ class _Page:
         level = [line.scaled(1 / self.pitch) for line in self.sheet.baselines]
         ink = self.sheet.ink & ~self.upright
         notes, level = find_notes(self.sheet, ink, without_scraps(level, self.sheet))
+        level = [self._spaced(piece, ink) for piece in level]
         groups = [group for page in self._arranged(self._own(level)) for group in page]
         groups += [_Group("margin", note) for note in notes]
         if all(group.kind == "margin" for group in groups):  # Notes need a text to stand beside.
@@ -65,6 +72,11 @@ class _Page:
                 points = np.concatenate([line.polygon for line in lines])
                 hull = points[ConvexHull(points, qhull_options="QJ").vertices]
                 yield Block(kind, tuple((x, y) for x, y in hull.tolist()), tuple(lines), cell)
+
+    def _spaced(self, piece: Baseline, ink: Array) -> Baseline:
+        near, places = band(ink, piece.scaled(self.pitch), -self.pitch / 3, 0)
+        blank = ~ndimage.maximum_filter1d(near.any(axis=0), round(SPACE * self.pitch) + 1)
+        return replace(piece, spaces=places[-1, blank, 0] / self.pitch)
 
     def _arranged(self, pieces: Lines) -> Iterator[Iterator[_Group]]:
         """One table that spans the sheet, or else each of its pages."""
