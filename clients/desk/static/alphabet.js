@@ -5,14 +5,19 @@ import { $, counted, element, fill } from "./dom.js";
 import { field, write } from "./field.js";
 
 const SAMPLES = 4;
-const COMMON = [..."ſ⁊ꝑꝓꝗꝯþðæœç¶£"];
+/** With their names, since a font may lack them. */
+const COMMON = {
+  "ſ": "long s", "⁊": "Tironian et", "ꝑ": "per", "ꝓ": "pro", "ꝗ": "quam", "ꝯ": "con", "þ": "thorn", "ð": "eth",
+  "æ": "ae", "œ": "oe", "ç": "c with cedilla", "¶": "paragraph", "£": "pound",
+};
 const palette = $("#palette");
 
 export const focusPalette = () => palette.firstChild.focus();
 
 function showPalette(characters) {
-  const signs = [...new Set([...characters.filter((sign) => /[^ -~]/.test(sign)), ...COMMON])];
-  fill(palette, signs, (sign) => element("button", { onclick: () => write(sign) }, sign));
+  const signs = [...new Set([...characters.filter((sign) => /[^ -~]/.test(sign)), ...Object.keys(COMMON)])];
+  const codes = (sign) => [...sign].map((each) => `U+${each.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`).join(" ");
+  fill(palette, signs, (sign) => element("button", { title: COMMON[sign] ?? codes(sign), onclick: () => write(sign) }, sign));
 }
 
 export async function learnSigns() {

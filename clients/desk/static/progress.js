@@ -15,7 +15,7 @@ export function showProgress(status) {
   $("#accuracy-of").textContent = accuracy === null
     ? "No accuracy yet"
     : `right, of the last ${counted(rolling.words, "word")}`;
-  $("#counts").textContent = `${counted(labels, "label")}, ${counted(classes, "character")}`
+  $("#counts").textContent = `${counted(labels, "label")}, ${counted(classes, "different character")}`
     + (pending ? `; ${pending} to learn` : "");
   chart(learned, accuracy);
   const advice = adviceFor(labels);
