@@ -48,9 +48,11 @@ def search(query: str, traces: Sequence[bytes], follows: Sequence[bool] = ()) ->
     even = max(EVEN + LONGER * len(symbols), SOFTNESS)
     found = _hits(*unpacked(traces), chained, symbols, even + FARTHEST)
     best = found[np.argsort(found[:, 1], kind="stable")[:MOST_HITS]]
+    # What the best reading itself spells is taken as certain, however short.
+    chances = expit((even - best[:, 1]) / SOFTNESS) / expit(even / SOFTNESS)
     return [
-        Hit(int(index), float(expit((even - shortfall) / SOFTNESS)), int(left), int(right))
-        for index, shortfall, left, right in best.tolist()
+        Hit(int(index), chance, int(left), int(right))
+        for (index, _, left, right), chance in zip(best.tolist(), chances.tolist(), strict=True)
     ]
 
 
