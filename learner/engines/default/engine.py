@@ -14,8 +14,8 @@ from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.refit import Refit
 from copista.learner.engines.default.schedule import Schedule
 from copista.learner.engines.interface import Engine
+from copista.learner.engines.read_write_lock import ReadWriteLock
 from copista.learner.engines.sample import Sample, admit
-from copista.learner.engines.turns import Turns
 from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
 from copista.learner.network.strip import ink_of
@@ -51,7 +51,7 @@ class Reader(Engine):
         self._model = Model.untaught(settings)
         self._schedule = Schedule()
         self._job: Job | None = None
-        self._turns = Turns()
+        self._lock = ReadWriteLock()
         self._changing, self._refitting = threading.Lock(), threading.Lock()
 
     @property
@@ -87,18 +87,18 @@ class Reader(Engine):
     ) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(prefix)
-        with self._turns.reading():
+        with self._lock.reading():
             model = self._model
             return Decoder(model, expectation).complete(model.look(ink, unit), unit, prefix)
 
     def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(text)
-        with self._turns.reading():
+        with self._lock.reading():
             return compare(self._model, ink, text, unit)
 
     def suspects(self) -> dict[int, tuple[float, str]]:
-        with self._turns.reading():
+        with self._lock.reading():
             return self._model.judgements.suspects()
 
     def set_aside(self) -> dict[int, str]:
@@ -138,7 +138,7 @@ class Reader(Engine):
         self._model = Model.restore(part("model", state))
 
     def _read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Transcription:
-        with self._turns.reading():
+        with self._lock.reading():
             model = self._model
             return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
 
@@ -149,7 +149,7 @@ class Reader(Engine):
                 self._model.hold(change.added, change.forgotten)
                 self.progress += 1
             else:
-                self._apply(change, self._model, self._turns)
+                self._apply(change, self._model, self._lock)
             self._schedule = self._schedule.after([change.added] if change.added else [], gone)
             if self._schedule.due:
                 self._job = Job(list(self._model.samples.values()), hurried=self.hurried)
@@ -157,16 +157,16 @@ class Reader(Engine):
             elif self._job:
                 self._job.changes.append(change)
 
-    def _apply(self, change: Change, model: Model, turns: Turns) -> None:
+    def _apply(self, change: Change, model: Model, lock: ReadWriteLock) -> None:
         if change.forgotten:
-            with turns.writing():
+            with lock.writing():
                 model.forget(change.forgotten)
         if sample := change.added:
             look = model.look(sample.ink, sample.unit)
             study = model.study(sample, look)
             decoder = Decoder(model, Expectation(language=self._settings.language))
             study = study._replace(cases=decoder.read(look, sample.unit).cases(sample.text))
-            with turns.writing():
+            with lock.writing():
                 model.learn(study)
         self.progress += 1
 
@@ -185,5 +185,5 @@ class Reader(Engine):
                 if done == len(job.changes):
                     self._model, self._job = model, None
                     return
-            self._apply(job.changes[done], model, Turns())
+            self._apply(job.changes[done], model, ReadWriteLock())
             done += 1

@@ -8,11 +8,11 @@ import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
 from copista.learner.engines.interface import Engine
+from copista.learner.engines.read_write_lock import ReadWriteLock
 from copista.learner.engines.sample import Sample, admit
 from copista.learner.engines.thesis.aligner.edges import FIXED_CLASSES
 from copista.learner.engines.thesis.decoding import read_character, read_word
 from copista.learner.engines.thesis.model import Examples, Model
-from copista.learner.engines.turns import Turns
 from copista.learner.errors import Unsupported
 from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.language.prior import Expectation
@@ -34,7 +34,7 @@ class Thesis(Engine):
         self._vocabulary = Vocabulary()
         self._model: Model | None = None
         self._until_refit = 0
-        self._turns = Turns()
+        self._lock = ReadWriteLock()
 
     @property
     def classes(self) -> int:
@@ -46,7 +46,7 @@ class Thesis(Engine):
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         ink = find_ink(grey)
-        with self._turns.reading():
+        with self._lock.reading():
             return self._decode(ink, unit, expectation)
 
     def complete(
@@ -100,13 +100,13 @@ class Thesis(Engine):
         if model is None or self._until_refit <= 0:
             samples = [s for s in self._samples.values() if s.number not in gone] + added
             model = Model.fit(samples, self._settings, self._tick) if samples else None
-            with self._turns.writing():
+            with self._lock.writing():
                 self._model, self._until_refit = model, len(samples)
                 self._count(added, forgotten)
         else:
             model = model.widened([c for sample in added for c in sample.characters])
             examples = [model.examples(sample) for sample in added]
-            with self._turns.writing():
+            with self._lock.writing():
                 self._model = model
                 self._count(added, forgotten)
                 if gone:

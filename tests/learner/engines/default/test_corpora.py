@@ -39,6 +39,11 @@ def test_it_reads_untaught_and_five_lines_do_no_harm(corpus, most):
     assert scored(taught(lessons), questions).cer < untaught + 0.003
 
 
+def test_a_taught_page_takes_a_third_off_the_errors_on_the_next():
+    page, questions = lines("washington/pages")[:31], lines("washington/pages")[31:]
+    assert scored(taught(page), questions).cer < min(0.09, 2 / 3 * scored(Hand(), questions).cer)
+
+
 def test_lines_whose_text_is_the_next_lines_are_set_aside():
     true, (images, texts) = lines("zifar")[:5], zip(*lines("zifar")[5:10], strict=True)
     hand = taught([*true, *zip(images, texts[1:], strict=False)])

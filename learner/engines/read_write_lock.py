@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
+class ReadWriteLock:
     """A waiting writer goes before later readers, so a flood of reads cannot starve learning."""
 
     def __init__(self) -> None:
