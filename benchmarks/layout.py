@@ -43,6 +43,8 @@ def run(corpora: Path) -> Iterator[Figure]:
 def measure(grey: Bytes, truth: dict[Line, str], by_baselines: bool) -> dict[str, int]:
     found, true = [line for block in find_layout(grey) for line in block.lines], list(truth)
     shares = _shares_along(true, found) if by_baselines else _shares_of_ink(grey, true, found)
+    if bare := [k for k, line in enumerate(true) if not (line.polygon or by_baselines)]:
+        shares[0, bare] = _shares_along(true, found).min(axis=0)[bare] > ALONG
     pairs = _paired(shares.min(axis=0) > (ALONG if by_baselines else SHARED))
     counts = {"true": len(true), "found": len(found), "matched": len(pairs)}
     counts["joining"] = int(((shares[0] > ALONG).sum(axis=0) > 1).sum())
@@ -116,6 +118,8 @@ def _shares_of_ink(grey: Bytes, true: Sequence[Line], found: Sequence[Line]) -> 
 
 def _held(ink: Array, line: Line) -> set[int]:
     """The ink pixels in a line's polygon."""
+    if not line.polygon:
+        return set()
     (x0, y0), (x1, y1) = np.min(line.polygon, axis=0).clip(0), np.max(line.polygon, axis=0)
     area = ink[y0 : y1 + 1, x0 : x1 + 1]
     mask = Image.new("1", area.shape[::-1])
