@@ -10,8 +10,10 @@ GAP = "\ufffd"
 
 _WORD_SIGNS = "&⁊§¶%"  # Unicode files these under punctuation, but they are read as words.
 _GRAPHEME = regex.compile(r"\X")
-_IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_SHAPING = regex.compile(r"(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}]")
+_INKLESS = regex.compile(
+    r"(?!(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}])"
+    r"\p{Default_Ignorable_Code_Point}"
+)
 _BRACKETED = regex.compile(r"(?<!\w)\[(?=[^][]*?\w)[^][]*+\](?!\w)")
 
 
@@ -26,8 +28,7 @@ def as_written(text: str) -> str:
     Characters with no ink go, unless they shape a letter. Words in square brackets may be an
     editor's, or have ink, and a gap suits both.
     """
-    text = _IGNORABLE.sub(lambda sign: sign[0] * bool(_SHAPING.match(text, sign.start())), text)
-    return normalise(_BRACKETED.sub(GAP, text))
+    return normalise(_BRACKETED.sub(GAP, _INKLESS.sub("", text)))
 
 
 def graphemes(text: str) -> list[str]:

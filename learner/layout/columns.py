@@ -67,10 +67,11 @@ def _with_margins(pieces: Lines) -> list[Column]:
         edge = Border(middles[best] + (side - 0.5) / 2, LEANS[best])
         beyond = part([p for p in pieces if not crosses(p, edge)], edge, cutting=False)[side]
         if notes := [p.y for p in beyond if sum(abs(p.y - q.y) < STACKED for q in beyond) > 1]:
-            level = [piece for piece in pieces if min(notes) <= piece.y <= max(notes)]
+            top, bottom = min(notes), max(notes)
+            level = [piece for piece in pieces if top <= piece.y <= bottom]
             sides = part(level, edge, cutting=len(notes) > FEWEST_LINES, overhang=STACKED)
             margins.append(Column(sides[side], margin=True))
-            pieces = [piece for piece in pieces if piece not in level] + sides[1 - side]
+            pieces = [piece for piece in pieces if not top <= piece.y <= bottom] + sides[1 - side]
     return [Column(pieces), *margins]
 
 
@@ -135,7 +136,7 @@ def _heading_edge(pieces: Lines, gutter: Border) -> float | None:
     A line that has columns close both above and below it is two of their lines.
     """
     spanning = [piece for piece in pieces if crosses(piece, gutter)]
-    others = [piece for piece in pieces if piece not in spanning]
+    others = [piece for piece in pieces if not crosses(piece, gutter)]
     sides = [np.array([piece.y for piece in side]) for side in part(others, gutter, False)]
     if min(map(len, sides)) < FEWEST_LINES:
         return None

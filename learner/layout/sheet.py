@@ -54,7 +54,7 @@ class Sheet:
         near = np.hstack([band(self.dark, line, -self.pitch / 2, 0)[0] for line in self.longest])
         return np.asarray(self.dark > STROKE * max(threshold_otsu(near), 255 * LEAST_CONTRAST))
 
-    @cached_property
+    @property
     def longest(self) -> list[Baseline]:
         return self.baselines[:12]
 

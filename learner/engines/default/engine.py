@@ -176,9 +176,11 @@ class Reader(Engine):
             if self._job is not job:
                 raise _Superseded
 
-        model, done = Model.untaught(self._settings), 0
         if job.samples:
             model = Refit(job.samples, self._settings, tick).run()
+        else:
+            model = Model.untaught(self._settings)
+        done = 0
         while True:
             with self._changing:
                 tick()
