@@ -8,9 +8,9 @@ import typer
 from copista.clients.cli.options import Author, Hand, Json, State, author_at
 from copista.clients.cli.terminal import Failures, local_time, note, print_json, print_row
 from copista.clients.client import Client
-from copista.clients.formats.marks import GAP
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
+from copista.learner.text import GAP
 from copista.proto import wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Hand, Json, State, remote
-from copista.clients.cli.terminal import Failures, note, percent, print_json, print_row
+from copista.clients.cli.terminal import Failures, note, percent, print_json, print_row, print_table
 from copista.clients.formats.volume import AnyFormat
 from copista.clients.launch import connect
 from copista.clients.workflows.export import export_pages
@@ -29,12 +29,16 @@ def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAN
     """Print each page's name, number of lines, file, estimated CER and reasons for doubt."""
     with connect(state, hand) as client:
         pages = stored_pages(client)
+    rows = []
     for (name, page), trust in zip(pages.items(), assess(list(pages.values())), strict=True):
         if json:
             print_json(wire.fields(page) | {"name": name} | asdict(trust))
         else:
             reasons = ", ".join(trust.reasons)
-            print_row(name, page.lines, page.source or "", percent(trust.cer), reasons)
+            rows.append((name, page.lines, page.source or "", percent(trust.cer), reasons))
+    print_table(("page", "lines", "file", "estimated CER", "doubts"), rows)
+    if not pages:
+        note(f"The hand {hand!r} has no pages; store some with `copista add`.")
 
 
 @app.command()

@@ -4,20 +4,19 @@ import unicodedata
 from collections import Counter
 from typing import Annotated
 
-import regex
 import typer
 
 from copista.clients.cli.options import Author, Characters, Hand, State, author_at
 from copista.clients.cli.paths import on_disk
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.inputs.lessons import UNCONFIRMED, find_lessons
 from copista.clients.inputs.samples import Sample
 from copista.clients.launch import connect
 from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.teach import Lesson, Plan, Teacher, teach_editions
+from copista.learner.text import GAP, graphemes
 from copista.proto.messages import DEFAULT_HAND
 
 RARE = 3
@@ -121,7 +120,7 @@ def _preview(plan: Plan) -> None:
         print_row("skip", place, reason)
     counts, places, texts = Counter[str](), dict[str, str](), list(plan.texts())
     for place, text in texts:
-        signs = [s for word in text.replace(GAP, " ").split() for s in regex.findall(r"\X", word)]
+        signs = [sign for word in text.replace(GAP, " ").split() for sign in graphemes(word)]
         counts.update(signs)
         for sign in signs:
             places.setdefault(sign, place)

@@ -3,13 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Column, Table
 
 from copista.clients.workflows.report import Report
 
@@ -30,6 +31,18 @@ def printable(text: object) -> str:
 
 def print_row(*cells: object) -> None:
     print(*map(printable, cells), sep="\t")
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Columns under their headings for a person, and plain rows for a program."""
+    if not (rows and sys.stdout.isatty()):
+        for row in rows:
+            print_row(*row)
+        return
+    table = Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    out.print(table)
 
 
 def print_json(record: dict[str, Any]) -> None:

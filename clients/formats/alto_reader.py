@@ -3,13 +3,13 @@
 import re
 from functools import cached_property
 
-from copista.clients.formats.document import Document, cell_at, confidence, kind_of
+from copista.clients.formats.document import Document, cell_at, confidence, kind_of, span_of
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag, Word, bounds
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
 BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
-CELL = re.compile(r"row ([0-9]{1,5}), column ([0-9]{1,5})")
+CELL = re.compile(r"row ([0-9]{1,5}), column ([0-9]{1,5})(?:, span ([0-9]+) by ([0-9]+))?")
 """ALTO has no cells, so Copista describes each in a tag."""
 
 
@@ -59,6 +59,7 @@ class AltoDocument(Document):
             polygon=self._polygon(element),
             lines=tuple(map(self._line, children(element, "TextLine"))),
             cell=cell_at(int(cell[1]) - 1, int(cell[2]) - 1) if cell else None,
+            span=span_of(number(cell[3]), number(cell[4])) if cell else (1, 1),
         )
 
     def _line(self, element: Element) -> Line:

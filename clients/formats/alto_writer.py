@@ -52,7 +52,9 @@ class AltoWriter(Writer):
         if block.cell and (tags := self.document.root.find("{*}Tags")) is not None:
             row, column = (index + 1 for index in block.cell)
             cell = add(tags, "OtherTag", ID=self.document.ids.new(f"cell_{row}_{column}"))
-            cell.attrib.update({"LABEL": "TableZone", "DESCRIPTION": f"row {row}, column {column}"})
+            span = ", span {} by {}".format(*block.span) if max(block.span) > 1 else ""
+            cell.set("LABEL", "TableZone")
+            cell.set("DESCRIPTION", f"row {row}, column {column}{span}")
             element.set("TAGREFS", cell.get("ID"))
         self._shape(element, polygon)
         # ALTO has text only in lines. These have no place, so that they cannot be taught.

@@ -7,8 +7,9 @@ from itertools import product
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from copista.clients.formats.marks import GAP, LACUNA, fates, joined, untagged
+from copista.clients.formats.marks import LACUNA, fates, joined, untagged
 from copista.clients.formats.model import Line, Word
+from copista.learner.text import GAP
 
 UNPAIRED = 0.75
 """The cost of a word that only one side has. Two words with nothing in common pair for 1."""

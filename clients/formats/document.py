@@ -11,7 +11,6 @@ from rapidfuzz import fuzz
 
 from copista.clients.formats.coordinates import DESCENT, Frame, baseline_of
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import plain
 from copista.clients.formats.model import (
     Block,
     Ink,
@@ -35,6 +34,7 @@ from copista.clients.formats.provenance import (
     settle,
 )
 from copista.clients.formats.tree import Element, Ids, number, stored_as
+from copista.learner.text import normalise
 
 SLIVER = 2
 """In pixels. An outline that stays this near its baseline's bounds holds no writing."""
@@ -168,7 +168,7 @@ def _own_rows(text: str, lines: list[Line]) -> str:
     typed = [line.text for line in lines if line.standing != "unconfirmed"]
     return "\n".join(
         row
-        for row in map(plain, text.splitlines())
+        for row in map(normalise, text.splitlines())
         if row
         and f" {row} " not in f" {everything} "
         and not any(fuzz.ratio(row, each) >= SAME_ROW for each in typed)
@@ -180,13 +180,14 @@ def kind_of(description: str) -> Literal["body", "margin"]:
 
 
 def cell_at(row: float | None, column: float | None) -> tuple[int, int] | None:
-    if (
-        row is None
-        or column is None
-        or not (0 <= row < TABLE_SIZE[0] and 0 <= column < TABLE_SIZE[1])
-    ):
+    if row is None or column is None:
         return None
-    return int(row), int(column)
+    is_inside = 0 <= row < TABLE_SIZE[0] and 0 <= column < TABLE_SIZE[1]
+    return (int(row), int(column)) if is_inside else None
+
+
+def span_of(rows: float | None, columns: float | None) -> tuple[int, int]:
+    return cell_at(max(rows or 1, 1), max(columns or 1, 1)) or (1, 1)
 
 
 def confidence(text: str | None) -> float | None:

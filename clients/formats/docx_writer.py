@@ -71,9 +71,13 @@ def _save(document: Document, text: IO[bytes], path: Path) -> None:
 
 def _add_table(document: Document, rows: list[list[Block]]) -> None:
     table = document.add_table(len(rows), len(rows[0]), "Table Grid")
-    for row, blocks in zip(table.rows, rows, strict=True):
-        for cell, block in zip(row.cells, blocks, strict=True):
-            _fill(cell.paragraphs[0], block)
+    cells = [row.cells for row in table.rows]
+    for row, blocks in enumerate(rows):
+        for column, block in enumerate(blocks):
+            if max(block.span) > 1:
+                cells[row][column].merge(cells[row + block.span[0] - 1][column + block.span[1] - 1])
+            if block.rows:
+                _fill(cells[row][column].paragraphs[0], block)
     document.add_paragraph()  # Word would join two tables that touch.
 
 

@@ -1,6 +1,5 @@
 """Editorial marks, which say something about the ink but are not on the page."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
@@ -8,9 +7,8 @@ from itertools import groupby, islice
 import regex
 
 from copista.clients.formats.model import Line, Tag
+from copista.learner.text import GAP, normalise
 
-GAP = "\ufffd"
-"""Stands in a label for ink that is not transcribed."""
 LACUNA = "[…]"
 """How a gap is written in a text."""
 HYPHENS = "-‐¬=⸗"
@@ -131,17 +129,12 @@ def joined(characters: Iterable[str]) -> str:
 
 def inked(text: str) -> str:
     """A line's text as its ink has it, where a soft hyphen shows at the end."""
-    return plain(visible(regex.sub(r"\xad\s*$", "-", text)))
+    return normalise(visible(regex.sub(r"\xad\s*$", "-", text)))
 
 
 def visible(text: str) -> str:
     """Without the characters that have no ink."""
     return _INKLESS.sub("", text)
-
-
-def plain(text: str) -> str:
-    """In NFC, with single spaces."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _is_inked(sign: str) -> bool:

@@ -1,8 +1,9 @@
 """A page's layout and text, whatever the format, in the image's own pixels."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import islice, product
 from typing import Literal
 
 Point = tuple[int, int]
@@ -71,11 +72,16 @@ class Block:
     """The rows of its own text that none of its lines has. They are kept, and never taught."""
     cell: tuple[int, int] | None = None
     """Its row and column, from 0, if it is a cell of a table."""
+    span: tuple[int, int] = (1, 1)
+    """How many rows and columns the cell takes."""
 
     @property
     def rows(self) -> tuple[Line, ...]:
         """Its own text as lines that have no place, and then its lines."""
         return (*(Line(text=row) for row in self.text.splitlines()), *self.lines)
+
+
+COVERED = Block(span=(0, 0))
 
 
 @dataclass(frozen=True)
@@ -85,12 +91,22 @@ class Table:
 
     @property
     def rows(self) -> list[list[Block]]:
-        """Each row that has a cell, with an empty block in place of each that it lacks."""
+        """Each row in which a cell begins, with an empty block in each other place.
+
+        A span ends with the table, and one that meets another cell is dropped. The places that a
+        span covers hold `COVERED`.
+        """
+        rows = sorted({row for row, _ in self.cells})
         columns = range(max(column for _, column in self.cells) + 1)
-        return [
-            [self.cells.get((row, column), Block()) for column in columns]
-            for row, _ in groupby(self.cells, lambda cell: cell[0])
-        ]
+        grid = dict(self.cells)
+        for (row, column), cell in self.cells.items():
+            down = rows[bisect_left(rows, row) : bisect_left(rows, row + cell.span[0])]
+            across = columns[column : column + cell.span[1]]
+            if any(place in grid for place in islice(product(down, across), 1, None)):
+                down, across = down[:1], across[:1]
+            grid.update(dict.fromkeys(product(down, across), COVERED))
+            grid[row, column] = replace(cell, span=(len(down), len(across)))
+        return [[grid.get((row, column), Block()) for column in columns] for row in rows]
 
 
 def with_tables(blocks: Iterable[Block]) -> list[Block | Table]:

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import regex
 
-from copista.clients.formats.document import Document, cell_at, confidence, kind_of
-from copista.clients.formats.marks import GAP, brackets_of
+from copista.clients.formats.document import Document, cell_at, confidence, kind_of, span_of
+from copista.clients.formats.marks import brackets_of
 from copista.clients.formats.model import Block, Glyph, Line, Points, Tag, Word
 from copista.clients.formats.tree import Element, attribute, children, name, number
+from copista.learner.text import GAP
 
 CONFIRMING = ("GT", "FINAL")
 """The statuses with which a person vouches for a page in Transkribus."""
@@ -41,6 +42,7 @@ class PageDocument(Document):
                 lines=tuple(map(self._line, _in_order(children(region, "TextLine")))),
                 text=text_of(region)[0],
                 cell=_cell(region),
+                span=span_of(_of_cell(region, "rowSpan"), _of_cell(region, "colSpan")),
             )
             for _, region in ranked
             if name(region) == "TextRegion" or children(region, "TextLine")
@@ -106,11 +108,13 @@ def text_of(element: Element) -> tuple[str, float | None]:
 
 
 def _cell(region: Element) -> tuple[int, int] | None:
+    return cell_at(_of_cell(region, "row", "rowIndex"), _of_cell(region, "col", "columnIndex"))
+
+
+def _of_cell(region: Element, key: str, in_schema: str = "") -> float | None:
     """As Transkribus gives it, as the schema does since 2019, or as Copista does before that."""
-    role, own = "{*}Roles/{*}TableCellRole", dict(_custom(region)).get("tableCell", {})
-    row = region.get("row") or attribute(region, role, "rowIndex") or own.get("row")
-    column = region.get("col") or attribute(region, role, "columnIndex") or own.get("col")
-    return cell_at(number(row), number(column))
+    role = attribute(region, "{*}Roles/{*}TableCellRole", in_schema or key)
+    return number(region.get(key) or role or dict(_custom(region)).get("tableCell", {}).get(key))
 
 
 def _index(element: Element) -> float:

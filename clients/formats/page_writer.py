@@ -23,6 +23,7 @@ from copista.clients.formats.tree import Element, add, children, legal
 
 SCHEMAS = "http://schema.primaresearch.org/PAGE/gts/pagecontent/"
 VERSION = "2019-07-15"
+SPANS = ("rowSpan", "colSpan")
 AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
 AFTER_PARTS = ("TextEquiv", *AFTER_TEXT)
 # Tags with an offset point into the text, so they go when it does.
@@ -64,24 +65,23 @@ class PageWriter(Writer):
 
     def add_table(self, table: Table) -> list[Element]:
         """The schemas before 2019 have no cells, so there they stand beside their table."""
-        sheet, (rows, columns) = self.document.sheet, map(max, zip(*table.cells, strict=True))
+        ends = ((r + cell.span[0], c + cell.span[1]) for (r, c), cell in table.cells.items())
+        sheet, (rows, columns) = self.document.sheet, map(max, zip(*ends, strict=True))
         self._start_order()
         key = self.document.ids.new("table")
-        region = add(sheet, "TableRegion", id=key, rows=str(rows + 1), columns=str(columns + 1))
+        region = add(sheet, "TableRegion", id=key, rows=str(rows), columns=str(columns))
         outlines = (Ink(polygon=c.polygon or enclosing(c.lines)) for c in table.cells.values())
         self._points(region, "Coords", enclosing(outlines))
         has_cells, elements = VERSION in sheet.tag, []
         for (row, column), block in table.cells.items():
             elements.append(cell := self._text_region(region if has_cells else sheet, block))
+            spans = {key: str(n) for key, n in zip(SPANS, block.span, strict=True) if n > 1}
             if has_cells:
-                add(
-                    add(cell, "Roles", AFTER_PARTS),
-                    "TableCellRole",
-                    rowIndex=str(row),
-                    columnIndex=str(column),
-                )
+                roles = add(cell, "Roles", AFTER_PARTS)
+                add(roles, "TableCellRole", rowIndex=str(row), columnIndex=str(column), **spans)
             else:
-                cell.set("custom", f"{cell.get('custom')} tableCell {{row:{row}; col:{column};}}")
+                place = " ".join(f"{k}:{v};" for k, v in dict(row=row, col=column, **spans).items())
+                cell.set("custom", f"{cell.get('custom')} tableCell {{{place}}}")
         return elements
 
     def _start_order(self) -> None:

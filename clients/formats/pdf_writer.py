@@ -1,9 +1,11 @@
-"""A volume as a PDF: each scan, with invisible text on its words."""
+"""A volume as a PDF: each scan, with invisible text on its words.
+
+PDF libraries hold every page's objects until they save, so the objects are written here.
+"""
 
 import cmath
 import io
 import math
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,12 +13,13 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from statistics import median
+from typing import IO
 
 import regex
-from pikepdf import Array, Dictionary, Job, Name, Page, Pdf, Stream
 from PIL import Image
 
 from copista.clients.formats.coordinates import DESCENT
+from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import opened
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Ink, Line, Points, bounds
@@ -27,9 +30,8 @@ from copista.learner.imaging.files import first_page, orientation
 
 POINTS = 72 / 300
 """A pixel's size on the page."""
-PART_BYTES = 64 << 20
-PART_PAGES = 100
-"""The most that is held in memory. A larger volume is saved in parts, which are then joined."""
+FILE_BYTES = 9 << 30
+"""An object's place in the file has ten digits."""
 CODES = 255
 """Signs in one font."""
 WIDTH = 0.5
@@ -40,7 +42,7 @@ LEVEL = 0.05
 """The steepest slope that counts as level. Poppler would part a line at a slight one."""
 QUARTER = math.pi / 2
 LOSSY = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
-FILTERS = {"JPEG": Name.DCTDecode, "MPO": Name.DCTDecode, "JPEG2000": Name.JPXDecode}
+FILTERS = {"JPEG": "DCTDecode", "MPO": "DCTDecode", "JPEG2000": "JPXDecode"}
 """The formats that a PDF holds as they are."""
 TURNS = {
     2: "-1 0 0 1 1 0",
@@ -56,117 +58,129 @@ TURNS = {
 
 @contextmanager
 def writer(path: Path, title: str) -> Iterator[Add]:
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
-        parts: list[str] = []
-        part, held = _blank(title), 0
-
-        def save() -> None:
-            parts.append(str(Path(scratch, f"{len(parts)}.pdf").absolute()))
-            part.save(parts[-1], min_version="1.5")
-
-        def add(folio: VolumePage) -> None:
-            nonlocal part, held
-            if held > PART_BYTES or len(part.pages) == PART_PAGES:
-                save()
-                part, held = _blank(title), 0
-            held += _add_page(part, folio)
-
-        yield add
-        save()
-        # Only a job copies pages without holding their images.
-        Job(["qpdf", parts[0], "--pages", *parts, "--", str(path.absolute())]).run()
+    with path.open("wb") as file:
+        pdf = _Pdf(file)
+        yield pdf.add_page
+        pdf.finish(title)
 
 
-def _blank(title: str) -> Pdf:
-    pdf = Pdf.new()
-    pdf.docinfo.Title = legal(title)
-    pdf.Root.PageLabels = Dictionary(Nums=[])
-    return pdf
+class _Pdf:
+    """A file that grows by one object at a time."""
+
+    PAGES = "1 0 R"
+    """Each page names the list of them all, which is written last."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        file.write(b"%PDF-1.5\n%\xe2\xe3\xcf\xd3\n")
+        self._file, self._offsets = file, [0]
+        self._labels: dict[str, str] = {}
+        """By the reference to a page."""
+        self._direction = "L2R"
+
+    def add_page(self, folio: VolumePage) -> None:
+        with opened(io.BytesIO(folio.image), folio.image_name) as image:
+            data, about, turn = _embedded(image, folio.image)
+        if self._file.tell() + len(data) > FILE_BYTES:
+            raise BadFile(f"{folio.stem}: the PDF is full; export the other pages on their own")
+        width, height = folio.page.size
+        lines = [untagged(line) for line in folio.page.lines if line.text]
+        angles = _angles(lines)
+        if runs_leftward(" ".join(line.text for line in lines)):
+            self._direction = "R2L"  # PDFium orders words only by this.
+        signs = list(dict.fromkeys(_signs(" ".join(["", *(reordered(x.text) for x in lines)]))))
+        codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
+        content = [
+            f"{POINTS} 0 0 {POINTS} 0 0 cm q {width} 0 0 {height} 0 0 cm",
+            f"{TURNS.get(turn, '1 0 0 1 0 0')} cm /Scan Do Q BT 3 Tr",
+        ]
+        for line, angle in zip(lines, angles, strict=True):
+            content += _commands(line, angle, height, codes)
+        fonts = " ".join(
+            f"/F{start // CODES} {self._font(signs[start : start + CODES])}"
+            for start in range(0, len(signs), CODES)
+        )
+        page = self._object(
+            f"/Type /Page /Parent {self.PAGES} "
+            f"/MediaBox [0 0 {width * POINTS:.2f} {height * POINTS:.2f}] "
+            f"/Rotate {_usual_turn(lines, angles) if folio.turn is None else folio.turn} "
+            f"/Resources << /XObject << /Scan {self._object(about, data)} >> /Font << {fonts} >> >>"
+            f" /Contents {self._stream(*content, 'ET')}"
+        )
+        self._labels[page] = folio.stem
+
+    def finish(self, title: str) -> None:
+        names = enumerate(self._labels.values())
+        labels = "\n".join(f"{number} << /P {_string(name)} >>" for number, name in names)
+        catalog = self._object(
+            f"/Type /Catalog /Pages {self.PAGES} /PageLabels << /Nums [{labels}] >> "
+            f"/ViewerPreferences << /Direction /{self._direction} >>"
+        )
+        about = self._object(f"/Title {_string(title)}")
+        self._offsets[0] = self._file.tell()
+        self._write(1, f"/Type /Pages /Count {len(self._labels)} /Kids [{' '.join(self._labels)}]")
+        start, size = self._file.tell(), len(self._offsets) + 1
+        self._file.write(b"xref\n0 %d\n0000000000 65535 f \n" % size)
+        self._file.writelines(b"%010d 00000 n \n" % offset for offset in self._offsets)
+        trailer = f"<< /Size {size} /Root {catalog} /Info {about} >>"
+        self._file.write(f"trailer\n{trailer}\nstartxref\n{start}\n%%EOF\n".encode())
+
+    def _font(self, signs: Sequence[str]) -> str:
+        """Blank glyphs, which stand for any signs, with codes from 1 on."""
+        width, foot = round(1000 * WIDTH), round(-1000 * DESCENT)
+        box = f"0 {foot} {width} {1000 + foot}"
+        meanings = self._stream(
+            "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Signs def",
+            "/CMapType 2 def 1 begincodespacerange <00> <ff> endcodespacerange",
+            *(
+                f"1 beginbfchar <{code:02x}> <{sign.encode('utf-16-be').hex()}> endbfchar"
+                for code, sign in enumerate(signs, 1)
+            ),
+            "endcmap CMapName currentdict /CMap defineresource pop end end",
+        )
+        return self._object(
+            f"/Type /Font /Subtype /Type3 /FontBBox [{box}] /FontMatrix [0.001 0 0 0.001 0 0] "
+            f"/CharProcs << /blank {self._stream(f'{width} 0 {box} d1')} >> "
+            f"/Encoding << /Differences [1{' /blank' * len(signs)}] >> /ToUnicode {meanings} "
+            f"/FirstChar 1 /LastChar {len(signs)} /Widths [{f'{width} ' * len(signs)}]"
+        )
+
+    def _stream(self, *rows: str) -> str:
+        return self._object("/Filter /FlateDecode", zlib.compress("\n".join(rows).encode()))
+
+    def _object(self, entries: str, data: bytes | None = None) -> str:
+        """Write a dictionary, with its stream if it has one. Returns the reference to it."""
+        self._offsets.append(self._file.tell())
+        self._write(len(self._offsets), entries, data)
+        return f"{len(self._offsets)} 0 R"
+
+    def _write(self, number: int, entries: str, data: bytes | None = None) -> None:
+        length = "" if data is None else f" /Length {len(data)}"
+        self._file.write(f"{number} 0 obj\n<< {entries}{length} >>\n".encode())
+        if data is not None:
+            self._file.writelines((b"stream\n", data, b"\nendstream\n"))
+        self._file.write(b"endobj\n")
 
 
-def _add_page(pdf: Pdf, folio: VolumePage) -> int:
-    """Returns the size of its image."""
-    with opened(io.BytesIO(folio.image), folio.image_name) as image:
-        data, about, turn = _embedded(image, folio.image)
-    width, height = folio.page.size
-    lines = [untagged(line) for block in folio.page.blocks for line in block.lines if line.text]
-    angles = _angles(lines)
-    if runs_leftward(" ".join(line.text for line in lines)):  # PDFium orders words only by this.
-        pdf.Root.ViewerPreferences = Dictionary(Direction=Name.R2L)
-    signs = list(dict.fromkeys(_signs(" ".join(["", *(reordered(x.text) for x in lines)]))))
-    codes = {sign: divmod(number, CODES) for number, sign in enumerate(signs)}
-    fonts = {
-        f"/F{start // CODES}": pdf.make_indirect(_font(pdf, signs[start : start + CODES]))
-        for start in range(0, len(signs), CODES)
-    }
-    content = [
-        f"{POINTS} 0 0 {POINTS} 0 0 cm q {width} 0 0 {height} 0 0 cm",
-        f"{TURNS.get(turn, '1 0 0 1 0 0')} cm /Scan Do Q BT 3 Tr",
-        *(
-            each
-            for pair in zip(lines, angles, strict=True)
-            for each in _commands(*pair, height, codes)
-        ),
-        "ET",
-    ]
-    page = Dictionary(
-        Type=Name.Page,
-        MediaBox=[0, 0, width * POINTS, height * POINTS],
-        Rotate=_usual_turn(lines, angles) if folio.turn is None else folio.turn,
-        Resources=Dictionary(XObject={"/Scan": Stream(pdf, data, about)}, Font=fonts),
-        Contents=Stream(pdf, "\n".join(content).encode()),
-    )
-    pdf.Root.PageLabels.Nums.extend(Array([len(pdf.pages), Dictionary(P=legal(folio.stem))]))
-    pdf.pages.append(Page(page))
-    return len(data)
+def _string(text: str) -> str:
+    return f"<feff{legal(text).encode('utf-16-be').hex()}>"
 
 
-def _embedded(image: Image.Image, data: bytes) -> tuple[bytes, Dictionary, int]:
-    """An image's stream, its dictionary, and the orientation that it still has."""
+def _embedded(image: Image.Image, data: bytes) -> tuple[bytes, str, int]:
+    """An image's stream, the entries of its dictionary, and the orientation that it still has."""
     filter, turn, format = FILTERS.get(image.format or ""), orientation(image), image.format
     if filter is None or image.mode not in ("L", "RGB"):
         image, turn = first_page(image), 1
         if format in LOSSY:
             image.save(file := io.BytesIO(), "JPEG", quality=92)
-            data, filter = file.getvalue(), Name.DCTDecode
+            data, filter = file.getvalue(), "DCTDecode"
         else:
-            data, filter = zlib.compress(image.tobytes()), Name.FlateDecode
-    about = Dictionary(
-        Subtype=Name.Image,
-        Width=image.width,
-        Height=image.height,
-        ColorSpace=Name.DeviceRGB if image.mode == "RGB" else Name.DeviceGray,
-        BitsPerComponent=1 if image.mode == "1" else 8,
-        Filter=filter,
+            data, filter = zlib.compress(image.tobytes()), "FlateDecode"
+    about = (
+        f"/Subtype /Image /Width {image.width} /Height {image.height} /Filter /{filter} "
+        f"/ColorSpace /Device{'RGB' if image.mode == 'RGB' else 'Gray'} "
+        f"/BitsPerComponent {1 if image.mode == '1' else 8}"
     )
     return data, about, turn
-
-
-def _font(pdf: Pdf, signs: Sequence[str]) -> Dictionary:
-    """Blank glyphs, which stand for any signs, with codes from 1 on."""
-    width, box = round(1000 * WIDTH), [0, round(-1000 * DESCENT), round(1000 * WIDTH)]
-    box.append(1000 + box[1])
-    meanings = "".join(
-        f"1 beginbfchar <{code:02x}> <{sign.encode('utf-16-be').hex()}> endbfchar\n"
-        for code, sign in enumerate(signs, 1)
-    )
-    cmap = (
-        "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Signs def\n"
-        f"/CMapType 2 def 1 begincodespacerange <00> <ff> endcodespacerange\n{meanings}"
-        "endcmap CMapName currentdict /CMap defineresource pop end end"
-    )
-    return Dictionary(
-        Type=Name.Font,
-        Subtype=Name.Type3,
-        FontBBox=box,
-        FontMatrix=[0.001, 0, 0, 0.001, 0, 0],
-        CharProcs={"/blank": Stream(pdf, f"{width} 0 {' '.join(map(str, box))} d1".encode())},
-        Encoding=Dictionary(Differences=[1, *[Name.blank] * len(signs)]),
-        FirstChar=1,
-        LastChar=len(signs),
-        Widths=[width] * len(signs),
-        ToUnicode=Stream(pdf, cmap.encode()),
-    )
 
 
 def _commands(

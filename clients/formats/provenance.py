@@ -6,8 +6,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise, permutations
 
-from copista.clients.formats.marks import GAP, fates, label_of, plain, word_shares
+from copista.clients.formats.marks import fates, label_of, word_shares
 from copista.clients.formats.model import Line, Standing, Tag, Word, bounds
+from copista.learner.text import GAP, normalise
 
 FROM = "from_"
 """Before a mark, says that it is of the label that a line had, and not of Copista's text."""
@@ -19,7 +20,7 @@ RUNS = range(3, 31)
 
 def mark(text: str) -> str:
     """What an id or attribute holds to say that Copista wrote `text`."""
-    return "copista_" + _digest(plain(text))[:10]
+    return "copista_" + _digest(normalise(text))[:10]
 
 
 def id_for(line: Line, part: str) -> str:
@@ -30,12 +31,12 @@ def id_for(line: Line, part: str) -> str:
 def fingerprints(line: Line, text: str) -> set[str]:
     """What a record keeps of a line that Copista wrote: tools keep its id, its place or both."""
     places = [bounds(points) for points in (line.polygon, line.baseline) if points]
-    return {_digest(f"{key}\n{plain(text)}") for key in (line.id, *places)}
+    return {_digest(f"{key}\n{normalise(text)}") for key in (line.id, *places)}
 
 
 def text_fingerprint(text: str) -> str:
     """The same for a line of a text file, which has neither."""
-    return _digest(plain(text))
+    return _digest(normalise(text))
 
 
 def without_ours(text: str, written: Container[str]) -> str:
@@ -150,10 +151,10 @@ def _checked(text: str, words: Sequence[Word]) -> list[str]:
 
 def _plain(text: str, tags: Iterable[Tag], without: str = "") -> tuple[str, tuple[Tag, ...]]:
     """A text made plain, with its tags on the same characters."""
-    result = plain(text.replace(without, ""))
+    result = normalise(text.replace(without, ""))
 
     def moved(index: int) -> int:
-        return min(len(plain(text[:index].replace(without, "") + ".")) - 1, len(result))
+        return min(len(normalise(text[:index].replace(without, "") + ".")) - 1, len(result))
 
     return result, tuple(replace(tag, start=moved(tag.start), end=moved(tag.end)) for tag in tags)
 
@@ -168,14 +169,16 @@ def _labelled(words: Sequence[Word], text: str, characters: list[str]) -> Iterat
     for word, label in zip(words, map(label_of, shares), strict=True):
         spelled = label and _letters(label) == _letters("".join(g.text for g in word.glyphs))
         glyphs = (
-            replace(glyph, text=plain(glyph.text), label=label_of(glyph.text) if spelled else "")
+            replace(
+                glyph, text=normalise(glyph.text), label=label_of(glyph.text) if spelled else ""
+            )
             for glyph in word.glyphs
         )
-        yield replace(word, text=plain(word.text), label=label, glyphs=tuple(glyphs))
+        yield replace(word, text=normalise(word.text), label=label, glyphs=tuple(glyphs))
 
 
 def _letters(text: str) -> str:
-    return plain(text).replace(" ", "")
+    return normalise(text).replace(" ", "")
 
 
 def _digest(text: str) -> str:

@@ -12,7 +12,7 @@ from lxml import etree
 from lxml.builder import E
 
 from copista.clients.formats.marks import is_divided, passages, untagged
-from copista.clients.formats.model import Block, Line, Points, Table, with_tables
+from copista.clients.formats.model import COVERED, Block, Line, Points, Table, with_tables
 from copista.clients.formats.tree import Element, legal
 from copista.clients.formats.volume import Add, VolumePage
 
@@ -83,9 +83,13 @@ def _page(folio: VolumePage, key: str) -> tuple[Element, list[Element]]:
             divided = is_divided(line.text)
         return E(tag, *content, facs=link, **attributes)
 
+    def cell(block: Block) -> Element:
+        spans = {key: str(n) for key, n in zip(("rows", "cols"), block.span, strict=True) if n > 1}
+        return filled("cell", block, **spans) if block.rows else E.cell(spans)
+
     for part in with_tables(folio.page.blocks):
         if isinstance(part, Table):
-            rows = ([filled("cell", c) if c.rows else E.cell() for c in row] for row in part.rows)
+            rows = ([cell(each) for each in row if each is not COVERED] for row in part.rows)
             parts.append(E.table(*(E.row(*cells) for cells in rows)))
         else:
             parts.append(filled("ab", part, type=part.kind))

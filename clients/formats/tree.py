@@ -88,6 +88,15 @@ def mark_stored(root: Element, page: str) -> None:
     root.xpath(STORED)[0].text = f'page="{quote(page)}"'
 
 
+def stored_number(root: Element) -> float | None:
+    """That page's place in its volume."""
+    return next((number(each.get("number")) for each in root.xpath(STORED)), None)
+
+
+def number_stored(root: Element, place: int) -> None:
+    root.xpath(STORED)[0].text += f' number="{place}"'
+
+
 def serialise(root: Element) -> bytes:
     return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True)) + b"\n"
 

@@ -10,12 +10,13 @@ from lxml import etree
 from copista.clients.formats import tree
 from copista.clients.formats.alto_writer import AltoWriter, blank_alto
 from copista.clients.formats.document import Document, Writer
-from copista.clients.formats.marks import plain, untagged
+from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Block, Format, Line, Page, Standing, Table, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
 from copista.clients.formats.reading import reader_of
+from copista.learner.text import normalise
 
 SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
 
@@ -69,7 +70,7 @@ def write_page(
 
     def decide(line: Line) -> Line:
         old = before.get(line.id)
-        text = plain(tree.legal(line.text))
+        text = normalise(tree.legal(line.text))
         if line in confirmed:
             return dataclasses.replace(line, text=text, standing="confirmed")
         if old and (line == old or (not replace and (old.text or not line.text))):
@@ -118,9 +119,11 @@ def write_page(
     return Output(tree.serialise(root), page, frozenset(record))
 
 
-def with_image(xml: bytes, name: str) -> bytes:
-    """A PAGE or ALTO file that calls its image by another name."""
+def with_image(xml: bytes, name: str, number: int | None = None) -> bytes:
+    """A PAGE or ALTO file that calls its image by another name, and gives a stored page's place."""
     tree.name_image(root := tree.parse(xml, name), name)
+    if number:
+        tree.number_stored(root, number)
     return tree.serialise(root)
 
 

@@ -47,6 +47,8 @@ class _Layout:
     pages: int
     alternatives: list[str]
     """The images that were made from its own, as it names them."""
+    number: float | None
+    """Its place in the volume that Copista exported it from."""
 
 
 def find_pages(
@@ -132,8 +134,9 @@ class _Search:
             )
             pages = max(len(root.findall("{*}Layout/{*}Page")), 1)
             made = [each.get("filename", "") for each in root.iter("{*}AlternativeImage")]
+            has_text, number = root.xpath(TEXTS), tree.stored_number(root)
             self._found.append(
-                _Layout(file, kind, image.strip(), root.xpath(TEXTS), named, pages, made)
+                _Layout(file, kind, image.strip(), has_text, named, pages, made, number)
             )
         elif named:
             raise BadFile(f"{file}: its root is <{tree.name(root)}>; export it as PAGE or ALTO")
@@ -165,7 +168,7 @@ class _Search:
             except BadFile as problem:
                 self.problems.append(problem)
         sources = []
-        for place in _reordered(list(pages), order):
+        for place in _reordered(list(pages), order + _as_exported(pages)):
             scan, layouts = pages[place]
             if place in copies and not layouts:
                 self._remark(passed_over(str(scan), "it is a copy of another image"))
@@ -236,8 +239,16 @@ def _place(scan: Scan) -> Place:
     return _key(scan.file), scan.number
 
 
+def _as_exported(pages: dict[Place, tuple[Scan, list[_Layout]]]) -> list[Place]:
+    """The pages that Copista exported, folder by folder, in the order that they had."""
+    folders: dict[Path, list[tuple[float, Place]]] = defaultdict(list)
+    for place, (_, layouts) in pages.items():
+        folders[place[0].parent] += [(each.number, place) for each in layouts if each.number]
+    return [place for numbered in folders.values() for _, place in sorted(numbered)]
+
+
 def _reordered(places: list[Place], order: list[Place]) -> list[Place]:
-    """The places, of which those that METS lists are in its order."""
+    """The places, of which those in `order` are in that order."""
     listed = set(places).intersection(order)
     ordered = (place for place in dict.fromkeys(order) if place in listed)
     return [next(ordered) if place in listed else place for place in places]

@@ -10,7 +10,6 @@ import numpy as np
 from copista.clients.formats import tree
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import opened
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Ink, Line, Page
 from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.inputs.files import File, Remark, folded, unheard, walk
@@ -26,6 +25,7 @@ from copista.clients.inputs.scans import find_images, is_image
 from copista.clients.inputs.source import Source
 from copista.clients.inputs.text import read_text
 from copista.learner.imaging.files import load_frame, upright_size
+from copista.learner.text import GAP
 from copista.proto.messages import Unit
 
 LETTERS_TO_HEIGHT = 12

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from copista.clients.formats import tree
 from copista.clients.formats.document import Document
-from copista.clients.formats.marks import GAP, fates, label_of
+from copista.clients.formats.marks import fates, label_of
 from copista.clients.formats.model import Page, Size
 from copista.clients.formats.provenance import without_ours
 from copista.clients.formats.reading import reader_of
 from copista.clients.inputs.files import File
 from copista.clients.inputs.scans import Scan
 from copista.clients.inputs.text import decode_text
+from copista.learner.text import GAP
 
 MAX_EDITION_BYTES = 256 << 10
 

@@ -9,7 +9,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from copista.clients.formats.marks import GAP, HYPHENS
+from copista.clients.formats.marks import HYPHENS
+from copista.learner.text import GAP
 
 GAP_LETTERS = 12
 """How many letters of an edition a gap in a line's earlier label can take up."""

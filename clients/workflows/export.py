@@ -46,18 +46,21 @@ def export_pages(
         whole.write(list(pages), lambda name: fetch(name).in_volume(written), report)
         yield whole.path
         return
+    numbers = {page.place: number for number, page in enumerate(client.documents(), 1)}
     for name in report.progress(list(pages), "Writing"):
         try:
-            yield _save(fetch(name), format, outputs, written)
+            yield _save(fetch(name), numbers.get(pages[name].place), format, outputs, written)
         except BadFile as problem:
             report.add(problem)
 
 
-def _save(page: StoredPage, format: Format, outputs: OutputFolder, written: Written) -> Path:
+def _save(
+    page: StoredPage, number: int | None, format: Format, outputs: OutputFolder, written: Written
+) -> Path:
     data, name = page.write(format, written).data, page.stem + SUFFIXES[format]
     if format != "txt":  # With its scan, XML can be taught anywhere.
         outputs.write(page.image_name, page.image)
-        data = with_image(data, page.image_name)
+        data = with_image(data, page.image_name, number)
     outputs.write(name, data)
     return outputs.path / name
 

@@ -18,7 +18,7 @@ from copista.clients.formats.amending import amended, marks_in
 from copista.clients.formats.document import Document
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import opened, suffix_for
-from copista.clients.formats.marks import GAP, LACUNA, untagged
+from copista.clients.formats.marks import LACUNA, untagged
 from copista.clients.formats.model import Block, Format, Line, Page, Size, Word, rectangle
 from copista.clients.formats.provenance import mark
 from copista.clients.formats.reading import reader_of
@@ -27,6 +27,7 @@ from copista.clients.formats.writing import Output, write_page
 from copista.clients.inputs.files import file_name, folded
 from copista.clients.workflows.outputs import Written
 from copista.learner.imaging.files import orientation
+from copista.learner.text import GAP
 from copista.proto import messages, replies
 from copista.proto.errors import Refused
 
@@ -156,12 +157,13 @@ def given_file(layout: replies.Layout, written: Container[str], turn: int) -> Do
 
 def present_page(layout: replies.Layout, given: Document | None) -> Page:
     before = {line.id: line for line in given.page.lines} if given else {}
-    cells = {block.id: block.cell for block in given.page.blocks} if given else {}
+    regions = {block.id: block for block in given.page.blocks} if given else {}
     blocks = tuple(
         Block(
             id=block.key or "",
             kind=block.kind,
-            cell=block.cell or cells.get(block.key or ""),
+            cell=block.cell or regions.get(block.key or "", Block()).cell,
+            span=regions.get(block.key or "", Block()).span,
             polygon=tuple(block.polygon),
             lines=tuple(_present_line(each, before.get(each.key or "")) for each in block.lines),
         )

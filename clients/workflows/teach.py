@@ -8,7 +8,6 @@ from typing import Any
 
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Glyph, Line, Page, Word
 from copista.clients.formats.provenance import mark
 from copista.clients.inputs.lessons import UNCONFIRMED, LabelledRegion, labelled_regions, skipped
@@ -18,6 +17,7 @@ from copista.clients.workflows.add import store
 from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import Report, counted
+from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Read, Teach, Unit
 from copista.proto.replies import Kept, Receipt, Region, Transcription

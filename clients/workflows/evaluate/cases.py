@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.inputs.lessons import LabelledRegion, find_lessons, labelled_regions
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.outputs import Written
+from copista.learner.text import GAP
 from copista.proto.messages import Unit
 
 if TYPE_CHECKING:

@@ -2,12 +2,16 @@
 
 import csv
 import json
+import os
+import pty
+import subprocess
+import sys
 import zipfile
 
 import pytest
 
 from copista.clients.client import Client
-from copista.clients.formats.marks import GAP
+from copista.learner.text import GAP
 from copista.proto.messages import Block
 
 pytestmark = pytest.mark.exact
@@ -44,13 +48,26 @@ def test_pages_are_listed_chosen_and_removed_by_name(volume, pages, client, tmp_
     assert [page.source for page in client.documents()] == ["b/1.tif"]
 
 
-@pytest.mark.parametrize("format", ["zip", "alto"])
+@pytest.mark.parametrize("format", ["zip", "alto", "page"])
 def test_an_export_teaches_just_the_confirmed_text(volume, pages, run, daemon, client, format):
+    client.retitle(next(client.documents()).place, "last by its name")
     pages("export", "--out=out", "--format", format)
     run("teach", "out", "--state", daemon.state, "--hand", other := f"{client.hand}-2")
     with Client(daemon.state, other) as taught:
         assert [label.text for label in taught.labels()] == ["=sand wood", f"wiñe {GAP}"]
         assert [p.document for p in taught.documents()] == [p.document for p in client.documents()]
+
+
+def test_a_terminal_gets_the_list_under_headings(volume, daemon, hand):
+    screen, terminal = pty.openpty()
+    options = ["--state", daemon.state, "--hand", hand]
+    command = [sys.executable, "-m", "copista.clients.cli", "pages", "list", *options]
+    subprocess.run(command, stdout=terminal, check=True, env=os.environ | {"TERM": "dumb"})
+    os.close(terminal)
+    with os.fdopen(screen) as shown:
+        headings, first = shown.readline(), shown.readline()
+    assert headings.split()[:3] == ["page", "lines", "file"]
+    assert headings.index("file") == first.index("a/1.tif")
 
 
 def test_leaves_with_the_same_pixels_keep_their_places_and_names(

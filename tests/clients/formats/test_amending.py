@@ -1,8 +1,8 @@
 import pytest
 
 from copista.clients.formats.amending import amended, marks_in
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Line, Tag, Word
+from copista.learner.text import GAP
 
 
 def words(text):

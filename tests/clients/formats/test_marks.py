@@ -1,6 +1,7 @@
 import pytest
 
-from copista.clients.formats.marks import GAP, fates, label_of
+from copista.clients.formats.marks import fates, label_of
+from copista.learner.text import GAP
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import pytest
 from PIL import Image
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import bounds, rectangle
 from copista.clients.inputs.finding import find_pages
 from copista.learner.imaging.decoding import decode
+from copista.learner.text import GAP
 
 
 def text(value, index=""):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import docx
 import numpy as np
+import pikepdf
 import pypdfium2
 import pytest
 from lxml import etree
@@ -12,12 +13,12 @@ from PIL import Image
 
 from copista.clients.formats import pdf_writer
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Block, Line, Page, Word, bounds, rectangle
 from copista.clients.formats.volume import PAGE_VERSION, VolumePage, open_volume
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
 from copista.learner.imaging.decoding import decode
+from copista.learner.text import GAP
 
 TEXTS = ["=ſeñor q̃ ⟦no⟧ par-", "ticular [Jon?] […] Pay-", "Rolls <&> read"]
 
@@ -61,17 +62,28 @@ def bind(tmp_path):
     return write
 
 
-def test_a_pdf_has_its_scans_as_they_are_and_text_on_each_word(bind, folio, monkeypatch):
-    monkeypatch.setattr(pdf_writer, "PART_PAGES", 2)
-    path = bind("pdf", *(replace(folio, stem=stem) for stem in "abc"))
+def test_a_pdf_has_its_scans_as_they_are_and_text_on_each_word(bind, folio):
+    stems = ["a", "(año) \\", "c"]
+    path = bind("pdf", *(replace(folio, stem=stem) for stem in stems))
+    # PDFium would mend a wrong file without a word.
+    assert pikepdf.open(path, attempt_recovery=False).check_pdf_syntax() == []
     assert folio.image in path.read_bytes()
     pdf = pypdfium2.PdfDocument(path)
-    assert [pdf.get_page_label(number) for number in range(len(pdf))] == ["a", "b", "c"]
+    assert [pdf.get_page_label(number) for number in range(len(pdf))] == stems
     text = pdf[0].get_textpage()
     assert text.search("ſeñor q̃ ⟦no⟧").get_next()
     text.count_rects(*text.search("ticular").get_next())
     box = np.divide(text.get_rect(0), pdf_writer.POINTS)
     assert box == pytest.approx((5, 110, 85, 140), abs=1)
+
+
+def test_a_page_that_a_full_pdf_cannot_take_is_named(tmp_path, folio, monkeypatch):
+    monkeypatch.setattr(pdf_writer, "FILE_BYTES", 2 * len(folio.image))
+    with open_volume(path := tmp_path / "book.pdf", "pdf", "book") as add:
+        add(folio)
+        with pytest.raises(BadFile, match="1 v: the PDF is full"):
+            add(replace(folio, stem="1 v"))
+    assert len(pypdfium2.PdfDocument(path)) == 1
 
 
 def test_a_pdf_takes_more_signs_than_one_font_holds(bind, folio):
@@ -198,6 +210,33 @@ def test_a_pdf_finds_a_hebrew_word_on_its_ink(bind, folio, baseline):
     text.count_rects(*text.search("שלום").get_next())
     assert (page.get_rotation(), text.get_text_range().split()) == (0, ["שלום", "לך"])
     assert np.divide(text.get_rect(0), pdf_writer.POINTS)[::2] == pytest.approx((110, 290), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("format", "version"), [("page", ""), ("page", PAGE_VERSION), ("alto", "")]
+)
+def test_a_cell_keeps_its_span_unless_another_is_in_its_way(
+    bind, folio, source_of, page_xml, format, version
+):
+    cell = (
+        '<TableCell row="{}" col="{}" rowSpan="{}" colSpan="{}"><TextLine>'
+        "<TextEquiv><Unicode>{}</Unicode></TextEquiv></TextLine></TableCell>"
+    )
+    cells = [(0, 0, 1, 3, "Mars"), (1, 0, 9, 1, "12"), (1, 1, 2, 1, "Jean"), (2, 1, 1, 1, "Luc")]
+    given = page_xml(f"<TableRegion>{''.join(cell.format(*each) for each in cells)}</TableRegion>")
+    page = source_of(given).page()
+    blank = replace(source_of(), xml=None)
+    written = write_page(blank, page, format, confirmed=set(page.lines), version=version)
+    page = source_of(written.data).page()
+    assert [(*block.cell, *block.span) for block in page.blocks] == [each[:4] for each in cells]
+
+    folio = replace(folio, page=page)
+    rows = etree.parse(bind("tei", folio)).iter("{*}row")
+    spans = [[(cell.get("rows"), cell.get("cols")) for cell in row] for row in rows]
+    assert spans == [[(None, "2")], [("2", None), (None, None)], [(None, None)]]
+    (table,) = docx.Document(bind("docx", folio)).tables
+    texts = [[cell.text for cell in row.cells] for row in table.rows]
+    assert texts == [["Mars", "Mars"], ["12", "Jean"], ["12", "Luc"]]
 
 
 def test_tei_and_word_have_a_registers_rows_and_columns(bind, folio, register):

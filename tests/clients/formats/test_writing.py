@@ -6,12 +6,12 @@ import pytest
 from lxml import etree
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.model import Word, rectangle
 from copista.clients.formats.provenance import mark, text_fingerprint
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.lessons import labelled_regions
+from copista.learner.text import GAP
 
 FORMATS = pytest.mark.parametrize("format", ["page", "alto"])
 SCHEMAS = {

@@ -8,13 +8,13 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw
 
-from copista.clients.formats.marks import GAP
 from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.formats.writing import write_page
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.scans import load_pages
 from copista.learner.imaging.decoding import decode
 from copista.learner.imaging.files import formats
+from copista.learner.text import GAP
 
 
 def save(path, size=(400, 200), **options):

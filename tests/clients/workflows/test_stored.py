@@ -3,10 +3,10 @@
 import pytest
 from PIL import Image
 
-from copista.clients.formats.marks import GAP
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.lessons import labelled_regions
 from copista.clients.workflows.stored import StoredPage
+from copista.learner.text import GAP
 from copista.proto.replies import Block, Layout, Region, Word
 
 XML = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15">
