@@ -38,6 +38,7 @@ GROUPS = (
     "names",
     "desk.search_time",
     "desk.suspects",
+    "export",
     "growth",
     "waiting.labels",
     "waiting.upgrade",

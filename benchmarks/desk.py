@@ -39,12 +39,16 @@ def keystrokes(corpora: Path) -> Iterator[Figure]:
     with transcriber.resumed(corpora) as client:
         last = transcriber.transcribe(client, ten_pages.test(corpora))
     whole = transcriber.first_pages(corpora)[1] + last
-    for pages, effort, at_most in (("all 13 pages", whole, 0.12), ("the last three", last, 0.04)):
-        work, share = f"Keystrokes, against typing it all: {pages}", effort.keys / effort.unaided
-        measured = f"{share:.1%} ({effort.keys:,} of {effort.unaided:,})"
-        yield Figure(work, measured, f"≤ {at_most:.0%}", share <= at_most)
-        in_all = (effort.keys + effort.accepting) / effort.unaided
-        yield Figure(f"{work}, with those that accept words", f"{in_all:.1%}")
+    for pages, effort in (("all 13 pages", whole), ("the last three", last)):
+        work, keys = f"Keys and clicks, against typing it all: {pages}", effort.keys
+        share = (keys + effort.accepting) / effort.unaided
+        parts = f"{keys:,} to mend and {effort.accepting:,} to accept, of {effort.unaided:,}"
+        measured = f"{share:.1%} ({parts})"
+        yield (
+            Figure(work, measured, "≤ 6%", share <= 0.06)
+            if effort is last
+            else Figure(work, measured)
+        )
 
 
 def queue(corpora: Path) -> Iterator[Figure]:

@@ -1,13 +1,12 @@
 """A simulated person who transcribes Washington's words in order, and the keys that it takes.
 
-For each word the person sees the daemon's reading. At the first wrong character they type the
-right one, and the daemon completes the word from there, until it is right. Each character typed is
-one key, and cutting off a surplus ending is one key. Looking and moving the caret inside a word
-are free, as in the key stroke ratio of interactive transcription.
+They work as the desk lets them, and each key or click counts one. Looking is free. Ctrl+Enter
+confirms the words up to the next doubt, or to the end of the screen or page. Ctrl+click does so up
+to a wrong word that is no doubt. Only then are the words learned. A new page takes PageDown.
 
-As at the desk, one more key confirms the words up to the next doubt, or to the end of the screen
-or page, and only then are they learned. A wrong word that is no doubt costs a detour, or a key for
-each word before it if that is less. Typing it all takes each character and a space after each word.
+A wrong word is mended in the quickest of these ways: a click on another of its readings; typing it
+anew, with Tab once the completion is right; or a click at each wrong place, with Backspace and the
+right characters. Typing it all takes each character and a space after each word.
 """
 
 import atexit
@@ -17,21 +16,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import mkdtemp
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Levenshtein
 
 from benchmarks import ten_pages
 from benchmarks.daemon import copied, serving
 from copista import Client
 from copista.clients.inputs.samples import Sample
 
-SURE = 0.9
+DOUBT = 0.6
 """The confidence below which the desk shows a word as a doubt."""
-SCREEN_WORDS = 80
-DETOUR_KEYS = 3
-"""A click on a word, Enter, and a click back."""
+SCREEN_WORDS = 50
+"""The desk keeps at least half of its window ahead of the cursor."""
 
 
 @dataclass(frozen=True)
@@ -48,36 +47,42 @@ class Effort:
         )
 
 
-def keys(text: str, reading: str, complete: Callable[[str], str]) -> int:
-    """How many keys turn `reading` into `text`.
+def keys(text: str, readings: list[str], complete: Callable[[str], str]) -> int:
+    """How many keys and clicks turn the first of a word's readings into `text`.
 
-    >>> keys("fleet", "fleet", str), keys("fleet", "fleets", str), keys("fleet", "", str)
-    (0, 1, 5)
-    >>> keys("fleet", "float", lambda prefix: prefix + "et")
-    1
+    >>> keys("fleet", ["fleet"], str), keys("fleet", ["feet", "fleet"], str)
+    (0, 1)
+    >>> keys("fleet", ["flees"], str), keys("fleet", ["soot"], str)
+    (3, 5)
+    >>> keys("fleet", ["soot"], lambda prefix: "fleet" if prefix == "fl" else prefix)
+    3
     """
-    typed = 0
-    while not reading.startswith(text):
-        prefix = text[: Prefix.similarity(text, reading) + 1]
-        typed, reading = typed + 1, complete(prefix)
-        if not reading.startswith(prefix):
-            raise RuntimeError(f"the completion {reading!r} does not start with {prefix!r}")
-    return typed + (reading != text)
+    if text in readings:
+        return int(text != readings[0])
+    edits = Levenshtein.opcodes(readings[0], text)
+    mending = sum(
+        1 + sum(edit.src_end - edit.src_start + edit.dest_end - edit.dest_start for edit in place)
+        for is_wrong, place in groupby(edits, lambda edit: edit.tag != "equal")
+        if is_wrong
+    )
+    most = min(mending, len(text))
+    return next((typed + 1 for typed in range(1, most - 1) if complete(text[:typed]) == text), most)
 
 
 def transcribe(client: Client, words: list[Sample]) -> Effort:
-    effort, run, page = Effort(accepting=1), list[tuple[str, str]](), None
-    for word in words:
-        reading = client.read(word.load(), word.unit)
-        needed = keys(word.text, reading.text, partial(_complete, client, reading.id))
-        before, page = page, ten_pages.page_of(word)
-        is_stop = reading.confidence < SURE or page != before or len(run) >= SCREEN_WORDS
-        accepting = min(len(run), 1 if is_stop else DETOUR_KEYS if needed else 0)
-        if is_stop or accepting == len(run):
-            _confirm(client, run)
-        run.append((reading.id, word.text))
-        effort += Effort(accepting, needed, len(word.text) + 1)
-    _confirm(client, run)
+    effort, run = Effort(), list[tuple[str, str]]()
+    for _, page in groupby(words, ten_pages.page_of):
+        for word in page:
+            reading = client.read(word.load(), word.unit)
+            readings = [reading.text, *(each.text for each in reading.alternatives)]
+            needed = keys(word.text, readings, partial(_complete, client, reading.id))
+            if run and (needed or reading.confidence < DOUBT or len(run) >= SCREEN_WORDS):
+                effort += Effort(accepting=1)
+                _confirm(client, run)
+            run.append((reading.id, word.text))
+            effort += Effort(keys=needed, unaided=len(word.text) + 1)
+        effort += Effort(accepting=2)
+        _confirm(client, run)
     client.settle()
     return effort
 

@@ -71,5 +71,9 @@ def unanswered(place: Folder | Remote) -> Unavailable:
     return Unavailable(f"no daemon answers on {place}; start one with `copista serve`")
 
 
+class TurnedAway(Refused):
+    """The key is at fault, and not the message."""
+
+
 def turned_away(place: Folder | Remote) -> Refused:
-    return Refused("forbidden", f"{place} does not admit this key; ask its owner for a new one")
+    return TurnedAway("forbidden", f"{place} does not admit this key; ask its owner for a new one")

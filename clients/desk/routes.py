@@ -19,7 +19,7 @@ from copista.clients.desk.drops import Drops
 from copista.clients.desk.events import Listener
 from copista.clients.desk.report import Progress
 from copista.clients.formats.errors import BadFile
-from copista.clients.place import Remote
+from copista.clients.place import Remote, TurnedAway
 from copista.clients.workflows.outputs import digest
 from copista.clients.workflows.stored import marked_lines, read_unread
 from copista.clients.workflows.trust import assess
@@ -71,7 +71,7 @@ class Desk:
 
     def app(self) -> Starlette:
         state = self._state
-        daemon = state.key.public.encode() if isinstance(state, Remote) else bytes(state.resolve())
+        daemon = state.key.server.encode() if isinstance(state, Remote) else bytes(state.resolve())
         key = digest(daemon, self._hand.encode())  # It names what a browser keeps for this desk.
         about = {"hand": self._hand, "author": self._author, "key": key}
         routes = [
@@ -162,6 +162,8 @@ def _as_jpeg(picture: Callable[[Client, str], bytes]) -> Callable[[Client, str],
 def _failure(_: Request, error: Exception) -> Response:
     if isinstance(error, Unavailable):
         return PlainTextResponse("The daemon is not running.", 503)
+    if isinstance(error, TurnedAway):  # What is typed waits for a new key.
+        return PlainTextResponse(f"{error}.", 503)
     if isinstance(error, Refused) and error.code == "conflict":
         return _json(error.error, 409)
     status = TRANSIENT.get(error.code, 422) if isinstance(error, Refused) else 422

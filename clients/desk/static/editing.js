@@ -1,7 +1,7 @@
 // Confirming text, and taking it back.
 
 import * as changes from "./changes.js";
-import { enter, goTo, held, render, row, step, typed } from "./cursor.js";
+import { cells, enter, goTo, held, render, row, step, typed } from "./cursor.js";
 import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
 import { drafts, keepDraft } from "./storage.js";
@@ -41,14 +41,23 @@ export function confirmWord() {
 }
 
 /** Confirm the field, and the words after it for as long as they are sure and on the screen. */
-export function confirmToDoubt() {
+export const confirmToDoubt = () => confirmUntil(page.isUnsure);
+
+/** The same up to a later word, past the doubts, which whoever points there has read. */
+export function confirmToWord(slot) {
+  const isThere = (cell) => cell.slot.target === slot.target;
+  if (cells().findIndex(isThere) <= cells().indexOf(held)) goTo(slot);
+  else confirmUntil((cell) => cell.draft || !cell.text, isThere);
+}
+
+function confirmUntil(isBarred, isGoal = () => false) {
   const text = confirmable();
   if (!text) return;
   const first = { ...held, text, confirmed: held.confirmed && text === held.text && !held.slot.rival };
   const rows = page.rows(first);
   const all = rows.flatMap(({ cells }) => cells);
   const following = all.slice(all.indexOf(first) + 1);
-  const stop = following.find((cell) => !cell.confirmed && (page.isUnsure(cell) || !isSeen(cell)));
+  const stop = following.find((cell) => isGoal(cell) || (!cell.confirmed && (isBarred(cell) || !isSeen(cell))));
   const run = [first, ...following.slice(0, stop && following.indexOf(stop))].filter((cell) => !cell.confirmed);
   const batch = crypto.randomUUID();
   drafts.delete(first.slot.target);
@@ -59,6 +68,9 @@ export function confirmToDoubt() {
     for (const cell of isWhole ? [page.whole(line, cells)] : accepted) changes.label({ ...cell.slot, opened: false }, cell.text, batch);
   }
   goTo({ ...(stop ?? all.at(-1)).slot, opened: !!stop?.slot.opened });
+  // The next run can be only as long as what is on the screen.
+  const { top, height } = $("#lines").getBoundingClientRect();
+  if (field.getBoundingClientRect().top > top + height / 2) field.scrollIntoView({ block: "start" });
 }
 
 /** Whether several words, typed over one, are far nearer in length to its line than to it. */

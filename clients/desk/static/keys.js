@@ -3,7 +3,7 @@
 import { focusPalette } from "./alphabet.js";
 import { held, isAway, render, step, stepLine, stepReading, typed } from "./cursor.js";
 import { $, $$, element, isWritingElsewhere } from "./dom.js";
-import { completeOrSkip, confirmLine, confirmToDoubt, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
+import { completeOrSkip, confirmLine, confirmToDoubt, confirmToWord, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
 import { field, isAllSelected } from "./field.js";
 import { joinLines, removeLine, reorderLine, splitLine, toggleTool, tool } from "./lines.js";
 import { zoom } from "./scan.js";
@@ -55,8 +55,9 @@ const EDITS = {
 };
 const HINTS = {
   Enter: "confirm",
-  "Ctrl Enter": "confirm up to the next doubt",
-  "Shift Enter": "confirm line",
+  "Ctrl Enter": "up to a doubt",
+  "Ctrl click": "up to a word",
+  "Shift Enter": "the line",
   Tab: "complete, or next doubt",
   "Alt ↓": "other reading",
   "← ↑ ↓ →": "move",
@@ -102,6 +103,7 @@ for (const button of $$("[data-key]")) {
   button.onclick = () => act(commandOf(button.dataset.key));
   button.title = `${button.title} (${button.dataset.key.replace("ArrowUp", "↑").replace("ArrowDown", "↓").replace(/\+[a-z]$/, (end) => end.toUpperCase())})`;
 }
+$("#lines").addEventListener("reach", ({ detail: slot }) => act(() => held && confirmToWord(slot)));
 $("#turn").onclick = () => act(() => turnPage(90));
 $("#find").onclick = () => act(findLines);
 

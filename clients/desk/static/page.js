@@ -6,6 +6,9 @@ import { boxOf, corners, mapped, mappedShape, turning } from "./geometry.js";
 import { drafts } from "./storage.js";
 import { waiting } from "./outbox.js";
 
+/** The confidence below which a word is a doubt. On training pages, it took the fewest keys. */
+const DOUBT = 0.6;
+/** Below this a word is marked, to draw the eye, though it stops no key. */
 const SURE = 0.9;
 /** How long text must be on the screen before it counts as seen. */
 export const GLANCE_MILLISECONDS = 400;
@@ -48,7 +51,8 @@ export function asSeen(line) {
   return glanced.find(({ id, changed, text }) => id === line.id && changed === line.changed && text) ?? line;
 }
 
-export const isUnsure = (cell) => !cell.confirmed && cell.confidence < SURE;
+export const isUnsure = (cell) => !cell.confirmed && cell.confidence < DOUBT;
+export const isShaky = (cell) => !cell.confirmed && cell.confidence < SURE;
 export const spell = (cells) => cells.map((cell) => cell.text).join(" ").trim();
 const spellSeen = (cells) => cells.map((cell) => cell.slot.seen).join(" ").trim();
 

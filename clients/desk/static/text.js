@@ -3,7 +3,7 @@
 import { ask, inOrder } from "./api.js";
 import { $, arrange, element, legible } from "./dom.js";
 import { editor } from "./field.js";
-import { GLANCE_MILLISECONDS, isUnsure, newer } from "./page.js";
+import { GLANCE_MILLISECONDS, isShaky, isUnsure, newer } from "./page.js";
 import { desk } from "./storage.js";
 
 const newest = inOrder();
@@ -56,10 +56,12 @@ function newWord(cell, isRevision) {
 
 function showWord(word, cell, choose) {
   word.classList.toggle("unsure", isUnsure(cell) && !cell.draft);
+  word.classList.toggle("shaky", isShaky(cell) && !cell.draft);
   for (const state of ["confirmed", "draft", "waiting"]) word.classList.toggle(state, !!cell[state]);
   word.onmousedown = (event) => {
     event.preventDefault();
-    choose(cell);
+    if (event.ctrlKey || event.metaKey) word.dispatchEvent(new CustomEvent("reach", { bubbles: true, detail: cell.slot }));
+    else choose(cell);
   };
   wordOf.set(cell.slot.target, word);
   inView.observe(word);

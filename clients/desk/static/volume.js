@@ -170,7 +170,10 @@ function trustOf(lines, confirmed, read, cer) {
 
 function showThumbnail(image, source) {
   if (image.getAttribute("src") === source) return;
-  return new Promise((done) => Object.assign(image, { onload: done, onerror: done, src: source }));
+  return new Promise((done) => Object.assign(image, { onload: done, onerror: done, src: source })).then(({ type }) => {
+    image.alt = type === "error" ? "no picture" : "";
+    if (type === "error") image.removeAttribute("src"); // So that the next listing asks again.
+  });
 }
 
 function choose({ document, place }) {

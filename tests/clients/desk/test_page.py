@@ -111,6 +111,47 @@ def test_one_key_confirms_up_to_a_doubt_and_only_what_was_seen(page, field, clie
     assert not any(labels(client))
 
 
+def test_a_click_confirms_up_to_its_word_and_past_doubts(page, field, client, open_page):
+    def with_doubts(route):
+        layout = route.fetch().json()
+        words = layout["blocks"][0]["lines"][0]["words"]
+        for word, confidence in zip(words, (1, 0.7, 0.5, 0.5), strict=False):
+            word["confidence"] = confidence
+        route.fulfill(json=layout)
+
+    page.route("**/api/layout*", with_doubts)
+    open_page(41)
+    first, second = (page.locator("#lines li").nth(number).locator(".word") for number in (0, 1))
+    expect(page.locator(".word:not(.seen)")).to_have_count(0)
+    expect(page.locator("#lines li").first.locator(".shaky")).to_have_count(3)
+    press(page, "Control+Enter")
+    saved(page)
+    assert len(confirmed(client)) == 2
+    first.first.click(modifiers=["Control"])  # An earlier word is only gone to.
+    expect(page.locator("#lines li").first.locator("#editor + .word")).to_have_class(
+        re.compile("confirmed")
+    )
+    expect(page.locator(".word:not(.seen, .confirmed)")).to_have_count(0)
+    second.last.click(modifiers=["Control"])
+    saved(page)
+    assert [len(confirmed(client, number)) for number in range(3)] == [4, 2, 0]
+    expect(field).to_have_value(stored(client)[1].words[-1].text)
+    page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_completion_that_comes_late_is_not_shown_at_the_next_word(page, field, open_page):
+    open_page(42)
+    with held(page, "ask") as waiting:
+        with page.expect_request("**/api/ask*"):
+            page.keyboard.type("q")
+        press(page, "ArrowDown", "Control+a", "q")  # It is asked for once the first has its reply.
+        with page.expect_request("**/api/ask*"):
+            waiting.pop(0).fulfill(json={"text": "quay"})
+        assert page.locator("#ghost").text_content() == ""
+        waiting.pop(0).fulfill(json={"text": "quill"})
+        expect(page.locator("#ghost")).to_have_text("uill")
+
+
 def test_other_words_mend_but_never_the_one_being_edited(page, field, client, write_page):
     lines = ["buzz", "buzz buzz", "buzz buzz buzz"]
     drop(page, write_page(4, lines))

@@ -4,18 +4,20 @@ import getpass
 import io
 import random
 import socket
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from copista.clients.workflows.stored import lines_of
 from copista.proto.keys import Keyring
 from copista.proto.messages import Block, Region
 from tests.clients.desk.gestures import (
     LINES,
     answer,
+    confirmed,
     download,
     drag,
     give,
@@ -101,6 +103,78 @@ def test_pages_are_listed_renamed_moved_and_removed(page, client, print_page):
     expect(page.locator("#pages li:visible .name")).to_have_text(["blank 2"])
     page.click("[data-view=search]")
     expect(page.locator("#hits .card")).to_have_count(0)
+
+
+def test_a_page_to_look_at_is_listed_alone_and_its_lines_are_found(page, client, write_page):
+    for seed, name in ((5, "whole"), (6, "empty")):
+        scan = write_page(seed, LINES)[0].read_bytes()
+        line = Region([(60, 70), (500, 70), (500, 134), (60, 134)])
+        layout = client.document(scan, [Block([line])] if name == "whole" else [], name=name)
+        for region in lines_of(layout):
+            client.correct(region.id, LINES[0])
+    listed, doubtful = page.locator("#pages li:visible .name"), page.locator("#doubtful")
+    expect(listed).to_have_text(["whole", "empty"])
+    expect(doubtful).to_have_text("1 to look at")
+    doubtful.click()
+    expect(listed).to_have_text(["empty"])
+    expect(page.locator("#pages li:visible .reasons")).to_contain_text("no readable writing")
+    listed.click()
+    expect(page.locator("#title")).to_have_text("empty")
+    answer(page, "#find")
+    expect(page.locator("#lines li")).to_have_count(len(LINES))
+
+
+def test_a_thumbnail_that_fails_says_so_and_is_asked_for_again(page, client, print_page):
+    page.route("**/api/thumbnail*", lambda route: route.abort())
+    client.document(print_page("torn")[0], [], name="torn")
+    expect(page.get_by_alt_text("no picture")).to_be_visible()
+    page.unroute_all(behavior="ignoreErrors")
+    client.retitle(next(client.documents()).place, "mended")
+    expect(page.locator("#pages img")).to_have_js_property("naturalWidth", 128)
+    expect(page.get_by_alt_text("no picture")).to_have_count(0)
+
+
+def test_a_volume_that_is_being_written_shows_its_progress(page, client, open_page, traps):
+    open_page(7)
+    client.settle()
+    traps.arm("learn")
+    client.correct(stored(client)[0].id, LINES[0])
+    traps.await_worker("learn")  # The page cannot be read again meanwhile.
+    with page.expect_download():
+        page.click("[data-binding=csv]")
+        expect(page.locator("#notices")).to_have_text("Writing page 1 of 1…")
+        traps.release("learn")
+    expect(page.locator("#notices")).to_be_empty()
+
+
+def test_text_that_is_typed_with_a_revoked_key_is_sent_with_a_new_one(
+    browser, desk_type, room, client, print_page, page, tmp_path
+):
+    @contextmanager
+    def desk_of(name, port):
+        keyring.add(name, "teach", key := tmp_path / name)
+        options = ["--endpoint", f"tcp://127.0.0.1:{room.port}", "--key", key, f"--port={port}"]
+        started = desk_type(room.daemon.state, options=options, COPISTA_STATE=str(tmp_path))
+        try:
+            other.goto(started.address)
+            expect(other.locator("#lines #editor:not(.whole) #field")).to_be_focused()
+            yield
+        finally:
+            started.stop()
+
+    scan, lines = print_page("deer men")
+    client.document(scan, [Block(lines)])
+    keyring, port = Keyring(room.daemon.folder), free_pair()
+    with browser.new_context() as context:
+        other = context.new_page()
+        with desk_of("ben", port):
+            keyring.revoke("ben")
+            expect(other.locator("#offline")).to_contain_text("does not admit this key")
+            press(other, *"deer", "Enter")
+            expect(other.locator("#saving")).to_have_text("1 change waiting")
+        with desk_of("ben-2", port):
+            saved(other)
+    assert (confirmed(client), stored(client)[0].author) == (["deer"], "ben-2")
 
 
 def test_lines_are_split_joined_moved_and_reordered_with_their_text(page, client, open_page):
