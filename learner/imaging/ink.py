@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Ints, compiled
+from copista.learner.arrays import Array, Bytes, Ints, compiled
 from copista.learner.results import Box
 
 LEAST_CONTRAST = 0.1
@@ -42,7 +42,8 @@ def find_ink(grey: Bytes, strictness: float = 1.0) -> Ink | None:
         return None
     x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
     step = max(1, stroke // FINEST_STROKE)
-    return Ink(shrunk(ink[y0:y1, x0:x1].copy(), step), (x0, y0, x1, y1), step)
+    ink = ink[y0:y1, x0:x1].copy()
+    return Ink(shrunk(ink, step) if step > 1 else ink, (x0, y0, x1, y1), step)
 
 
 def darkness(grey: Bytes, window: int) -> Bytes:
@@ -62,13 +63,32 @@ def darkness(grey: Bytes, window: int) -> Bytes:
 def shrunk(pixels: Bytes, step: int) -> Bytes:
     """The mean of each block of `step` × `step` pixels, with zeros past the edge."""
     height, width = pixels.shape
-    sums = np.zeros((-(-height // step), -(-width // step)), np.uint32)
-    for y in range(height):
-        row = sums[y // step]
-        for block in range(len(row)):
-            for x in range(block * step, min(block * step + step, width)):
-                row[block] += pixels[y, x]
-    return (sums // (step * step)).astype(np.uint8)
+    means = np.empty((-(-height // step), -(-width // step)), np.uint8)
+    for row in range(len(means)):
+        sums = np.zeros(means.shape[1] * step, np.uint32)
+        for line in pixels[row * step : (row + 1) * step]:
+            for x in range(width):
+                sums[x] += line[x]
+        for block in range(means.shape[1]):
+            total = 0.5
+            for x in range(step):
+                total += sums[np.uint32(block * step + x)]
+            means[row, block] = int(total * (1 / step**2))
+    return means
+
+
+@compiled
+def shade(grey: Bytes, inside: Array, share: float) -> float:
+    """`np.quantile(grey[inside], share)`, by counting."""
+    counts = np.zeros(256, np.int64)
+    for y in range(len(grey)):
+        for x in range(grey.shape[1]):
+            if inside[y, x]:
+                counts[grey[y, x]] += 1
+    ranks = np.cumsum(counts)
+    place = share * (ranks[-1] - 1)
+    below = np.searchsorted(ranks, np.floor(place) + 1)
+    return float(below + (np.searchsorted(ranks, np.ceil(place) + 1) - below) * (place % 1))
 
 
 @compiled

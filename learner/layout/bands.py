@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles
+from copista.learner.arrays import Array, Bytes, Doubles, compiled
 from copista.learner.layout.baselines import Baseline
 
 
@@ -18,6 +18,21 @@ def band(
     u, v = ((line.points - line.points[0]) @ np.column_stack([along, down])).T
     columns = np.arange(-round(beyond), round(line.length + beyond) + 1)
     course = line.points[0] + np.outer(columns, along) + np.outer(np.interp(columns, u, v), down)
-    places = course + np.outer(np.arange(round(top), round(bottom) + 1), down)[:, None]
-    x, y = (places[..., k].astype(int).clip(0, image.shape[1 - k] - 1) for k in (0, 1))
-    return image[y, x], places
+    drops = np.outer(np.arange(round(top), round(bottom) + 1), down)
+    pixels, places = _gathered(np.require(image.view(np.uint8), None, ["C", "W"]), course, drops)
+    return pixels.view(image.dtype), places
+
+
+@compiled
+def _gathered(image: Bytes, course: Doubles, drops: Doubles) -> tuple[Bytes, Doubles]:
+    """The pixels and places at each of `drops` (rows, 2) from each of `course` (columns, 2)."""
+    height, width = image.shape
+    pixels = np.empty((len(drops), len(course)), np.uint8)
+    places = np.empty((len(drops), len(course), 2))
+    for row in range(len(drops)):
+        for column in range(len(course)):
+            x, y = course[column, 0] + drops[row, 0], course[column, 1] + drops[row, 1]
+            places[row, column, 0], places[row, column, 1] = x, y
+            nearest = min(max(int(y), 0), height - 1), min(max(int(x), 0), width - 1)
+            pixels[row, column] = image[nearest]
+    return pixels, places

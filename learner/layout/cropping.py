@@ -9,10 +9,11 @@ from PIL import Image, ImageDraw
 from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.geometry import size
-from copista.learner.imaging.ink import find_ink
+from copista.learner.imaging.ink import find_ink, shade
 from copista.learner.layout.page import Line, Point
 from copista.learner.layout.polarity import positive
 from copista.learner.layout.rules import find_ruling
+from copista.learner.layout.turning import turned
 
 STROKE_PITCH = 30.0
 """Pixels from one stroke to the next along a page's lines, once cropped."""
@@ -55,7 +56,7 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
 
     Unless a `scale` is given, it is the one that brings the page's writing to a standard size.
     """
-    page = Image.fromarray(positive(grey))
+    page = np.require(positive(grey), requirements=["C", "W"])
     baselines = [_points(line.baseline, page) for line in lines]
     polygons = [_polygon(_points(line.polygon, page)) for line in lines]
     spacing = _spacing(baselines) if any(polygon is None for polygon in polygons) else 0.0
@@ -71,11 +72,11 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
     return [_cut(page, *shape, scale) if shape else None for shape in shapes]
 
 
-def _points(points: Sequence[Point], page: Image.Image) -> Doubles:
+def _points(points: Sequence[Point], page: Grey) -> Doubles:
     """Points (n, 2), drawn in to the page's edge, or none if all lie past one edge."""
     array = np.array(points, float).reshape(-1, 2)
-    off = (array < 0).all(axis=0) | (array > page.size).all(axis=0)
-    return array[:0] if off.any() else array.clip(0, page.size)
+    off = (array < 0).all(axis=0) | (array > page.shape[::-1]).all(axis=0)
+    return array[:0] if off.any() else array.clip(0, page.shape[::-1])
 
 
 def _polygon(points: Doubles) -> Doubles | None:
@@ -157,7 +158,7 @@ def _rounded(value: float | np.floating) -> float:
     return float(2 ** (np.round(STEPS * np.log2(value)) / STEPS))
 
 
-def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Crop | None:
+def _cut(page: Grey, polygon: Doubles, axes: Doubles, scale: float) -> Crop | None:
     level = polygon @ axes.T
     corner, extent = level.min(axis=0), np.ptp(level, axis=0)
     if extent.min() < 2:
@@ -166,33 +167,17 @@ def _cut(page: Image.Image, polygon: Doubles, axes: Doubles, scale: float) -> Cr
     zoom = max(1.0, min(scale, np.sqrt(MOST_PIXELS / extent.prod())))
     width, height = (int(side) for side in np.ceil(extent * zoom))
     placement = np.column_stack([axes.T / zoom, corner @ axes])
-    turned = page.transform(
-        (width, height),
-        Image.Transform.AFFINE,
-        placement.ravel().tolist(),
-        Image.Resampling.BICUBIC,
-    )
-    mask = Image.new("1", turned.size)
+    mask = Image.new("L", (width, height))
     ImageDraw.Draw(mask).polygon(((level - corner) * zoom).ravel().tolist(), 1)
-    inside = np.asarray(mask) & _on_page(placement, turned, page)
+    pixels = turned(page, np.ascontiguousarray(placement), inside := np.array(mask).view(bool))
     if not inside.any():
         return None
-    pixels = np.asarray(turned)
     image = Image.fromarray(_on_paper(pixels, inside & ~find_ruling(pixels, inside)))
     if scale < 1:
         small = max(1, round(width * scale)), max(1, round(height * scale))
         image = image.resize(small, Image.Resampling.LANCZOS)
         placement[:, :2] *= width / image.width, height / image.height
-    return Crop(np.array(image), placement, page.size, scale)
-
-
-def _on_page(placement: Doubles, crop: Image.Image, page: Image.Image) -> Array:
-    """Which pixels of a crop come from the page."""
-    # One white pixel, stretched over the page, stands for it.
-    shrunk = (placement / np.array(page.size)[:, None]).ravel().tolist()
-    return np.asarray(
-        Image.new("1", (1, 1), 1).transform(crop.size, Image.Transform.AFFINE, shrunk)
-    )
+    return Crop(np.array(image), placement, (page.shape[1], len(page)), scale)
 
 
 def _on_paper(grey: Grey, inside: Array) -> Grey:
@@ -200,7 +185,7 @@ def _on_paper(grey: Grey, inside: Array) -> Grey:
     height, width = grey.shape
     places, shades = [], []
     for x in range(0, width, height):
-        if len(levels := grey[:, x : x + 2 * height][inside[:, x : x + 2 * height]]):
+        if (near := inside[:, x : x + 2 * height]).any():
             places.append((x + min(x + 2 * height, width)) / 2)
-            shades.append(np.quantile(levels, PAPER))
+            shades.append(shade(grey[:, x : x + 2 * height], near, PAPER))
     return np.where(inside, grey, np.interp(np.arange(width), places, shades).astype(np.uint8))

@@ -1,13 +1,14 @@
 """Ruled lines: those that part a page into columns and rows, and those under a line's writing."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, signal
 
-from copista.learner.arrays import Array
+from copista.learner.arrays import Array, compiled
 from copista.learner.imaging.decoding import Grey
-from copista.learner.imaging.ink import LEAST_CONTRAST
+from copista.learner.imaging.ink import LEAST_CONTRAST, shade
 
 LEANS = np.linspace(-0.06, 0.06, 25)
 """The slopes at which a rule is sought."""
@@ -38,7 +39,7 @@ def rule_marks(dark: Array, pitch: float) -> Array:
     least = max(FAINTEST, 3 * float(np.median(dark[::8, ::8])))
     beside = np.maximum(np.roll(dark, 4, axis=1), np.roll(dark, -4, axis=1)) // 2
     crest = (dark > least) & (dark > beside) | (dark > 4 * least)
-    return straight(ndimage.maximum_filter1d(crest, 3, axis=1), UNBROKEN * pitch, axis=0)
+    return straight(_thickened(crest.T).T, UNBROKEN * pitch, axis=0)
 
 
 def find_rules(marks: Array, pitch: float, top: float, bottom: float) -> list[Border]:
@@ -62,16 +63,35 @@ def find_rules(marks: Array, pitch: float, top: float, bottom: float) -> list[Bo
 def find_ruling(grey: Grey, inside: Array) -> Array:
     """A rule that runs along most of one level line, but for where its letters cross it."""
     height, width = grey.shape
-    dark = inside & (grey < (1 - LEAST_CONTRAST) * np.median(grey[inside]))
-    ruled = straight(ndimage.maximum_filter1d(dark, 3, axis=0), 2 * height, axis=1)
+    dark = inside & (grey < math.ceil((1 - LEAST_CONTRAST) * shade(grey, inside, 0.5)))
+    ruled = straight(_thickened(dark), 2 * height, axis=1)
     if width < 4 * height or ruled.any(axis=0).mean() < RULED:
         return np.zeros_like(inside)
     thin = dark & ~straight(dark, np.median(ruled.sum(axis=0)), axis=0)
-    return np.asarray(ndimage.maximum_filter1d(ruled & thin, 3, axis=0) & (thin | ~dark))
+    return np.asarray(_thickened(ruled & thin) & (thin | ~dark))
 
 
 def straight(marks: Array, length: float, axis: int) -> Array:
     """The marks that lie in an unbroken run of `length` pixels along an axis."""
-    side = int(length) | 1
-    middles = ndimage.minimum_filter1d(marks, side, axis, mode="constant")
-    return np.asarray(ndimage.maximum_filter1d(middles, side, axis))
+    rows = np.ascontiguousarray(marks.swapaxes(axis, 1))
+    return _long_runs(rows, int(length) | 1).swapaxes(axis, 1)
+
+
+@compiled
+def _long_runs(marks: Array, length: int) -> Array:
+    kept = np.zeros_like(marks)
+    for y, row in enumerate(marks):
+        run = 0
+        for x, marked in enumerate(row):
+            run = (run + 1) * marked
+            if run >= length:
+                kept[y, x + 1 - run if run == length else x : x + 1] = True
+    return kept
+
+
+def _thickened(marks: Array) -> Array:
+    """The marks, and the pixels just above and below them."""
+    thick = marks.copy("K")
+    thick[1:] |= marks[:-1]
+    thick[:-1] |= marks[1:]
+    return thick

@@ -46,16 +46,15 @@ def outline(sheet: Bytes, line: Baseline, pitch: float) -> Doubles | None:
     rise = round(np.average(np.arange(len(rows))[::-1], weights=rows**2))
     pixels, places = band(sheet, line, -reach - rise, reach + rise, overhang)
     ink = (pixels[: 2 * reach + 1] & INK) > 0
-    ink &= ~straight(ndimage.maximum_filter1d(ink, 2, axis=0), 3 * pitch, axis=1) | (
-        np.abs(np.arange(-reach, reach + 1))[:, None] <= core
-    )
+    depths = np.arange(-reach, reach + 1)[:, None]
+    ruled = straight(ink | np.vstack([ink[:1], ink[:-1]]), 3 * pitch, axis=1)
+    ink &= ~ruled | (np.abs(depths) <= core)
     centres = (pixels[rise : 2 * reach + rise + 1] & BASELINE) > 0
     cost = ndimage.gaussian_filter(ink.astype(np.float32), 0.7)
     up, down = (
         _side(cost[half], ink[half], centres[half], pitch)
         for half in (np.s_[reach::-1], np.s_[reach:])
     )
-    depths = np.arange(-reach, reach + 1)[:, None]
     own = ink & (depths >= -up) & (depths <= down)
     first, last = _ends(own, centres[reach - core : reach + core + 1], overhang)
     first, last = max(first - core // 3, 0), min(last + core // 3, len(up) - 1)
@@ -75,14 +74,15 @@ def _corners(x: Array, depths: Array) -> Array:
 
 def _side(cost: Array, ink: Array, centres: Array, pitch: float) -> Array:
     """How far a line reaches on one side. Rows count outwards, to the other lines' `centres`."""
-    rows, core = np.arange(len(cost))[:, None], round(CORE * pitch)
+    rows, core = np.arange(len(cost), dtype=np.int16)[:, None], round(CORE * pitch)
     neighbour = np.where(centres & (rows > 1.5 * core), rows, len(rows) - 1).min(axis=0)
     neighbour = ndimage.minimum_filter1d(neighbour, round(pitch) | 1)
-    price = cost + PULL * np.abs(2 * rows / neighbour - 1) ** 3
+    stray = np.abs(rows * (np.float32(2) / neighbour) - 1)
+    price = cost + PULL * stray * stray * stray
     price[(rows < core // 2) | (rows > neighbour)] = 100
     seam = cheapest_seam(np.ascontiguousarray(price.T, np.float32))
     # Hugging the ink leaves out the rules and stains that lie between the lines.
-    furthest = (rows * (ink & (rows <= seam))).max(axis=0).clip(min=core)
+    furthest = (rows * (ink & (rows <= seam.astype(np.int16)))).max(axis=0).clip(min=core)
     hugging = ndimage.maximum_filter1d(furthest, 2 * core + 1) + round(CLEARANCE * pitch)
     return np.asarray(np.minimum(seam, hugging))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Doubles, Floats, Ints, compiled
 
 NEAREST = 2
 """Classes that `among_few` weighs beside those that it is given."""
@@ -87,7 +87,6 @@ def among_few(
     kernel: Floats,
     hints: Ints,
     count: int,
-    counted: Array,
     classes: Ints,
     start: Ints,
     size: Ints,
@@ -96,21 +95,17 @@ def among_few(
     bias: Doubles,
     slope: Doubles,
     offset: Doubles,
-) -> tuple[Floats, Floats]:
+) -> Floats:
     """`Machine.among_few`, from `kernel` (n, slots) and the `classes` of the slots.
 
     Pairs are coupled as p_i = 1 / Σ_j (r_ji / r_ij): Price, Knerr, Personnaz and Dreyfus, 1995.
     """
-    chances, closeness = (
-        np.zeros((len(kernel), count), np.float32),
-        np.zeros(len(kernel), np.float32),
-    )
+    chances = np.zeros((len(kernel), count), np.float32)
     few, against = np.empty(hints.shape[1] + NEAREST, np.int64), np.empty(hints.shape[1] + NEAREST)
     for t, row in enumerate(kernel):
         nearest = np.zeros(count + 1, np.float32)  # Free slots, of class -1, go to the last.
         for slot in range(len(row)):
             nearest[classes[slot]] = max(nearest[classes[slot]], row[slot])
-            closeness[t] = max(closeness[t], row[slot] * (counted[slot] and classes[slot] >= 0))
         nearest[count] = 0
         for hint in hints[t]:
             nearest[hint] += nearest[hint] > 0
@@ -134,4 +129,4 @@ def among_few(
             total += 1 / against[i]
         for i in range(chosen):
             chances[t, few[i]] = 1 / against[i] / total
-    return chances, closeness
+    return chances

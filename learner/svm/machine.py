@@ -111,11 +111,17 @@ class Machine:
         batches = np.split(x, range(PREDICTION_BATCH, len(x), PREDICTION_BATCH))
         return np.vstack([couple(self.logits(batch, classes), len(classes)) for batch in batches])
 
-    def among_few(
-        self, x: Floats, hints: Ints, classes: int, counted: Array
-    ) -> tuple[Floats, Floats]:
+    def nearest(self, x: Floats, counted: Array) -> tuple[Ints, Floats]:
+        """The class (n,) of each vector's nearest `counted` slot, and its kernel value (n,)."""
+        s, slots = self.solver, np.flatnonzero(counted)
+        nearness = x @ s.vectors[slots].T
+        nearness -= self._norms[slots] / 2
+        distances = decisions.squared_norms(x) - 2 * nearness.max(axis=1)
+        return s.classes[slots[nearness.argmax(axis=1)]], np.exp(-s.gamma * distances)
+
+    def among_few(self, x: Floats, hints: Ints, classes: int) -> Floats:
         """Probabilities (n, classes) among each vector's `hints` (n, k) and its nearest classes
-        alone, which is much cheaper; and its kernel value (n,) with the nearest `counted` slot."""
+        alone, which is much cheaper."""
         s = self.solver
         pool = s.vectors[: len(self._norms)]
         kernel = decisions.rbf(x, decisions.squared_norms(x), pool, self._norms, s.gamma)
@@ -128,7 +134,7 @@ class Machine:
             self.sigmoids.slope,
             self.sigmoids.offset,
         )
-        return decisions.among_few(kernel, hints, classes, counted, s.classes, *pairs)
+        return decisions.among_few(kernel, hints, classes, s.classes, *pairs)
 
     def state(self) -> State:
         s = self.solver

@@ -10,9 +10,13 @@ from copista.learner.language.lattice import Lattice, Reading
 
 TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
-PRIOR = np.array([-0.86, 0.69, 0.51, 0.04, 0.25])
-"""The weights of `evidence` before any label is scored, as fitted on training pages."""
-PRIOR_PRECISION = np.array([4.0, 20.0, 10.0, 30.0, 8.0])
+STARTING, TUNED = np.array([[-0.86, 0.69, 0.51, 0.04, 0.25], [-0.69, 0.51, 0.5, 0.22, 0.03]])
+"""The weights of `evidence` before any label is scored, for the starting hand and for a tuned one,
+as fitted on training pages."""
+PRECISION = np.array([4.0, 20.0, 10.0, 30.0, 8.0])
+CAUTION, CAUTION_HALF_LIFE = 4.0, 100
+"""The first scored words come from a few lines, and are right or wrong together. So the weights
+hold this many times more firmly at first, and half as much more after so many."""
 WINDOW = 600
 """Scored words that the calibration rests on."""
 HALF_LIFE = 300
@@ -43,9 +47,9 @@ def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
 class Calibration:
     """A logistic regression on readings that were made before their label was learned."""
 
-    def __init__(self) -> None:
-        self._cases = np.zeros((0, len(PRIOR) + 2))  # Evidence, whether right, and the label.
-        self._weights = PRIOR
+    def __init__(self, prior: Doubles = STARTING) -> None:
+        self._cases = np.zeros((0, len(prior) + 2))  # Evidence, whether right, and the label.
+        self._prior = self._weights = prior
 
     def confidence(self, evidence: Doubles) -> float:
         return float(1 / (1 + np.exp(-evidence @ self._weights)))
@@ -58,21 +62,22 @@ class Calibration:
         self._fit(self._cases[~np.isin(self._cases[:, -1], owners)])
 
     def state(self) -> State:
-        return {"cases": self._cases}
+        return {"prior": self._prior, "cases": self._cases}
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        calibration = cls()
+        calibration = cls(state["prior"])
         calibration._fit(state["cases"])
         return calibration
 
     def _fit(self, cases: Doubles) -> None:
         x, right = cases[:, :-2], cases[:, -2]
         age = 0.5 ** (np.arange(len(cases))[::-1] / HALF_LIFE)
-        weights = PRIOR
+        precision = PRECISION * (1 + CAUTION * 0.5 ** (len(cases) / CAUTION_HALF_LIFE))
+        weights = self._prior
         for _ in range(8):  # Newton's method; the floor on the curvature stops it overshooting.
             p = 1 / (1 + np.exp(-x @ weights))
-            slope = x.T @ (age * (right - p)) - PRIOR_PRECISION * (weights - PRIOR)
-            curvature = x.T * (age * np.maximum(p * (1 - p), 0.05)) @ x + np.diag(PRIOR_PRECISION)
+            slope = x.T @ (age * (right - p)) - precision * (weights - self._prior)
+            curvature = x.T * (age * np.maximum(p * (1 - p), 0.05)) @ x + np.diag(precision)
             weights = weights + np.linalg.solve(curvature, slope)
         self._cases, self._weights = cases, weights

@@ -1,5 +1,6 @@
 """The online SVM over the network's frames, and its say against the network's own."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,9 @@ MOST_SAY = 0.8
 NEAR, NEARNESS = 0.76, 0.07
 """It has half of that at this kernel value with its nearest example, and the odds of the rest
 change by a factor of e with each NEARNESS."""
+LEAST_SAY, AGREED = 0.02, 0.99
+"""The SVM is not asked about a frame where it would have less say than the first, or where the
+network gives the class of the nearest example more chance than the second."""
 OPENNESS = 0.02
 """The share of the SVM's chances that the network allows, however sure it is of another class."""
 UNTAUGHT = 0.1
@@ -51,18 +55,25 @@ class Corrector:
 
     def corrected(self, vectors: Floats, logs: Floats, lone: bool) -> Floats:
         """Log probabilities (frames, points) in which each frame leans on the examples near it."""
-        if len(taught := self.machine.classes) < 2:
+        if len(self.machine.classes) < 2:
             return logs
         classes, owners = self.machine.solver.classes + 1, self.machine.solver.owners
         rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
-        telling = (owners > self.fitted) | rare | lone
-        if not (telling & (classes > 0)).any():
+        if not (telling := ((owners > self.fitted) | rare | lone) & (classes > 0)).any():
             return logs
+        nearest, closeness = self.machine.nearest(vectors, telling)
+        say = MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS))
+        agreed = logs[np.arange(len(logs)), nearest] > math.log(AGREED)
+        if len(asked := np.flatnonzero((say > LEAST_SAY) & ~agreed | lone)):
+            logs = logs.copy()
+            logs[asked] = self._mixed(vectors[asked], logs[asked], say[asked, None])
+        return logs
+
+    def _mixed(self, vectors: Floats, logs: Floats, say: Floats) -> Floats:
         hints = np.argpartition(logs, -HINTS, axis=1)[:, -HINTS:].copy()
-        chances, closeness = self.machine.among_few(vectors, hints, logs.shape[1], telling)
-        say = (MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS)))[:, None]
+        chances = self.machine.among_few(vectors, hints, logs.shape[1])
         openness, allowed = np.ones((2, logs.shape[1]), np.float32)
-        openness[: len(self._network.points)], allowed[taught] = OPENNESS, 0
+        openness[: len(self._network.points)], allowed[self.machine.classes] = OPENNESS, 0
         network = np.exp(logs)
         mixed = (1 - say) * np.log(network + say * openness * chances + np.float32(1e-15))
         mixed += say * np.log(chances + UNTAUGHT * allowed * network + np.float32(LEAST))

@@ -10,13 +10,12 @@ import numpy as np
 from copista.learner.arrays import Bytes, State, nested, part
 from copista.learner.engines.default.comparing import compare
 from copista.learner.engines.default.decoder import Decoder
-from copista.learner.engines.default.model import Model
+from copista.learner.engines.default.model import Look, Model
 from copista.learner.engines.default.refit import Refit
 from copista.learner.engines.default.schedule import Schedule
 from copista.learner.engines.interface import Engine
 from copista.learner.engines.read_write_lock import ReadWriteLock
 from copista.learner.engines.sample import Sample, admit
-from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Transcription, Unit
@@ -80,7 +79,9 @@ class Reader(Engine):
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription()
-        return self._read(ink, unit, expectation)
+        with self._lock.reading():
+            model = self._model
+            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
 
     def complete(
         self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
@@ -114,12 +115,19 @@ class Reader(Engine):
         expectation: Expectation,
     ) -> Transcription:
         ink = admit(ink_of(grey), text, self._model.written.keys())
-        before = Transcription() if self.hurried else self._read(ink, unit, expectation)
-        self._change(Change(Sample.of(number, ink, text, unit), list(replaces)))
-        return before
+        change = Change(Sample.of(number, ink, text, unit), list(replaces))
+        with self._changing:
+            if self.hurried:
+                self._change(change)
+                return Transcription()
+            look = self._model.look(ink, unit)
+            before = Decoder(self._model, expectation).read(look, unit).transcription
+            self._change(change, None if replaces else look)
+            return before
 
     def forget(self, numbers: Sequence[int]) -> None:
-        self._change(Change(None, list(numbers)))
+        with self._changing:
+            self._change(Change(None, list(numbers)))
 
     def settle(self) -> None:
         with self._refitting:
@@ -137,32 +145,27 @@ class Reader(Engine):
         self._schedule, self._job = msgspec.msgpack.decode(state["due"].data, type=kinds)
         self._model = Model.restore(part("model", state))
 
-    def _read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Transcription:
-        with self._lock.reading():
-            model = self._model
-            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
+    def _change(self, change: Change, look: Look | None = None) -> None:
+        """`look` is the model's at the added sample, if it has had one."""
+        gone = [self._model.samples[number] for number in change.forgotten]
+        if self.hurried:
+            self._model.hold(change.added, change.forgotten)
+            self.progress += 1
+        else:
+            self._apply(change, self._model, self._lock, look)
+        self._schedule = self._schedule.after([change.added] if change.added else [], gone)
+        if self._schedule.due:
+            self._job = Job(list(self._model.samples.values()), hurried=self.hurried)
+            self._schedule = Schedule.fitted_to(self._job.samples)
+        elif self._job:
+            self._job.changes.append(change)
 
-    def _change(self, change: Change) -> None:
-        with self._changing:
-            gone = [self._model.samples[number] for number in change.forgotten]
-            if self.hurried:
-                self._model.hold(change.added, change.forgotten)
-                self.progress += 1
-            else:
-                self._apply(change, self._model, self._lock)
-            self._schedule = self._schedule.after([change.added] if change.added else [], gone)
-            if self._schedule.due:
-                self._job = Job(list(self._model.samples.values()), hurried=self.hurried)
-                self._schedule = Schedule.fitted_to(self._job.samples)
-            elif self._job:
-                self._job.changes.append(change)
-
-    def _apply(self, change: Change, model: Model, lock: ReadWriteLock) -> None:
+    def _apply(self, change: Change, model: Model, lock: ReadWriteLock, look: Look | None) -> None:
         if change.forgotten:
             with lock.writing():
                 model.forget(change.forgotten)
         if sample := change.added:
-            look = model.look(sample.ink, sample.unit)
+            look = look or model.look(sample.ink, sample.unit)
             study = model.study(sample, look)
             decoder = Decoder(model, Expectation(language=self._settings.language))
             study = study._replace(cases=decoder.read(look, sample.unit).cases(sample.text))
@@ -187,5 +190,5 @@ class Reader(Engine):
                 if done == len(job.changes):
                     self._model, self._job = model, None
                     return
-            self._apply(job.changes[done], model, ReadWriteLock())
+            self._apply(job.changes[done], model, ReadWriteLock(), None)
             done += 1

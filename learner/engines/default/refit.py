@@ -7,6 +7,7 @@ from statistics import median
 import msgspec
 
 from copista.learner.engines.default import practice
+from copista.learner.engines.default.confidence import TUNED, Calibration
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.decoder import Decoder
 from copista.learner.engines.default.judgement import DISCORD, Verdict
@@ -107,7 +108,7 @@ class Refit:
     def _holding(self, tuner: Tuner, samples: list[Sample]) -> Model:
         network, start = tuner.network(), self._start
         corrector = Corrector.untaught(network, self._settings, self._samples[-1].number)
-        model = Model(network, start.alphabet, corrector, start.sizes)
+        model = Model(network, start.alphabet, corrector, start.sizes, Calibration(TUNED))
         model.count(samples)
         return model
 

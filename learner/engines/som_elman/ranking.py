@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from copista.learner.assistance.trace import ARC, MARK_SYMBOL, symbols_of
+from copista.learner.assistance.trace import ARC, MARK_SYMBOL, packed, symbols_of
 from copista.learner.language.prior import Expectation
 from copista.learner.results import ALTERNATIVES, Alternative, Box, Transcription
 from copista.learner.text import graphemes, is_mark
@@ -55,7 +55,7 @@ def _trace(alternatives: Sequence[Alternative], box: Box) -> bytes:
     for alternative, spelling in zip(alternatives, spellings, strict=True):
         nodes = [0, *range(free, free + len(spelling) - 1), end]
         free += len(spelling) - 1
-        places = np.linspace(box[0], box[2], len(nodes)).clip(0, 0xFFFF)
+        places = np.linspace(box[0], box[2], len(nodes))
         path = np.zeros(len(spelling), ARC)
         path["first"], path["last"] = nodes[:-1], nodes[1:]
         path["left"], path["right"] = places[:-1], places[1:]
@@ -64,4 +64,4 @@ def _trace(alternatives: Sequence[Alternative], box: Box) -> bytes:
         paths.append(path)
     paths[0]["doubt"] = max(255 * (1 - alternatives[0].confidence), 1)
     rows = np.concatenate(paths)
-    return rows[np.argsort(rows["last"], kind="stable")].tobytes()
+    return packed(rows[np.argsort(rows["last"], kind="stable")])

@@ -54,10 +54,11 @@ def test_among_few_couples_the_hinted_and_nearest_classes_by_the_closed_form():
     odds[:, b, a] = np.exp(machine.logits(x[:6], np.arange(4)).T)
     odds[:, a, b] = 1 / odds[:, b, a]
     expected = 1 / odds.sum(axis=2)
-    counted = machine.solver.owners >= 60
-    chances, closeness = machine.among_few(x[:6], np.tile([0, 1, 5], (6, 1)), 6, counted)
+    chances = machine.among_few(x[:6], np.tile([0, 1, 5], (6, 1)), 6)
     assert chances[:, :4] == pytest.approx(expected / expected.sum(1, keepdims=True), abs=1e-3)
     assert not chances[:, 4:].any()
-    pool = machine.solver.vectors[counted & (machine.solver.classes >= 0)]
-    distances = np.square(x[:6, None] - pool).sum(axis=2).min(axis=1)
-    assert closeness == pytest.approx(np.exp(-0.5 * distances), abs=1e-4)
+    counted = (machine.solver.owners >= 60) & (machine.solver.classes >= 0)
+    nearest, closeness = machine.nearest(x[:6], counted)
+    distances = np.square(x[:6, None] - machine.solver.vectors[counted]).sum(axis=2)
+    assert closeness == pytest.approx(np.exp(-0.5 * distances.min(axis=1)), abs=1e-4)
+    assert (nearest == machine.solver.classes[counted][distances.argmin(axis=1)]).all()
