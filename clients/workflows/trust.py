@@ -17,7 +17,8 @@ WORSE, MARGIN = 1.5, 0.03
 RUN = 3
 """A new scribe shows in this many pages that all read worse than the same number before."""
 SPARSE = 0.5
-"""A page has few lines if its text, for its ink, is under this share of the volume's usual."""
+"""A page has few lines if its text, for its ink, is under this share of the volume's usual, and of
+a page close before it and one close after. A run of another kind of page is not named."""
 FEWEST_CHARACTERS = 50
 """A page with fewer that are unconfirmed tells nothing of its scribe."""
 
@@ -41,10 +42,7 @@ class Trust:
 
 def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
     """`pages` are in the volume's order, since each is compared with the others."""
-    whole = [page for page in pages if _is_read(page)]
-    inked = [(page.characters, page.ink) for page in whole if page.characters and page.ink]
-    density = median([characters / ink for characters, ink in inked] or [0])
-    usual_ink = median([ink for _, ink in inked] or [0])
+    sparse = set(_sparse(pages))
     rates = {n: rate for n, page in enumerate(pages) if (rate := _rate(page)) is not None}
     usual_rate, changes = median(rates.values() or [0]), set(_changes(rates))
 
@@ -55,15 +53,27 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
             reasons.append("no readable writing")
         elif cer and (cer >= LOW or _is_worse(cer, usual_rate)):
             reasons.append("low confidence")
-        # Paper and its edges count as some ink, so a page with little has no ratio to speak of.
-        ink = page.ink if _is_read(page) and (page.ink or 0) > SPARSE * usual_ink else None
-        if ink and page.characters < SPARSE * density * ink:
+        if number in sparse:
             reasons.append("few lines for its ink")
         if number in changes:
             reasons.append("a new scribe may begin here")
         return Trust(cer, tuple(reasons))
 
     return [judged(*each) for each in enumerate(pages)]
+
+
+def _sparse(pages: Sequence[Evidence | Summary]) -> Iterator[int]:
+    """The pages that have little text for their ink."""
+    inks = {n: page.ink for n, page in enumerate(pages) if page.ink and _is_read(page)}
+    densities = {n: pages[n].characters / ink for n, ink in inks.items() if pages[n].characters}
+    usual = median(densities.values() or [0])
+    usual_ink = median([inks[n] for n in densities] or [0])
+    for n, ink in inks.items():
+        sides = (range(n - RUN, n), range(n + 1, n + RUN + 1))
+        near = [max(densities.get(k, 0) for k in side) or usual for side in sides]
+        # Paper and its edges count as some ink, so a page with little has no ratio to speak of.
+        if ink > SPARSE * usual_ink and densities.get(n, 0) < SPARSE * min(usual, *near):
+            yield n
 
 
 def _is_read(page: Evidence | Summary) -> bool:

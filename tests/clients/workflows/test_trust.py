@@ -39,6 +39,12 @@ def test_an_odd_page_is_named_with_its_reason(odd, reasons):
     assert flagged(*usual, odd, *usual) == ({3: reasons} if reasons else {})
 
 
+def test_a_run_of_pages_with_larger_writing_has_no_lines_missing():
+    small, large = page(0.05, characters=3000), page(0.05)
+    assert not flagged(*[small] * 4, *[large] * 6, *[small] * 4)
+    assert list(flagged(*[small] * 4, large, large, *[small] * 4)) == [4, 5]
+
+
 def test_a_hard_volume_is_doubted_throughout():
     assert flagged(page(0.3), page(0.3)) == dict.fromkeys((0, 1), ("low confidence",))
 
