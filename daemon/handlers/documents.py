@@ -1,6 +1,7 @@
 """Storing, changing and fetching documents."""
 
 import asyncio
+import zlib
 from contextlib import suppress
 from functools import partial
 
@@ -73,7 +74,8 @@ async def _store(context: Context, page: messages.Document, sender: str | None) 
         with suppress(Damaged):  # This file then takes its place.
             await context.journal.query(images.verify_scan, page.hand, found.document)
             scan = None
-    act = partial(documents.store, page, found, kept, file, scan, sender)
+    xml = page.xml and await asyncio.to_thread(zlib.compress, page.xml)
+    act = partial(documents.store, replace(page, xml=xml), found, kept, file, scan, sender)
     receipt = await context.record(page, act)
     context.spool.unstage(page)
     return receipt

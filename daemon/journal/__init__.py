@@ -9,7 +9,8 @@
 | `hits`, `revisions`, `reads`                | what the model found, read again, and read      |
 | `hands`, `states`                           | hands; their settings, lexicons and checkpoints |
 | `precedence`, `targets`                     | which label outranks which; what an id says     |
-| `labels`, `spans`, `regions`, `geometry`    | labels and their words; lines and their shapes  |
+| `labels`, `readings`, `spans`               | what people and the model say of each word      |
+| `regions`, `geometry`                       | lines and their shapes                          |
 | `entries`, `images`, `written`, `checksums` | the rows that all of those stand on             |
 | `schema`, `models`                          | the tables; the files of saved models           |
 """

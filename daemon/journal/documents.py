@@ -1,5 +1,6 @@
 """Storing a page, turning it, removing it, and fetching it."""
 
+import zlib
 from sqlite3 import Connection
 from typing import Any
 
@@ -12,6 +13,7 @@ from copista.daemon.journal import (
     images,
     labels,
     precedence,
+    readings,
     reads,
     regions,
     targets,
@@ -44,7 +46,7 @@ def store(
 ) -> Effect:
     """Store a page whose image file is `scan`, with the digest `file`. Its layout may be `kept`.
 
-    There is no `scan` if the page is known to have a sound one.
+    There is no `scan` if the page is known to have a sound one. Its `xml` is compressed.
     """
     hand, document = where = page.hand, found.document
     query = "UPDATE documents SET ink = ?, xml = ifnull(?, xml) WHERE hand = ? AND id = ?"
@@ -121,7 +123,9 @@ def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
 
 def layout(db: Connection, asked: messages.Layout) -> replies.Layout:
     changed, xml = _look_up(db, asked, "changed, xml")
-    return replace(describe(db, asked.hand, asked.target, changed), xml=xml)
+    return replace(
+        describe(db, asked.hand, asked.target, changed), xml=xml and zlib.decompress(xml)
+    )
 
 
 def scan(db: Connection, asked: messages.Scan) -> replies.Chunk:
@@ -163,7 +167,7 @@ def _regions(
     """`changed` is that of the line, for its parts."""
     described = []
     for region in regions.children(db, hand, parent):
-        result, standing, since = targets.UNREAD, None, changed
+        result, standing, since = readings.UNREAD, None, changed
         if target := targets.of_region(region):
             standing = labels.in_force(db, hand, target.image)
             since = targets.last_change(db, hand, target) if changed is None else changed

@@ -1,10 +1,14 @@
 """Where a region lies on its page."""
 
+import zlib
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
 from PIL import Image, ImageDraw
 
 from copista.proto.messages import Cell, Point
@@ -41,7 +45,7 @@ class Placement(Struct, frozen=True):
         return _around(here.clip(0, self.size))
 
 
-class Shape(Struct, frozen=True):
+class Shape(Struct, frozen=True, omit_defaults=True):
     polygon: list[Point]
     baseline: list[Point] = []
     key: str | None = None
@@ -53,6 +57,17 @@ class Shape(Struct, frozen=True):
     def outline(self, placement: Placement) -> list[Point]:
         """A polygon, also where the sender gave only a box or a baseline."""
         return self.polygon if len(self.polygon) > 2 else placement.outline()
+
+    def packed(self) -> bytes:
+        """A polygon has a hundred points or more, so the steps between them are compressed."""
+        steps = [(x - u, y - v) for (u, v), (x, y) in pairwise([(0, 0), *self.polygon])]
+        return zlib.compress(encode(replace(self, polygon=steps)))
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Shape":
+        shape = decode(zlib.decompress(data), type=cls)
+        points = zip(*map(accumulate, zip(*shape.polygon, strict=True)), strict=True)
+        return replace(shape, polygon=list(points))
 
 
 def same_ink(one: Sequence[Point], other: Sequence[Point]) -> bool:

@@ -96,7 +96,7 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
         return None
     result = targets.present(db, hand, target)
     query = "SELECT age FROM readings WHERE hand = ? AND subject = ?"
-    (age,) = db.execute(query, (hand, target.subject)).fetchone() or (None,)
+    (age,) = db.execute(query, target.subject(hand)[:2]).fetchone() or (None,)
     words = reads.placed(db, hand, target, result, age, free=False).words
     reads.note_answered(db, hand, id)
     hit = Hit(

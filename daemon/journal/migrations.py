@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from msgspec.msgpack import decode
 
 from copista.daemon.journal import checksums, images, schema
+from copista.daemon.journal.geometry import Shape
 
 _FORMAT_2 = """
 ALTER TABLE hands ADD settled INTEGER NOT NULL DEFAULT 1;
@@ -58,6 +59,8 @@ ALTER TABLE transcriptions ADD ordinal INTEGER;
 UPDATE transcriptions SET ordinal = serial, event = compress(event);
 CREATE INDEX transcriptions_to_drop ON transcriptions (type, ordinal);
 UPDATE readings SET result = compress(result);
+UPDATE documents SET xml = compress(xml) WHERE length(xml);
+UPDATE regions SET shape = packed(shape);
 UPDATE traces SET learned = -1, trace = x'';
 ALTER TABLE traces ADD refits INTEGER NOT NULL DEFAULT 0;
 DROP INDEX traces_in_order;
@@ -72,6 +75,7 @@ CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new
 def _to_format_2(db: Connection) -> None:
     """Checksums, places, and whose work each label and line is. Traces are an older reader's."""
     db.create_function("compress", 1, zlib.compress)
+    db.create_function("packed", 1, lambda shape: decode(shape, type=Shape).packed())
     for statement in _FORMAT_2.split(";\n"):
         db.execute(statement)
     for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):

@@ -4,7 +4,6 @@ A reading's trace is kept too, so that it can be searched, and so are its option
 made again.
 """
 
-import hashlib
 import zlib
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -18,13 +17,12 @@ from copista.daemon.journal import (
     images,
     labels,
     precedence,
+    readings,
     regions,
     states,
     targets,
 )
-from copista.daemon.journal.spans import Edit, Span
 from copista.daemon.journal.targets import Target
-from copista.learner.scores import expected_errors
 from copista.learner.text import GAP
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
@@ -36,14 +34,6 @@ UNCONFIRMED = f"""NOT EXISTS (
     AND NOT instr(text, '{GAP}')
 )"""
 """The traces whose image has no label, or only a partial one."""
-
-
-_LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
-"""A row lasts as long as the last read that showed it. With no age it lasts for good."""
-_WORD_UPDATE = (
-    "answered = ifnull(excluded.answered, answered), edit = excluded.edit,"
-    " published = ifnull(excluded.published, published),"
-)
 
 
 class Admission(NamedTuple):
@@ -104,7 +94,7 @@ def finish(
             note_trace(db, read, target, result, trace if free else None)
         # A reading that a label led is the same however it was asked for.
         if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
-            note(db, read.hand, target, result, age, free=free)
+            readings.note(db, target.subject(read.hand), result, age, free=free)
         result = targets.labelled(db, read.hand, target, result)
     result = placed(db, read.hand, target, result, age, free=free, aside=aside)
     if read.expect is not None:
@@ -241,24 +231,6 @@ def _require(read: Read, id: str, target: Target | None) -> Target:
     return target
 
 
-def note(
-    db: Connection, hand: str, target: Target, result: Transcription, age: int | None, *, free: bool
-) -> None:
-    """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
-    errors = sum(expected_errors(word.text, word.confidence) for word in result.words)
-    db.execute(
-        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-        " learned = excluded.learned, result = excluded.result,"
-        " text = excluded.text, errors = excluded.errors,"
-        f" published = excluded.published, {_LATER}",
-        (
-            *(hand, target.subject, target.image, age),
-            *(result.learned, zlib.compress(encode(result)), result.text if free else None),
-            *(result.text, errors),
-        ),
-    )
-
-
 def lifetime(db: Connection, read: Read, target: Target) -> int | None:
     """The age with which a read's reading and words are dropped, if ever."""
     if target.region or read.keep:
@@ -278,25 +250,9 @@ def placed(
     answering: bool = True,
     aside: bool = False,
 ) -> Transcription:
-    """A reading with ids for its words, which are stored, and with its boxes on the page.
-
-    One that was made `aside` changes none of the words that are stored already.
-    """
-    update = "" if aside else _WORD_UPDATE
-    context = [Span(word.text, word.box) for word in result.words]
-    words = []
-    for index, word in enumerate(result.words):
-        place = encode((target.subject, target.image, word.box))
-        words.append(replace(word, id=f"word-{hashlib.sha256(place).hexdigest()[:20]}"))
-        published = word.text if free and not word.confirmed else None
-        db.execute(
-            "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-            f" ON CONFLICT DO UPDATE SET {update} {_LATER}",
-            (
-                *(hand, words[-1].id, target.subject, target.image, age),
-                *(encode(Edit(context, index)), published, word.text if answering else None),
-            ),
-        )
+    """A reading with ids for its words, and with its boxes on the page."""
+    line = target.subject(hand)
+    words = readings.named(db, line, result.words, age, free=free, answering=answering, aside=aside)
     if not (target.region and (placement := target.region.placement)):
         return replace(result, words=words)
     x, y, _, _ = target.box or (0, 0, 0, 0)

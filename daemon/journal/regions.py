@@ -111,7 +111,7 @@ def put(
     db: Connection, hand: str, document: str, cutout: Cutout, position: int, drawn: int = 0
 ) -> None:
     """A region that is held already keeps its image, and so its label and its words."""
-    shape, crop = encode(cutout.shape), cutout.crop
+    shape, crop = cutout.shape.packed(), cutout.crop
     if held := find(db, hand, cutout.id):
         query = "UPDATE regions SET parent = ?, position = ?, shape = ? WHERE hand = ? AND id = ?"
         db.execute(query, (cutout.parent, position, shape, hand, cutout.id))
@@ -177,7 +177,7 @@ def _select(db: Connection, column: str, hand: str, value: str) -> list[Region]:
     query = f"SELECT {_COLUMNS} FROM regions WHERE {where} ORDER BY position"
     rows = db.execute(query, (hand, value))
     return [
-        Region._make([*head, decode(shape, type=Shape), place and decode(place, type=Placement)])
+        Region._make([*head, Shape.unpacked(shape), place and decode(place, type=Placement)])
         for *head, shape, place in rows
     ]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, reads, states, targets
+from copista.daemon.journal import images, labels, readings, reads, states, targets
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
 from copista.proto.replies import Transcription
@@ -23,6 +23,8 @@ RECENT_READS = 200
 """How many of the daemon's latest reads are in use."""
 ALIKE = 0.1
 """A reading of the same text says nothing new unless a word's confidence moves this much."""
+_DETAILS = ("alternatives", "characters", "words")
+"""What is not stored of a revision on a page, since every line has one, and `layout` its words."""
 _ONE_LABEL = ("teach", "correct", "undo", "redo", "discard", "redraw")
 _STALE = f"hand = :hand AND (refits, learned) < (:refits, :before) AND {reads.UNCONFIRMED}"
 
@@ -115,7 +117,8 @@ def revise(
         pass_over(db, hand, id, result.learned)
         return None
     read, target = found
-    if enough is not None and stale[0] and _is_alike(targets.latest(db, hand, target), result):
+    subject = target.subject(hand)
+    if enough is not None and stale[0] and _is_alike(readings.latest(db, subject), result):
         pass_over(db, hand, id, enough)
         return None
     pass_over(db, hand, id, result.learned)
@@ -124,7 +127,7 @@ def revise(
         previous = target.published or ""
     age = reads.lifetime(db, read, target)
     if target.region or target.unit == "line":
-        reads.note(db, hand, target, result, age, free=True)
+        readings.note(db, subject, result, age, free=True)
     result = targets.labelled(db, hand, target, replace(result, id=id))
     result = reads.placed(db, hand, target, result, age, free=True, answering=False)
     db.execute(
@@ -138,7 +141,9 @@ def revise(
         return None
     place = {"document": target.region and target.region.document, "source": read.source}
     event = {**place, "meta": read.meta, "previous": previous, **wire.fields(result)}
-    return {"serial": reads.note_event(db, hand, "revised", event), **event}
+    left_out = _DETAILS if target.region else ()
+    stored = {name: value for name, value in event.items() if name not in left_out}
+    return {"serial": reads.note_event(db, hand, "revised", stored), **event}
 
 
 def _is_alike(old: Transcription, new: Transcription) -> bool:

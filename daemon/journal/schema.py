@@ -107,7 +107,7 @@ CREATE TABLE documents (
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
     scan BLOB NOT NULL,        -- a scans.digest
-    xml BLOB,
+    xml BLOB,                  -- compressed
     checksum INTEGER,
     turn INTEGER,              -- the degrees clockwise that set it upright
     ink REAL,                  -- the share of it that is ink
@@ -172,7 +172,7 @@ CREATE TABLE readings (  -- The model's latest reading of each region, and of ea
 );
 CREATE INDEX readings_in_brief ON readings (hand, subject, text, errors);
 CREATE INDEX readings_to_drop ON readings (age) WHERE age NOT NULL;
-CREATE TABLE words (  -- Every word that was found in a line, in any of its readings.
+CREATE TABLE words (  -- The words that were found in lines; see `readings.py`.
     hand TEXT NOT NULL,
     id TEXT NOT NULL,
     subject TEXT NOT NULL,

@@ -1,22 +1,18 @@
 """What an id points at, and what it says: its labels, over its latest reading."""
 
 import math
-import zlib
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, regions, spans
+from copista.daemon.journal import images, labels, readings, regions, spans
 from copista.daemon.journal.regions import Region
 from copista.daemon.journal.spans import Edit, Span
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit
 from copista.proto.replies import Alternative, Box, Transcription, Word
-
-UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characters=[], learned=0)
 
 
 class Uncut(Refused):
@@ -38,10 +34,10 @@ class Target(NamedTuple):
         """The part of the image that it is, unless that is the whole."""
         return self.word.box if self.word else None
 
-    @property
-    def subject(self) -> str:
-        """The name under which its readings are kept."""
-        return self.region.id if self.region else self.image.hex()
+    def subject(self, hand: str) -> readings.Subject:
+        """What its readings are kept under."""
+        name = self.region.id if self.region else self.image.hex()
+        return readings.Subject(hand, name, self.image)
 
 
 def of_region(region: Region) -> Target | None:
@@ -60,11 +56,9 @@ def find(db: Connection, hand: str, id: str) -> Target | None:
 
 def find_place(db: Connection, hand: str, id: str) -> Target | None:
     """The found word or region with this id."""
-    query = "SELECT image, subject, edit, published FROM words WHERE hand = ? AND id = ?"
-    if row := db.execute(query, (hand, id)).fetchone():
-        image, subject, edit, published = row
-        line = regions.find(db, hand, subject)
-        return Target(image, "line", line, decode(edit, type=Edit), published)
+    if word := readings.find_word(db, hand, id):
+        line = regions.find(db, hand, word.line.name)
+        return Target(word.line.image, "line", line, word.edit, word.published)
     if not (region := regions.find(db, hand, id)):
         return None
     if not (target := of_region(region)):
@@ -169,14 +163,8 @@ def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> li
     ]
 
 
-def latest(db: Connection, hand: str, target: Target) -> Transcription:
-    query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
-    row = db.execute(query, (hand, target.subject)).fetchone()
-    return decode(zlib.decompress(row[0]), type=Transcription) if row else UNREAD
-
-
 def present(db: Connection, hand: str, target: Target) -> Transcription:
-    return labelled(db, hand, target, latest(db, hand, target))
+    return labelled(db, hand, target, readings.latest(db, target.subject(hand)))
 
 
 def text(db: Connection, hand: str, target: Target) -> str:

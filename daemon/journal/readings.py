@@ -1,0 +1,149 @@
+"""The model's latest reading of each line or region, and every word that was ever found in one.
+
+A word's id begins with its line's. So the words of a page need no rows while they are those of the
+latest readings, and most are never corrected or read otherwise.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Container, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
+
+from copista.daemon.journal.spans import Edit, Span
+from copista.learner.scores import expected_errors
+from copista.proto.replies import Box, Transcription, Word
+
+UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characters=[], learned=0)
+
+_LINE, _WORD, _SHARED_DIGITS = "line-", "word-", 12
+_LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
+"""A row lasts as long as the last read that showed it. With no age it lasts for good."""
+_WORD_UPDATE = (
+    "answered = ifnull(excluded.answered, answered), edit = excluded.edit,"
+    " published = ifnull(excluded.published, published),"
+)
+
+
+class Subject(NamedTuple):
+    """What is read."""
+
+    hand: str
+    name: str
+    """A region's id, or else the image's digest in hex."""
+    image: bytes
+
+    def word_id(self, box: Box) -> str:
+        own = hashlib.sha256(encode((self.name, self.image, box))).hexdigest()[:8]
+        return _WORD + self.name.removeprefix(_LINE)[:_SHARED_DIGITS] + own
+
+
+class Found(NamedTuple):
+    """A word of a line."""
+
+    line: Subject
+    edit: Edit
+    published: str | None
+    """What the model made of it, unless a label led the reading."""
+
+
+def latest(db: Connection, subject: Subject) -> Transcription:
+    """It has no characters, and no alternatives but those of its words."""
+    query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
+    row = db.execute(query, subject[:2]).fetchone()
+    return decode(zlib.decompress(row[0]), type=Transcription) if row else UNREAD
+
+
+def note(
+    db: Connection, subject: Subject, result: Transcription, age: int | None, *, free: bool
+) -> None:
+    """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
+    _give_rows(db, subject, but=_spans(result.words) if free else ())
+    errors = sum(expected_errors(word.text, word.confidence) for word in result.words)
+    stored = zlib.compress(encode(replace(result, alternatives=[], characters=[])))
+    db.execute(
+        "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " learned = excluded.learned, result = excluded.result,"
+        " text = excluded.text, errors = excluded.errors,"
+        f" published = excluded.published, {_LATER}",
+        (*subject, age, result.learned, stored, result.text if free else None, result.text, errors),
+    )
+
+
+def named(
+    db: Connection,
+    line: Subject,
+    words: Sequence[Word],
+    age: int | None,
+    *,
+    free: bool,
+    answering: bool,
+    aside: bool,
+) -> list[Word]:
+    """Words that are about to be given out, with ids by which they will be found.
+
+    A reading that was made `aside` changes none of the words that are known already.
+    """
+    if not words:
+        return []
+    context = _spans(words)
+    is_latest = line.name.startswith(_LINE) and context == _spans(latest(db, line).words)
+    if not is_latest:
+        _give_rows(db, line)
+    query = "SELECT id FROM words WHERE hand = ? AND subject = ?"
+    held = {id for (id,) in db.execute(query, line[:2])}
+    words = [replace(word, id=line.word_id(word.box)) for word in words]
+    db.executemany(
+        "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        f" ON CONFLICT DO UPDATE SET {'' if aside else _WORD_UPDATE} {_LATER}",
+        (
+            (
+                *(line.hand, word.id, line.name, line.image, age, encode(Edit(context, index))),
+                word.text if free and not word.confirmed else None,
+                word.text if answering else None,
+            )
+            for index, word in enumerate(words)
+            if word.id in held or not is_latest
+        ),
+    )
+    return words
+
+
+def find_word(db: Connection, hand: str, id: str) -> Found | None:
+    query = "SELECT subject, image, edit, published FROM words WHERE hand = ? AND id = ?"
+    for name, image, edit, published in db.execute(query, (hand, id)):
+        return Found(Subject(hand, name, image), decode(edit, type=Edit), published)
+    start = _LINE + id.removeprefix(_WORD)[:_SHARED_DIGITS]
+    if not id.startswith(_WORD) or len(id) < len(_WORD) + _SHARED_DIGITS:
+        return None
+    query = "SELECT subject, image FROM readings WHERE hand = ? AND subject BETWEEN ? AND ?"
+    lines = [Subject(hand, *row) for row in db.execute(query, (hand, start, f"{start}~"))]
+    words = (word for line in lines for word in _latest_words(db, line))
+    return next((word for word in words if word.line.word_id(word.edit.box) == id), None)
+
+
+def _latest_words(db: Connection, line: Subject) -> list[Found]:
+    context = _spans(latest(db, line).words)
+    query = "SELECT 1 FROM readings WHERE hand = ? AND subject = ? AND published NOT NULL"
+    free = db.execute(query, line[:2]).fetchone()
+    return [
+        Found(line, Edit(context, index), word.text if free else None)
+        for index, word in enumerate(context)
+    ]
+
+
+def _give_rows(db: Connection, line: Subject, but: Container[Span] = ()) -> None:
+    """Store the words of a page's latest reading, which may have been given out."""
+    for _, edit, published in _latest_words(db, line) if line.name.startswith(_LINE) else ():
+        if (word := edit.words[edit.index]) not in but:
+            db.execute(
+                "INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, NULL, ?, ?, ?)",
+                (line.hand, line.word_id(word.box), *line[1:], encode(edit), published, word.text),
+            )
+
+
+def _spans(words: Sequence[Word]) -> list[Span]:
+    return [Span(word.text, word.box) for word in words]
