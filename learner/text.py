@@ -10,7 +10,7 @@ GAP = "\ufffd"
 
 _WORD_SIGNS = "&⁊§¶%"  # Unicode files these under punctuation, but they are read as words.
 _GRAPHEME = regex.compile(r"\X")
-_INKLESS = regex.compile(
+INKLESS = regex.compile(
     r"(?!(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}])"
     r"\p{Default_Ignorable_Code_Point}"
 )
@@ -28,7 +28,7 @@ def as_written(text: str) -> str:
     Characters with no ink go, unless they shape a letter. Words in square brackets may be an
     editor's, or have ink, and a gap suits both.
     """
-    return normalise(_BRACKETED.sub(GAP, _INKLESS.sub("", text)))
+    return normalise(_BRACKETED.sub(GAP, INKLESS.sub("", text)))
 
 
 def graphemes(text: str) -> list[str]:
