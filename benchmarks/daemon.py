@@ -31,16 +31,18 @@ class Daemon:
     state: Path
     pid: int
 
+    def processes(self) -> list[psutil.Process]:
+        root = psutil.Process(self.pid)
+        return [root, *root.children(recursive=True)]
+
     def memory(self) -> int:
         """Bytes in the process tree, with each shared page counted once (PSS)."""
-        root = psutil.Process(self.pid)
-        return sum(each.memory_full_info().pss for each in (root, *root.children(recursive=True)))
+        return sum(each.memory_full_info().pss for each in self.processes())
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """An idle daemon reads its words again, which would slow whatever else is being timed."""
-        root = psutil.Process(self.pid)
-        tree = (root, *root.children(recursive=True))
+        tree = self.processes()
         for each in tree:
             each.suspend()
         try:

@@ -27,3 +27,8 @@ def error_rate(work: str, rate: float, at_most: float | None = None) -> Figure:
 
 def memory(work: str, size: int) -> Figure:
     return Figure(work, f"{size / 1e6:.0f} MB", "< 1 GB", size < GIGABYTE)
+
+
+def ratio(work: str, seconds: float, other: float, at_most: float) -> Figure:
+    measured = f"{seconds / other:.2f} × ({seconds:.3g} s and {other:.3g} s)"
+    return Figure(work, measured, f"≤ {at_most}", seconds <= at_most * other)

@@ -78,11 +78,11 @@ def workers(corpora: Path) -> Iterator[Figure]:
     for scan in corpus.glob("*/*.jpg"):
         for copy in range(COPIES):
             shutil.copy(scan, folder / f"{scan.stem}-{copy}.jpg")
-    run = partial(transcribe, taught(corpus, None), folder, "txt", "--workers")
+    run = partial(transcribe, taught(corpus, FEW), folder, "txt", "--workers")
     count = len(list(folder.iterdir()))
     one, two = (60 * count / seconds(partial(run, number)) for number in ("1", "2"))
     measured = f"{two / one:.2f} × ({two:.1f} and {one:.1f} pages a minute)"
-    yield Figure("Two workers against one, start included", measured, "≥ 1.7", two / one >= 1.7)
+    yield Figure("Two workers against one, start included", measured, "≥ 1.8", two / one >= 1.8)
 
 
 @cache

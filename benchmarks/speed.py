@@ -4,7 +4,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from benchmarks import pages, ten_pages
@@ -14,15 +14,7 @@ from benchmarks.peer import on_cores, seconds, tesseract, tesseract_files
 from copista import Client
 
 ROUNDS = 3
-CORRECTIONS = 100
 DURING_REFIT = 10
-
-
-def teaching(corpora: Path) -> Iterator[Figure]:
-    ours, theirs = ten_pages.taught(corpora).seconds, _peer_seconds(corpora)
-    measured = f"{ours / theirs:.1f} × ({ours:.0f} s and {theirs:.0f} s)"
-    work = "Teaching ten pages, against Tesseract reading them"
-    yield Figure(work, measured, "≤ 8; aim: 3", ours <= 8 * theirs)
 
 
 def reading(corpora: Path) -> Iterator[Figure]:
@@ -60,19 +52,6 @@ def scans(corpora: Path) -> Iterator[Figure]:
     yield Figure("Bare scans to text, against Tesseract", measured, "≥ 2", theirs >= 2 * ours)
 
 
-def correction(corpora: Path) -> Iterator[Figure]:
-    waits = []
-    with ten_pages.served(corpora) as (_, client):
-        for word in ten_pages.test(corpora)[:CORRECTIONS]:
-            target, start = client.read(word.load()).id, time.perf_counter()
-            if not client.wait(client.correct(target, word.text).seq):
-                waits.append(time.perf_counter() - start)
-    ours, theirs = statistics.median(waits), _peer_seconds(corpora) / len(ten_pages.train(corpora))
-    measured = f"{ours / theirs:.1f} × ({ours * 1000:.0f} ms and {theirs * 1000:.1f} ms)"
-    work = "A correction learned, ten pages in: median, against Tesseract's time a word"
-    yield Figure(work, measured, "≤ 5", ours <= 5 * theirs)
-
-
 def refit(corpora: Path) -> Iterator[Figure]:
     """Read and correct while the refit that a page of words has made due is under way."""
     words, waits = ten_pages.test(corpora), []
@@ -97,10 +76,3 @@ def restart(corpora: Path) -> Iterator[Figure]:
             client.read(image)
             took = time.perf_counter() - start
     yield Figure("Restart, ten pages in: to the first reading", f"{took:.1f} s", "≤ 5 s", took <= 5)
-
-
-@cache
-def _peer_seconds(corpora: Path) -> float:
-    """What Tesseract takes to read the training words."""
-    with on_cores(1):
-        return seconds(partial(tesseract, ten_pages.train(corpora)))

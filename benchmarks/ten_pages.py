@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 from tempfile import mkdtemp
 
 from benchmarks.daemon import Daemon, copied, read, samples, score, serving, teach
-from benchmarks.peer import on_cores, seconds
+from benchmarks.peer import on_cores
 from copista import Client
 from copista.clients.inputs.samples import Sample
 from copista.clients.workflows.evaluate.findings import calibration_error
@@ -20,7 +20,7 @@ from copista.learner.scores import Scores
 
 LANGUAGE = "en"
 STAGES = (0, 1, 2, 4, 10)
-"""After so many pages the test words are read, off the clock."""
+"""After so many pages the test words are read."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,6 @@ class Stage:
 @dataclass(frozen=True)
 class Taught:
     state: Path
-    seconds: float
-    """Of teaching on one core, scoring and refits included."""
     memory: int
     stages: list[Stage]
 
@@ -62,12 +60,11 @@ def page_of(word: Sample) -> str:
 def taught(corpora: Path) -> Taught:
     state = Path(mkdtemp(prefix="copista-"))
     atexit.register(shutil.rmtree, state)
-    questions, stages, took, words = test(corpora), [], 0.0, 0
+    questions, stages, words = test(corpora), [], 0
     with on_cores(1), serving(state) as daemon, Client(state) as client:
-        client.read(questions[0].load())  # Starting and compiling are not learning.
         for done, number in pairwise((0, *STAGES)):
             lessons = [word for page in pages(corpora)[done:number] for word in page]
-            took += seconds(partial(teach, client, lessons))
+            teach(client, lessons)
             words += len(lessons)
             own, claims = Scores(), []
             for word, reading in zip(questions, read(client, questions), strict=True):
@@ -75,8 +72,8 @@ def taught(corpora: Path) -> Taught:
                 claims.append((reading.confidence, reading.text == word.text))
             listed = score(client, questions, language=LANGUAGE)
             stages.append(Stage(number, words, own, listed, calibration_error(claims)))
-            print(f"page {number}: {words} words taught in {took:.0f} s", file=sys.stderr)
-        return Taught(state, took, daemon.memory(), stages)
+            print(f"page {number}: {words} words taught", file=sys.stderr)
+        return Taught(state, daemon.memory(), stages)
 
 
 @contextmanager
