@@ -18,7 +18,8 @@ BATCH = 64
 SURE_DOUBT = 0.05
 """Added to every doubt, so that a sure reading has its turn once it is old enough."""
 GROWTH = 10
-"""A page that is not in use waits until the hand has grown by one label in this many."""
+"""A page that is not in use waits until the hand has grown by one label for each so many labels,
+or for each so many pages if those are more. That bounds the work that one label causes."""
 RECENT_READS = 200
 """How many of the daemon's latest reads are in use."""
 ALIKE = 0.1
@@ -43,8 +44,9 @@ def due(db: Connection, hand: str, learned: int) -> Due:
         "SELECT seq, action FROM entries WHERE hand = ? AND seq <= ? AND steps != x'90'"
         " AND action != 'checkpoint' ORDER BY seq DESC LIMIT ?"
     )
-    most = 1 + labels.count(db, hand) // GROWTH if learned else 0
-    lessons = db.execute(query, (hand, learned, most)).fetchall() or [(0, "")]
+    (pages,) = db.execute("SELECT count(*) FROM documents WHERE hand = ?", (hand,)).fetchone()
+    most = 1 + max(labels.count(db, hand), pages) // GROWTH if learned else 1
+    lessons = [*db.execute(query, (hand, learned, most)), (0, "")][:most]
     sweeping = (seq for seq, action in lessons if action not in _ONE_LABEL)
     return Due(lessons[0][0], next(sweeping, lessons[-1][0]))
 

@@ -13,6 +13,7 @@ from copista.daemon.journal.committer import Committer
 from copista.daemon.supervisor import crops
 from copista.daemon.supervisor.processes import Worker
 from copista.daemon.supervisor.recorder import Publish
+from copista.daemon.worker import link
 from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
@@ -22,7 +23,10 @@ log = logging.getLogger(__name__)
 
 
 class Rereader:
-    """It has one read under way at a time, so that other work waits for one at most."""
+    """It reads one line at a time on each core that it uses, so other work waits for one at most.
+
+    Pages that nobody is looking at get one core.
+    """
 
     def __init__(self, hand: str, journal: Committer, publish: Publish) -> None:
         self._hand = hand
@@ -51,11 +55,14 @@ class Rereader:
                 due = await self._due(learned)
                 ids = await self._find(revisions.in_use, list(self._open), due.strictly)
                 enough = None if ids or due.loosely == due.strictly else due.loosely
-                for id in (ids := ids or await self._find(revisions.anywhere, due.loosely)):
+                size = link.cores() if ids else 1
+                ids = ids or await self._find(revisions.anywhere, due.loosely)
+                for start in range(0, len(ids), size):
                     if await lull() != learned or self._news.is_set():
                         break
+                    some = ids[start : start + size]
                     # If the worker ends, a revision is still published, or a fatal image skipped.
-                    await asyncio.shield(self._reread(worker, id, learned, enough))
+                    await asyncio.shield(self._reread(worker, some, learned, enough))
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
@@ -68,8 +75,8 @@ class Rereader:
         stale = partial(self._find, revisions.on_page, document, before)
         unread = partial(self._find, revisions.unread, before)
         while worker.is_open and (ids := await (stale if document else unread)()):
-            for id in ids:
-                await self._reread(worker, id, learned)
+            for start in range(0, len(ids), size := link.cores()):
+                await self._reread(worker, ids[start : start + size], learned)
 
     async def _due(self, learned: int) -> revisions.Due:
         if self.refitted:
@@ -81,10 +88,14 @@ class Rereader:
         return await self._journal.query(query, self._hand, *arguments)
 
     async def _reread(
-        self, worker: Worker, id: str, learned: int, enough: int | None = None
+        self, worker: Worker, ids: list[str], learned: int, enough: int | None = None
     ) -> None:
-        with suppress(Refused):  # A damaged scan's lines are passed over.
-            await crops.provide(self._journal, self._hand, id, page=True)
+        for id in ids:
+            with suppress(Refused):  # A damaged scan's lines are passed over.
+                await crops.provide(self._journal, self._hand, id, page=True)
+        await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
+
+    async def _revise(self, worker: Worker, id: str, learned: int, enough: int | None) -> None:
         read = await self._journal.run(revisions.prepare, self._hand, id)
         if not worker.is_open:
             return

@@ -1,5 +1,6 @@
 """What the supervisor and a worker say to each other: msgpack, each message after its length."""
 
+import os
 import socket
 import struct
 import threading
@@ -18,8 +19,6 @@ from copista.proto.replies import Transcription
 
 LINGER_SECONDS = 0.04
 """The longest that a report waits for company."""
-
-
 PULSE_SECONDS = 1.0
 """How often a worker says that it is getting on."""
 
@@ -142,6 +141,11 @@ Report = Progress | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)
 reports: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)
+
+
+def cores() -> int:
+    """How many reads a worker does at once."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def frame(message: Order | Report) -> bytes:

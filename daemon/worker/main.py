@@ -28,7 +28,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
     # Ctrl-C and systemd signal every process. The front then stops its workers in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    outbox, cores = link.Outbox(connection), _usable_cores()
+    outbox, cores = link.Outbox(connection), link.cores()
     report = outbox.send
 
     def learn() -> None:
@@ -135,7 +135,3 @@ def _transcribe(learning: Learning, order: link.Transcribe) -> link.Transcribed:
 
 def _alternatives(found: Iterable[results.Alternative]) -> list[Alternative]:
     return [Alternative(each.text, float(each.confidence)) for each in found]
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

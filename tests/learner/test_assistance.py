@@ -4,6 +4,7 @@ import pytest
 from copista.clients.demo.letter import WORDS
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
+from copista.learner.assistance.trace import ARC, packed, unpacked
 from copista.learner.text import matches
 
 
@@ -67,3 +68,15 @@ def test_a_word_that_is_divided_between_two_lines_is_found_where_it_begins(taugh
     assert (hit.index, hit.confidence > 0.5) == (0, True)
     assert (hit.left, hit.right) == pytest.approx(lines[0].words[-1].box[::2], abs=15)
     assert all(hit.confidence < 0.3 for hit in search("harbour", traces))
+
+
+def test_a_trace_keeps_what_can_be_reached_and_how_far_each_path_falls_short():
+    a, b, stray = (0, 2, 7, 30, 9, -1, 200), (2, 5, 30, 70_000, 2**31, -2, 1), (1, 5, 9, 0, 4, 0, 0)
+    trace = packed(np.array([a, b, (0, 5, 7, 70_000, 8, -4.5, 0), stray], ARC))
+    arcs, starts = unpacked([trace, b"", trace])
+    assert starts.tolist() == [0, 3, 3, 6]
+    assert arcs.tolist() == 2 * [
+        (0, 1, 7, 30, 9, 0, 200),
+        (1, 2, 30, 70_000, 2**31, 0, 1),
+        (0, 2, 7, 70_000, 8, -1.5, 0),
+    ]

@@ -75,6 +75,9 @@ def test_unread_lines_are_read_and_confirmed_text_stays(client, listen, teach, a
     document, (first, second) = add_page("north  shore", "other  horse")
     event = revision(receive, first, "north shore")
     assert event["document"] == document
+    replayed = {each["serial"]: each for each in client.transcriptions(revisions=True)}
+    assert replayed[event["serial"]].items() <= event.items()
+    assert replayed[event["serial"]]["text"] == "north shore"
     client.correct(event["words"][0]["id"], "forth")
     client.correct(second, "otter horse")
     client.wait()
@@ -180,3 +183,42 @@ def test_a_correction_rereads_its_own_page_and_leaves_another_until_that_is_need
     revision(receive, near, "wood")
     assert client.get(distant).text == before
     assert client.layout(far, current=True).blocks[0].lines[0].text == "word" != before
+
+
+def test_a_word_keeps_its_id_and_what_was_answered_when_its_line_is_read_otherwise(
+    client, teach, add_page, listen
+):
+    document, (line,) = add_page("north  shore")
+    north, shore = client.layout(document, current=True).blocks[0].lines[0].words
+    assert client.get(shore.id).text == shore.text == "?????"
+    receive = listen("revised")
+    teach()
+    assert [word["id"] for word in revision(receive, line, "north shore")["words"]] == [
+        north.id,
+        shore.id,
+    ]
+    assert (client.get(shore.id).text, client.get(shore.id).answered) == ("shore", "?????")
+    client.layout(document)
+    assert client.get(shore.id).answered == "shore"
+    client.correct(north.id, "forth")
+    assert client.get(line).text == "forth shore"
+
+
+def test_one_label_does_not_have_a_young_hand_read_a_whole_volume_again(
+    client, add_page, listen, draw
+):
+    receive = listen("revised")
+    for letter in "abde":  # The next refit is at the eighth.
+        client.teach(draw(letter, 0), letter)
+    client.settle()
+    client.layout(add_page("bed")[0], current=True)
+    lines = [add_page("o" * length)[1][0] for length in range(2, 12)]
+    first = [client.read_region(line).text for line in lines]
+    asked = client.read(draw("o", 1))
+    client.teach(draw("o", 0), "o")
+    revision(receive, asked.id, "o")
+    _, (unread,) = add_page("boo")
+    revision(receive, unread, "boo")
+    assert [client.get(line).text for line in lines] == first
+    client.teach(draw("c", 0), "c")
+    revision(receive, lines[0], "oo")

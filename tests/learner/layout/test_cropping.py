@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import find_ink
 from copista.learner.layout.cropping import STROKE_PITCH, crop_lines
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line
+from copista.learner.layout.rules import straight
+from copista.learner.layout.turning import turned
 
 
 def boxed(page, zoom=1):
@@ -104,3 +107,19 @@ def test_a_baseline_from_the_right_is_upside_down_only_if_its_line_hangs_under_i
     line = Line(((100, 100), (700, 100), (700, 160), (100, 160)), ((700, y), (100, y)))
     (crop,) = crop_lines(leaf().grey, [line])
     assert crop.to_page([(0, 0)]) == [(700, 160) if inverted else (100, 100)]
+
+
+def test_a_turned_page_has_the_pixels_that_pillow_gives_it():
+    page = np.random.default_rng(0).integers(256, size=(50, 70), dtype=np.uint8)
+    placement = np.array([[0.81, -0.13, -3.3], [0.13, 0.81, -4.1]])
+    affine = (90, 60), Image.Transform.AFFINE, placement.ravel().tolist(), Image.Resampling.BICUBIC
+    inside = np.ones((60, 90), bool)
+    assert (turned(page, placement, inside) == Image.fromarray(page).transform(*affine)).all()
+    assert (inside == Image.new("L", (70, 50), 1).transform(*affine)).all()
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_straight_marks_are_those_that_an_opening_leaves(axis):
+    marks = np.random.default_rng(0).random((30, 40)) < 0.8
+    opened = ndimage.binary_opening(marks, np.expand_dims(np.ones(5), 1 - axis))
+    assert (straight(marks, 5, axis) == opened).all()
