@@ -12,8 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.figure import Figure
 from benchmarks.peer import on_cores
 from copista.learner.engines.default.corrector import DIMENSIONS
-from copista.learner.network.layers import LAYERS
-from copista.learner.network.reader import starting_hand
+from copista.learner.network.reader import LAYERS, starting_hand
 from copista.learner.network.runtime import FOLDER, onnxruntime
 from copista.learner.network.strip import FRAME, HEIGHT
 from copista.learner.network.tuning import FROZEN, Tuner

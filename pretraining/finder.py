@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from copista.learner.arrays import Floats
 from copista.learner.network.finder import STRIDE, channels
-from copista.learner.network.layers import Layer
+from copista.learner.network.reader import Layer
 from pretraining.descent import descend
 from pretraining.forms import form
 from pretraining.pages import table

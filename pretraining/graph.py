@@ -5,7 +5,7 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper
 
-from copista.learner.network.layers import FEATURES, LAYERS
+from copista.learner.network.reader import FEATURES, LAYERS
 from copista.learner.network.strip import HEIGHT
 
 

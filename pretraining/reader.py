@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from copista.learner.network.layers import FEATURES, LAYERS, Layer
+from copista.learner.network.reader import FEATURES, LAYERS, Layer
 from copista.learner.network.strip import FRAME
 from pretraining.descent import descend
 from pretraining.lines import ROW_WIDTH, Example, Lines

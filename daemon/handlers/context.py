@@ -11,8 +11,8 @@ from copista.daemon.handlers.spool import Spool
 from copista.daemon.journal import entries, images, writes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.hands import Policy
-from copista.daemon.supervisor import crops
 from copista.daemon.supervisor.recorder import Publish
+from copista.daemon.supervisor.rereading import provide_crop
 from copista.daemon.supervisor.supervisor import Supervisor
 from copista.daemon.worker.link import Pixels
 from copista.proto.messages import Correct, Redraw, Teach, Write
@@ -64,7 +64,7 @@ class Context:
         return entry.receipt
 
     async def provide(self, hand: str, target: str, *, page: bool = False) -> None:
-        await crops.provide(self.journal, hand, target, page=page)
+        await provide_crop(self.journal, hand, target, page=page)
 
     async def first_receipt(self, write: Write) -> Receipt | None:
         """A repeated write's receipt, which spares a large one all its work."""

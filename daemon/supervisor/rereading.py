@@ -8,18 +8,27 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from copista.daemon.journal import revisions
+from copista.daemon.journal import images, revisions, targets
 from copista.daemon.journal.committer import Committer
-from copista.daemon.supervisor import crops
-from copista.daemon.supervisor.processes import Worker
+from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker import link
+from copista.daemon.worker.pages import cut_again
 from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
 """How many of the pages that were last fetched count as open."""
 
 log = logging.getLogger(__name__)
+
+
+async def provide_crop(journal: Committer, hand: str, id: str, *, page: bool) -> None:
+    """Have a target's image at hand and, if it must be cut, with `page` its neighbours' too.
+
+    The journal stores no image of a region until it has a label.
+    """
+    if missing := await journal.run(targets.uncut, hand, id, page):
+        await journal.run(images.cache, await run_apart(cut_again, journal.folder, hand, missing))
 
 
 class Rereader:
@@ -92,7 +101,7 @@ class Rereader:
     ) -> None:
         for id in ids:
             with suppress(Refused):  # A damaged scan's lines are passed over.
-                await crops.provide(self._journal, self._hand, id, page=True)
+                await provide_crop(self._journal, self._hand, id, page=True)
         await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
 
     async def _revise(self, worker: Worker, id: str, learned: int, enough: int | None) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from copista.learner.arrays import Array, Doubles, Ints, compiled
+from copista.learner.language.counts import BLANK, LETTER, symbol, symbol_table
 from copista.learner.language.lattice import Lattice, regrets
-from copista.learner.language.symbols import BLANK, LETTER, symbol, symbol_table
 
 ARC = np.dtype(
     [

@@ -17,9 +17,12 @@ import numpy as np
 
 from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
 from copista.learner.language.counts import (
+    BLANK,
     END,
     EXACT,
     FOLDED,
+    HYPHEN,
+    LETTER,
     LETTERS,
     NO_CONTEXT,
     ORDER,
@@ -30,7 +33,6 @@ from copista.learner.language.counts import (
     count,
     extend,
 )
-from copista.learner.language.symbols import BLANK, HYPHEN, LETTER
 
 BROKEN_WORD = 0.02
 """The chance that a listed word is broken by a hyphen after any one of its letters."""

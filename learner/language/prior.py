@@ -7,8 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from copista.learner.language.beam import Prior
-from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, count
-from copista.learner.language.symbols import symbol_table
+from copista.learner.language.counts import EXACT, FOLDED, NO_CONTEXT, Counts, count, symbol_table
 from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
 
 WEIGHT, LISTED_WEIGHT = 0.36, 0.5

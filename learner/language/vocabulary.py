@@ -10,8 +10,7 @@ import regex
 
 from copista.learner.direction import reordered
 from copista.learner.language.codes import language_code
-from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, context
-from copista.learner.language.symbols import Spelling
+from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, Spelling, context
 from copista.learner.text import GAP, graphemes, normalise
 
 REPEATS = 2

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 
 from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
-from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import find_ink, shade
+from copista.learner.imaging.strip import size
 from copista.learner.layout.page import Line, Point
 from copista.learner.layout.polarity import positive
 from copista.learner.layout.rules import find_ruling

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from copista.learner.arrays import Bytes, Doubles, compiled
-from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import Ink, find_ink
-from copista.learner.imaging.strip import SOLID, Strip, course
+from copista.learner.imaging.strip import SOLID, Strip, course, size
 
 HEIGHT = 32
 """Rows of a strip. The writing's centre line runs along the middle."""

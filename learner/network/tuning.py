@@ -4,8 +4,7 @@ import numpy as np
 
 from copista.learner.arrays import Floats, Ints, compiled
 from copista.learner.network import ctc
-from copista.learner.network.layers import LAYERS, Layer
-from copista.learner.network.reader import Network, log_softmax
+from copista.learner.network.reader import LAYERS, Layer, Network, log_softmax
 
 FROZEN = 2
 """Leading layers, which see only strokes, and stay as they are."""

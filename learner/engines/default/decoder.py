@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from copista.learner.arrays import Doubles, Ints
+from copista.learner.arrays import Doubles, Floats, Ints
 from copista.learner.assistance.trace import trace_of
 from copista.learner.engines.default.alignment import lenient
+from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.arcs import SPIKE, Graph, graph_of
-from copista.learner.engines.default.completion import after_prefix
 from copista.learner.engines.default.confidence import Case, evidence, shares
-from copista.learner.engines.default.model import Look, Model
+from copista.learner.engines.default.model import Look, Model, padded
 from copista.learner.engines.default.placing import borders, characters_of, line_of
 from copista.learner.imaging.strip import Strip
 from copista.learner.language.beam import Prior
@@ -19,7 +19,7 @@ from copista.learner.language.lattice import CLOSED_BREADTH, SPACE_CLASS, Lattic
 from copista.learner.language.prior import Expectation, mix, nearest
 from copista.learner.network import ctc
 from copista.learner.results import ALTERNATIVES, Alternative, Character, Transcription, Unit
-from copista.learner.text import GAP, SPACE
+from copista.learner.text import GAP, SPACE, graphemes
 
 VARIETY = 60
 """How many characters the language model expects alike before it has counted any."""
@@ -29,6 +29,8 @@ BONUS = 0.8
 """For each character, since a network that is unsure of one is apt to read none."""
 LISTED_BREADTH, CLOSED_REACH = 1.3, 2.2
 """How much further the lattice reaches when words are listed, and when only they are allowed."""
+TYPED_BREADTH = 1.5
+"""What was typed is often what the model missed, so what follows may be less likely too."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Decoder:
 
     def complete(self, look: Look, unit: Unit, prefix: str) -> Transcription:
         """The best readings that start with `prefix`."""
-        lattice = after_prefix(look.logs, self.model.alphabet, prefix)
+        lattice = _after_prefix(look.logs, self.model.alphabet, prefix)
         prior = self._prior(lattice, self.expectation)
         readings = lattice.readings(prior, line=unit == "line", breadth=CLOSED_BREADTH)
         if not readings:
@@ -161,3 +163,31 @@ def _traced(decoded: Decoded, strip: Strip, graph: Graph, chosen: Reading) -> De
     sureness = sum(word.confidence for word in words) / len(words)
     trace = trace_of(strip.places()[graph.nodes[:, 0]], graph.lattice, chosen.arcs, sureness)
     return replace(decoded, transcription=replace(decoded.transcription, trace=trace))
+
+
+def _after_prefix(logs: Floats, alphabet: Alphabet, prefix: str) -> Lattice:
+    """A lattice whose every path starts with `prefix`.
+
+    Its characters lie on made-up nodes before the strip's own. The last of them leads to each real
+    node, with the score of the best way to lay them all on the frames up to there.
+    """
+    alphabet = alphabet.widened(typed := graphemes(prefix))
+    logs, label = padded(logs, alphabet), alphabet.label(prefix)
+    free, nodes = graph_of(logs, alphabet, TYPED_BREADTH)
+    frames, barred = nodes[1:].T
+    inside, after = ctc.viterbi(lenient(logs), ctc.states_of(label))[frames - 1, -2:].T
+    splits = np.isin(frames, frames[barred == label[-1]])
+    open_ = np.where(splits, after, np.maximum(inside, after))
+    reached = np.select([barred == label[-1], barred == ctc.BLANK], [inside, open_], -np.inf)
+    ends = np.flatnonzero(np.isfinite(reached)) + 1
+    characters = tuple(dict.fromkeys((*alphabet.characters, *typed)))  # A gap is in no alphabet.
+    *text, last = map(characters.index, typed)
+    arcs = [(k - len(typed), k - len(text), c) for k, c in enumerate(text)]
+    arcs += [(-1, end, last) for end in ends.tolist()]
+    if not len(ends):
+        return Lattice(characters, free.arcs[:0], free.scores[:0], free.scores[:0])
+    every = np.vstack([arcs, free.arcs[:, :3]])
+    scores = np.concatenate([np.zeros(len(text)), reached[ends - 1], free.scores], dtype=np.float32)
+    chances = np.concatenate([np.zeros(len(arcs), np.float32), free.log_probabilities])
+    order = np.argsort(every[:, 1], kind="stable")
+    return Lattice(characters, every[order], scores[order], chances[order])

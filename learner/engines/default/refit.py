@@ -1,12 +1,14 @@
 """A new model from the starting hand and the samples in force, and from nothing else."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
 import msgspec
+import numpy as np
 
-from copista.learner.engines.default import practice
+from copista.learner.arrays import Bytes, Floats, Ints
+from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.confidence import TUNED, Calibration
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.decoder import Decoder
@@ -15,8 +17,10 @@ from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.schedule import FIRST, size
 from copista.learner.engines.default.sizing import Sizes
 from copista.learner.engines.sample import Sample
+from copista.learner.language.lattice import SPACE_CLASS
 from copista.learner.language.prior import Expectation
-from copista.learner.network.strip import Build
+from copista.learner.network import ctc, strip
+from copista.learner.network.strip import FRAME, Build
 from copista.learner.network.tuning import Tuner
 from copista.learner.settings import Settings
 
@@ -36,6 +40,10 @@ CONTRARY = 1 / 3
 """If more than this share of the text seems misplaced, it may be in an alphabet of its own."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
+ROW_WIDTH = 800
+"""Columns that one step of tuning takes, at the least."""
+JOINED = 0.8
+"""The share of lone characters that are set close to the next, as if in a word."""
 
 
 class Refit:
@@ -97,7 +105,7 @@ class Refit:
     ) -> None:
         """Do the part of the `work` that lies between two shares of it."""
         done = first
-        rows = practice.rows(samples, self._builds, self._start.alphabet, len(samples))
+        rows = _practice(samples, self._builds, self._start.alphabet, len(samples))
         while done < last:
             pixels, label = next(rows)
             warmth = min((tuner.steps + 1) / WARM_UP, 1)
@@ -147,3 +155,31 @@ def _worth_practising(samples: list[Sample]) -> list[Sample]:
             chosen.append(sample)
             seen.update(characters)
     return chosen[::-1]
+
+
+def _practice(
+    samples: Sequence[Sample], builds: dict[int, Build], alphabet: Alphabet, seed: int
+) -> Iterator[tuple[Floats, Ints]]:
+    """Samples set end to end, with spaces between, in one shuffled pass after another."""
+    rng = np.random.default_rng(seed)
+    strips: list[Bytes] = []
+    label: list[int] = []
+    joined = False
+    while True:
+        for k in rng.permutation(len(samples)):
+            sample = samples[k]
+            pixels = strip.distorted(sample.ink, builds[sample.number], rng).pixels
+            classes = alphabet.label(sample.text)
+            if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
+                pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))
+            if strips and joined and sample.unit == "character":
+                strips[-1], pixels = strips[-1][:, :-FRAME], pixels[:, FRAME:]
+            elif strips:
+                label.append(SPACE_CLASS)
+            joined = sample.unit == "character" and rng.random() < JOINED
+            strips.append(pixels)
+            label += classes.tolist()
+            if sum(each.shape[1] for each in strips) >= ROW_WIDTH:
+                row = strip.holed(np.hstack(strips), rng)
+                yield np.divide(row, 255, dtype=np.float32), np.array(label)
+                strips, label = [], []

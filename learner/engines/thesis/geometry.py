@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from copista.learner.arrays import Bytes, Doubles, Floats, compiled
-from copista.learner.imaging.geometry import size
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import Strip, course, profile
+from copista.learner.imaging.strip import Strip, course, profile, size
 
 HEIGHT = 56
 """Rows of a strip. The writing's centre line runs along the middle."""

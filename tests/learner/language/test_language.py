@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from copista.learner.language.counts import END, LETTERS, START, chance
+from copista.learner.language.counts import END, LETTERS, START, chance, symbol
 from copista.learner.language.lattice import Lattice
 from copista.learner.language.prior import Expectation, mix
-from copista.learner.language.symbols import symbol
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
 from copista.learner.text import graphemes
 

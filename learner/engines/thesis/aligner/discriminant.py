@@ -16,8 +16,8 @@ from copista.learner.engines.thesis.aligner.edges import GAP_CLASS, LONGEST, edg
 from copista.learner.engines.thesis.aligner.gradients import DIMENSIONS, describe
 from copista.learner.engines.thesis.aligner.specimen import Specimen
 from copista.learner.engines.thesis.geometry import CHARACTER_WIDTH, FRAME
+from copista.learner.language.counts import LETTER
 from copista.learner.language.lattice import SPACE_CLASS
-from copista.learner.language.symbols import LETTER
 
 ROUNDS = 6
 SHRINKAGE = 0.3
