@@ -53,8 +53,8 @@ def pixels(picture: Picture) -> Grey:
         return decode(picture)
     if isinstance(picture, str | os.PathLike):
         return decode(Path(picture).read_bytes())
-    is_array = isinstance(picture, np.ndarray) and picture.size and picture.dtype == np.uint8
-    if is_array and np.ndim(picture) == 2:
+    form = (picture.ndim, picture.dtype) if isinstance(picture, np.ndarray) and picture.size else ()
+    if form == (2, np.uint8):
         return np.asarray(picture)
     return np.asarray(as_image(picture).convert("L"))
 

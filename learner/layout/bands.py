@@ -18,7 +18,7 @@ def band(
     u, v = ((line.points - line.points[0]) @ np.column_stack([along, down])).T
     columns = np.arange(-round(beyond), round(line.length + beyond) + 1)
     course = line.points[0] + np.outer(columns, along) + np.outer(np.interp(columns, u, v), down)
-    drops = np.outer(np.arange(round(top), round(bottom) + 1), down)
+    drops = np.outer(np.arange(round(top), round(bottom) + 1.0), down)
     pixels, places = _gathered(np.require(image.view(np.uint8), None, ["C", "W"]), course, drops)
     return pixels.view(image.dtype), places
 

@@ -16,7 +16,7 @@ def turned(page: Bytes, placement: Doubles, inside: Array) -> Bytes:
     """
     (a, b, c), (d, e, f) = placement
     height, width = page.shape
-    out = np.zeros(inside.shape, np.uint8)
+    out: Bytes = np.zeros(inside.shape, np.uint8)
     for row in range(len(out)):
         for column in range(out.shape[1]):
             if not inside[row, column]:
