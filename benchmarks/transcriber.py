@@ -30,7 +30,7 @@ from copista.clients.inputs.samples import Sample
 DOUBT = 0.6
 """The confidence below which the desk shows a word as a doubt."""
 SCREEN_WORDS = 50
-"""The desk keeps at least half of its window ahead of the cursor."""
+"""The desk keeps at least half of its window ahead of the cursor: some seven lines."""
 
 
 @dataclass(frozen=True)

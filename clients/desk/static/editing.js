@@ -46,10 +46,12 @@ export const confirmToDoubt = () => confirmUntil(page.isUnsure);
 /** The same up to a later word, past the doubts, which whoever points there has read. */
 export function confirmToWord(slot) {
   const isThere = (cell) => cell.slot.target === slot.target;
-  if (cells().findIndex(isThere) <= cells().indexOf(held)) goTo(slot);
-  else confirmUntil((cell) => cell.draft || !cell.text, isThere);
+  if (cells().findIndex(isThere) <= cells().indexOf(held)) return goTo(slot);
+  const stop = confirmUntil((cell) => cell.draft || !cell.text, isThere);
+  if (stop && !isThere(stop)) tell("Confirmed up to the cursor. Its word was typed, or not on the screen.");
 }
 
+/** Returns the cell that it stopped at. */
 function confirmUntil(isBarred, isGoal = () => false) {
   const text = confirmable();
   if (!text) return;
@@ -71,6 +73,7 @@ function confirmUntil(isBarred, isGoal = () => false) {
   // The next run can be only as long as what is on the screen.
   const { top, height } = $("#lines").getBoundingClientRect();
   if (field.getBoundingClientRect().top > top + height / 2) field.scrollIntoView({ block: "start" });
+  return stop;
 }
 
 /** Whether several words, typed over one, are far nearer in length to its line than to it. */

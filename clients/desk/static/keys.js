@@ -60,7 +60,6 @@ const HINTS = {
   "Shift Enter": "the line",
   Tab: "complete, or next doubt",
   "Alt ↓": "other reading",
-  "← ↑ ↓ →": "move",
   F2: "edit line",
   F4: "signs",
   "Ctrl Z": "undo",
