@@ -139,17 +139,25 @@ def test_a_click_confirms_up_to_its_word_and_past_doubts(page, field, client, op
     page.unroute_all(behavior="ignoreErrors")
 
 
-def test_a_completion_that_comes_late_is_not_shown_at_the_next_word(page, field, open_page):
+def test_a_completion_that_comes_late_is_not_shown_at_the_next_word(page, open_page, until):
+    def hold(route):
+        return asked.append(route) if "prefix" in route.request.post_data_json else route.fallback()
+
+    def requests(count):
+        # Playwright runs `hold` only during one of its own calls.
+        until(lambda: page.title() and len(asked) == count)
+
+    asked = []
     open_page(42)
-    with held(page, "ask") as waiting:
-        with page.expect_request("**/api/ask*"):
-            page.keyboard.type("q")
-        press(page, "ArrowDown", "Control+a", "q")  # It is asked for once the first has its reply.
-        with page.expect_request("**/api/ask*"):
-            waiting.pop(0).fulfill(json={"text": "quay"})
-        assert page.locator("#ghost").text_content() == ""
-        waiting.pop(0).fulfill(json={"text": "quill"})
-        expect(page.locator("#ghost")).to_have_text("uill")
+    page.route("**/api/ask*", hold)
+    press(page, "Control+a", "q")
+    requests(1)
+    press(page, "ArrowDown", "Control+a", "q")
+    asked[0].fulfill(json={"text": "quay"})
+    requests(2)  # The second waits for the first one's reply.
+    assert page.locator("#ghost").text_content() == ""
+    asked[1].fulfill(json={"text": "quill"})
+    expect(page.locator("#ghost")).to_have_text("uill")
 
 
 def test_other_words_mend_but_never_the_one_being_edited(page, field, client, write_page):
