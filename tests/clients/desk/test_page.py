@@ -111,12 +111,14 @@ def test_one_key_confirms_up_to_a_doubt_and_only_what_was_seen(page, field, clie
     assert not any(labels(client))
 
 
-def test_a_click_confirms_up_to_its_word_and_past_doubts(page, field, client, open_page):
+def test_a_click_confirms_up_to_its_word_and_past_doubts(page, client, open_page):
     def with_doubts(route):
+        """And with readings that stay, since one that changes has not been seen."""
         layout = route.fetch().json()
-        words = layout["blocks"][0]["lines"][0]["words"]
-        for word, confidence in zip(words, (1, 0.7, 0.5, 0.5), strict=False):
-            word["confidence"] = confidence
+        for line in layout["blocks"][0]["lines"]:
+            for word, confidence in zip(line["words"], (1, 0.7, 0.5, 0.5), strict=False):
+                word.update(text="w", confidence=confidence)
+            line["text"] = " ".join(word["text"] for word in line["words"])
         route.fulfill(json=layout)
 
     page.route("**/api/layout*", with_doubts)
@@ -135,7 +137,7 @@ def test_a_click_confirms_up_to_its_word_and_past_doubts(page, field, client, op
     second.last.click(modifiers=["Control"])
     saved(page)
     assert [len(confirmed(client, number)) for number in range(3)] == [4, 2, 0]
-    expect(field).to_have_value(stored(client)[1].words[-1].text)
+    expect(page.locator("#lines li").nth(1).locator(".confirmed + #editor")).to_be_visible()
     page.unroute_all(behavior="ignoreErrors")
 
 
