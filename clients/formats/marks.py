@@ -7,7 +7,7 @@ from itertools import groupby, islice
 import regex
 
 from copista.clients.formats.model import Line, Tag
-from copista.learner.text import GAP, normalise
+from copista.learner.text import GAP, INKLESS, normalise
 
 LACUNA = "[…]"
 """How a gap is written in a text."""
@@ -45,12 +45,8 @@ _PASSAGES = regex.compile(
     regex.IGNORECASE,
 )
 
-# Joiners and selectors stay where they shape the letter before them.
-_INKLESS = regex.compile(
-    r"\x1b\[[0-9;]*+m|[^\P{Cc}\s]|"  # Control codes, and a terminal's colours.
-    r"(?!(?<=[\p{L}\p{M}\p{So}])[\u200c\u200d\u034f\u180e\p{Variation_Selector}])"
-    r"\p{Default_Ignorable_Code_Point}"
-)
+_CODES = regex.compile(r"\x1b\[[0-9;]*+m|[^\P{Cc}\s]")
+"""Control codes, and a terminal's colours."""
 
 _BRACKETS = {
     **dict.fromkeys(("unclear", "gap", "blackening"), ("[", "?]")),
@@ -134,7 +130,7 @@ def inked(text: str) -> str:
 
 def visible(text: str) -> str:
     """Without the characters that have no ink."""
-    return _INKLESS.sub("", text)
+    return INKLESS.sub("", _CODES.sub("", text))
 
 
 def _is_inked(sign: str) -> bool:
