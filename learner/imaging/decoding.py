@@ -54,7 +54,7 @@ def pixels(picture: Picture) -> Grey:
     if isinstance(picture, str | os.PathLike):
         return decode(Path(picture).read_bytes())
     form = (picture.ndim, picture.dtype) if isinstance(picture, np.ndarray) and picture.size else ()
-    if form == (2, np.uint8):
+    if form == (2, np.dtype(np.uint8)):
         return np.asarray(picture)
     return np.asarray(as_image(picture).convert("L"))
 
