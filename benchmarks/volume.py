@@ -60,7 +60,7 @@ def sizes(corpora: Path) -> Iterator[Figure]:
         yield Figure(f"{count:,} pages: listing them", f"{cost['listing']:.2f} s")
         yield Figure(f"{count:,} pages: written for a correction", f"{cost['bytes'] / 1e6:.1f} MB")
     for work in ("starting", "opening a page", "a correction", "the CPU time that it sets off"):
-        name = f"{work.capitalize()} at {SIZES[-1]:,} pages, over {SIZES[0]:,}"
+        name = f"{work[0].upper()}{work[1:]} at {SIZES[-1]:,} pages, over {SIZES[0]:,}"
         yield ratio(name, costs[-1][work], costs[0][work], LEVEL)
 
 

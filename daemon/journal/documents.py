@@ -61,8 +61,9 @@ def store(
     volume.place(db, seq, page, document)
     if scan:
         images.store_scan(db, file, scan)
-        db.execute("UPDATE documents SET scan = ? WHERE hand = ? AND id = ?", (file, *where))
-        images.sweep_scans(db)
+        query = "UPDATE documents SET scan = ?1 WHERE hand = ?2 AND id = ?3 AND scan != ?1"
+        if db.execute(query, (file, *where)).rowcount:
+            images.sweep_scans(db)
     is_guarded, yielded = precedence.guard(db, page, sender), []
     if not kept:
         yielded = _lay_out(db, hand, seq, found, is_guarded, merge=page.merge)

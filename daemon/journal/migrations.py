@@ -76,7 +76,7 @@ def _to_format_2(db: Connection) -> None:
     """Checksums, places, and whose work each label and line is. Traces are an older reader's."""
     db.create_function("compress", 1, zlib.compress)
     db.create_function("packed", 1, lambda shape: decode(shape, type=Shape).packed())
-    for statement in _FORMAT_2.split(";\n"):
+    for statement in f"{_FORMAT_2};\n{schema.STATISTICS}".split(";\n"):
         db.execute(statement)
     for seq, receipt in db.execute("SELECT seq, receipt FROM entries WHERE action = 'draw'"):
         db.execute("UPDATE regions SET drawn = ? WHERE id = ?", (seq, decode(receipt)["name"]))

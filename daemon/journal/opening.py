@@ -95,7 +95,9 @@ def _create(path: Path) -> None:
     """The journal appears whole, so that a half-made one is never taken for a damaged one."""
     with whole_file(path) as draft, closing(sqlite3.connect(draft.name)) as db:
         checksums.provide(db)
-        db.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {schema.TABLES}")
+        db.executescript(
+            f"PRAGMA journal_mode = MEMORY; BEGIN; {schema.TABLES} {schema.STATISTICS}"
+        )
         checksums.fill(db)
         db.executescript(f"PRAGMA user_version = {schema.FORMAT}; PRAGMA journal_mode = WAL;")
 

@@ -246,6 +246,16 @@ CREATE TRIGGER evictable_removed AFTER DELETE ON evictable
     BEGIN UPDATE evictable_total SET size = size - old.size; END;
 """
 
+STATISTICS = """
+ANALYZE sqlite_master;
+INSERT INTO sqlite_stat1 SELECT tbl_name, name, CASE name
+    WHEN 'traces_by_age' THEN '1000000 50000 25000 10000 100'
+    WHEN 'traces_owed' THEN '100 10 10'
+    ELSE '1000000 50000 10 2 1' END FROM sqlite_master AS each
+    WHERE 'hand' = (SELECT name FROM pragma_index_info(each.name) WHERE seqno = 0);
+ANALYZE sqlite_master"""
+"""Tells SQLite that a hand has many rows. It would guess ten, and read them all to spare a sort."""
+
 
 def format_of(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
@@ -254,7 +264,8 @@ def format_of(db: sqlite3.Connection) -> int:
 def shape(db: sqlite3.Connection) -> dict[str, dict[str, object]]:
     """Each table's columns, and the SQL of each index and trigger."""
     found: dict[str, dict[str, object]] = {}
-    for kind, name, sql in db.execute("SELECT type, name, sql FROM sqlite_master").fetchall():
+    query = "SELECT type, name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat*'"
+    for kind, name, sql in db.execute(query).fetchall():
         columns = db.execute("SELECT * FROM pragma_table_info(?)", (name,))
         found[name] = {row[1]: row for row in columns} if kind == "table" else {"sql": sql}
     return found

@@ -1,6 +1,5 @@
 """Search, the queue, suspects and the alphabet, which take the model or all of a hand's traces."""
 
-import heapq
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,7 +8,8 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
+from rapidfuzz.fuzz import partial_ratio
 
 from copista.daemon.journal import images, outcomes, reads, regions, targets
 from copista.daemon.journal.hits import Find, Findings
@@ -28,6 +28,10 @@ SPARE = 4
 LINES = 2_000
 """How many lines' graphs a search or the queue looks at: the likeliest, by their readings."""
 
+_READ_LINES = (
+    "FROM readings INDEXED BY readings_in_brief"
+    " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL"
+)
 _ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
 
@@ -54,13 +58,16 @@ class _Held(NamedTuple):
     """Whether it is the line after the one before it."""
 
 
-def _lines(db: Connection, hand: str) -> list[tuple[str, str, float]]:
-    """The id, text and expected errors of each line of a document that has been read."""
-    query = (
-        "SELECT subject, text, errors FROM readings INDEXED BY readings_in_brief"
-        " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL"
-    )
-    return db.execute(query, (hand,)).fetchall()
+def _nearest(db: Connection, hand: str, wanted: str) -> list[str]:
+    """The lines whose readings hold something most like a text. One row is far quicker than all."""
+    query = f"SELECT group_concat(subject, ' '), group_concat(text, char(10)) {_READ_LINES}"
+    subjects, texts = db.execute(query, (hand,)).fetchone()
+    if not subjects:
+        return []
+    # A line that is shorter than the text would be sought in it, and "a" would match in full.
+    lines = [line.ljust(len(wanted) + 1) for line in texts.casefold().split("\n")]
+    ids, found = subjects.split(), process.extract(wanted, lines, scorer=partial_ratio, limit=LINES)
+    return [ids[index] for _, _, index in found]
 
 
 def _with_next(db: Connection, hand: str, line: str) -> list[tuple[str, int, str]]:
@@ -83,7 +90,7 @@ def _unconfirmed(db: Connection, hand: str, lines: Iterable[str]) -> list[_Held]
     before = {run[1][-1]: run[0][-1] for run in runs if run[1:]}
     for *_, id in sorted({place for run in runs for place in run}):
         for row in db.execute(f"{query} AND hand = ? AND id = ?", (hand, id)):
-            held.append(_Held(*row)._replace(follows=bool(held) and held[-1].id == before.get(id)))
+            held.append(_Held._make((*row, bool(held) and held[-1].id == before.get(id))))
     return [each._replace(trace=zlib.decompress(each.trace)) for each in held]
 
 
@@ -95,9 +102,7 @@ def _search(db: Connection, asked: messages.Search) -> list[Find]:
         for image, text in db.execute(f"{query} ORDER BY rank", (hand,))
         if matches(wanted, text) or _runs_on(db, hand, image, text, wanted)
     ]
-    texts = {id: text.casefold() for id, text, _ in _lines(db, hand)}
-    nearest = process.extract(wanted, texts, scorer=fuzz.partial_ratio, limit=LINES)
-    held = _unconfirmed(db, hand, (id for _, _, id in nearest))
+    held = _unconfirmed(db, hand, _nearest(db, hand, wanted))
     hits = search(asked.query, [each.trace for each in held], [each.follows for each in held])
     for hit in hits[: SPARE * asked.count]:
         span = int(hit.left), int(hit.right)
@@ -119,8 +124,8 @@ def _runs_on(db: Connection, hand: str, image: bytes, text: str, wanted: str) ->
 
 
 def _queue(db: Connection, asked: messages.Queue) -> list[Find]:
-    doubtful = heapq.nlargest(LINES, _lines(db, asked.hand), key=lambda line: line[2])
-    held = _unconfirmed(db, asked.hand, (id for id, _, _ in doubtful))
+    query = f"SELECT subject {_READ_LINES} ORDER BY errors DESC LIMIT {LINES}"
+    held = _unconfirmed(db, asked.hand, [id for (id,) in db.execute(query, (asked.hand,))])
     chosen = most_instructive([each.trace for each in held], asked.count) if held else []
     return [Find(*held[index][:3]) for index in chosen]
 

@@ -5,11 +5,12 @@ from functools import partial
 import msgspec
 import pytest
 
-from copista.daemon.journal import hands, images, labels, reads, writes
+from copista.daemon.journal import hands, images, labels, readings, reads, revisions, volume, writes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.entries import Step
 from copista.daemon.journal.hands import Policy
 from copista.daemon.journal.opening import open_journal
+from copista.daemon.worker import assistance
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
@@ -107,3 +108,26 @@ def test_a_durable_job_is_always_synced_and_a_failed_one_spares_its_group(tmp_pa
     assert (levels[0], levels[2], levels[5]) == (1, 2, 2)  # NORMAL, FULL and FULL.
     with closing(open_journal(tmp_path)) as db:
         assert [name for (name,) in db.execute("SELECT name FROM hands")] == list("01245")
+
+
+def test_the_work_on_one_page_does_not_go_through_all_of_a_hands_rows(tmp_path):
+    with closing(open_journal(tmp_path)) as db:
+        db.set_trace_callback((queries := []).append)
+        revisions.on_page(db, "default", "page", 9)
+        revisions.unread(db, "default", 9)
+        db.execute(volume._SUMMARIES, {"hand": "default", "document": "page"})
+        db.set_trace_callback(None)
+        plan = [row[-1] for query in queries for row in db.execute(f"EXPLAIN QUERY PLAN {query}")]
+    whole = [step for step in plan if "(hand=?)" in step and "traces_owed" not in step]
+    assert len(plan) > 10 and not whole
+
+
+def test_short_lines_do_not_crowd_a_misread_name_out_of_a_search(tmp_path, monkeypatch):
+    monkeypatch.setattr(assistance, "LINES", 1)
+    with closing(open_journal(tmp_path)) as db:
+        assert assistance._nearest(db, "default", "martin") == []
+        for number, text in enumerate(["a", "", "Jean Marlin, tailleur", "in"]):
+            reading = msgspec.structs.replace(readings.UNREAD, text=text)
+            line = readings.Subject("default", f"line-{number}", b"")
+            readings.note(db, line, reading, None, free=True)
+        assert assistance._nearest(db, "default", "martin") == ["line-2"]
