@@ -74,7 +74,7 @@ def find_ruling(grey: Grey, inside: Array) -> Array:
 def straight(marks: Array, length: float, axis: int) -> Array:
     """The marks that lie in an unbroken run of `length` pixels along an axis."""
     rows = np.ascontiguousarray(marks.swapaxes(axis, 1))
-    return _long_runs(rows, int(length) | 1).swapaxes(axis, 1)
+    return np.ascontiguousarray(_long_runs(rows, int(length) | 1).swapaxes(axis, 1))
 
 
 @compiled

@@ -27,16 +27,12 @@ def turned(page: Bytes, placement: Doubles, inside: Array) -> Bytes:
                 inside[row, column] = False
                 continue
             left, top = int(x + 0.5) - 1, int(y + 0.5) - 1
-            columns, rows = _around(left, width), _around(top, height)
-            u, v = x - (left + 0.5), y - (top + 0.5)
-            value = _cubic(
-                _along(page[rows[0]], columns, u),
-                _along(page[rows[1]], columns, u),
-                _along(page[rows[2]], columns, u),
-                _along(page[rows[3]], columns, u),
-                v,
-            )
-            out[row, column] = int(min(max(value, 0.0), 255.0))
+            i, j, k, m = _around(left, width)
+            p = q = r = s = 0.0
+            for line in _around(top, height):
+                near = 1.0 * page[line, i], 1.0 * page[line, j], 1.0 * page[line, k]
+                p, q, r, s = q, r, s, _cubic(*near, 1.0 * page[line, m], x - (left + 0.5))
+            out[row, column] = int(min(max(_cubic(p, q, r, s, y - (top + 0.5)), 0.0), 255.0))
     return out
 
 
@@ -45,11 +41,6 @@ def _around(k: int, size: int) -> tuple[np.uint32, ...]:
     """The two indices on either side of a place between k and k + 1. The edge is repeated."""
     before, after = (max(k - 1, 0), max(k, 0)), (min(k + 1, size - 1), min(k + 2, size - 1))
     return np.uint32(before[0]), np.uint32(before[1]), np.uint32(after[0]), np.uint32(after[1])
-
-
-@compiled
-def _along(row: Bytes, at: tuple[np.uint32, ...], t: float) -> float:
-    return _cubic(float(row[at[0]]), float(row[at[1]]), float(row[at[2]]), float(row[at[3]]), t)
 
 
 @compiled
