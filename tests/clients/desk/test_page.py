@@ -150,9 +150,11 @@ def test_a_completion_that_comes_late_is_not_shown_at_the_next_word(page, open_p
         until(lambda: page.title() and len(asked) == count)
 
     asked = []
-    open_page(42)
     page.route("**/api/ask*", hold)
+    open_page(42)
+    saved(page)
     press(page, "Control+a", "q")
+    expect(page.locator("#field")).to_have_value("q")
     requests(1)
     press(page, "ArrowDown", "Control+a", "q")
     asked[0].fulfill(json={"text": "quay"})
