@@ -32,12 +32,15 @@ class Placement(Struct, frozen=True):
     def outline(self, box: Box | None = None) -> list[Point]:
         """The page's polygon for a box of the crop, or for all of it."""
         x0, y0, x1, y1 = box or (0, 0, *self.size)
-        corners = np.array([(x0, y0, 1), (x1, y0, 1), (x1, y1, 1), (x0, y1, 1)])
-        there = np.rint(corners @ np.transpose(self.matrix)).clip(0, self.page_size)
-        return [(x, y) for x, y in there.astype(int).tolist()]
+        ((a, b, c), (d, e, f)), (width, height) = self.matrix, self.page_size
+        corners = (x0, y0), (x1, y0), (x1, y1), (x0, y1)
+        there = ((round(a * x + b * y + c), round(d * x + e * y + f)) for x, y in corners)
+        return [(min(max(x, 0), width), min(max(y, 0), height)) for x, y in there]
 
     def page_box(self, box: Box) -> Box:
-        return _around(np.array(self.outline(box)))
+        """Every character has one, and for four points NumPy is slower."""
+        across, down = zip(*self.outline(box), strict=True)
+        return min(across), min(down), max(across), max(down)
 
     def crop_box(self, polygon: Sequence[Point]) -> Box:
         matrix = np.array(self.matrix)
