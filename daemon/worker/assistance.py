@@ -62,7 +62,7 @@ def _nearest(db: Connection, hand: str, wanted: str) -> list[str]:
     """The lines whose readings hold something most like a text. One row is far quicker than all."""
     query = f"SELECT group_concat(subject, ' '), group_concat(text, char(10)) {_READ_LINES}"
     subjects, texts = db.execute(query, (hand,)).fetchone()
-    if not subjects:
+    if not texts:
         return []
     # A line that is shorter than the text would be sought in it, and "a" would match in full.
     lines = [line.ljust(len(wanted) + 1) for line in texts.casefold().split("\n")]

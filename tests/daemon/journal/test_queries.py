@@ -125,9 +125,9 @@ def test_the_work_on_one_page_does_not_go_through_all_of_a_hands_rows(tmp_path):
 def test_short_lines_do_not_crowd_a_misread_name_out_of_a_search(tmp_path, monkeypatch):
     monkeypatch.setattr(assistance, "LINES", 1)
     with closing(open_journal(tmp_path)) as db:
-        assert assistance._nearest(db, "default", "martin") == []
-        for number, text in enumerate(["a", "", "Jean Marlin, tailleur", "in"]):
+        for number, text in enumerate(["", "a", "Jean Marlin, tailleur", "in"]):
             reading = msgspec.structs.replace(readings.UNREAD, text=text)
             line = readings.Subject("default", f"line-{number}", b"")
             readings.note(db, line, reading, None, free=True)
+            assert bool(assistance._nearest(db, "default", "martin")) == bool(text)
         assert assistance._nearest(db, "default", "martin") == ["line-2"]
