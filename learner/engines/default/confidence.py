@@ -15,8 +15,8 @@ STARTING, TUNED = np.array([[-0.86, 0.69, 0.51, 0.04, 0.25], [-0.69, 0.51, 0.5, 
 as fitted on training pages."""
 PRECISION = np.array([4.0, 20.0, 10.0, 30.0, 8.0])
 CAUTION, CAUTION_HALF_LIFE = 4.0, 100
-"""The first scored words come from a few lines, and are right or wrong together. So the weights
-hold this many times more firmly at first, and half as much more after so many."""
+"""The words of a few lines are right or wrong together. So against those the weights hold this many
+times more firmly at first, and half as much more after so many words."""
 WINDOW = 600
 """Scored words that the calibration rests on."""
 HALF_LIFE = 300
@@ -73,7 +73,8 @@ class Calibration:
     def _fit(self, cases: Doubles) -> None:
         x, right = cases[:, :-2], cases[:, -2]
         age = 0.5 ** (np.arange(len(cases))[::-1] / HALF_LIFE)
-        precision = PRECISION * (1 + CAUTION * 0.5 ** (len(cases) / CAUTION_HALF_LIFE))
+        of_lines = len(np.unique(cases[:, -1])) < len(cases)
+        precision = PRECISION * (1 + of_lines * CAUTION * 0.5 ** (len(cases) / CAUTION_HALF_LIFE))
         weights = self._prior
         for _ in range(8):  # Newton's method; the floor on the curvature stops it overshooting.
             p = 1 / (1 + np.exp(-x @ weights))
