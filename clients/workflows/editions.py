@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from copista.clients.formats.marks import HYPHENS
-from copista.learner.text import GAP
+from copista.learner.text import GAP, graphemes
 
 GAP_LETTERS = 12
 """How many letters of an edition a gap in a line's earlier label can take up."""
@@ -20,8 +19,6 @@ MAX_CHARACTERS = 20_000
 """The longest edition of one page. A dense two-page spread has about half as many."""
 LEAST_PART = 2
 """The fewest letters that each line must show for a word to count as divided between them."""
-
-_GRAPHEME = regex.compile(r"\X")
 
 
 @dataclass(frozen=True)
@@ -40,12 +37,12 @@ def distribute(edition: str, readings: Sequence[str]) -> list[Share]:
     >>> [" ".join(share.words) for share in shares]
     ['the fleet is com-', 'ing home']
     """
-    words = [_GRAPHEME.findall(word) for word in edition.split()]
+    words = [graphemes(word) for word in edition.split()]
     read: list[str] = []
     line_of: list[int] = []
     for number, reading in enumerate(readings):
         for word in reading.rstrip(HYPHENS).replace(GAP, GAP * GAP_LETTERS).split():
-            signs = [*_GRAPHEME.findall(word), " "]
+            signs = [*graphemes(word), " "]
             read += signs
             line_of += [number] * len(signs)
     typed = [sign for word in words for sign in (*word, " ")]

@@ -38,14 +38,12 @@ class Placement(Struct, frozen=True):
         return [(min(max(x, 0), width), min(max(y, 0), height)) for x, y in there]
 
     def page_box(self, box: Box) -> Box:
-        """Every character has one, and for four points NumPy is slower."""
-        across, down = zip(*self.outline(box), strict=True)
-        return min(across), min(down), max(across), max(down)
+        return _around(self.outline(box))
 
     def crop_box(self, polygon: Sequence[Point]) -> Box:
         matrix = np.array(self.matrix)
         here = (np.array(polygon) - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T
-        return _around(here.clip(0, self.size))
+        return _around(here.clip(0, self.size).tolist())
 
 
 class Shape(Struct, frozen=True, omit_defaults=True):
@@ -97,7 +95,7 @@ def unturning(turn: int, size: tuple[int, int]) -> np.ndarray:
 
 def upright_box(polygon: Sequence[Point], turn: int) -> Box:
     """A polygon's box in the turned page, up to a shift that all share."""
-    return _around(np.array(polygon) @ unturning(turn, (0, 0))[:2, :2])
+    return _around((np.array(polygon) @ unturning(turn, (0, 0))[:2, :2]).tolist())
 
 
 def distance(one: Box, other: Box) -> tuple[bool, float]:
@@ -121,6 +119,7 @@ def _is_beside(one: Box, other: Box) -> bool:
     return 2 * shared < min(one[2] - one[0], other[2] - other[0])
 
 
-def _around(points: np.ndarray) -> Box:
-    x0, y0, x1, y1 = (round(float(side)) for side in (*points.min(0), *points.max(0)))
-    return x0, y0, x1, y1
+def _around(points: Sequence[Sequence[float]]) -> Box:
+    """Every character has a box, and for four points NumPy is slower."""
+    across, down = zip(*points, strict=True)
+    return round(min(across)), round(min(down)), round(max(across)), round(max(down))
