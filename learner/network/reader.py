@@ -22,22 +22,24 @@ class Layer(NamedTuple):
     """Whether its input is added to its output."""
 
 
-FEATURES = 192
+FEATURES = 384
 """Numbers that describe a frame."""
 
 SHAPES = (
-    Layer(32, (4, 4), (2, 2), (1, 1)),
-    Layer(64, (3, 3), (2, 2), (1, 1)),
-    Layer(64, (3, 3), padding=(1, 1), residual=True),
-    Layer(96, (3, 3), (2, 1), (1, 1)),
+    Layer(48, (4, 4), (2, 2), (1, 1)),
+    Layer(96, (3, 3), (2, 2), (1, 1)),
     Layer(96, (3, 3), padding=(1, 1), residual=True),
+    Layer(160, (3, 3), (2, 1), (1, 1)),
+    Layer(160, (3, 3), padding=(1, 1), residual=True),
+    Layer(160, (3, 3), padding=(1, 1), residual=True),
     Layer(FEATURES, (4, 1)),
 )
-"""From a strip to a row of frames, each of which has seen about three characters."""
+"""From a strip to a row of frames, each of which has seen about four characters."""
 CONTEXT = tuple(
-    Layer(FEATURES, (1, 3), padding=(0, d), dilation=(1, d), residual=True) for d in (1, 2, 4, 1, 2)
+    Layer(FEATURES, (1, 3), padding=(0, d), dilation=(1, d), residual=True)
+    for d in (1, 2, 4, 1, 2, 4, 8, 1, 2, 1)
 )
-"""These show each frame four more characters on either side."""
+"""These show each frame ten more characters on either side."""
 LAYERS = SHAPES + CONTEXT
 
 
