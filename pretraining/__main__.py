@@ -1,34 +1,57 @@
-"""`python -m pretraining WORK`: cut the pages, then train a network. It resumes if run again."""
+"""Cut the listed pages, and then train a network. The same command resumes a stopped run."""
 
 import argparse
+import os
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from pretraining import finder, pages, reader
-from pretraining.graph import write_graph
+from pretraining import finder, reader
+from pretraining.descent import DEVICE
+from pretraining.pages import cut_pages
 
-WEIGHTS = Path(__file__).parent.parent / "learner" / "network"
+NETWORKS = {"reader": reader, "finder": finder}
+SIZES = {
+    "steps": "the length of the run",
+    "batch": "rows or crops in each step",
+    "synthetic": "lines in fonts, or made-up forms",
+}
+"""The options that replace a part of a network's recipe."""
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m pretraining", description=__doc__)
-    parser.add_argument("work", type=Path, help="a folder for clones, cut lines and saved runs")
-    parser.add_argument("--network", choices=("reader", "finder"), default="reader")
-    parser.add_argument("--steps", type=int)
-    parser.add_argument("--start", type=Path, help="a reader.npz from which to go on")
-    parser.add_argument("--out", type=Path, default=WEIGHTS, help="where the weights are written")
-    options = parser.parse_args()
+    parser.add_argument("work", type=Path, help="a folder for sources, saved runs and the weights")
+    parser.add_argument("--network", choices=NETWORKS, default="reader")
+    for name, meaning in SIZES.items():
+        parser.add_argument(f"--{name}", type=_positive, metavar="N", help=meaning)
+    cores = os.cpu_count() or 1
+    parser.add_argument(
+        "--workers", type=int, default=cores - 1, metavar="N", help="processes that prepare data"
+    )
+    options = parser.parse_args(arguments)
+    network = NETWORKS[options.network]
+    sizes = {name: getattr(options, name) for name in SIZES if getattr(options, name)}
+    recipe = replace(network.RECIPE, **sizes)
+
     options.work.mkdir(parents=True, exist_ok=True)
-    torch.set_flush_denormal(True)
-    pages.cut_pages(options.work / "clones", options.work / "pages.db")
-    if options.network == "finder":
-        finder.train(options.work, options.steps or finder.STEPS, options.out / "finder.onnx")
-    else:
-        write_graph(options.out / "reader.onnx")
-        steps = options.steps or reader.STEPS
-        reader.train(options.work, steps, options.out / "reader.npz", options.start)
+    print("Cutting the pages.", flush=True)
+    cut_pages(options.work / "clones", options.work / "pages.db", options.workers)
+    print(f"Training the {options.network} on the device {DEVICE}.", flush=True)
+    for step, loss, cer in network.train(options.work, recipe, options.workers):
+        held_out = "" if cer is None else f", held-out CER {cer:.2%}"
+        print(f"step {step} of {recipe.steps}: loss {loss:.3f}{held_out}", flush=True)
+    print(f"The weights are in {options.work}.")
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, not {text}")
+    return int(text)
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # A CPU is many times slower on subnormal numbers.
+    torch.backends.cudnn.benchmark = True  # Every batch has the same shape.
     main()

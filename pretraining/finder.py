@@ -1,44 +1,45 @@
 """Training the line finder: a U-Net that marks baselines and their ends."""
 
-import io
-import json
-import sqlite3
-from collections import Counter
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw
 from torch import Tensor, nn
+from torch.nn import functional
 
-from copista.learner.arrays import Floats
-from copista.learner.network.finder import STRIDE, channels
+from copista.learner.network.finder import PAPER_WINDOW, STRIDE
 from copista.learner.network.reader import Layer
-from pretraining.descent import descend
+from pretraining.block import Block
+from pretraining.crops import CROP, Crops
+from pretraining.descent import DEVICE, Progress, Recipe, descend, low_precision, replacing
+from pretraining.dice import Dice
+from pretraining.fonts import load_faces
 from pretraining.forms import form
-from pretraining.pages import table
-from pretraining.reader import Block
-from pretraining.synthetic import Scribes
+from pretraining.parallel import mapped
+from pretraining.words import Words
 
-STEPS = 3_000
-CROP, BATCH = 320, 5
+RECIPE = Recipe(
+    steps=31_400,
+    batch=64,
+    synthetic=10_000,
+    muon_rate=0.01,
+    adam_rate=0.003,
+    warm_up=100,
+    cool_down=0.8,
+)
 WIDTHS = (16, 32, 48, 80)
 """Channels at strides 2, 4, 8 and 16."""
-FAVOURED = {"cursive": 2.0, "tables": 3.0}
-"""What multiplies a source's share, by a word of its script."""
-FORMS = 0.25
-"""The share of crops that come from made-up pages."""
-SIDEWAYS = 0.1
-"""The share of crops that are turned on their side, as marginal notes are."""
-
-
-def _block(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> Block:
-    same = inputs == outputs and stride == 1
-    return Block(
-        inputs, Layer(outputs, (3, 3), *[(n, n) for n in (stride, dilation, dilation)], same)
-    )
+DILATIONS = (2, 4, 1)
+"""Of the layers at the coarsest stride."""
+CROSS_ENTROPY = 4
+"""Its weight in the loss, beside Dice's."""
+SHADOWED, BLURRED, GRAINY = 0.2, 0.2, 0.6
+"""Shares of crops."""
 
 
 class Finder(nn.Module):
@@ -47,94 +48,100 @@ class Finder(nn.Module):
         fine, *_, coarse = WIDTHS
         steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList([Block(2, Layer(fine, (4, 4), (2, 2), (1, 1)))])
-        self.down += [nn.Sequential(_block(a, b, 2), _block(b, b)) for a, b in steps]
-        self.bottom = nn.Sequential(*(_block(coarse, coarse, dilation=d) for d in (2, 4, 1)))
+        self.down += [nn.Sequential(_halving(a, b), _residual(b)) for a, b in steps]
+        self.bottom = nn.Sequential(*(_residual(coarse, dilation) for dilation in DILATIONS))
         self.narrow = nn.ModuleList(Block(b, Layer(a, (1, 1))) for a, b in steps[:0:-1])
-        self.up = nn.ModuleList(_block(a, a) for a, _ in steps[:0:-1])
-        self.head = nn.Conv2d(WIDTHS[1], 2 * 4, 3, padding=1)
+        self.up = nn.ModuleList(_residual(a) for a, _ in steps[:0:-1])
+        self.head = nn.Conv2d(WIDTHS[1], 2 * STRIDE**2, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
         """Pages (n, 2, h, w) to the logits (n, 2, h / 2, w / 2) of a baseline and of an end."""
-        levels = [x := down(x) for down in self.down]
-        x = self.bottom(x)
-        for narrow, up, level in zip(self.narrow, self.up, levels[-2::-1], strict=False):
-            x = up(level + nn.functional.interpolate(narrow(x), scale_factor=2.0))
-        return nn.functional.pixel_shuffle(self.head(x), 2)
+        levels = []
+        for down in self.down:
+            x = down(x)
+            levels.append(x)
+        x = self.bottom(levels.pop())
+        for narrow, up in zip(self.narrow, self.up, strict=True):
+            x = up(levels.pop() + functional.interpolate(narrow(x), scale_factor=2.0))
+        return functional.pixel_shuffle(self.head(x), STRIDE)
 
 
-def train(work: Path, steps: int, weights: Path) -> None:
+def train(work: Path, recipe: Recipe, workers: int) -> Iterator[Progress]:
+    """Train on the cut pages, and write `finder.onnx` in `work` at each save."""
+    forms = mapped(partial(form, load_faces(work), Words(work)), range(recipe.synthetic), workers)
+    crops = Crops(work / "pages.db", list(forms))
     torch.manual_seed(0)
-    model = Finder().to(memory_format=torch.channels_last)
+    model = Finder()
 
-    def losses(done: int) -> Iterator[Tensor]:
-        db, scribes = sqlite3.connect(work / "pages.db"), Scribes(work / "fonts")
-        crops = _crops(db, scribes, np.random.default_rng(done))
-        while True:
-            pages, marks = map(np.stack, zip(*(next(crops) for _ in range(BATCH)), strict=True))
-            x = torch.from_numpy(pages).contiguous(memory_format=torch.channels_last)
-            yield _loss(model(x), torch.from_numpy(marks))
+    def batch_at(step: int) -> list[Tensor]:
+        rng = Random(step)
+        pairs = [crops.draw(rng) for _ in range(recipe.batch)]
+        return [torch.from_numpy(np.stack(arrays)) for arrays in zip(*pairs, strict=True)]
 
-    for step, loss, average in descend(model, losses, steps, work / "finder.pt"):
-        print(f"step {step}: loss {loss:.3f}")
-        sizes = {2: "height", 3: "width"}
+    def loss_of(batch: list[Tensor], _step: int) -> Tensor:
+        grey, marks = (tensor.to(DEVICE, non_blocking=True) for tensor in batch)
+        pages = channels(relit(grey[:, None])).contiguous(memory_format=torch.channels_last)
+        with low_precision():
+            logits = model(pages)
+        return _loss(logits.float(), marks.float())
+
+    for progress in descend(model, batch_at, loss_of, recipe, work / "finder.pt", workers):
+        export(model, work / "finder.onnx")
+        yield progress
+
+
+def relit(grey: Tensor) -> Tensor:
+    """Crops (n, 1, CROP, CROP), from 0 to 255, as they would be in another light."""
+    dice = Dice(len(grey), (CROP, CROP), grey.device)
+    light = (grey / 255) ** dice.normal(0.3).exp()
+    contrast, brightness = dice.uniform(0.45, 1.15).clamp(max=1), dice.uniform(0.65, 1.05)
+    light = brightness * (1 - contrast * (1 - light))
+    shadow = torch.sigmoid(dice.uniform(2, 30) * dice.field(3, CROP // 2))
+    light = light * (1 - dice.chosen(SHADOWED) * dice.uniform(0, 0.5) * shadow)
+    blurred = functional.avg_pool2d(light, 3, 1, 1, count_include_pad=False)
+    light = light.lerp(blurred, dice.chosen(BLURRED) * dice.uniform())
+    grain = dice.chosen(GRAINY) * 0.025 * dice.uniform() ** 2 * torch.randn_like(light)
+    return (255 * (light + grain).clamp(0, 1)).round()
+
+
+def channels(grey: Tensor) -> Tensor:
+    """The product's `finder.channels`, for a whole batch (n, 1, h, w) on the device."""
+
+    def dilated(x: Tensor) -> Tensor:
+        tall = functional.max_pool2d(x, (PAPER_WINDOW, 1), 1)
+        return functional.max_pool2d(tall, (1, PAPER_WINDOW), 1)
+
+    paper = -dilated(-dilated(functional.pad(grey, [PAPER_WINDOW - 1] * 4)))
+    darkness = (255 * (paper - grey) / paper.clamp(min=64)).floor()
+    return torch.cat([2 * (darkness / 255).sqrt(), grey / 255], 1)
+
+
+def export(model: Finder, path: Path) -> None:
+    """Write a graph that takes a page of any size, and gives chances."""
+    copy = deepcopy(model).to("cpu", memory_format=torch.contiguous_format)
+    with replacing(path) as file:
         torch.onnx.export(
-            nn.Sequential(average, nn.Sigmoid()).eval(),
+            nn.Sequential(copy, nn.Sigmoid()).eval(),
             (torch.zeros(1, 2, CROP, CROP),),
-            weights,
+            file,
             input_names=["pixels"],
-            dynamic_axes={"pixels": sizes},
+            dynamic_axes={"pixels": {2: "height", 3: "width"}},
             dynamo=False,
         )
+
+
+def _halving(inputs: int, outputs: int) -> Block:
+    return Block(inputs, Layer(outputs, (3, 3), (2, 2), (1, 1)))
+
+
+def _residual(width: int, dilation: int = 1) -> Block:
+    reach = dilation, dilation
+    return Block(width, Layer(width, (3, 3), padding=reach, dilation=reach, residual=True))
 
 
 def _loss(logits: Tensor, marks: Tensor) -> Tensor:
     """Cross-entropy, and Dice's loss so that the few marked pixels count."""
     chances, axes = logits.sigmoid(), (0, 2, 3)
-    dice = (2 * (chances * marks).sum(axes) + 1) / ((chances + marks).sum(axes) + 1)
-    return 4 * nn.functional.binary_cross_entropy_with_logits(logits, marks) + 1 - dice.mean()
-
-
-def _crops(
-    db: sqlite3.Connection, scribes: Scribes, rng: np.random.Generator
-) -> Iterator[tuple[Floats, Floats]]:
-    rows = db.execute("SELECT rowid, repository FROM pages WHERE baselines != '[]'").fetchall()
-    sizes = Counter(repository for _, repository in rows)
-    favour = {
-        source["repository"]: np.prod([f for w, f in FAVOURED.items() if w in source["script"]])
-        for source in table("sources.tsv")
-    }
-    reached = np.cumsum([favour[repository] * sizes[repository] ** -0.4 for _, repository in rows])
-    while True:
-        if rng.random() < FORMS and (made := form(scribes, rng))[1]:
-            yield _crop(*made, rng)
-            continue
-        key, _ = rows[np.searchsorted(reached, rng.random() * reached[-1])]
-        query = "SELECT image, baselines FROM pages WHERE rowid = ?"
-        image, baselines = db.execute(query, (key,)).fetchone()
-        yield _crop(Image.open(io.BytesIO(image)), list(map(np.array, json.loads(baselines))), rng)
-
-
-def _crop(
-    page: Image.Image, baselines: list[np.ndarray], rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """A turned, scaled and faded square of a page, and the marks that it should get."""
-    angle = rng.normal(0, 0.06) + (rng.random() < SIDEWAYS) * rng.choice([-1, 1]) * np.pi / 2
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    matrix = turn * np.exp(rng.normal(0.05, 0.22) + rng.normal(0, 0.06, 2))
-    centre = rng.uniform(0, page.size)
-    if rng.random() < 0.65:  # Most of a page is blank or alike, and lines' ends are the hard part.
-        centre = baselines[rng.integers(len(baselines))][-rng.integers(2)] + rng.normal(0, 70, 2)
-    corner = centre - matrix.sum(axis=1) * CROP / 2
-    placement = np.column_stack([matrix, corner]).ravel().tolist()
-    beyond = int(rng.integers(256))
-    grey = page.transform((CROP, CROP), Image.AFFINE, placement, Image.BILINEAR, fillcolor=beyond)
-    levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.35))
-    levels = 255 * (1 - (1 - levels) * rng.uniform(0.45, 1)) * rng.uniform(0.65, 1)
-    marks = [Image.new("F", (CROP // STRIDE,) * 2) for _ in range(2)]
-    lines, ends = map(ImageDraw.Draw, marks)
-    for baseline in baselines:
-        points = (baseline - corner) @ np.linalg.inv(matrix).T / STRIDE
-        lines.line(points.ravel().tolist(), 1, 3)
-        for point in points[[0, -1]].tolist():
-            ends.circle(point, 2.5, 1)
-    return channels(levels.astype(np.uint8)[np.asarray(grey)]), np.stack(marks)
+    overlap = (2 * (chances * marks).sum(axes) + 1) / ((chances + marks).sum(axes) + 1)
+    cross_entropy = functional.binary_cross_entropy_with_logits(logits, marks)
+    return CROSS_ENTROPY * cross_entropy + 1 - overlap.mean()

@@ -1,130 +1,152 @@
 """The listed pages, cut into lines and kept in one SQLite file."""
 
-import csv
 import io
 import json
-import random
 import sqlite3
 import subprocess
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from multiprocessing import Pool
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from lxml import etree
-from PIL import Image, ImageOps
+from PIL import Image
 
 from copista.clients.formats import tree
 from copista.clients.formats.alto_reader import AltoDocument
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.model import Line, Size
+from copista.clients.formats.model import Line
 from copista.clients.formats.page_reader import PageDocument
+from copista.learner.arrays import Doubles
+from copista.learner.imaging.files import first_page, open_image, orientation
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import crop_lines
 from copista.learner.network.finder import PAGE_PIXELS
+from copista.learner.network.reader import starting_hand
+from copista.learner.network.strip import ink_of
+from pretraining.fine_strips import FINE_HEIGHT, Aligned, aligned
+from pretraining.parallel import mapped
+from pretraining.repositories import cloned, show, table
+from pretraining.transcripts import cleaned
 
 CHARACTER_WIDTH = 22
-"""Pixels to a character in a kept line, unless the scan has fewer."""
+"""Pixels to a character in a line as it is cropped, unless the scan has fewer."""
+NO_PAGES = "one line to an image"
+"""What `sources.tsv` says of a source that has nothing to teach the line finder."""
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS pages (
-    name TEXT PRIMARY KEY, repository TEXT, manuscript TEXT, image BLOB, baselines TEXT);
-CREATE TABLE IF NOT EXISTS lines (repository TEXT, manuscript TEXT, text TEXT, image BLOB);
+    name TEXT PRIMARY KEY, repository TEXT, image BLOB, baselines TEXT);
+CREATE TABLE IF NOT EXISTS lines (
+    repository TEXT, manuscript TEXT, text TEXT, pixels BLOB, cer REAL, cuts TEXT);
 """
 
 
-@dataclass(frozen=True)
-class Listed:
-    """A row of `pages.tsv`, and the git folder that holds its files."""
+class Page(NamedTuple):
+    """A page at the line finder's scale, and the points (n, 2) of each of its baselines."""
 
-    repository: str
-    manuscript: str
-    commit: str
-    xml: str
-    image: str
+    image: Image.Image
+    baselines: list[Doubles]
+
+
+class Listed(NamedTuple):
+    """A row of `pages.tsv`, with its row of `sources.tsv` and the git folder of its files."""
+
+    row: dict[str, str]
+    source: dict[str, str]
     clone: Path
 
     @property
     def name(self) -> str:
-        return f"{self.repository}/{self.xml}"
+        return f"{self.row['repository']}/{self.row['xml']}"
 
-    def read(self, path: str) -> bytes:
-        return subprocess.check_output(["git", "-C", self.clone, "show", f"{self.commit}:{path}"])
-
-
-def table(name: str) -> list[dict[str, str]]:
-    with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    def read(self, column: str) -> bytes:
+        return show(self.clone, self.source["commit"], self.row[column])
 
 
-def cut_pages(clones: Path, store: Path) -> None:
+def cut_pages(clones: Path, store: Path, workers: int) -> None:
     """Add the pages that `store` lacks, cloning each repository that `clones` lacks."""
-    with closing(sqlite3.connect(store)) as db, Pool() as pool:
-        db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;" + _SCHEMA)
+    sources = {source["repository"]: source for source in table("sources.tsv")}
+    listed = [
+        Listed(row, sources[row["repository"]], cloned(clones, row["repository"]))
+        for row in table("pages.tsv")
+    ]
+    with closing(sqlite3.connect(store)) as db:
+        db.executescript(_SCHEMA)
         done = {name for (name,) in db.execute("SELECT name FROM pages")}
-        pages = [page for page in _listed(clones) if page.name not in done]
-        random.Random(0).shuffle(pages)
-        for page, cut in zip(pages, pool.imap(_cut, pages), strict=True):
-            if cut is None:
-                continue
-            image, baselines, lines = cut
-            origin = page.repository, page.manuscript
+        lacking = [page for page in listed if page.name not in done]
+        for page_row, line_rows in filter(None, mapped(_cut, lacking, workers)):
             with db:
-                row = page.name, *origin, image, baselines
-                db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
-                db.executemany("INSERT INTO lines VALUES (?, ?, ?, ?)", [origin + x for x in lines])
+                db.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", page_row)
+                db.executemany("INSERT INTO lines VALUES (?, ?, ?, ?, ?, ?)", line_rows)
 
 
-def _listed(clones: Path) -> Iterator[Listed]:
-    commits = {row["repository"]: row["commit"] for row in table("sources.tsv")}
-    for row in table("pages.tsv"):
-        repository = row["repository"]
-        clone = clones / repository
-        if not clone.exists():
-            address = f"https://github.com/{repository}"
-            subprocess.run(["git", "clone", "--bare", address, clone], check=True)
-        yield Listed(repository, row["group"], commits[repository], row["xml"], row["image"], clone)
+def stored_lines(store: Path) -> Iterator[tuple[str, str, str, Aligned]]:
+    """Each line's repository, manuscript and text, and its fine strip."""
+    with closing(sqlite3.connect(store)) as db:
+        for repository, manuscript, text, packed, cer, cuts in db.execute("SELECT * FROM lines"):
+            pixels = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, FINE_HEIGHT)
+            yield repository, manuscript, text, Aligned(pixels, cer, json.loads(cuts))
 
 
-def _cut(page: Listed) -> tuple[bytes, str, list[tuple[str, bytes]]] | None:
-    """A page's small image, the baselines on it, and the text and image of each line."""
+def stored_pages(store: Path) -> Iterator[tuple[str, Page]]:
+    """The pages that the line finder may learn from, each with its repository."""
+    query = "SELECT repository, image, baselines FROM pages WHERE baselines != '[]'"
+    with closing(sqlite3.connect(store)) as db:
+        for repository, file, baselines in db.execute(query):
+            points = [np.array(baseline, float) for baseline in json.loads(baselines)]
+            yield repository, Page(Image.open(io.BytesIO(file)).convert("L"), points)
+
+
+def _cut(page: Listed) -> tuple[tuple, list[tuple]] | None:
+    """A page's row for the table `pages`, and its rows for the table `lines`."""
     try:
-        root = etree.fromstring(page.read(page.xml))
-        scan = Image.open(io.BytesIO(page.read(page.image)))
-        scan.draft("L", scan.size)
-        scan = ImageOps.exif_transpose(scan).convert("L")
-        full = _lines(root, page.name, scan.size)
+        root = tree.parse(page.read("xml"), page.name)
+        file = open_image(io.BytesIO(page.read("image")))
+        file.draft("L", file.size)
+        turn, scan = orientation(file), first_page(file).convert("L")
+        document = PageDocument if tree.kind(root) == "page" else AltoDocument
+
+        def lines_on(image: Image.Image) -> list[Line]:
+            """The document scales its coordinates to the image, whatever size it states."""
+            return list(document(root, page.name, image.size, orientation=turn).page.lines)
+
+        image = _scaled(scan, _line_scale(lines_on(scan)))
     except (BadFile, OSError, subprocess.CalledProcessError) as error:
         print(f"{page.name} is left out: {error}")
         return None
-    widths = [
-        np.ptp(line.polygon, axis=0).max() / len(line.text)
-        for line in full
-        if line.polygon and line.text
+    repository, manuscript = page.row["repository"], page.row["group"]
+    line_rows = [
+        (repository, manuscript, text, zlib.compress(pixels.tobytes()), cer, json.dumps(cuts))
+        for text, (pixels, cer, cuts) in _strips(image, lines_on(image), repository)
     ]
-    image = _scaled(scan, min(1.0, CHARACTER_WIDTH / np.median(widths or [1])))
-    written = [line for line in _lines(root, page.name, image.size) if line.text.strip()]
-    places = [layout.Line(line.polygon, line.baseline) for line in written]
-    crops = zip(written, crop_lines(np.asarray(image), places, scale=1.0), strict=True)
-    lines = [(line.text, _jpeg(Image.fromarray(crop.grey))) for line, crop in crops if crop]
+    if NO_PAGES in page.source["script"]:
+        return (page.name, repository, None, "[]"), line_rows
     small = _scaled(scan, np.sqrt(PAGE_PIXELS / (scan.width * scan.height)))
-    baselines = [line.baseline for line in _lines(root, page.name, small.size) if line.baseline]
-    return _jpeg(small), json.dumps(baselines), lines
+    small.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+    baselines = [line.baseline for line in lines_on(small) if line.baseline]
+    return (page.name, repository, jpeg.getvalue(), json.dumps(baselines)), line_rows
 
 
-def _lines(root: tree.Element, name: str, size: Size) -> list[Line]:
-    reader = PageDocument if tree.kind(root) == "page" else AltoDocument
-    return list(reader(root, name, size).page.lines)
+def _strips(image: Image.Image, lines: list[Line], repository: str) -> list[tuple[str, Aligned]]:
+    """The lines whose text the reader's alphabet can spell."""
+    places = [layout.Line(line.polygon, line.baseline) for line in lines]
+    strips = []
+    for line, crop in zip(lines, crop_lines(np.asarray(image), places, scale=1.0), strict=True):
+        text = cleaned(line.text, repository)
+        ink = ink_of(crop.grey) if text and crop else None
+        if ink:
+            strips.append((text, aligned(ink, text, starting_hand())))
+    return strips
+
+
+def _line_scale(lines: list[Line]) -> float:
+    written = [line for line in lines if line.polygon and line.text]
+    widths = [np.ptp(line.polygon, axis=0).max() / len(line.text) for line in written]
+    return min(1.0, CHARACTER_WIDTH / np.median(widths or [1]))
 
 
 def _scaled(image: Image.Image, scale: float) -> Image.Image:
     size = round(image.width * scale), round(image.height * scale)
     return image.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)
-
-
-def _jpeg(image: Image.Image) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "JPEG", quality=90)
-    return file.getvalue()

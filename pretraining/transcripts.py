@@ -22,12 +22,16 @@ _SPELLINGS = str.maketrans(
         "…": "...",
     }
 )
+_EDITORIAL = {"HTR-United/tapuscorpus": "_~"}
+"""Signs that are editorial marks in one source only."""
 _LOOSE_MARK = re.compile(f"(?:^| )[{ACCENTS}{SUPERSCRIPTS}]")
 _CLASSES = {character: k for k, character in enumerate(ALPHABET, 1)}
 
 
-def cleaned(text: str) -> str | None:
+def cleaned(text: str, repository: str = "") -> str | None:
     """A line's text in the alphabet, or `None` if it has editorial marks or rarer signs."""
+    if any(sign in text for sign in _EDITORIAL.get(repository, "")):
+        return None
     text = " ".join(unicodedata.normalize("NFD", text).translate(_SPELLINGS).split())
     return text if text and set(text) <= _CLASSES.keys() and not _LOOSE_MARK.search(text) else None
 
