@@ -15,22 +15,21 @@ from copista.learner.arrays import nested, part
 from copista.learner.assistance.search import search
 from copista.learner.direction import has_leftward, logical, reordered
 from copista.learner.engines.default.engine import Reader
+from copista.learner.engines.default.survey import survey
 from copista.learner.engines.interface import Engine
 from copista.learner.errors import BadModel, Misfit, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
 from copista.learner.language.prior import Expectation
-from copista.learner.language.vocabulary import Lexicon, Vocabulary, general_counts
+from copista.learner.language.vocabulary import Lexicon, Vocabulary
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.strip import HEIGHT
 from copista.learner.network.tuning import Tuner
-from copista.learner.results import Alternative, Lesson, Suspect, Transcription, Unit
+from copista.learner.results import Alternative, Lesson, Survey, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.text import GAP, SPACE, as_written, graphemes, normalise
-from copista.learner.version import learner_version
+from copista.learner.version import VERSION
 
 File = str | os.PathLike[str] | BinaryIO
-
-_VERSION = learner_version()  # Taken now, since an upgrade may replace the files under a daemon.
 
 
 class _Record(msgspec.Struct):
@@ -74,15 +73,13 @@ class Hand:
         self.settings = settings or Settings()
         self.deferring = False
         """Whether refits are left to `settle`, which another thread may then call."""
-        if self.settings.language:
-            general_counts(self.settings.language)
         self._engine = _engine(self.settings)
         self._taught = 0
         self._labels: dict[str, int] = {}
         self._misfits: dict[str, str] = {}  # Labels that no refit could learn, and why.
         self._lexicons: dict[str, Lexicon] = {}
         self._texts: dict[str, str] = {}
-        self._usual = Expectation(language=self.settings.language)
+        self._usual = Expectation.under(self.settings)
 
     @property
     def classes(self) -> int:
@@ -196,20 +193,21 @@ class Hand:
         language: str | None = None,
         expect: str | None = None,
         prefix: str | None = None,
+        page: Survey | None = None,
     ) -> Transcription:
         """Transcribe an image, preferring the words of a `lexicon` and of a `language`.
 
         If `closed`, only the lexicon's words are allowed, or with no lexicon the hand's own.
         Given text to `expect`, it returns that text, and its confidence that the ink shows it.
         Given the `prefix` that a person has typed, it returns the best readings that start so.
+        Give the `survey` of the image's `page`, if it has one, to read it in the page's language.
         """
         self._check(unit)
         if expect := normalise(expect or ""):
             return logical(self._engine.compare(pixels(image), reordered(expect), unit))
-        if language:
-            general_counts(language)
+        language = Expectation.under(self.settings, language).language
         words = None if lexicon is None else self._lexicons[lexicon]
-        expectation = Expectation(words, language or self._usual.language, closed, self._usual.text)
+        expectation = Expectation(words, language, closed, self._usual.text, page=page)
         if not (prefix and (typed := normalise(prefix))):
             return logical(self._engine.read(pixels(image), unit, expectation))
         typed += SPACE * prefix[-1].isspace()
@@ -222,6 +220,11 @@ class Hand:
         fitting = tuple(other for other in read if other.text.startswith(typed))
         fitting = fitting or (Alternative(typed, 0.0),)
         return Transcription(fitting[0].text, fitting[0].confidence, fitting)
+
+    @staticmethod
+    def survey(lines: Iterable[Picture]) -> Survey:
+        """Find a page's language from the images of its lines. Every hand finds the same."""
+        return survey([pixels(line) for line in lines])
 
     def suspects(self, count: int = 20) -> list[Suspect]:
         """The labels that the hand most disagrees with, most suspect first."""
@@ -239,7 +242,7 @@ class Hand:
             self.settings, self._taught, self._labels, self._misfits, lexicons, self._texts
         )
         arrays = nested("engine", self._engine.state())
-        arrays["version"] = np.array(_VERSION)
+        arrays["version"] = np.array(VERSION)
         arrays["hand"] = np.frombuffer(msgspec.msgpack.encode(record), np.uint8)
         with ExitStack() as stack:
             if isinstance(file, str | os.PathLike):  # Given a path, NumPy would add a suffix.
@@ -261,7 +264,7 @@ class Hand:
             zipfile.BadZipFile,
         ) as error:
             raise BadModel(f"the saved model is damaged ({error})") from error
-        if version != _VERSION:
+        if version != str(VERSION):
             raise BadModel("another version of Copista saved this model; teach its labels again")
         record = msgspec.msgpack.decode(arrays["hand"].tobytes(), type=_Record)
         hand = cls(record.settings)

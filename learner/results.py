@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from copista.learner.language.codes import AUTO, NONE
+
 Unit = Literal["character", "word", "line"]
 Box = tuple[int, int, int, int]
 """`(x0, y0, x1, y1)`, half-open, in the pixels of the image after EXIF rotation."""
@@ -49,6 +51,24 @@ class Transcription:
     """Of a line."""
     trace: bytes = field(default=b"", repr=False)
     """Its lattice in compact form, for search and the queue; see `assistance/trace.py`."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a few lines tell about their page."""
+
+    language: str | None = None
+    """The shipped language that it is most like."""
+    fit: float = 0.0
+    """How far that language counts in reading it, from 0 to 1."""
+    thorough: bool = False
+    """Whether it had enough writing that a further line would change little."""
+
+    def language_under(self, wanted: str) -> str:
+        """The code of the language in which the page is read, or `none`."""
+        if wanted not in (AUTO, self.language):
+            return wanted
+        return self.language if self.language and self.fit else NONE
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from copista.learner.language.codes import AUTO
+
 
 class ThesisSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """What the 2016 thesis leaves to its user. Only the preset `thesis` reads these."""
@@ -33,8 +35,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     engine: Literal["svm", "som-elman"] = "svm"
     preset: Literal["default", "thesis"] = "default"
     """With `thesis`, the engine `svm` is the 2016 method as published."""
-    language: str | None = None
-    """A code such as `en`, whose general word frequencies every read uses."""
+    language: str | None = AUTO
+    """What reads expect: `auto`, `none`, or a code such as `en`. Leaving it unset means `auto`."""
     C: Annotated[float, msgspec.Meta(ge=1e-3, le=1e6)] = 10.0
     """The SVM's cost of a margin error."""
     support_vectors: Annotated[int, msgspec.Meta(ge=1_000, le=100_000)] = 8_000
@@ -42,3 +44,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
     """Of the random weights from which the engine `som-elman` starts."""
     thesis: ThesisSettings = ThesisSettings()
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "language", self.language or AUTO)

@@ -1,36 +1,91 @@
-"""The reading network as an ONNX graph. It holds no weights, since each hand brings its own."""
+"""`python -m pretraining.graph`: write the reading network's two ONNX graphs.
 
-from pathlib import Path
+They hold no weights, since each hand brings its own. `Network` gives them by these names.
+"""
+
+from collections.abc import Sequence
 
 import onnx
 from onnx import TensorProto, helper
 
-from copista.learner.network.reader import FEATURES, LAYERS
+from copista.learner.network.reader import FEATURES, LAYERS, SHAPES, Layer
+from copista.learner.network.runtime import FOLDER
 from copista.learner.network.strip import HEIGHT
 
+FLOAT, UINT8 = TensorProto.FLOAT, TensorProto.UINT8
 
-def write_graph(path: Path) -> None:
-    nodes, weights, x, inputs = [], [], "pixels", 1
+
+def float_graph() -> onnx.ModelProto:
+    nodes = [helper.make_node("DequantizeLinear", ["pixels", "grey", "zero"], ["x0"])]
+    weights, inputs = [], 1
     for k, layer in enumerate(LAYERS):
-        weight = _absent(f"weight{k}", layer.channels, inputs, *layer.kernel)
-        weights += [weight, bias := _absent(f"bias{k}", layer.channels)]
-        shape = {"strides": layer.stride, "pads": layer.padding * 2, "dilations": layer.dilation}
-        nodes.append(helper.make_node("Conv", [x, weight.name, bias.name], [f"sum{k}"], **shape))
-        nodes.append(helper.make_node("Relu", [f"sum{k}"], [f"active{k}"]))
+        weights.append(_absent(f"weight{k}", FLOAT, layer.channels, inputs, *layer.kernel))
+        weights.append(_absent(f"bias{k}", FLOAT, layer.channels))
+        given, active = [f"x{k}", f"weight{k}", f"bias{k}"], _active(k, layer)
+        nodes.append(helper.make_node("Conv", given, [f"sum{k}"], **_shape(layer)))
+        nodes.append(helper.make_node("Relu", [f"sum{k}"], [active]))
         if layer.residual:
-            nodes.append(helper.make_node("Add", [x, f"active{k}"], [f"added{k}"]))
-        x, inputs = nodes[-1].output[0], layer.channels
-    strip = helper.make_tensor_value_info("pixels", TensorProto.FLOAT, [1, 1, HEIGHT, "columns"])
-    features = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, FEATURES, 1, "frames"])
-    graph = helper.make_graph(nodes, "reader", [strip], [features], weights)
-    opsets = [helper.make_opsetid("", 17)]
-    path.write_bytes(
-        helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
-    )
+            nodes.append(helper.make_node("Add", [f"x{k}", active], [f"x{k + 1}"]))
+        inputs = layer.channels
+    for name, k in _OUTPUTS.items():
+        nodes.append(helper.make_node("Identity", [f"x{k}"], [name]))
+    return _model(nodes, weights)
 
 
-def _absent(name: str, *shape: int) -> onnx.TensorProto:
-    tensor = TensorProto(name=name, dims=shape, data_type=TensorProto.FLOAT)
+def eight_bit_graph() -> onnx.ModelProto:
+    """An activation is a byte that counts steps from 0, so rounding it is also the ReLU."""
+    nodes, weights, inputs = [], [], 1
+    x = ["pixels", "grey", "zero"]
+    for k, layer in enumerate(LAYERS):
+        weights += [
+            _absent(f"weight{k}", TensorProto.INT8, layer.channels, inputs, *layer.kernel),
+            _absent(f"bias{k}", TensorProto.INT32, layer.channels),
+            _absent(f"weight_step{k}", FLOAT, layer.channels),
+            _absent(f"active_step{k}", FLOAT),
+            helper.make_tensor(f"weight_zero{k}", TensorProto.INT8, [], [0]),
+        ]
+        y = [_active(k, layer), f"active_step{k}", "zero"]
+        given = [*x, f"weight{k}", f"weight_step{k}", f"weight_zero{k}", *y[1:], f"bias{k}"]
+        nodes.append(helper.make_node("QLinearConv", given, y[:1], **_shape(layer)))
+        if layer.residual:
+            weights.append(_absent(f"step{k}", FLOAT))
+            given, y = [*x, *y, f"step{k}", "zero"], [f"x{k + 1}", f"step{k}", "zero"]
+            nodes.append(helper.make_node("QLinearAdd", given, y[:1], domain="com.microsoft"))
+        x, inputs = y, layer.channels
+        for name in (name for name, after in _OUTPUTS.items() if after == k + 1):
+            nodes.append(helper.make_node("DequantizeLinear", x, [name]))
+    return _model(nodes, weights)
+
+
+_OUTPUTS = {"features": len(LAYERS), "shapes": len(SHAPES)}
+"""How many layers lie before each."""
+
+
+def _active(k: int, layer: Layer) -> str:
+    return f"active{k}" if layer.residual else f"x{k + 1}"
+
+
+def _shape(layer: Layer) -> dict[str, Sequence[int]]:
+    return {"strides": layer.stride, "pads": layer.padding * 2, "dilations": layer.dilation}
+
+
+def _model(nodes: list[onnx.NodeProto], weights: list[onnx.TensorProto]) -> onnx.ModelProto:
+    strip = helper.make_tensor_value_info("pixels", UINT8, [1, 1, HEIGHT, "columns"])
+    frames = [helper.make_tensor_value_info(n, FLOAT, [1, FEATURES, 1, "frames"]) for n in _OUTPUTS]
+    grey = helper.make_tensor("grey", FLOAT, [], [1 / 255])
+    weights = [*weights, grey, helper.make_tensor("zero", UINT8, [], [0])]
+    graph = helper.make_graph(nodes, "reader", [strip], frames, weights)
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+
+def _absent(name: str, kind: int, *shape: int) -> onnx.TensorProto:
+    tensor = TensorProto(name=name, dims=shape, data_type=kind)
     tensor.data_location = TensorProto.EXTERNAL
     tensor.external_data.add(key="location", value="reader.npz")
     return tensor
+
+
+if __name__ == "__main__":
+    (FOLDER / "reader.onnx").write_bytes(float_graph().SerializeToString())
+    (FOLDER / "reader8.onnx").write_bytes(eight_bit_graph().SerializeToString())

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.msgpack import decode, encode
 
 from copista.daemon.journal import checksums, labels
-from copista.learner.version import learner_version
+from copista.learner.version import VERSION
 from copista.proto.errors import Error
 from copista.proto.messages import Unit
 from copista.proto.replies import SetAside
@@ -79,7 +79,7 @@ def histories(db: Connection) -> dict[str, History]:
     columns = "name, labels, reached, learner, saved, classes, support_vectors, settled"
     found = {}
     for name, count, reached, learner, *saved in db.execute(f"SELECT {columns} FROM hands"):
-        model = Model(*saved) if learner == learner_version() else Model()
+        model = Model(*saved) if learner == str(VERSION) else Model()
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
@@ -140,7 +140,7 @@ def note_saved(db: Connection, hand: str, model: Model) -> None:
     db.execute(
         "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?"
         " WHERE name = ?",
-        (*sizes, model.settled, learner_version(), hand),
+        (*sizes, model.settled, VERSION, hand),
     )
 
 

@@ -1,11 +1,12 @@
 """Beam search through a lattice of scored characters, under a language model.
 
-A word's probability is a mixture of three kinds of part:
+A word's probability is a mixture of four kinds of part:
 
 - a character n-gram model, which can spell anything;
 - word lists as written;
 - word lists without case or outer punctuation, which the character model then supplies. These
-  include the words that have followed the previous word.
+  include the words that have followed the previous word;
+- a language at large, which also knows how often each of its words has a capital.
 
 A hypothesis carries each part's mass for all the words that its prefix could become, so the lists
 guide the search from the first letter on.
@@ -33,11 +34,14 @@ from copista.learner.language.counts import (
     count,
     extend,
 )
+from copista.learner.language.general import NO_WORD, Language, mass, narrowed
 
 BROKEN_WORD = 0.02
 """The chance that a listed word is broken by a hyphen after any one of its letters."""
 PAIR_SHARE, PAIR_EVIDENCE = 0.5, 4.0
 """The most weight that word pairs get, and the uses of the first word that earn half of it."""
+CAPITALS = 0.5
+"""The share of words whose first letter a scribe may give either case, whatever books do."""
 POOLING = 0.5
 """The temperature at which the scores of different cuts of one text are summed."""
 SKIP = -1
@@ -53,6 +57,14 @@ HYPOTHESIS = np.dtype(
         ("written", np.float64),  # Its mass in the lists as written.
         ("listed", np.float64),  # Its mass in the folded lists.
         ("dress", np.float64),  # The probability of its case and outer punctuation.
+        ("general", np.float64),  # Its mass in the language.
+        ("whole", np.float64),  # The part of that which has it end at its last letter so far.
+        ("guise", np.float64),  # The same as the dress, up to that letter and less its first.
+        ("first", np.int32),  # The range of the language's words that start as it does.
+        ("last", np.int32),
+        ("depth", np.int32),  # How many symbols those have in common.
+        ("capital", np.bool_),
+        ("word", np.int32),  # The language's number for the word before.
         ("exact", np.uint64),
         ("folded", np.uint64),
         ("previous", np.uint64),  # The context that the word before gives.
@@ -69,11 +81,14 @@ class Prior(NamedTuple):
     """A language model, as compiled code takes it."""
 
     tables: tuple[Array, ...]
-    """Counts: the hand's own, a text's, a lexicon's and a language's."""
+    """Counts: the hand's own, a text's and a lexicon's."""
+    language: Language
+    general: float
+    """The language's share of the mixture."""
     spelled: float
     """The character model's share of the mixture."""
-    borrowed: float
-    """The text's share of the character model; the rest is the hand's own."""
+    borrowed: tuple[float, float]
+    """The text's and the language's shares of the character model; the rest is the hand's own."""
     written: Doubles
     """For each table, the share of one count of a word as written."""
     listed: Doubles
@@ -86,15 +101,16 @@ class Prior(NamedTuple):
     """The chance of a character before anything is counted."""
     weight: float
     """Of the log probability, against the scores of the ink."""
-    bonus: float
-    """For each character: makes up for some of what spelling a new word costs."""
+    bonus: Floats
+    """For each class: makes up for some of what spelling a word with it costs."""
 
 
 @compiled
-def _open_word(h: Hypothesis, previous: np.uint64, prior: Prior) -> None:
-    h["spelled"], h["dress"] = prior.spelled, 1.0
-    h["written"] = h["listed"] = 1.0
-    h["exact"], h["folded"], h["previous"] = EXACT, FOLDED, previous
+def _open_word(h: Hypothesis, previous: np.uint64, word: int, prior: Prior) -> None:
+    h["spelled"], h["dress"], h["guise"] = prior.spelled, 1.0, prior.general
+    h["written"] = h["listed"] = h["general"] = 1.0
+    h["first"], h["last"], h["depth"] = 0, len(prior.language.starts) - 1, 0
+    h["exact"], h["folded"], h["previous"], h["word"] = EXACT, FOLDED, previous, word
     for k in range(ORDER - 1):
         h["history"][k] = h["tail"][k] = START
 
@@ -119,9 +135,13 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
 def _letter(prior: Prior, history: Ints, symbol: int) -> float:
     """The character model's P(symbol | history)."""
     probability = chance(prior.tables[0], LETTERS, history, symbol, prior.floor)
-    if prior.borrowed:
-        other = chance(prior.tables[1], LETTERS, history, symbol, prior.floor)
-        probability += prior.borrowed * (other - probability)
+    text, language = prior.borrowed
+    probability *= 1 - text - language
+    if text:
+        probability += text * chance(prior.tables[1], LETTERS, history, symbol, prior.floor)
+    if language:
+        ngrams = prior.language.ngrams
+        probability += language * chance(ngrams, LETTERS, history, symbol, prior.floor)
     return probability
 
 
@@ -148,13 +168,37 @@ def _push(history: Ints, symbol: int) -> None:
 
 
 @compiled
+def _general(h: Hypothesis, first: int, last: int, prior: Prior) -> float:
+    """The mass of a range of the language's words, in the guise that the word has."""
+    chance, capitals = mass(prior.language, first, last, h["word"])
+    share = capitals if h["capital"] else 1 - capitals
+    return float(h["guise"] * chance * (CAPITALS / 2 + (1 - CAPITALS) * share))
+
+
+@compiled
+def _narrow(h: Hypothesis, symbol: int, prior: Prior) -> float:
+    """Keep to the language's words that go on with `symbol`; their mass."""
+    h["first"], h["last"] = narrowed(prior.language, h["first"], h["last"], h["depth"], symbol)
+    h["depth"] += 1
+    return _general(h, h["first"], h["last"], prior)
+
+
+@compiled
 def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
-    """Extend the folded lists by a mark, or the word's end, after its letters."""
+    """Extend the folded lists and the language by a mark, or the word's end, after its letters."""
     probability = chance(prior.tables[0], TAIL, h["tail"], symbol, prior.floor)
-    if h["tail"][0] == START and h["listed"] > 0:
-        ended = _listed(prior, extend(h["folded"], END), h["previous"])
-        h["listed"] = ended + (BROKEN_WORD * h["listed"] / probability if broken else 0.0)
+    usual = chance(prior.language.ngrams, TAIL, h["tail"], symbol, prior.floor)
+    probability += prior.borrowed[1] * (usual - probability)
+    if h["tail"][0] == START:
+        cut = BROKEN_WORD / probability if broken else 0.0
+        if h["listed"] > 0:
+            h["listed"] = _listed(prior, extend(h["folded"], END), h["previous"]) + cut * h["listed"]
+        first, last = narrowed(prior.language, h["first"], h["last"], h["depth"], END)
+        h["whole"] = _general(h, first, last, prior) + cut * h["general"]
     h["dress"] *= probability
+    h["whole"] *= probability
+    # The mark may also lie inside a word, as in "l'homme".
+    h["general"] = h["whole"] + (0.0 if symbol == END else _narrow(h, symbol, prior))
     _push(h["tail"], symbol)
 
 
@@ -168,13 +212,20 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
         if h["listed"] > 0:
             ended = h["tail"][0] != START
             h["listed"] = 0.0 if ended else _listed(prior, h["folded"], h["previous"])
+        if not h["depth"]:
+            h["capital"] = symbols[c, 0] != symbols[c, 1]
+        h["general"], h["tail"][:] = _narrow(h, symbols[c, 1], prior), START
         cases, other = probability, symbols[c, 3]
-        while other != c and h["listed"] > 0:
+        while other != c and h["listed"] + h["general"] > 0:
             cases += _letter(prior, h["history"], symbols[other, 0])
             other = symbols[other, 3]
         h["dress"] *= probability / cases
+        if h["depth"] > 1:
+            h["guise"] *= probability / cases
+            h["general"] *= probability / cases
     elif h["folded"] == FOLDED:
         h["dress"] *= probability
+        h["general"] = h["guise"] = h["guise"] * probability
     else:
         _punctuate(h, symbols[c, 0], symbols[c, 2] == HYPHEN, prior)
     _push(h["history"], symbols[c, 0])
@@ -184,17 +235,19 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
 def _total(h: Hypothesis, prior: Prior) -> float:
     if prior.closed >= 0 and count(prior.tables[prior.closed], h["exact"], NO_CONTEXT) <= 0:
         return -np.inf
-    mass = h["spelled"] + h["written"] + h["listed"] * h["dress"]
+    mass = h["spelled"] + h["written"] + h["listed"] * h["dress"] + h["general"]
     return float(h["settled"] + prior.weight * np.log(min(max(mass, 1e-300), 1.0)))
 
 
 @compiled
 def _close_word(h: Hypothesis, prior: Prior) -> None:
     if h["exact"] != EXACT:
+        first, last = narrowed(prior.language, h["first"], h["last"], h["depth"], END)
+        word = first if first < last else NO_WORD  # Punctuation has left it no range.
         _spell(h, END, prior)
         _punctuate(h, END, False, prior)
         h["total"] = h["settled"] = _total(h, prior)
-        _open_word(h, context_after(h["folded"]), prior)
+        _open_word(h, context_after(h["folded"]), word, prior)
     else:
         h["total"] = h["settled"]
 
@@ -238,7 +291,7 @@ def search(
     beams, sizes = np.zeros((nodes + 1, width), HYPOTHESIS), np.zeros(nodes + 1, np.int64)
     scratch = np.zeros(1, HYPOTHESIS)
     h = scratch[0]
-    _open_word(h, NO_CONTEXT, prior)
+    _open_word(h, NO_CONTEXT, NO_WORD, prior)
     h["parent"] = -1
     sizes[0] = _offer(beams[0], 0, scratch)
     for arc in range(len(arcs)):

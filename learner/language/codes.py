@@ -1,19 +1,36 @@
-"""Which languages have word frequencies here. This loads neither numba nor the frequencies."""
+"""Which languages can be named. This loads neither numba nor any language."""
+
+from pathlib import Path
 
 from copista.learner.errors import Unsupported
 
+AUTO, NONE = "auto", "none"
+SHIPPED = {
+    "en": "English",
+    "fr": "French",
+    "es": "Spanish",
+    "pt": "Portuguese",
+    "it": "Italian",
+    "de": "German",
+    "nl": "Dutch",
+    "la": "Latin",
+}
+FOLDER = Path(__file__).parent / "models"
+
 
 def language_code(language: str) -> str:
-    """wordfreq's code for a tag such as `en` or `pt_BR`."""
+    """`auto`, `none`, or the code for a tag such as `en` or `pt_BR`."""
+    code = language.lower().replace("_", "-").split("-")[0]
+    if code in (AUTO, NONE, *SHIPPED):
+        return code
+    problem = f"there is no model of the language {language!r:.80}; use auto, none or one of"
     try:
         import wordfreq
     except ImportError:
-        raise Unsupported("word frequencies need Copista's extra `languages`; install it") from None
-    known = wordfreq.available_languages()
-    code = language.lower().replace("_", "-").split("-")[0]
-    if code not in known:
         raise Unsupported(
-            f"there are no word frequencies for {language!r:.80}; use one of "
-            f"{', '.join(sorted(known))}, or give a text or lexicon in that language"
-        )
+            f"{problem} {', '.join(SHIPPED)}, or install Copista's extra `languages` for others"
+        ) from None
+    if code not in (known := wordfreq.available_languages()):
+        codes = ", ".join(sorted({*known, *SHIPPED}))
+        raise Unsupported(f"{problem} {codes}, or give a text or lexicon in that language")
     return code

@@ -27,6 +27,8 @@ n-grams; and n-grams of the punctuation that follows a word."""
 NO_CONTEXT = np.uint64(0)
 ORDER = 5
 DISCOUNT = 0.8
+FULLEST = 1.5
+"""A table has at least this many rows for each that is used."""
 MARK, LETTER, BLANK, HYPHEN = range(4)
 """Kinds of character. A mark is punctuation, which stands outside a word's letters."""
 
@@ -37,6 +39,20 @@ class Counts:
     def __init__(self) -> None:
         self.rows = np.zeros(16, ROW)
         self._used = 0
+
+    @classmethod
+    def of(cls, keys: Array, counts: Array, kinds: Array) -> Self:
+        """A table of the given rows, which is as full as a table may be."""
+        live, table = np.empty(len(keys), ROW), cls()
+        live["key"], live["count"], live["kinds"] = keys, counts, kinds
+        table._hold(live, int(FULLEST * len(live)))
+        return table
+
+    def commonest(self, most: int) -> Array:
+        """The rows with the highest counts. A context is as common as any of its n-grams."""
+        counts = np.sort(np.append(self.rows["count"], np.zeros(most + 1)))
+        rows: Array = self.rows[self.rows["count"] > counts[-most - 1]]
+        return rows
 
     def add_words(
         self, words: Sequence[Sequence[int]], weights: Sequence[float], seed: np.uint64
@@ -64,11 +80,13 @@ class Counts:
         self._used += _add_ngrams(self.rows, symbols, weight, seed)
 
     def _reserve(self, more: int) -> None:
-        if 1.5 * (self._used + more) > len(self.rows):
+        if FULLEST * (self._used + more) > len(self.rows):
             live = self.rows[self.rows["count"] != 0]
-            self.rows = np.zeros(1 << (2 * (len(live) + more)).bit_length(), ROW)
-            self._used = len(live)
-            _fill(self.rows, live)
+            self._hold(live, 2 * (len(live) + more))
+
+    def _hold(self, live: Array, room: int) -> None:
+        self.rows, self._used = np.zeros(1 << room.bit_length(), ROW), len(live)
+        _fill(self.rows, live)
 
 
 @compiled
@@ -124,6 +142,13 @@ def chance(rows: Array, seed: np.uint64, history: Ints, symbol: int, floor: floa
         if depth < len(history):
             key = extend(key, history[depth])
     return probability
+
+
+@compiled
+def frequency(rows: Array, symbol: int) -> float:
+    """A symbol's share of all that were counted in `LETTERS`."""
+    seen = count(rows, extend(~LETTERS, symbol), NO_CONTEXT)
+    return seen / max(count(rows, LETTERS, NO_CONTEXT), 1.0)
 
 
 @compiled

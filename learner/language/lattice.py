@@ -45,7 +45,7 @@ class Lattice:
 
     def readings(self, prior: Prior, line: bool, breadth: int = 1) -> list[Reading]:
         """The best readings, best first, as a line or as one word."""
-        arcs, scores = self.arcs, self.scores + np.float32(prior.bonus)
+        arcs, scores = self.arcs, self.scores + prior.bonus[self.arcs[:, 2]]
         if not len(arcs):
             return []
         if not line:

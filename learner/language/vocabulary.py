@@ -1,24 +1,19 @@
-"""The words that a hand expects: its own, a lexicon's, and a language's."""
+"""The words that a hand expects: its own, a text's and a lexicon's."""
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import regex
 
 from copista.learner.direction import reordered
-from copista.learner.language.codes import language_code
 from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, Spelling, context
 from copista.learner.text import GAP, graphemes, normalise
 
 REPEATS = 2
 """Uses of one word that the character model counts. Its job is the words not yet seen."""
-COMMONEST = 60_000
-"""How many of a language's words are used."""
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _UNKNOWN_WORD = regex.compile(rf"\S*{GAP}\S*")
 
 
@@ -70,32 +65,6 @@ class Lexicon:
         self.characters = {character for word in split for character in word}
         self.counts = Counts()
         _add_spellings(self.counts, [Spelling.of(word) for word in split], [1] * len(split))
-
-
-@lru_cache(maxsize=4)
-def general_counts(language: str) -> Counts:
-    """The frequencies of a modern language's commonest words."""
-    code = language_code(language)
-    import wordfreq  # An extra, which `language_code` has found.
-
-    frequencies = wordfreq.get_frequency_dict(code)
-    listed = filter(_WORD.fullmatch, wordfreq.top_n_list(code, COMMONEST))
-    words = {form: frequencies[word] for word in listed for form in _unfolded(word, code)}
-    counts = Counts()
-    # Splitting 60,000 words into characters takes a second, and few of them need it.
-    split = (word if word.isalpha() else graphemes(word) for word in map(reordered, words))
-    counts.add_words([Spelling.of(word).folded for word in split], list(words.values()), FOLDED)
-    return counts
-
-
-def _unfolded(word: str, code: str) -> list[str]:
-    """wordfreq folds case, which turns ß into ss and ς into a plain sigma."""
-    if code == "de" and "ss" in word:
-        return [
-            word,
-            *(f"{word[: s.start()]}ß{word[s.end() :]}" for s in regex.finditer("ss", word)),
-        ]
-    return [f"{word[:-1]}ς" if word.endswith("\N{GREEK SMALL LETTER SIGMA}") else word]
 
 
 def _add_spellings(counts: Counts, spellings: list[Spelling], weights: list[int]) -> None:

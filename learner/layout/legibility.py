@@ -33,7 +33,7 @@ def _doubt(bands: Sequence[Bytes]) -> float:
     shortfall, frames = 1.0, 1
     for ink in filter(None, map(strip.ink_of, bands)):
         build, _ = strip.measured(ink, strip.slant_of(ink))
-        _, logs = starting_hand().run(strip.strip_of(ink, build).pixels)
+        logs = starting_hand().run(strip.strip_of(ink, build).pixels).logs
         shortfall -= float(logs.max(axis=1).sum())
         frames += int((logs.argmax(axis=1) != ctc.BLANK).sum())
     return shortfall / frames

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copista.learner.arrays import Bytes, Floats, State
+from copista.learner.network import rounding
 from copista.learner.network.runtime import FOLDER, Runner
 
 
@@ -43,6 +44,17 @@ CONTEXT = tuple(
 LAYERS = SHAPES + CONTEXT
 
 
+class Frames(NamedTuple):
+    """What the network makes of a strip. Each array has a row for each frame."""
+
+    shapes: Floats
+    """The output of `SHAPES`."""
+    features: Floats
+    """The output of `CONTEXT`."""
+    logs: Floats
+    """The log probability of each class."""
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     points: tuple[str, ...]
@@ -51,11 +63,10 @@ class Network:
     """(outputs, inputs, down, across) for each of `LAYERS`, and then for the classes."""
     biases: tuple[Floats, ...]
 
-    def run(self, pixels: Bytes) -> tuple[Floats, Floats]:
-        """A strip's features (frames, FEATURES) and log probabilities (frames, classes)."""
-        (features,) = self._runner(pixels[None, None] * np.float32(1 / 255))
-        features = features[0, :, 0].T
-        return features, log_softmax(features @ self.weights[-1][:, :, 0, 0].T + self.biases[-1])
+    def run(self, pixels: Bytes) -> Frames:
+        features, shapes = (each[0, :, 0].T for each in self._runner(pixels[None, None]))
+        logs = log_softmax(features @ self.weights[-1][:, :, 0, 0].T + self.biases[-1])
+        return Frames(shapes, features, logs)
 
     def state(self) -> State:
         return {"alphabet": np.array(self.points), **self._named(len(self.weights))}
@@ -70,7 +81,10 @@ class Network:
 
     @cached_property
     def _runner(self) -> Runner:
-        return Runner("reader.onnx", self._named(len(LAYERS)))
+        if not rounding.has_dot_products():
+            return Runner("reader.onnx", self._named(len(LAYERS)))
+        residual = [layer.residual for layer in LAYERS]
+        return Runner("reader8.onnx", rounding.rounded(self.weights[:-1], self.biases[:-1], residual))
 
     def _named(self, count: int) -> State:
         kinds = {"weight": self.weights, "bias": self.biases}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from copista.learner.arrays import Floats
+from copista.learner.arrays import Array, Floats
 
 FOLDER = Path(__file__).parent
 
@@ -21,12 +21,12 @@ def onnxruntime() -> Any:
 class Runner:
     """One of the shipped graphs, with `weights` for those that it leaves out."""
 
-    def __init__(self, graph: str, weights: Mapping[str, Floats]) -> None:
+    def __init__(self, graph: str, weights: Mapping[str, Array]) -> None:
         self._graph, self._weights = graph, weights
         self._session: Any = None
         self._process = 0
 
-    def __call__(self, pixels: Floats) -> list[Floats]:
+    def __call__(self, pixels: Array) -> list[Floats]:
         if self._process != os.getpid():  # A session does not survive a fork.
             self._session, self._process = self._open(), os.getpid()
         outputs: list[Floats] = self._session.run(None, {"pixels": pixels})
@@ -37,6 +37,8 @@ class Runner:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # No two images are the same size.
+        # Where products of bytes could saturate, this has them worked out exactly, if slowly.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         values = [runtime.OrtValue.ortvalue_from_numpy(w) for w in self._weights.values()]
         if values:
             options.add_external_initializers(list(self._weights), values)

@@ -31,7 +31,7 @@ LEANING = 0.75
 """How far the width of a character is taken from their count, and not from the strokes."""
 
 _LEVELS = np.linspace(-1, 1, HEIGHT + 1)
-_ROWS = HEIGHT / 2 * _LEVELS * (1 + 0.5 * _LEVELS**2)
+ROWS = HEIGHT / 2 * _LEVELS * (1 + 0.5 * _LEVELS**2)
 """Where each row begins. Outer rows are taller, so ascenders fit and small letters stay sharp."""
 
 
@@ -78,7 +78,7 @@ def strip_of(
     knots = np.zeros((2, HEIGHT // WARP_STEP + 1, len(centres) // WARP_STEP + 2))
     if rng is not None:  # Knots above each other move partly together, which moves whole letters.
         knots += rng.normal(0, 0.6 * warp, knots.shape) + rng.normal(0, warp, knots[:, :1].shape)
-    middles, rows = (columns[:-1] + columns[1:]) / 2, _ROWS * spread / SPREAD
+    middles, rows = (columns[:-1] + columns[1:]) / 2, ROWS * spread / SPREAD
     pixels = _resample(ink.pixels, middles, centres, rows, build.slant, across, knots)
     return Strip(pixels, ink, build.slant, columns, FRAME)
 

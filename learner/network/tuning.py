@@ -1,5 +1,8 @@
 """Tuning the reading network to a hand: backpropagation and Adam, one long strip at a time."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from copista.learner.arrays import Floats, Ints, compiled
@@ -15,6 +18,14 @@ CLASS_SCALE = 2.0
 MOMENTUM, MEMORY = 0.8, 0.99
 
 _CLASSES = Layer(0, (1, 1))
+
+
+class Pass(NamedTuple):
+    """One layer's work on a strip, as arrays (rows, columns, numbers)."""
+
+    patches: Floats
+    active: Floats
+    output: Floats
 
 
 class Tuner:
@@ -47,25 +58,28 @@ class Tuner:
         for k, slope in self.slopes(pixels, label).items():
             _adam(self._matrices[k], slope, self._moments[k], self._scales[k], rate)
 
-    def slopes(self, pixels: Floats, label: Ints) -> dict[int, Floats]:
-        """The gradient of the label's negative log likelihood in each matrix that is tuned."""
-        x, tape = pixels[:, :, None], []
+    def forward(self, pixels: Floats) -> Iterator[Pass]:
+        x = pixels[:, :, None]
         for layer, matrix in zip(LAYERS, self._matrices, strict=False):
             patches = _patches(x, layer.kernel, layer.stride, layer.padding, layer.dilation)
             y = patches.reshape(-1, len(matrix)) @ matrix
             y = np.maximum(y, 0, out=y).reshape(*patches.shape[:2], -1)
-            tape.append((x.shape, patches, y))
             x = x + y if layer.residual else y
-        features, head = x[0], self._matrices[-1]
+            yield Pass(patches, y, x)
+
+    def slopes(self, pixels: Floats, label: Ints) -> dict[int, Floats]:
+        """The gradient of the label's negative log likelihood in each matrix that is tuned."""
+        tape = list(self.forward(pixels))
+        features, head = tape[-1].output[0], self._matrices[-1]
         slope = ctc.gradient(log_softmax(features @ head[:-1] + head[-1]), ctc.states_of(label))
         slopes = {len(LAYERS): np.vstack([features.T @ slope, slope.sum(axis=0)])}
         back = (slope @ head[:-1].T)[None]
         for k in range(len(LAYERS) - 1, FROZEN - 1, -1):
-            (shape, patches, y), layer, matrix = tape.pop(), LAYERS[k], self._matrices[k]
+            (patches, y, _), layer, matrix = tape.pop(), LAYERS[k], self._matrices[k]
             slope = (back * (y > 0)).reshape(-1, layer.channels)
             slopes[k] = patches.reshape(len(slope), -1).T @ slope
             if k > FROZEN:
-                back = back if layer.residual else np.zeros(shape, np.float32)
+                back = back if layer.residual else np.zeros_like(tape[-1].output)
                 shares = (slope @ matrix[:-1].T).reshape(*y.shape[:2], -1)
                 _scatter(shares, back, layer.kernel, layer.stride, layer.padding, layer.dilation)
         return slopes

@@ -1,6 +1,8 @@
 """From a look at an image to its transcription."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -10,6 +12,7 @@ from copista.learner.assistance.trace import trace_of
 from copista.learner.engines.default.alignment import lenient
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.arcs import SPIKE, Graph, graph_of
+from copista.learner.engines.default.choosing import chosen
 from copista.learner.engines.default.confidence import Case, evidence, shares
 from copista.learner.engines.default.model import Look, Model, padded
 from copista.learner.engines.default.placing import borders, characters_of, line_of
@@ -23,9 +26,7 @@ from copista.learner.text import GAP, SPACE, graphemes
 
 VARIETY = 60
 """How many characters the language model expects alike before it has counted any."""
-RIPE = 150
-"""With no other list, the hand's own language counts in full after this many words."""
-BONUS = 0.8
+BONUS = 0.3
 """For each character, since a network that is unsure of one is apt to read none."""
 LISTED_BREADTH, CLOSED_REACH = 1.3, 2.2
 """How much further the lattice reaches when words are listed, and when only they are allowed."""
@@ -64,8 +65,17 @@ class Decoder:
         wanted = self.expectation
         breadth = LISTED_BREADTH if wanted.lexicon or wanted.language else 1
         graph = graph_of(look.logs, self.model.alphabet, CLOSED_REACH if wanted.closed else breadth)
-        lattice, strip = graph.lattice, look.strip
-        prior = self._prior(lattice, replace(wanted, closed=False))
+        return self.choosing([graph.lattice], unit)._read(look.strip, graph, unit)
+
+    def choosing(self, lattices: Sequence[Lattice], unit: Unit) -> "Decoder":
+        """A decoder that has settled on a language for these lattices."""
+        priors, labels = partial(self._prior, lattices[0]), self.model.likeness
+        expectation = chosen(self.expectation, labels, lattices, unit == "line", priors)
+        return Decoder(self.model, expectation)
+
+    def _read(self, strip: Strip, graph: Graph, unit: Unit) -> Decoded:
+        lattice = graph.lattice
+        prior = self._prior(lattice, replace(self.expectation, closed=False))
         if not (readings := lattice.readings(prior, line=unit == "line")):
             return Decoded(Transcription())
         if unit == "line":
@@ -77,7 +87,7 @@ class Decoder:
     def complete(self, look: Look, unit: Unit, prefix: str) -> Transcription:
         """The best readings that start with `prefix`."""
         lattice = _after_prefix(look.logs, self.model.alphabet, prefix)
-        prior = self._prior(lattice, self.expectation)
+        prior = self._prior(lattice, self.choosing([lattice], unit).expectation)
         readings = lattice.readings(prior, line=unit == "line", breadth=CLOSED_BREADTH)
         if not readings:
             return Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
@@ -87,10 +97,8 @@ class Decoder:
         return Transcription(ranked[0].text, ranked[0].confidence, ranked)
 
     def _prior(self, lattice: Lattice, expectation: Expectation) -> Prior:
-        own = self.model.vocabulary
-        prior = mix(lattice.characters, own, expectation, VARIETY)
-        trust = min(own.tokens / RIPE, 1.0) if expectation == Expectation() else 1.0
-        return prior._replace(weight=trust * prior.weight, bonus=trust * prior.bonus + BONUS)
+        prior = mix(lattice.characters, self.model.vocabulary, expectation, VARIETY, ripening=True)
+        return prior._replace(bonus=prior.bonus + np.float32(BONUS))
 
     def _character(self, look: Look) -> Transcription:
         alphabet, scores = self.model.alphabet, lenient(look.logs)
@@ -117,10 +125,8 @@ class Decoder:
         for k, (text, span) in enumerate(zip(best.text.split(SPACE), spans, strict=True)):
             stretch = lattice.between(*span)
             rivals = stretch.readings(prior, line=False)
-            chosen = [r for r in rivals if r.text == text] or [
-                stretch.following(arcs, text, rivals)
-            ]
-            ranked = chosen + [r for r in rivals if r.text != text]
+            own = [r for r in rivals if r.text == text] or [stretch.following(arcs, text, rivals)]
+            ranked = own + [r for r in rivals if r.text != text]
             decoded.append(self._word(strip, stretch, ranked, (places[k], places[k + 1])))
         line = line_of(strip, [word.transcription for word in decoded], places)
         return Decoded(line, tuple(signs for word in decoded for signs in word.evidence))
@@ -158,10 +164,10 @@ def _ranked(readings: list[Reading], confidence: float) -> tuple[Alternative, ..
     return tuple(Alternative(reading.text, chance) for reading, chance in ranked)
 
 
-def _traced(decoded: Decoded, strip: Strip, graph: Graph, chosen: Reading) -> Decoded:
+def _traced(decoded: Decoded, strip: Strip, graph: Graph, best: Reading) -> Decoded:
     words = decoded.transcription.words or (decoded.transcription,)
     sureness = sum(word.confidence for word in words) / len(words)
-    trace = trace_of(strip.places()[graph.nodes[:, 0]], graph.lattice, chosen.arcs, sureness)
+    trace = trace_of(strip.places()[graph.nodes[:, 0]], graph.lattice, best.arcs, sureness)
     return replace(decoded, transcription=replace(decoded.transcription, trace=trace))
 
 

@@ -167,7 +167,7 @@ class Reader(Engine):
         if sample := change.added:
             look = look or model.look(sample.ink, sample.unit)
             study = model.study(sample, look)
-            decoder = Decoder(model, Expectation(language=self._settings.language))
+            decoder = Decoder(model, Expectation.under(self._settings))
             study = study._replace(cases=decoder.read(look, sample.unit).cases(sample.text))
             with lock.writing():
                 model.learn(study)

@@ -19,6 +19,7 @@ from copista.learner.engines.default.sizing import Sizes
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.imaging.strip import Strip
+from copista.learner.language.likeness import Likeness
 from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.network import ctc, strip
 from copista.learner.network.reader import Network, starting_hand
@@ -69,6 +70,7 @@ class Model:
     samples: dict[int, Sample] = field(default_factory=dict)
     written: Counter[str] = field(default_factory=Counter)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    likeness: Likeness = field(default_factory=Likeness)
 
     @classmethod
     def untaught(cls, settings: Settings) -> Self:
@@ -134,6 +136,7 @@ class Model:
         gone = [self.samples.pop(number) for number in numbers]
         self.written -= Counter(c for sample in gone for c in sample.characters)
         self.vocabulary.add(*_running_text(gone), sign=-1)
+        self.likeness = self.likeness.plus(Likeness.of(_running_text(gone)), sign=-1)
         self.sizes = self.sizes.changed([], numbers)
         self.judgements.forget(numbers)
         self.calibration.forget(np.array(numbers))
@@ -152,6 +155,7 @@ class Model:
         self.written.update(characters)
         self.alphabet = self.alphabet.widened(characters)
         self.vocabulary.add(*_running_text(samples))
+        self.likeness = self.likeness.plus(Likeness.of(_running_text(samples)))
 
     def hold(self, added: Sample | None, forgotten: Sequence[int]) -> None:
         """Keep track of the samples and learn nothing, in a model that a refit will replace."""
@@ -192,7 +196,7 @@ class Model:
         self, ink: Ink, build: Build, rng: np.random.Generator | None = None, lone: bool = False
     ) -> Look:
         seen = strip.strip_of(ink, build) if rng is None else strip.distorted(ink, build, rng)
-        features, logs = self.network.run(seen.pixels)
+        _, features, logs = self.network.run(seen.pixels)
         vectors = self.corrector.vectors(features)
         logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone)
         return Look(seen, build, vectors, logs)

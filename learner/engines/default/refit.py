@@ -51,7 +51,7 @@ class Refit:
 
     def __init__(self, samples: Sequence[Sample], settings: Settings, tick: Callable[[], None]):
         self._samples, self._settings, self._tick = list(samples), settings, tick
-        self._expectation = Expectation(language=settings.language)
+        self._expectation = Expectation.under(settings)
         self._start = Model.untaught(settings)
         self._start.sizes = Sizes.of(self._samples)
         self._start.alphabet = self._start.alphabet.widened(

@@ -1,0 +1,44 @@
+"""The reader's weights in 8 bits, for processors that multiply bytes quickly."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from llvmlite import binding
+
+from copista.learner.arrays import Floats, State
+
+DOT_PRODUCTS = ("avx512vnni", "avxvnni", "dotprod")
+"""LLVM's names for the instructions that add up products of bytes. Older ones may saturate."""
+RANGES = (
+    *((3.4, 3.4), (2.1, 2.1), (4.4, 4.7), (1.9, 1.9), (3.2, 3.5), (6.5, 6.9), (0.5, 0.5)),
+    *((0.8, 0.9), (0.9, 1.1), (1.5, 1.6), (1.8, 2.1), (2.2, 2.7), (2.2, 3.2), (2.5, 3.9)),
+    *((5.1, 6.3), (6.5, 8.2), (13.3, 15.4)),
+)
+"""For each layer, the most that it gives, and the most once a residual layer's input is added.
+Tuning moves these little, so every hand has the starting hand's."""
+
+
+@cache
+def has_dot_products() -> bool:
+    try:
+        features = binding.get_host_cpu_features()
+    except RuntimeError:  # LLVM cannot tell on this system.
+        return False
+    return any(features.get(name) for name in DOT_PRODUCTS)
+
+
+def rounded(weights: Sequence[Floats], biases: Sequence[Floats], residual: Sequence[bool]) -> State:
+    """The arrays that `reader8.onnx` leaves out. A value is a whole number of its steps."""
+    arrays, step = {}, 1 / 255
+    for k, (weight, bias, (active, added)) in enumerate(zip(weights, biases, RANGES, strict=True)):
+        # The floor keeps the bias of a filter with no weights to speak of within 32 bits.
+        steps = np.maximum(np.abs(weight).max(axis=(1, 2, 3)), 1e-3) / np.float32(127)
+        arrays[f"weight{k}"] = np.rint(weight / steps[:, None, None, None]).astype(np.int8)
+        arrays[f"bias{k}"] = np.rint(bias / steps / step).astype(np.int32)
+        arrays[f"weight_step{k}"] = steps
+        arrays[f"active_step{k}"] = np.array(active / 255, np.float32)
+        step = added / 255
+        if residual[k]:
+            arrays[f"step{k}"] = np.array(step, np.float32)
+    return arrays
