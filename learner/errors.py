@@ -18,4 +18,4 @@ class Unsupported(ValueError):
 
 
 class BadModel(ValueError):
-    """A saved model is damaged, or another version of the learner wrote it."""
+    """A saved model is damaged, or is not of the version that was asked for."""

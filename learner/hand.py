@@ -1,17 +1,12 @@
 """One scribe's handwriting, as learned so far."""
 
-import os
-import zipfile
 from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
-import msgspec
 import numpy as np
 
-from copista.learner.arrays import nested, part
+from copista.learner import saved
 from copista.learner.assistance.search import search
 from copista.learner.direction import has_leftward, logical, reordered
 from copista.learner.engines.default.engine import Reader
@@ -27,20 +22,6 @@ from copista.learner.network.tuning import Tuner
 from copista.learner.results import Alternative, Lesson, Survey, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.text import GAP, SPACE, as_written, graphemes, normalise
-from copista.learner.version import VERSION
-
-File = str | os.PathLike[str] | BinaryIO
-
-
-class _Record(msgspec.Struct):
-    """What a hand saves beside its engine's arrays."""
-
-    settings: Settings
-    taught: int
-    labels: dict[str, int]
-    misfits: dict[str, str]
-    lexicons: dict[str, list[str]]
-    texts: dict[str, str]
 
 
 def _engine(settings: Settings) -> Engine:
@@ -235,43 +216,32 @@ class Hand:
         found += [Suspect(label, 1.0, "") for label in dict(self._misfits)]
         return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 
-    def save(self, file: File) -> None:
+    def save(self, file: saved.File) -> None:
         """Write an `.npz` file, from which `load` continues exactly."""
         lexicons = {name: lexicon.words for name, lexicon in self._lexicons.items()}
-        record = _Record(
+        record = saved.Record(
             self.settings, self._taught, self._labels, self._misfits, lexicons, self._texts
         )
-        arrays = nested("engine", self._engine.state())
-        arrays["version"] = np.array(VERSION)
-        arrays["hand"] = np.frombuffer(msgspec.msgpack.encode(record), np.uint8)
-        with ExitStack() as stack:
-            if isinstance(file, str | os.PathLike):  # Given a path, NumPy would add a suffix.
-                file = stack.enter_context(Path(file).open("wb"))
-            np.savez(file, allow_pickle=False, **arrays)
+        saved.write(file, record, self._engine.samples, self._engine.state())
 
     @classmethod
-    def load(cls, file: File) -> Self:
-        try:
-            with np.load(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
-            version = str(arrays["version"])
-        except (
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-        ) as error:
-            raise BadModel(f"the saved model is damaged ({error})") from error
-        if version != str(VERSION):
-            raise BadModel("another version of Copista saved this model; teach its labels again")
-        record = msgspec.msgpack.decode(arrays["hand"].tobytes(), type=_Record)
+    def load(cls, file: saved.File, *, refit: bool = True) -> Self:
+        """Take up a saved hand.
+
+        If another version of Copista saved it, the hand is refitted from the labels in the file,
+        which takes as long as a refit. Without `refit`, such a file raises `BadModel`.
+        """
+        record, samples, state = saved.read(file)
+        if state is None and not refit:
+            raise BadModel("another version of Copista saved this model")
         hand = cls(record.settings)
         hand._taught, hand._labels, hand._misfits = record.taught, record.labels, record.misfits
         hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}
         hand._use_texts(record.texts)
-        hand._engine.restore(part("engine", arrays))
+        if state is not None:
+            hand._engine.restore(samples, state)
+        elif samples:
+            hand._engine.relearn(samples)
         return hand
 
     def _use_texts(self, texts: dict[str, str]) -> None:
@@ -301,7 +271,7 @@ def warm_up() -> None:
     hand.forget(hand.learn(grey, "in").label)
     hand.read(grey, "character")
     search("mum", [hand.read(grey, "line").trace])
-    hand.read(grey, prefix="m")
+    hand.read(grey, prefix="m", page=hand.survey([grey]))
     hand.read(grey, expect="mum")
     network = starting_hand()
     Tuner(network, network.points).step(np.ones((HEIGHT, HEIGHT), np.float32), np.array([2]), 0.0)

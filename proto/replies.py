@@ -129,6 +129,8 @@ class Summary(Struct, frozen=True):
     """How many of the characters a person gave."""
     errors: float
     """How many of the others are expected to be wrong."""
+    language: str | None = None
+    """The code of the language in which it is read, or `none`. None until that is known."""
 
 
 class DocumentPage(Struct, frozen=True):

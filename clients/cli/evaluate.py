@@ -98,7 +98,8 @@ def evaluate(
     parts, rule = _folds(lessons, questions, folds)
 
     def read(model: Model, case: Case) -> Transcription:
-        return model.read(case.load(), case.unit, lexicon=LEXICON if words else None, closed=closed)
+        name = LEXICON if words else None
+        return model.read(case.load(), case.unit, lexicon=name, closed=closed, page=case.survey())
 
     def fail(case: Case, problem: Exception) -> None:
         odd_line = isinstance(problem, errors.Misfit) and case.unit == "line"

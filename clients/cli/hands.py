@@ -91,7 +91,7 @@ def remove(
 def configure(
     changes: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KEY=VALUE]...", help="As in: language=es C=5 language=null."),
+        typer.Argument(metavar="[KEY=VALUE]...", help="As in: language=es C=5."),
     ] = None,
     create: Annotated[bool, typer.Option("--create", help="Create the hand if it is new.")] = False,
     json: Json = False,

@@ -59,7 +59,7 @@ Lexicon = Annotated[
 Closed = Annotated[bool, typer.Option("--closed", help="Allow no words but the lexicon's.")]
 Language = Annotated[
     str | None,
-    typer.Option(metavar="CODE", help="Add a language's general word frequencies, as in: es."),
+    typer.Option(metavar="CODE", help="The language to expect: auto, none, or a code such as es."),
 ]
 Endpoint = Annotated[
     str | None,

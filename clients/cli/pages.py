@@ -26,7 +26,7 @@ app = typer.Typer(help="List, remove and export stored pages.", no_args_is_help=
 @app.command("list")
 @remote
 def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
-    """Print each page's name, number of lines, file, estimated CER and reasons for doubt."""
+    """Print each page's name, lines, file, estimated CER, reasons for doubt and language."""
     with connect(state, hand) as client:
         pages = stored_pages(client)
     rows = []
@@ -35,8 +35,9 @@ def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAN
             print_json(wire.fields(page) | {"name": name} | asdict(trust))
         else:
             reasons = ", ".join(trust.reasons)
-            rows.append((name, page.lines, page.source or "", percent(trust.cer), reasons))
-    print_table(("page", "lines", "file", "estimated CER", "doubts"), rows)
+            row = name, page.lines, page.source or "", percent(trust.cer), reasons
+            rows.append((*row, page.language or "-"))
+    print_table(("page", "lines", "file", "estimated CER", "doubts", "language"), rows)
     if not pages:
         note(f"The hand {hand!r} has no pages; store some with `copista add`.")
 

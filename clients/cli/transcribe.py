@@ -1,6 +1,7 @@
 """The command that turns scans into files of text."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager
@@ -22,13 +23,15 @@ from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.export import Volume
 from copista.clients.workflows.outputs import Edited, OutputFolder, Written
-from copista.clients.workflows.report import counted
+from copista.clients.workflows.report import counted, language_name
 from copista.clients.workflows.transcribe.collection import Collection, Done
 from copista.clients.workflows.transcribe.job import Job, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
 from copista.clients.workflows.trust import assess
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
+
+NAMED_PAGES = 5
 
 
 def transcribe(
@@ -126,6 +129,16 @@ def _outcomes(
         ) from None
 
 
+def _name_languages(pages: list[Done]) -> None:
+    """The commonest first. A language that few pages have names them."""
+    names = defaultdict[str, list[str]](list)
+    for page in pages:
+        names[language_name(page.evidence.language)].append(page.source.name)
+    for language, own in sorted(names.items(), key=lambda each: -len(each[1])):
+        which = f": {', '.join(own)}" if len(names) > 1 and len(own) <= NAMED_PAGES else ""
+        note(f"Read {counted(len(own), 'page')} in {language}{which}.")
+
+
 def _summarise(pages: list[Done], out: Path) -> None:
     for page in pages:
         confidence = "-" if page.confidence is None else f"{page.confidence:.2f}"
@@ -135,6 +148,7 @@ def _summarise(pages: list[Done], out: Path) -> None:
     note(f"Transcribed {counted(len(pages) - earlier, 'page')} to {out}.{rest}")
     if typed := sum(page.confidence is None and page.evidence.characters > 0 for page in pages):
         note(f"No word was read on {counted(typed, 'page')}; --replace reads lines that have text.")
+    _name_languages([page for page in pages if page.confidence is not None])
     trusts = assess([page.evidence for page in pages])
     if rates := sorted(trust.cer for trust in trusts if trust.cer and not trust.reasons):
         span = " to ".join(dict.fromkeys(map(percent, (rates[0], rates[-1]))))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from copista.clients.formats.errors import BadFile
+from copista.learner.language.codes import NONE, SHIPPED
 
 Item = TypeVar("Item")
 
@@ -37,3 +38,8 @@ class Report(ABC):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def language_name(code: str | None) -> str:
+    """What to call the language in which a page was read."""
+    return {**SHIPPED, NONE: "no language"}.get(code or NONE) or f"the language {code}"

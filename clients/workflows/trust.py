@@ -30,6 +30,7 @@ class Evidence(msgspec.Struct, frozen=True):
     confirmed: int
     errors: float
     ink: float | None
+    language: str | None = None
 
 
 @dataclass(frozen=True)

@@ -53,8 +53,8 @@ async def _complete(context: Context, read: messages.Read, arrival: Arrival) -> 
 async def _transcribe(
     context: Context, admission: reads.Admission, arrival: Arrival, expect: str | None
 ) -> tuple[Transcription, bytes]:
-    read, box, after, _ = admission
+    read, box, after, _, page = admission
     assert read.image
     context.supervisor.check_seq(after)
     read = replace(read, image=await cropped(read.image, box), expect=expect)
-    return await context.supervisor[read.hand].read(read, after, arrival.pixels)
+    return await context.supervisor[read.hand].read(read, after, arrival.pixels, page)

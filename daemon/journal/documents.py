@@ -16,14 +16,19 @@ from copista.daemon.journal import (
     readings,
     reads,
     regions,
+    surveys,
     targets,
     volume,
 )
 from copista.daemon.journal.entries import Effect
 from copista.daemon.journal.regions import CutPage
+from copista.learner.results import Survey
 from copista.proto import limits, messages, replies
 from copista.proto.errors import Refused
 from copista.proto.replies import Kept
+
+Outlines = tuple[int, list[messages.Region]]
+"""A page's turn, and its lines."""
 
 
 def known(db: Connection, hand: str, file: bytes) -> tuple[dict[str, int], str | None]:
@@ -100,11 +105,21 @@ def surroundings(
 ) -> tuple[str, int, list[messages.Region]]:
     """The page that is changed, its turn, and its lines."""
     document = write.target if isinstance(write, messages.Turn) else drawing.page_of(db, write)
-    (degrees,) = _look_up(db, _about(write.hand, document), "ifnull(turn, 0)")
-    shapes = [
-        each.shape for each in regions.within(db, write.hand, document) if each.unit == "line"
-    ]
-    return document, degrees, [messages.Region(shape.polygon, shape.baseline) for shape in shapes]
+    return document, *outlines(db, write.hand, document)
+
+
+def outlines(db: Connection, hand: str, document: str) -> Outlines:
+    (degrees,) = _look_up(db, _about(hand, document), "ifnull(turn, 0)")
+    shapes = [each.shape for each in regions.within(db, hand, document) if each.unit == "line"]
+    return degrees, [messages.Region(shape.polygon, shape.baseline) for shape in shapes]
+
+
+def note_survey(
+    db: Connection, hand: str, document: str, surveyed: Outlines, survey: Survey
+) -> None:
+    """It is dropped if the page has changed while it was made."""
+    if outlines(db, hand, document) == surveyed:
+        surveys.put(db, hand, document, survey)
 
 
 def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
@@ -115,7 +130,7 @@ def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
         where = hand, document
         db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where)
         regions.drop(db, hand, [region.id for region in regions.within(db, *where)])
-        for table in ("removals", "redrawn"):
+        for table in ("removals", "redrawn", "surveys"):
             db.execute(f"DELETE FROM {table} WHERE hand = ? AND document = ?", where)
         db.execute("INSERT INTO discarded VALUES (?, ?)", where)
         images.sweep_scans(db)
@@ -232,4 +247,8 @@ def _lay_out(
         regions.put(db, hand, document, cutout, position)
     regions.drop(db, hand, [region.id for region in gone])
     regions.touch(db, hand, document, seq)
+    if found.survey:
+        surveys.put(db, hand, document, found.survey)
+    else:
+        surveys.drop(db, hand, document)
     return yielded

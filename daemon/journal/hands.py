@@ -13,7 +13,10 @@ from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoints, HandSettings, Receipt
 
-_PAGES = ("documents", "places", "discarded", "regions", "removals", "redrawn", "readings", "words")
+_PAGES = (
+    *("documents", "places", "discarded", "surveys"),
+    *("regions", "removals", "redrawn", "readings", "words"),
+)
 _OWNED = (
     *_PAGES,
     "entries",

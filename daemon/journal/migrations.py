@@ -88,7 +88,18 @@ def _to_format_2(db: Connection) -> None:
     checksums.fill(db)
 
 
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {2: _to_format_2}
+def _to_format_3(db: Connection) -> None:
+    """Surveys, which are made in the background."""
+    db.execute(
+        "CREATE TABLE surveys (hand TEXT, document TEXT, learner INTEGER NOT NULL,"
+        " thorough INTEGER NOT NULL, survey BLOB NOT NULL, PRIMARY KEY (hand, document))"
+    )
+    db.execute("DELETE FROM sqlite_stat1")
+    for statement in schema.STATISTICS.split(";\n"):
+        db.execute(statement)
+
+
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {2: _to_format_2, 3: _to_format_3}
 """By the format that each one leads to."""
 
 

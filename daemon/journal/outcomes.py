@@ -72,6 +72,8 @@ class History(NamedTuple):
     scores: tuple[Score, ...] = ()
     damaged: tuple[str, ...] = ()
     """Its damaged labels, in words."""
+    upgraded: bool = False
+    """Whether another version of the learner last saved its model, and so made its readings."""
 
 
 def histories(db: Connection) -> dict[str, History]:
@@ -84,7 +86,8 @@ def histories(db: Connection) -> dict[str, History]:
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
         damaged = tuple(checksums.damaged(db, "labels", "hand = ?", name))
-        found[name] = History(count, reached, model, tuple(seq for seq, _ in rows), scores, damaged)
+        seqs, upgraded = tuple(seq for seq, _ in rows), learner != str(VERSION)
+        found[name] = History(count, reached, model, seqs, scores, damaged, upgraded)
     return found
 
 

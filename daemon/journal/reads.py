@@ -20,9 +20,11 @@ from copista.daemon.journal import (
     readings,
     regions,
     states,
+    surveys,
     targets,
 )
 from copista.daemon.journal.targets import Target
+from copista.learner.results import Survey
 from copista.learner.text import GAP
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
@@ -45,6 +47,7 @@ class Admission(NamedTuple):
     """The entry that the read must wait for."""
     label: str | None = None
     """A line's confirmed text, to which its words are fitted."""
+    page: Survey | None = None
 
 
 def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy) -> Admission:
@@ -70,7 +73,7 @@ def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy)
             db.execute(f"DELETE FROM {table} WHERE age <= ? - ?", last)
     fitted = read.unit == "line" and read.expect is None
     label = targets.label(db, read.hand, target) if fitted else None
-    return Admission(read, target.box, after, label)
+    return Admission(read, target.box, after, label, surveys.of(db, read.hand, target.region))
 
 
 def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admission:
@@ -79,7 +82,8 @@ def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admiss
     if not read.target:
         return Admission(read, None, _awaited(db, read))
     target = _require(read, read.target, targets.find(db, read.hand, read.target))
-    return Admission(_pictured(db, read, target), target.box, _awaited(db, read))
+    page = surveys.of(db, read.hand, target.region)
+    return Admission(_pictured(db, read, target), target.box, _awaited(db, read), page=page)
 
 
 def finish(
@@ -299,12 +303,13 @@ def is_aside(db: Connection, read: Read, target: Target) -> bool:
         return False
     query = "SELECT options FROM traces WHERE hand = ? AND id = ? AND options NOT NULL"
     row = db.execute(query, (read.hand, target.region.id)).fetchone()
-    usual = _manner(decode(row[0], type=Read)) if row else (None, False, None)
-    return _manner(read) != usual
+    usual = decode(row[0], type=Read) if row else None
+    return _manner(db, read.hand, read) != _manner(db, read.hand, usual)
 
 
-def _manner(read: Read) -> tuple[str | None, bool, str | None]:
-    return read.lexicon, read.closed, read.language
+def _manner(db: Connection, hand: str, read: Read | None) -> tuple[str | None, bool, str]:
+    lexicon, closed = (read.lexicon, read.closed) if read else (None, False)
+    return lexicon, closed, surveys.wanted_language(db, hand, read)
 
 
 def note_answered(db: Connection, hand: str, id: str) -> None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from copista.daemon.journal import checksums, images
 from copista.daemon.journal.entries import Manifest
 from copista.daemon.journal.geometry import Placement, Shape
+from copista.learner.results import Survey
 from copista.proto.messages import Point, Unit
 
 _COLUMNS = "id, document, parent, unit, image, drawn, shape, placement"
@@ -51,6 +52,7 @@ class CutPage(Struct, frozen=True):
     """In reading order, each after its parent."""
     turn: int
     ink: float
+    survey: Survey | None = None
 
 
 class Region(NamedTuple):
@@ -154,6 +156,8 @@ def insert_line(
 def touch(db: Connection, hand: str, document: str, seq: int) -> None:
     """Note the entry that last changed a page's layout."""
     db.execute("UPDATE documents SET changed = ? WHERE hand = ? AND id = ?", (seq, hand, document))
+    query = "DELETE FROM surveys WHERE hand = ? AND document = ? AND NOT thorough"
+    db.execute(query, (hand, document))
 
 
 def drop(db: Connection, hand: str, ids: list[str]) -> None:

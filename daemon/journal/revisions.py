@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, readings, reads, states, targets
+from copista.daemon.journal import images, labels, readings, reads, states, surveys, targets
+from copista.learner.results import Survey
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
 from copista.proto.replies import Transcription
@@ -87,15 +88,17 @@ def outdate(db: Connection, hand: str) -> None:
     db.execute("UPDATE hands SET refits = refits + 1 WHERE name = ?", (hand,))
 
 
-def prepare(db: Connection, hand: str, id: str) -> Read | None:
-    """The read to make again, with its image, unless it is gone or damaged."""
+def prepare(db: Connection, hand: str, id: str) -> tuple[Read, Survey | None] | None:
+    """The read to make again, with its image and its page's survey, unless it is gone."""
     if not (found := _find(db, hand, id)):
         return None
     read, target = found
     if read.lexicon and read.lexicon not in states.lexicons(db, hand):
         return None
-    image = images.at_hand(db, target.image)
-    return replace(read, image=image, unit=target.unit, target=None) if image else None
+    if not (image := images.at_hand(db, target.image)):
+        return None
+    read = replace(read, image=image, unit=target.unit, target=None)
+    return read, surveys.of(db, hand, target.region)
 
 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 
 from copista.proto.wire import JOURNAL_FILE
 
-FORMAT = 2
+FORMAT = 3
 """A change to the tables raises this, and adds a step to `migrations.py`."""
 FILE = JOURNAL_FILE
 
@@ -127,6 +127,13 @@ CREATE TABLE places (  -- Where each document stands in the volume.
 CREATE INDEX places_in_order ON places (hand, position);
 CREATE INDEX places_by_document ON places (hand, document, position);
 CREATE TABLE discarded (hand TEXT, document TEXT, PRIMARY KEY (hand, document));  -- Removed pages.
+CREATE TABLE surveys (  -- What the starting hand made of each page; see `surveys.py`.
+    hand TEXT, document TEXT,
+    learner INTEGER NOT NULL,   -- the version that made it
+    thorough INTEGER NOT NULL,  -- If not, any change of the page's lines drops it.
+    survey BLOB NOT NULL,
+    PRIMARY KEY (hand, document)
+);
 CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE regions (
     hand TEXT NOT NULL,

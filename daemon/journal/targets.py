@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, readings, regions, spans
+from copista.daemon.journal import images, labels, readings, regions, spans, surveys
 from copista.daemon.journal.regions import Region
 from copista.daemon.journal.spans import Edit, Span
 from copista.learner.text import GAP
@@ -88,14 +88,25 @@ def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
         place, image = region.placement, region.image
         return bool(place and place.scale and image and not images.at_hand(db, image))
 
-    try:
-        region = target.region if (target := find(db, hand, id)) else None
-    except Refused:  # The request's handler says why.
-        return []
+    region = _region(db, hand, id)
     if not (region and is_missing(region)):
         return []
     others = regions.within(db, hand, region.document) if page else []
     return [p for p in others if p.unit == region.unit and p != region and is_missing(p)] + [region]
+
+
+def unsurveyed(db: Connection, hand: str, id: str) -> str | None:
+    """A target's document, if that has no survey."""
+    region = _region(db, hand, id)
+    return region.document if region and not surveys.of(db, hand, region) else None
+
+
+def _region(db: Connection, hand: str, id: str) -> Region | None:
+    try:
+        target = find(db, hand, id)
+    except Refused:  # The request's handler says why.
+        return None
+    return target.region if target else None
 
 
 def picture(db: Connection, target: Target, *, needed: bool = True) -> bytes:

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from copista.daemon.journal import checksums, entries, hands
+from copista.daemon.journal import checksums, entries, hands, surveys
 from copista.daemon.journal.entries import Effect
 from copista.learner.text import GAP, normalise
 from copista.proto import limits, messages, replies, wire
@@ -46,6 +46,7 @@ def listed(db: Connection, asked: messages.Documents) -> replies.DocumentPage:
     summaries, size = [], 0
     for position, document, source, width, height, *rest in rows:
         lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
+        sums.append(surveys.language(db, asked.hand, document))
         summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
         if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
             return replies.DocumentPage(summaries, position)

@@ -18,6 +18,7 @@ from copista.daemon.supervisor.processes import Worker
 from copista.daemon.supervisor.recorder import Publish, Recorder
 from copista.daemon.supervisor.rereading import Rereader
 from copista.daemon.worker import link
+from copista.learner.results import Survey
 from copista.proto import wire
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Question, Read, Search
@@ -83,6 +84,7 @@ class SupervisedHand:
         self._change = asyncio.Event()
         self._closing = False
         self.rereader = Rereader(name, journal, publish)
+        self.rereader.refitted = history.upgraded
         self._advanced = 0.0
 
     @property
@@ -173,11 +175,11 @@ class SupervisedHand:
             await self._change.wait()
 
     async def read(
-        self, read: Read, after: int, pixels: link.Pixels | None
+        self, read: Read, after: int, pixels: link.Pixels | None, page: Survey | None
     ) -> tuple[Transcription, bytes]:
         """The model's reading, and its trace."""
         with self._reading():
-            report = self._checked(await self._transcribe(read, after, pixels))
+            report = self._checked(await self._transcribe(read, after, pixels, page))
         assert report.transcription
         return report.transcription, report.trace
 
@@ -247,7 +249,7 @@ class SupervisedHand:
         return self.model.learned
 
     async def _transcribe(
-        self, read: Read, after: int, pixels: link.Pixels | None
+        self, read: Read, after: int, pixels: link.Pixels | None, page: Survey | None
     ) -> link.Transcribed:
         for attempt in range(ATTEMPTS):
             # Reads that were lost go again one by one, so that only the guilty one fails again.
@@ -256,7 +258,7 @@ class SupervisedHand:
                 await self.wait(max(after, self.recorder.reached), for_worker=True)
                 while self.model.learned < self._crashes.seq:
                     await self.wait(self._crashes.seq, for_worker=True)
-                if report := await self._worker.read(read, pixels):
+                if report := await self._worker.read(read, page, pixels):
                     return report
         self.recorder.warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
         raise Refused("unsupported", "this image makes the learner crash or hang; please report it")

@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 from copista.daemon.journal.outcomes import Place
 from copista.daemon.worker import link
+from copista.learner.results import Survey
 from copista.proto.errors import Error, Refused, refusing
 from copista.proto.folder import Folder
 from copista.proto.messages import Question, Read
@@ -73,10 +74,10 @@ class Worker:
         self.is_open = False
 
     def read(
-        self, read: Read, pixels: link.Pixels | None
+        self, read: Read, page: Survey | None, pixels: link.Pixels | None = None
     ) -> asyncio.Future[link.Transcribed | None]:
         """The worker's answer, or None if it ends first."""
-        return self._ask(link.Transcribe(next(self._tickets), read, pixels))
+        return self._ask(link.Transcribe(next(self._tickets), read, pixels, page))
 
     def ask(self, question: Question) -> asyncio.Future[link.Transcribed | None]:
         return self._ask(link.Ask(next(self._tickets), question))

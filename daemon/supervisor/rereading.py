@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from copista.daemon.journal import images, revisions, targets
+from copista.daemon.journal import documents, images, revisions, surveys, targets
 from copista.daemon.journal.committer import Committer
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker import link
-from copista.daemon.worker.pages import cut_again
+from copista.daemon.worker.pages import cut_again, survey_stored
 from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
@@ -23,12 +23,25 @@ log = logging.getLogger(__name__)
 
 
 async def provide_crop(journal: Committer, hand: str, id: str, *, page: bool) -> None:
-    """Have a target's image at hand and, if it must be cut, with `page` its neighbours' too.
+    """Have a target's image at hand. With `page`, also its neighbours' and their page's survey.
 
     The journal stores no image of a region until it has a label.
     """
     if missing := await journal.run(targets.uncut, hand, id, page):
         await journal.run(images.cache, await run_apart(cut_again, journal.folder, hand, missing))
+    if page and (document := await journal.run(targets.unsurveyed, hand, id)):
+        await _survey(journal, hand, document)
+
+
+async def _survey(journal: Committer, hand: str, document: str) -> bool:
+    """Returns whether the page could be surveyed. If not, its lines are read as if it were none."""
+    try:
+        outlines = await journal.run(documents.outlines, hand, document)
+        survey = await run_apart(survey_stored, journal.folder, hand, document, *outlines)
+        await journal.run(documents.note_survey, hand, document, outlines, survey)
+    except Refused:
+        return False
+    return True
 
 
 class Rereader:
@@ -72,6 +85,8 @@ class Rereader:
                     some = ids[start : start + size]
                     # If the worker ends, a revision is still published, or a fatal image skipped.
                     await asyncio.shield(self._reread(worker, some, learned, enough))
+                if not ids and await self._survey_one():
+                    continue
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
@@ -86,6 +101,10 @@ class Rereader:
         while worker.is_open and (ids := await (stale if document else unread)()):
             for start in range(0, len(ids), size := link.cores()):
                 await self._reread(worker, ids[start : start + size], learned)
+
+    async def _survey_one(self) -> bool:
+        lacking = await self._find(surveys.any_lacking)
+        return bool(lacking) and await _survey(self._journal, self._hand, *lacking)
 
     async def _due(self, learned: int) -> revisions.Due:
         if self.refitted:
@@ -105,10 +124,10 @@ class Rereader:
         await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
 
     async def _revise(self, worker: Worker, id: str, learned: int, enough: int | None) -> None:
-        read = await self._journal.run(revisions.prepare, self._hand, id)
+        prepared = await self._journal.run(revisions.prepare, self._hand, id)
         if not worker.is_open:
             return
-        report = await worker.read(read, None) if read else None
+        report = await worker.read(*prepared) if prepared else None
         if not (report and report.transcription):
             await self._journal.run(revisions.pass_over, self._hand, id, learned)
             return

@@ -61,7 +61,7 @@ class Checkpoints:
     def peek(self, path: Path) -> Hand | None:
         """The model in a file that need not have one."""
         with suppress(Exception):  # Damage can surface as nearly any error.
-            return Hand.load(path)
+            return Hand.load(path, refit=False)
         return None
 
     def load_named(self, model: str) -> Hand | None:
@@ -79,7 +79,7 @@ class Checkpoints:
 
     def _load(self, path: Path, fallback: str) -> Hand | None:
         try:
-            return Hand.load(path)
+            return Hand.load(path, refit=False)
         except MemoryError:
             raise  # This says nothing about the file.
         except Exception as error:  # Damage can surface as nearly any error.

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from copista.daemon.journal.hits import Findings
 from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.learner.results import Survey
 from copista.proto.errors import Error
 from copista.proto.messages import Question, Read
 from copista.proto.replies import Transcription
@@ -57,6 +58,7 @@ class Transcribe(Struct, tag=True):
     read: Read
     pixels: Pixels | None = None
     """The read's image as the front decoded it, which spares the worker doing so again."""
+    page: Survey | None = None
 
 
 class Ask(Struct, tag=True):

@@ -111,6 +111,7 @@ def _transcribe(learning: Learning, order: link.Transcribe) -> link.Transcribed:
         language=read.language,
         expect=read.expect,
         prefix=read.prefix,
+        page=order.page,
     )
     transcription = Transcription(
         id=read.id,

@@ -20,6 +20,7 @@ from copista.daemon.journal.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
 from copista.learner.imaging.files import ink_share
 from copista.learner.layout.page import Line
+from copista.learner.results import Survey
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Block, Point, Region, Unit
@@ -75,14 +76,24 @@ def cut_page(
     document = name or f"page-{digest(grey).hex()[:20]}"
     if blocks is None and document in known:
         blocks = []
-    return _cut_page(grey, document, blocks, known.get(document, 0))
+    return _cut_page(grey, document, blocks, known.get(document, 0), surveyed=True)
 
 
 def cut_stored(
     folder: Path, hand: str, document: str, blocks: list[Block] | None, turn: int
 ) -> CutPage:
     """The same for a page that the journal holds. With no `blocks`, a layout is found."""
-    return _cut_page(_stored(folder, hand, document), document, blocks, turn)
+    return _cut_page(_stored(folder, hand, document), document, blocks, turn, surveyed=False)
+
+
+def survey_stored(folder: Path, hand: str, document: str, turn: int, lines: list[Region]) -> Survey:
+    return survey_of(_cut(_stored(folder, hand, document), lines, turn))
+
+
+def survey_of(lines: "Sequence[cropping.Crop | None]") -> Survey:
+    from copista.learner.hand import Hand  # The front never loads numba.
+
+    return Hand.survey(crop.grey for crop in lines if crop)
 
 
 def cut_again(folder: Path, hand: str, held: list[regions.Region]) -> dict[bytes, bytes]:
@@ -108,8 +119,11 @@ def _stored(folder: Path, hand: str, document: str) -> Grey:
         return images.pixels(images.load_scan(db, hand, document), limits.SCAN_PIXELS)
 
 
-def _cut_page(grey: Grey, document: str, blocks: list[Block] | None, turn: int) -> CutPage:
+def _cut_page(
+    grey: Grey, document: str, blocks: list[Block] | None, turn: int, *, surveyed: bool
+) -> CutPage:
     blocks, crops = cut_lines(grey, blocks, turn)
+    survey = survey_of(crops) if surveyed else None
     given = list(_flatten(document, blocks))
     cut = [each for each in given if each.unit == "line"]
     if parts := [each for each in given if each.unit in UNITS[1:]]:
@@ -118,7 +132,7 @@ def _cut_page(grey: Grey, document: str, blocks: list[Block] | None, turn: int) 
         crops += _cut(grey, [each.shape for each in cut], turn)[len(crops) :]
     packed = {p.id: _pack(crop, p.shape, turn) for p, crop in zip(cut, crops, strict=True) if crop}
     cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
-    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, ink_share(grey))
+    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, ink_share(grey), survey)
 
 
 def _find(grey: Grey, turn: int) -> list[Block]:

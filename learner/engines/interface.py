@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from copista.learner.arrays import Bytes, State
+from copista.learner.engines.sample import Sample
 from copista.learner.language.prior import Expectation
 from copista.learner.results import Transcription, Unit
 
@@ -76,7 +77,15 @@ class Engine(Protocol):
     def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
         """Lay `text` on the image. Confidences are the chances that the ink shows it."""
 
-    def state(self) -> State: ...
+    @property
+    def samples(self) -> list[Sample]:
+        """The labels that it holds, in the order in which they came."""
 
-    def restore(self, state: State) -> None:
+    def state(self) -> State:
+        """All that it holds beside those."""
+
+    def restore(self, samples: list[Sample], state: State) -> None:
         """Take up a saved state, in an engine that has learned nothing."""
+
+    def relearn(self, samples: list[Sample]) -> None:
+        """The same from some samples alone. It is settled afterwards."""

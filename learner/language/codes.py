@@ -18,9 +18,14 @@ SHIPPED = {
 FOLDER = Path(__file__).parent / "models"
 
 
+def short_code(language: str) -> str:
+    """The first part of a tag, in lower case."""
+    return language.lower().replace("_", "-").split("-")[0]
+
+
 def language_code(language: str) -> str:
     """`auto`, `none`, or the code for a tag such as `en` or `pt_BR`."""
-    code = language.lower().replace("_", "-").split("-")[0]
+    code = short_code(language)
     if code in (AUTO, NONE, *SHIPPED):
         return code
     problem = f"there is no model of the language {language!r:.80}; use auto, none or one of"

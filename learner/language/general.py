@@ -169,7 +169,9 @@ def mass(language: Language, first: int, last: int, previous: int) -> tuple[floa
     if previous != NO_WORD:
         start, stop = language.pair_starts[previous], language.pair_starts[previous + 1]
         followers, totals = language.followers[start:stop], language.pair_totals[start : stop + 1]
-        paired = totals[np.searchsorted(followers, last)] - totals[np.searchsorted(followers, first)]
+        paired = (
+            totals[np.searchsorted(followers, last)] - totals[np.searchsorted(followers, first)]
+        )
         chance = paired + max(1 - (totals[-1] - totals[0]), 0.01) * chance
     return chance, capitals
 

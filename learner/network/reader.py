@@ -84,7 +84,9 @@ class Network:
         if not rounding.has_dot_products():
             return Runner("reader.onnx", self._named(len(LAYERS)))
         residual = [layer.residual for layer in LAYERS]
-        return Runner("reader8.onnx", rounding.rounded(self.weights[:-1], self.biases[:-1], residual))
+        return Runner(
+            "reader8.onnx", rounding.rounded(self.weights[:-1], self.biases[:-1], residual)
+        )
 
     def _named(self, count: int) -> State:
         kinds = {"weight": self.weights, "bias": self.biases}

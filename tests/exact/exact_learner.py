@@ -144,6 +144,12 @@ class Hand:
         prefix = given.get("prefix") or ""
         return replace(result, text=prefix + result.text[len(prefix) :])
 
+    @staticmethod
+    def survey(lines):
+        """A page is in English if it has an even number of lines, and otherwise in French."""
+        count = len(list(lines))
+        return results.Survey("fr" if count % 2 else "en", 1.0, count > 3)
+
     def suspects(self, count):
         aside, found = self.set_aside, []
         for name, label in self.state.labels.copy().items():
@@ -157,7 +163,7 @@ class Hand:
         self._trap("checkpoint")
 
     @classmethod
-    def load(cls, path):
+    def load(cls, path, refit=True):
         hand = cls()
         if path.parent.name == "named":
             hand._trap("restore")

@@ -13,6 +13,7 @@ import { act, moveTo } from "./typeahead.js";
 /** How many times as long as the list takes to fetch, it then rests. */
 const REST = 4;
 const PLACE = "application/x-copista-place";
+const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 const newest = inOrder();
 let places = [];
 let items = new Map();
@@ -153,12 +154,17 @@ function showItem(item) {
     for (const [name, action] of Object.entries({ choose, rename, reorder, remove })) part(`.${name}`).onclick = () => action(item.summary);
   }
   const { document, turn, lines, confirmed_lines: confirmed, read_lines: read, cer, reasons, source } = item.summary;
-  const texts = { number: `${item.number}`, name: nameOf(item.summary), trust: trustOf(lines, confirmed, read, cer), reasons: reasons.join(", ") };
+  const texts = { number: `${item.number}`, name: nameOf(item.summary), trust: trustOf(lines, confirmed, read, cer), about: aboutOf(item.summary), reasons: reasons.join(", ") };
   for (const [name, text] of Object.entries(texts)) if (part(`.${name}`).textContent !== text) part(`.${name}`).textContent = text;
   item.title = source ?? "";
   Object.assign(part("progress"), { max: lines || 1, value: confirmed, title: `${confirmed} of ${lines} confirmed` });
   // One thumbnail at a time, so that corrections never queue behind them.
   thumbnails = thumbnails.then(() => item.isInView && showThumbnail(part("img"), address("thumbnail", { document, turn }))).catch(console.warn);
+}
+
+function aboutOf({ language }) {
+  if (language === "none") return "no language";
+  return language ? LANGUAGES.of(language) : "";
 }
 
 function trustOf(lines, confirmed, read, cer) {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from copista.proto.messages import Unit
 
 if TYPE_CHECKING:
     from copista.learner.imaging.decoding import Grey, Picture
+    from copista.learner.results import Survey
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Case:
     """The page that it is known to be on."""
     file: Path | None = None
     """Its image, if that is a file of its own."""
+    survey: "Callable[[], Survey | None]" = lambda: None
+    """Of the page that it is cut from."""
 
     @property
     def scorable(self) -> bool:
@@ -58,6 +61,7 @@ def _page_cases(
     note: Callable[[str], None],
 ) -> Iterator[Case]:
     from copista.learner.errors import Misfit
+    from copista.learner.hand import Hand
 
     page = source.page(written)
     if page is None:
@@ -72,9 +76,13 @@ def _page_cases(
             raise Misfit("its outline holds nothing of the page")
         return grey
 
+    @cache
+    def survey() -> "Survey":
+        return Hand.survey(grey for grey in crops(source, found) if grey is not None)
+
     for number, labelled in enumerate(found):
-        place = labelled.place(source)
-        yield Case(place, labelled.ink.label, labelled.unit, partial(load, number), source.name)
+        case = labelled.place(source), labelled.ink.label, labelled.unit, partial(load, number)
+        yield Case(*case, source.name, survey=survey)
 
 
 def _crops(source: Source, found: tuple[LabelledRegion, ...]) -> list["Grey | None"]:

@@ -10,12 +10,13 @@ from copista.clients.formats.model import Block, Line, Page, Points, Word, recta
 from copista.clients.workflows.add import blocks_of
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.clients.workflows.trust import Evidence
-from copista.daemon.worker.pages import cut_lines
+from copista.daemon.worker.pages import cut_lines, survey_of
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode
 from copista.learner.imaging.files import ink_share
-from copista.learner.language.vocabulary import general_counts
+from copista.learner.language.codes import NONE
+from copista.learner.language.prior import Expectation
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import Crop
 from copista.learner.layout.overlay import draw_overlay
@@ -29,9 +30,8 @@ class PageReader:
     def __init__(self, job: Job) -> None:
         threadpool_limits(1)  # Every core has a worker of its own.
         try:
-            self._hand = Hand.load(io.BytesIO(job.model))
-            if job.language:
-                general_counts(job.language)
+            self._hand = Hand.load(io.BytesIO(job.model), refit=False)
+            self._language = Expectation.under(self._hand.settings, job.language).language or NONE
         except BadModel as error:
             raise Unworkable(
                 "a worker cannot load the hand; it must run the daemon's version of Copista"
@@ -48,7 +48,7 @@ class PageReader:
         shapes, cut = cut_lines(grey, given := blocks_of(page))
         if not (page and given):
             page = Page((grey.shape[1], grey.shape[0]), tuple(map(_found, shapes)))
-        crops = iter(cut)
+        crops, survey = iter(cut), survey_of(cut)
         characters: list[Points] = []
         confidences: list[float] = []
 
@@ -61,6 +61,7 @@ class PageReader:
                 lexicon=LEXICON if self._job.lexicon else None,
                 closed=self._job.closed,
                 language=self._job.language,
+                page=survey,
             )
             confidences.extend(word.confidence for word in result.words)
             if self._job.draw:
@@ -78,9 +79,8 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        return Reading(
-            page, fmean(confidences) if confidences else None, _evidence(grey, page), drawing
-        )
+        evidence = _evidence(grey, page, survey.language_under(self._language))
+        return Reading(page, fmean(confidences) if confidences else None, evidence, drawing)
 
 
 def _found(block: messages.Block) -> Block:
@@ -88,14 +88,13 @@ def _found(block: messages.Block) -> Block:
     return Block(kind=block.kind, polygon=tuple(block.polygon), lines=tuple(lines), cell=block.cell)
 
 
-def _evidence(grey: Grey, page: Page) -> Evidence:
+def _evidence(grey: Grey, page: Page, language: str) -> Evidence:
     ours = [line for line in page.lines if line.standing == "unconfirmed"]
     guesses = (word for line in ours for word in line.words)
     errors = sum(expected_errors(w.text, w.confidence) for w in guesses if w.confidence is not None)
     characters = sum(len(line.text) for line in page.lines)
-    return Evidence(
-        characters, characters - sum(len(x.text) for x in ours), errors, ink_share(grey)
-    )
+    confirmed = characters - sum(len(line.text) for line in ours)
+    return Evidence(characters, confirmed, errors, ink_share(grey), language)
 
 
 def _drawing(grey: Grey, page: Page, characters: list[Points]) -> bytes:

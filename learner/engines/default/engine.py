@@ -135,15 +135,25 @@ class Reader(Engine):
                 with suppress(_Superseded):
                     self._run(job)
 
+    @property
+    def samples(self) -> list[Sample]:
+        return list(self._model.samples.values())
+
     def state(self) -> State:
         with self._changing:
             record = msgspec.msgpack.encode((self._schedule, self._job))
             return {"due": np.frombuffer(record, np.uint8), **nested("model", self._model.state())}
 
-    def restore(self, state: State) -> None:
+    def restore(self, samples: list[Sample], state: State) -> None:
         kinds = tuple[Schedule, Job | None]
         self._schedule, self._job = msgspec.msgpack.decode(state["due"].data, type=kinds)
-        self._model = Model.restore(part("model", state))
+        self._model = Model.restore(samples, part("model", state))
+
+    def relearn(self, samples: list[Sample]) -> None:
+        self.hurry()
+        for sample in samples:
+            self._change(Change(sample, []))
+        self.settle()
 
     def _change(self, change: Change, look: Look | None = None) -> None:
         """`look` is the model's at the added sample, if it has had one."""

@@ -166,7 +166,7 @@ class Model:
 
     def state(self) -> State:
         alphabet = self.alphabet.points, self.alphabet.characters
-        record = msgspec.msgpack.encode((list(self.samples.values()), self.judgements, *alphabet))
+        record = msgspec.msgpack.encode((self.judgements, *alphabet))
         return {
             "record": np.frombuffer(record, np.uint8),
             "fitted": np.array(self.corrector.fitted),
@@ -177,9 +177,9 @@ class Model:
         }
 
     @classmethod
-    def restore(cls, state: State) -> Self:
-        kinds = tuple[list[Sample], Judgements, tuple[str, ...], tuple[str, ...]]
-        samples, judgements, *alphabet = msgspec.msgpack.decode(state["record"].data, type=kinds)
+    def restore(cls, samples: list[Sample], state: State) -> Self:
+        kinds = tuple[Judgements, tuple[str, ...], tuple[str, ...]]
+        judgements, *alphabet = msgspec.msgpack.decode(state["record"].data, type=kinds)
         network = Network.restore(tuned) if (tuned := part("network", state)) else starting_hand()
         model = cls(
             network,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
@@ -131,17 +130,21 @@ class SomElman(Engine):
         """Weights cannot give back one label's part in them, so they are fitted anew."""
         self._refit(self._without(numbers))
 
+    @property
+    def samples(self) -> list[Sample]:
+        return list(self._known.samples.values())
+
     def state(self) -> State:
         known = self._known
-        record = msgspec.msgpack.encode((known.samples, known.due))
         model = nested("model", known.model.state() if known.model else {})
-        return {"samples": np.frombuffer(record, np.uint8), **model}
+        return {"due": np.array(known.due), **model}
 
-    def restore(self, state: State) -> None:
-        record = state["samples"].tobytes()
-        samples, due = msgspec.msgpack.decode(record, type=tuple[dict[int, Sample], int])
+    def restore(self, samples: list[Sample], state: State) -> None:
         model = Model.restore(part("model", state)) if samples else None
-        self._known = _Knowledge(samples, model, due)
+        self._known = _Knowledge({each.number: each for each in samples}, model, int(state["due"]))
+
+    def relearn(self, samples: list[Sample]) -> None:
+        self._refit({each.number: each for each in samples})
 
     def _without(self, numbers: Sequence[int]) -> dict[int, Sample]:
         samples = dict(self._known.samples)

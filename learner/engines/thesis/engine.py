@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
@@ -81,17 +80,22 @@ class Thesis(Engine):
     def forget(self, numbers: Sequence[int]) -> None:
         self._change([], numbers)
 
-    def state(self) -> State:
-        record = msgspec.msgpack.encode((list(self._samples.values()), self._until_refit))
-        model = self._model.state() if self._model else {}
-        return {"samples": np.frombuffer(record, np.uint8), **nested("model", model)}
+    @property
+    def samples(self) -> list[Sample]:
+        return list(self._samples.values())
 
-    def restore(self, state: State) -> None:
-        record, kinds = state["samples"].tobytes(), tuple[list[Sample], int]
-        samples, self._until_refit = msgspec.msgpack.decode(record, type=kinds)
+    def state(self) -> State:
+        model = self._model.state() if self._model else {}
+        return {"until_refit": np.array(self._until_refit), **nested("model", model)}
+
+    def restore(self, samples: list[Sample], state: State) -> None:
+        self._until_refit = int(state["until_refit"])
         self._count(samples, [])
         if samples:
             self._model = Model.restore(part("model", state), self._settings.thesis)
+
+    def relearn(self, samples: list[Sample]) -> None:
+        self._change(samples, [])
 
     def _change(self, added: list[Sample], forgotten: Sequence[int]) -> None:
         """Do the slow work aside while reads go on, then make the whole change in one turn."""

@@ -1,0 +1,74 @@
+"""What the starting hand made of each page as a whole. It is a cache of the scan."""
+
+from sqlite3 import Connection
+
+import msgspec
+
+from copista.daemon.journal import regions, states
+from copista.learner.language.codes import AUTO, short_code
+from copista.learner.results import Survey
+from copista.learner.version import VERSION
+from copista.proto.messages import Read
+
+
+def put(db: Connection, hand: str, document: str, survey: Survey) -> None:
+    """Keep a page's survey. If that changes it, the page's readings are out of date."""
+    if survey == find(db, hand, document):
+        return
+    db.execute(
+        "INSERT OR REPLACE INTO surveys SELECT hand, id, ?, ?, ? FROM documents"
+        " WHERE hand = ? AND id = ?",
+        (VERSION, survey.thorough, msgspec.msgpack.encode(survey), hand, document),
+    )
+    db.execute(
+        "UPDATE traces SET refits = -1 WHERE hand = ?1"
+        " AND id IN (SELECT id FROM regions WHERE hand = ?1 AND document = ?2)",
+        (hand, document),
+    )
+
+
+def drop(db: Connection, hand: str, document: str) -> None:
+    db.execute("DELETE FROM surveys WHERE hand = ? AND document = ?", (hand, document))
+
+
+def find(db: Connection, hand: str, document: str) -> Survey | None:
+    """None if it is yet to be made, or if it is another version's or damaged."""
+    query = "SELECT survey FROM surveys WHERE hand = ? AND document = ? AND learner = ?"
+    row = db.execute(query, (hand, document, VERSION)).fetchone()
+    try:
+        return msgspec.msgpack.decode(row[0], type=Survey) if row else None
+    except msgspec.DecodeError:
+        return None
+
+
+def of(db: Connection, hand: str, region: regions.Region | None) -> Survey | None:
+    """That of the page on which a region lies."""
+    return find(db, hand, region.document) if region else None
+
+
+def any_lacking(db: Connection, hand: str) -> list[str]:
+    """One of the documents that have none, by chance, so that a damaged one holds up no other."""
+    query = (
+        "SELECT id FROM documents WHERE hand = ?1 AND id NOT IN"
+        " (SELECT document FROM surveys WHERE hand = ?1 AND learner = ?2) ORDER BY random() LIMIT 1"
+    )
+    return [id for (id,) in db.execute(query, (hand, VERSION))]
+
+
+def wanted_language(db: Connection, hand: str, read: Read | None) -> str:
+    """The language that a read names, or else the hand's setting."""
+    named = (read and read.language) or states.settings(db, hand).get("language")
+    return short_code(named or AUTO)
+
+
+def language(db: Connection, hand: str, document: str) -> str | None:
+    """The language in which a page is read, or `none`, if that is known yet."""
+    row = db.execute(
+        "SELECT options FROM regions CROSS JOIN traces USING (hand, id)"
+        " WHERE regions.hand = ? AND document = ? AND options NOT NULL LIMIT 1",
+        (hand, document),
+    ).fetchone()
+    wanted = wanted_language(db, hand, row and msgspec.msgpack.decode(row[0], type=Read))
+    if survey := find(db, hand, document):
+        return survey.language_under(wanted)
+    return None if wanted == AUTO else wanted
