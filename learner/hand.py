@@ -21,6 +21,7 @@ from copista.learner.network.strip import HEIGHT
 from copista.learner.network.tuning import Tuner
 from copista.learner.results import Alternative, Lesson, Survey, Suspect, Transcription, Unit
 from copista.learner.settings import Settings
+from copista.learner.style import Style
 from copista.learner.text import GAP, SPACE, as_written, graphemes, normalise
 
 
@@ -71,6 +72,11 @@ class Hand:
         return self._engine.support_vectors
 
     @property
+    def scribes(self) -> list[Style]:
+        """The style of each scribe that it was taught. Other writing is read as if untaught."""
+        return self._engine.scribes
+
+    @property
     def progress(self) -> int:
         """A count that keeps rising during long work, for a watchdog."""
         return self._engine.progress
@@ -116,11 +122,18 @@ class Hand:
         self._engine.abandon()
 
     def learn(
-        self, image: Picture, text: str, unit: Unit = "word", *, label: str | None = None
+        self,
+        image: Picture,
+        text: str,
+        unit: Unit = "word",
+        *,
+        label: str | None = None,
+        page: Survey | None = None,
     ) -> Lesson:
         """Learn that `image` shows `text`. A `label` that is in use is replaced.
 
-        A label that does not fit its image is kept, and listed in `set_aside`.
+        A label that does not fit its image is kept, and listed in `set_aside`. Give the `survey`
+        of the image's `page`, if it has one, so that the label goes to that page's scribe.
         """
         self._check(unit)
         if not text.replace(GAP, "").strip():
@@ -134,11 +147,11 @@ class Hand:
         try:
             if not text.replace(GAP, "").strip():
                 raise Misfit("the label is all in square brackets or has no visible characters")
-            lesson = self._taught, grey, text, unit, replaces, self._usual
+            lesson = self._taught, grey, text, unit, replaces, replace(self._usual, page=page)
             before = logical(self._engine.learn(*lesson))
         except Misfit as misfit:
             self.forget(label)
-            self._misfits[label], before = str(misfit), self.read(grey, unit)
+            self._misfits[label], before = str(misfit), self.read(grey, unit, page=page)
         else:
             self._labels[label] = self._taught
             self._misfits.pop(label, None)
@@ -181,11 +194,11 @@ class Hand:
         If `closed`, only the lexicon's words are allowed, or with no lexicon the hand's own.
         Given text to `expect`, it returns that text, and its confidence that the ink shows it.
         Given the `prefix` that a person has typed, it returns the best readings that start so.
-        Give the `survey` of the image's `page`, if it has one, to read it in the page's language.
+        Give the `survey` of the image's `page`, if it has one, for that page's language and scribe.
         """
         self._check(unit)
         if expect := normalise(expect or ""):
-            return logical(self._engine.compare(pixels(image), reordered(expect), unit))
+            return logical(self._engine.compare(pixels(image), reordered(expect), unit, page))
         language = Expectation.under(self.settings, language).language
         words = None if lexicon is None else self._lexicons[lexicon]
         expectation = Expectation(words, language, closed, self._usual.text, page=page)
@@ -204,7 +217,7 @@ class Hand:
 
     @staticmethod
     def survey(lines: Iterable[Picture]) -> Survey:
-        """Find a page's language from the images of its lines. Every hand finds the same."""
+        """Find a page's language and style from the images of its lines. Every hand finds the same."""
         return survey([pixels(line) for line in lines])
 
     def suspects(self, count: int = 20) -> list[Suspect]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from copista.learner.language.codes import AUTO, NONE
+from copista.learner.style import Style
 
 Unit = Literal["character", "word", "line"]
 Box = tuple[int, int, int, int]
@@ -63,6 +64,7 @@ class Survey:
     """How far that language counts in reading it, from 0 to 1."""
     thorough: bool = False
     """Whether it had enough writing that a further line would change little."""
+    style: Style | None = None
 
     def language_under(self, wanted: str) -> str:
         """The code of the language in which the page is read, or `none`."""

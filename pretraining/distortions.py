@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from copista.learner.network.strip import ROWS as STRIP_EDGES
 from copista.learner.network.strip import HEIGHT
+from copista.learner.network.strip import ROWS as STRIP_EDGES
 from pretraining.dice import Dice
 from pretraining.fine_strips import FINER, ROW_GROWTH, ROW_SCALE, middles
 from pretraining.rows import FINE_WIDTH, ROW_WIDTH, Rows

@@ -131,6 +131,10 @@ class Summary(Struct, frozen=True):
     """How many of the others are expected to be wrong."""
     language: str | None = None
     """The code of the language in which it is read, or `none`. None until that is known."""
+    scribe: int | None = None
+    """A number from 1, which pages of one style share."""
+    taught: bool = False
+    """Whether the hand has labels of that scribe."""
 
 
 class DocumentPage(Struct, frozen=True):

@@ -31,7 +31,8 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
         case messages.Discard():
             return await context.record(request, partial(documents.discard, request))
         case messages.Documents():
-            return await context.journal.query(volume.listed, request)
+            taught = context.supervisor[request.hand].model.scribes
+            return await context.journal.query(volume.listed, request, taught)
         case messages.Layout():
             return await _layout(context, request)
         case messages.Scan():

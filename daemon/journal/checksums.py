@@ -23,8 +23,9 @@ NAMING = {
     "checkpoints": "'the checkpoint ' || quote(name)",
 }
 """The tables that have checksums, each with the SQL that names one of its rows to a person."""
-_LEFT_OUT = {"checksum", "rank", "saved", "settled", "learner", "classes", "support_vectors"}
-"""A restore rewrites every `rank`, which its indexes vouch for. The others describe a cache."""
+_OF_CACHE = {"saved", "settled", "learner", "classes", "support_vectors", "scribes"}
+_LEFT_OUT = {"checksum", "rank", *_OF_CACHE}
+"""A restore rewrites every `rank`, which its indexes vouch for."""
 
 
 class Damaged(Refused):

@@ -89,7 +89,8 @@ def _to_format_2(db: Connection) -> None:
 
 
 def _to_format_3(db: Connection) -> None:
-    """Surveys, which are made in the background."""
+    """Surveys, which are made in the background, and the scribes of saved models."""
+    db.execute("ALTER TABLE hands ADD scribes BLOB")
     db.execute(
         "CREATE TABLE surveys (hand TEXT, document TEXT, learner INTEGER NOT NULL,"
         " thorough INTEGER NOT NULL, survey BLOB NOT NULL, PRIMARY KEY (hand, document))"

@@ -1,13 +1,16 @@
 """What came of each entry, kept so that a restart neither loses nor repeats a score."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
 from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
 
 from copista.daemon.journal import checksums, labels
+from copista.learner.style import Style
 from copista.learner.version import VERSION
 from copista.proto.errors import Error
 from copista.proto.messages import Unit
@@ -47,6 +50,7 @@ class Model(Struct, frozen=True):
     settled: bool = True
     draft: int = 0
     """The first entry whose saved model still awaits its refit, if any does."""
+    scribes: list[Style] = []
 
 
 class Place(Struct, frozen=True):
@@ -78,10 +82,15 @@ class History(NamedTuple):
 
 def histories(db: Connection) -> dict[str, History]:
     """A model that another version saved counts for nothing."""
-    columns = "name, labels, reached, learner, saved, classes, support_vectors, settled"
+    columns = "name, labels, reached, learner, scribes, saved, classes, support_vectors, settled"
     found = {}
-    for name, count, reached, learner, *saved in db.execute(f"SELECT {columns} FROM hands"):
-        model = Model(*saved) if learner == str(VERSION) else Model()
+    for name, count, reached, learner, scribes, *saved in db.execute(
+        f"SELECT {columns} FROM hands"
+    ):
+        model = Model()
+        if learner == str(VERSION):
+            with suppress(DecodeError, TypeError):  # It is a cache, which has no checksum.
+                model = replace(Model(*saved), scribes=decode(scribes, type=list[Style]))
         query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
         rows = db.execute(query, (name,)).fetchall()
         scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
@@ -141,9 +150,9 @@ def faults(db: Connection, hand: str) -> list[tuple[Place, Error]]:
 def note_saved(db: Connection, hand: str, model: Model) -> None:
     sizes = model.learned, model.classes, model.support_vectors
     db.execute(
-        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?"
-        " WHERE name = ?",
-        (*sizes, model.settled, VERSION, hand),
+        "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?,"
+        " scribes = ? WHERE name = ?",
+        (*sizes, model.settled, VERSION, encode(model.scribes), hand),
     )
 
 

@@ -27,7 +27,8 @@ CREATE TABLE hands (
     settled INTEGER NOT NULL DEFAULT 1,      -- whether that model owes no refit
     learner TEXT,                            -- the version that saved it
     checksum INTEGER,
-    refits INTEGER NOT NULL DEFAULT 0        -- how often one has changed the model
+    refits INTEGER NOT NULL DEFAULT 0,       -- how often one has changed the model
+    scribes BLOB                             -- the styles that the saved model was taught
 );
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY,

@@ -4,6 +4,8 @@ from sqlite3 import Connection
 
 from copista.daemon.journal import checksums, entries, hands, surveys
 from copista.daemon.journal.entries import Effect
+from copista.learner.scribes import Attribution, attribute
+from copista.learner.style import Style
 from copista.learner.text import GAP, normalise
 from copista.proto import limits, messages, replies, wire
 from copista.proto.errors import Refused
@@ -35,8 +37,10 @@ FROM line
 """A page's sums. `LIMIT` has SQLite look each line up once, and not once for each sum."""
 
 
-def listed(db: Connection, asked: messages.Documents) -> replies.DocumentPage:
+def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> replies.DocumentPage:
+    """`taught` are the styles of the scribes that the hand has labels of."""
     hands.require(db, asked.hand)
+    scribes = _scribes(db, asked.hand, taught)
     rows = db.execute(
         "SELECT position, document, place.source, width, height, place.id, name, turn, ink"
         " FROM places AS place JOIN documents ON documents.hand = :hand AND documents.id = document"
@@ -46,11 +50,19 @@ def listed(db: Connection, asked: messages.Documents) -> replies.DocumentPage:
     summaries, size = [], 0
     for position, document, source, width, height, *rest in rows:
         lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
-        sums.append(surveys.language(db, asked.hand, document))
+        sums += surveys.language(db, asked.hand, document), *scribes[document]
         summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
         if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
             return replies.DocumentPage(summaries, position)
     return replies.DocumentPage(summaries, None)
+
+
+def _scribes(db: Connection, hand: str, taught: list[Style]) -> dict[str, Attribution]:
+    query = "SELECT document FROM places WHERE hand = ? ORDER BY position"
+    documents = list(dict.fromkeys(id for (id,) in db.execute(query, (hand,))))
+    found = (surveys.find(db, hand, document) for document in documents)
+    styles = [survey.style if survey else None for survey in found]
+    return dict(zip(documents, attribute(styles, taught), strict=True))
 
 
 def caption(db: Connection, hand: str, document: str) -> tuple[str | None, str | None]:

@@ -5,20 +5,33 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from copista.daemon.journal import checksums, entries, images, labels, models, outcomes, states
+from copista.daemon.journal import (
+    checksums,
+    documents,
+    entries,
+    images,
+    labels,
+    models,
+    outcomes,
+    states,
+    surveys,
+)
 from copista.daemon.journal.opening import read_journal
 from copista.daemon.journal.outcomes import Model, Outcome, Place, Score
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints, save
+from copista.daemon.worker.pages import survey_stored
 from copista.daemon.worker.scoring import DriftDetector, score
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
+from copista.learner.results import Survey
 from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
 
 SAVE_ENTRIES = 500
@@ -114,6 +127,7 @@ class Learning:
         self._drafts: list[_Draft] = []
         self._place = Place(0, 0)
         self._changes = 0
+        self._surveyed: tuple[object, Survey | None] = None, None
         self._unsaved = 0
         self._goal = 0
         self._chores: deque[Callable[[], None]] = deque()
@@ -188,7 +202,8 @@ class Learning:
         """A refit counts until its end is reported, as it may yet change what is set aside."""
         settled = not (self._owes_refit or self._drafts or self._refitter.is_busy)
         sizes = self.hand.classes, self.hand.support_vectors
-        return Model(self.learned, *sizes, settled, self._drafts[0].seq if self._drafts else 0)
+        draft = self._drafts[0].seq if self._drafts else 0
+        return Model(self.learned, *sizes, settled, draft, self.hand.scribes)
 
     def _tell(self, report: link.Report) -> None:
         if not self.hand.hurried and (changes := self._unlearned.changes(self.hand)):
@@ -354,6 +369,20 @@ class Learning:
         words = [] if key is None else states.load_words(self._db, key)
         self._changing.set_text(name, " ".join(words))
 
+    def _survey(self, document: str | None) -> Survey | None:
+        """A label's page decides its scribe, so a survey that the journal lacks is made here."""
+        hand = self._charge.hand
+        if document is None:
+            return None
+        if survey := surveys.find(self._db, hand, document):
+            return survey
+        with suppress(Refused):  # The page is gone or damaged.
+            turn, lines = documents.outlines(self._db, hand, document)
+            if self._surveyed[0] != (page := (document, turn, lines)):
+                self._surveyed = page, survey_stored(self._charge.folder, hand, *page)
+            return self._surveyed[1]
+        return None
+
     def _learn(self, step: entries.Learn) -> list[Score] | Error:
         label = labels.load(self._db, step.label)
         name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
@@ -362,8 +391,8 @@ class Learning:
         error = self._begin(msgspec.structs.replace(whole_step, label=step.label)) or label.damage
         if not error:
             try:
-                image = images.load(self._db, label.image)
-                lesson = self._changing.learn(image, label.text, label.unit, label=name)
+                image, page = images.load(self._db, label.image), self._survey(label.document)
+                lesson = self._changing.learn(image, label.text, label.unit, label=name, page=page)
             except (Misfit, BadImage, Unsupported, Refused) as refusal:
                 error = explain(refusal)
         if error:

@@ -6,7 +6,8 @@ from typing import Protocol
 from copista.learner.arrays import Bytes, State
 from copista.learner.engines.sample import Sample
 from copista.learner.language.prior import Expectation
-from copista.learner.results import Transcription, Unit
+from copista.learner.results import Survey, Transcription, Unit
+from copista.learner.style import Style
 
 
 class Engine(Protocol):
@@ -21,6 +22,11 @@ class Engine(Protocol):
 
     @property
     def support_vectors(self) -> int: ...
+
+    @property
+    def scribes(self) -> list[Style]:
+        """The style of each scribe that it was taught, if it tells scribes apart."""
+        return []
 
     @property
     def settled(self) -> bool:
@@ -74,7 +80,7 @@ class Engine(Protocol):
     def suspects(self) -> dict[int, tuple[float, str]]:
         """For each label's number: how much it is doubted, from 0 to 1, and what was read."""
 
-    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+    def compare(self, grey: Bytes, text: str, unit: Unit, page: Survey | None) -> Transcription:
         """Lay `text` on the image. Confidences are the chances that the ink shows it."""
 
     @property

@@ -47,6 +47,12 @@ class Sample(msgspec.Struct, frozen=True):
     def characters(self) -> list[str]:
         return graphemes(self.text)
 
+    def keeps(self, older: "Sample") -> bool:
+        """Whether it says all that an older label of its image did, as when it fills a gap."""
+        words = iter(self.text.split())
+        kept = all(word in words for word in older.text.split() if word != GAP)
+        return kept and (self.packed, self.unit) == (older.packed, older.unit)
+
 
 def admit(ink: Ink | None, text: str, written: Set[str]) -> Ink:
     """An image's ink, unless no hand that has `written` these characters could learn its label."""

@@ -192,9 +192,8 @@ def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     if h["tail"][0] == START:
         cut = BROKEN_WORD / probability if broken else 0.0
         if h["listed"] > 0:
-            h["listed"] = (
-                _listed(prior, extend(h["folded"], END), h["previous"]) + cut * h["listed"]
-            )
+            ended = _listed(prior, extend(h["folded"], END), h["previous"])
+            h["listed"] = ended + cut * h["listed"]
         first, last = narrowed(prior.language, h["first"], h["last"], h["depth"], END)
         h["whole"] = _general(h, first, last, prior) + cut * h["general"]
     h["dress"] *= probability

@@ -23,6 +23,8 @@ MOST_WORDS = 65_000
 """Of one language. A word's number takes 16 bits."""
 MOST_NGRAMS = 85_000
 """Rows of counts that the character model keeps, the commonest first."""
+LEAST_BACKOFF = 0.01
+"""The chances of a word's pairs are rounded, and so may add up to more than 1."""
 NO_WORD = -1
 """The number of a word that the language lacks."""
 
@@ -54,8 +56,13 @@ class Language(NamedTuple):
 
 
 NO_LANGUAGE = Language(
-    *(np.zeros(0, np.uint16), np.zeros(1, np.int32), np.zeros((1, 2))),
-    *(np.zeros(1, np.int32), np.zeros(0, np.uint16), np.zeros(1), Counts().rows),
+    letters=np.zeros(0, np.uint16),
+    starts=np.zeros(1, np.int32),
+    totals=np.zeros((1, 2)),
+    pair_starts=np.zeros(1, np.int32),
+    followers=np.zeros(0, np.uint16),
+    pair_totals=np.zeros(1),
+    ngrams=Counts().rows,
 )
 
 
@@ -143,7 +150,7 @@ def _short(symbol: int) -> int:
 
     Scribes long wrote u for v and i for j, and the reverse, so the ink alone chooses between them.
     """
-    if symbol == _V or symbol == _J:
+    if symbol in (_V, _J):
         return symbol - 1
     return symbol if symbol < 0x10000 else 0x8000 | (symbol & 0x7FFF)
 
@@ -169,10 +176,9 @@ def mass(language: Language, first: int, last: int, previous: int) -> tuple[floa
     if previous != NO_WORD:
         start, stop = language.pair_starts[previous], language.pair_starts[previous + 1]
         followers, totals = language.followers[start:stop], language.pair_totals[start : stop + 1]
-        paired = (
-            totals[np.searchsorted(followers, last)] - totals[np.searchsorted(followers, first)]
-        )
-        chance = paired + max(1 - (totals[-1] - totals[0]), 0.01) * chance
+        low, high = np.searchsorted(followers, first), np.searchsorted(followers, last)
+        backoff = max(1 - (totals[-1] - totals[0]), LEAST_BACKOFF)
+        chance = totals[high] - totals[low] + backoff * chance
     return chance, capitals
 
 

@@ -90,11 +90,7 @@ def mix(
     variety = variety or len(characters)
     text, lexicon, code = expectation.text, expectation.lexicon, expectation.language
     code, fit = (code, expectation.fit) if code and expectation.fit else (None, 0.0)
-    tables = (
-        own.counts,
-        text.counts if text else _NOTHING,
-        lexicon.counts if lexicon else _NOTHING,
-    )
+    tables = [each.counts if each else _NOTHING for each in (own, text, lexicon)]
     # A text counts for more, the more it holds beside what the hand has seen itself.
     trust = len(text.words) / (len(text.words) + len(own.words) + 1) if text else 0.0
     odds = np.array([SPELLED, TEXT * trust, LEXICON * bool(lexicon), LANGUAGE * fit**2])

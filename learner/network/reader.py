@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Floats, State
+from copista.learner.arrays import Array, Bytes, Floats, State
 from copista.learner.network import rounding
 from copista.learner.network.runtime import FOLDER, Runner
 
@@ -57,16 +57,22 @@ class Frames(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Network:
+    """Its numbers are kept in 16 bits, which halves its memory and its files."""
+
     points: tuple[str, ...]
     """The code point, in NFD, of each class. Class 0 is CTC's blank, and class 1 the space."""
-    weights: tuple[Floats, ...]
+    weights: tuple[Array, ...]
     """(outputs, inputs, down, across) for each of `LAYERS`, and then for the classes."""
-    biases: tuple[Floats, ...]
+    biases: tuple[Array, ...]
 
     def run(self, pixels: Bytes) -> Frames:
         features, shapes = (each[0, :, 0].T for each in self._runner(pixels[None, None]))
-        logs = log_softmax(features @ self.weights[-1][:, :, 0, 0].T + self.biases[-1])
-        return Frames(shapes, features, logs)
+        return Frames(shapes, features, log_softmax(features @ self.head.T + self.biases[-1]))
+
+    @cached_property
+    def head(self) -> Floats:
+        """The weights (classes, FEATURES) of the last layer."""
+        return self.weights[-1][:, :, 0, 0].astype(np.float32)
 
     def state(self) -> State:
         return {"alphabet": np.array(self.points), **self._named(len(self.weights))}
@@ -74,19 +80,17 @@ class Network:
     @classmethod
     def restore(cls, state: State) -> Self:
         weights, biases = (
-            tuple(state[f"{kind}{k}"].astype(np.float32) for k in range(len(LAYERS) + 1))
+            tuple(state[f"{kind}{k}"] for k in range(len(LAYERS) + 1))
             for kind in ("weight", "bias")
         )
         return cls(tuple(state["alphabet"].tolist()), weights, biases)
 
     @cached_property
     def _runner(self) -> Runner:
+        layers = self._named(len(LAYERS))
         if not rounding.has_dot_products():
-            return Runner("reader.onnx", self._named(len(LAYERS)))
-        residual = [layer.residual for layer in LAYERS]
-        return Runner(
-            "reader8.onnx", rounding.rounded(self.weights[:-1], self.biases[:-1], residual)
-        )
+            return Runner("reader.onnx", layers)
+        return Runner("reader8.onnx", rounding.rounded(layers, [each.residual for each in LAYERS]))
 
     def _named(self, count: int) -> State:
         kinds = {"weight": self.weights, "bias": self.biases}

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from llvmlite import binding
 
-from copista.learner.arrays import Floats, State
+from copista.learner.arrays import State
 
 DOT_PRODUCTS = ("avx512vnni", "avxvnni", "dotprod")
 """LLVM's names for the instructions that add up products of bytes. Older ones may saturate."""
@@ -28,10 +28,11 @@ def has_dot_products() -> bool:
     return any(features.get(name) for name in DOT_PRODUCTS)
 
 
-def rounded(weights: Sequence[Floats], biases: Sequence[Floats], residual: Sequence[bool]) -> State:
-    """The arrays that `reader8.onnx` leaves out. A value is a whole number of its steps."""
+def rounded(whole: State, residual: Sequence[bool]) -> State:
+    """From the weights of `reader.onnx`, those of `reader8.onnx`: whole numbers of some step."""
     arrays, step = {}, 1 / 255
-    for k, (weight, bias, (active, added)) in enumerate(zip(weights, biases, RANGES, strict=True)):
+    for k, (active, added) in enumerate(RANGES):
+        weight, bias = (whole[f"{kind}{k}"].astype(np.float32) for kind in ("weight", "bias"))
         # The floor keeps the bias of a filter with no weights to speak of within 32 bits.
         steps = np.maximum(np.abs(weight).max(axis=(1, 2, 3)), 1e-3) / np.float32(127)
         arrays[f"weight{k}"] = np.rint(weight / steps[:, None, None, None]).astype(np.int8)

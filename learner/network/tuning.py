@@ -35,22 +35,28 @@ class Tuner:
         """`points` are the network's, and then any new ones, which start as unlikely letters."""
         self._points, self.steps = points, 0
         self._matrices = [
-            np.vstack([weight.transpose(2, 3, 1, 0).reshape(-1, len(bias)), bias])
+            np.vstack([weight.transpose(2, 3, 1, 0).reshape(-1, len(bias)), bias], dtype=np.float32)
             for weight, bias in zip(network.weights, network.biases, strict=True)
         ]
         head = self._matrices[-1]
         new = head[:, 2:].mean(axis=1, keepdims=True).repeat(len(points) - head.shape[1], axis=1)
         self._matrices[-1] = np.hstack([head, new])
+        self._start = [matrix.astype(np.float16) for matrix in self._matrices]
         self._scales = [np.sqrt(np.square(m[:-1]).mean(axis=0)) for m in self._matrices]
         self._scales[-1][:] = CLASS_SCALE * self._scales[-1][: head.shape[1]].mean()
         self._moments = [np.zeros((2, *matrix.shape), np.float32) for matrix in self._matrices]
 
-    def network(self) -> Network:
+    def network(self, share: float = 1) -> Network:
+        """The network that lies this `share` of the way from the starting one to the tuned one."""
+        matrices = [
+            (start + np.float32(share) * (tuned - start)).astype(np.float16)
+            for start, tuned in zip(self._start, self._matrices, strict=True)
+        ]
         weights = [
             m[:-1].reshape(*layer.kernel, -1, m.shape[1]).transpose(3, 2, 0, 1).copy()
-            for m, layer in zip(self._matrices, (*LAYERS, _CLASSES), strict=True)
+            for m, layer in zip(matrices, (*LAYERS, _CLASSES), strict=True)
         ]
-        return Network(self._points, tuple(weights), tuple(m[-1].copy() for m in self._matrices))
+        return Network(self._points, tuple(weights), tuple(m[-1].copy() for m in matrices))
 
     def step(self, pixels: Floats, label: Ints, rate: float) -> None:
         self.steps += 1

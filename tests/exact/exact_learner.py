@@ -66,6 +66,7 @@ class Hand:
             language_code(self.settings.language)
         self.state = State(self.settings)
         self.progress = 0
+        self.scribes = []
         self.hurried = self.abandoned = False
 
     @property
@@ -102,7 +103,7 @@ class Hand:
     def abandon(self):
         self.abandoned = True
 
-    def learn(self, image, text, unit="word", *, label):
+    def learn(self, image, text, unit="word", *, label, page=None):
         self._check(unit)
         self._trap("learn")
         grey, state = pixels(image), self.state

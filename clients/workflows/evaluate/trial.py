@@ -60,7 +60,8 @@ class Trial:
             end = max(1, round(share * len(fold.train)))
             for case in fold.train[start:end]:
                 with self._using(case):
-                    given[hand.learn(case.load(), case.text, case.unit).label] = case
+                    lesson = hand.learn(case.load(), case.text, case.unit, page=case.survey())
+                    given[lesson.label] = case
                     taught.update(unicodedata.normalize("NFC", case.text).split())
                 yield case
             start = end

@@ -83,6 +83,6 @@ class Corrector:
     @cached_property
     def _projection(self) -> Floats:
         """The directions in which the network tells its classes apart, and so ignores the pen."""
-        weights = self._network.weights[-1][:, :, 0, 0]
+        weights = self._network.head
         _, strengths, directions = np.linalg.svd(weights - weights.mean(axis=0), False)
         return np.ascontiguousarray(directions[:DIMENSIONS].T * np.sqrt(strengths[:DIMENSIONS]))

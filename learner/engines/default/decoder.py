@@ -16,6 +16,7 @@ from copista.learner.engines.default.choosing import chosen
 from copista.learner.engines.default.confidence import Case, evidence, shares
 from copista.learner.engines.default.model import Look, Model, padded
 from copista.learner.engines.default.placing import borders, characters_of, line_of
+from copista.learner.engines.sample import Sample
 from copista.learner.imaging.strip import Strip
 from copista.learner.language.beam import Prior
 from copista.learner.language.lattice import CLOSED_BREADTH, SPACE_CLASS, Lattice, Reading
@@ -41,17 +42,13 @@ class Decoded:
     """What each word's confidence was computed from."""
 
     def cases(self, truth: str) -> list[Case]:
-        """Each word's evidence, and whether the word was right, up to any gap in the truth."""
+        """Each word's evidence, and whether the word was right."""
         if not self.transcription.words:
-            return [
-                (e, self.transcription.text == truth) for e in self.evidence if GAP not in truth
-            ]
-        read, true = [word.text for word in self.transcription.words], truth.split()
-        if GAP in truth:
-            true = true[: next(k for k, word in enumerate(true) if GAP in word)]
-            read = read[: len(true)]
-        wrong = {edit.src_pos for edit in Levenshtein.editops(read, true) if edit.tag != "insert"}
-        return [(signs, k not in wrong) for k, signs in enumerate(self.evidence[: len(read)])]
+            return [(signs, self.transcription.text == truth) for signs in self.evidence]
+        read = [word.text for word in self.transcription.words]
+        edits = Levenshtein.editops(read, truth.split())
+        wrong = {edit.src_pos for edit in edits if edit.tag != "insert"}
+        return [(signs, k not in wrong) for k, signs in enumerate(self.evidence)]
 
 
 @dataclass(frozen=True)
@@ -66,6 +63,13 @@ class Decoder:
         breadth = LISTED_BREADTH if wanted.lexicon or wanted.language else 1
         graph = graph_of(look.logs, self.model.alphabet, CLOSED_REACH if wanted.closed else breadth)
         return self.choosing([graph.lattice], unit)._read(look.strip, graph, unit)
+
+    def cases(self, look: Look, sample: Sample) -> list[Case]:
+        """What a label shows of the model's confidence.
+
+        One with a gap shows nothing, as its words were most likely picked for being wrong.
+        """
+        return [] if GAP in sample.text else self.read(look, sample.unit).cases(sample.text)
 
     def choosing(self, lattices: Sequence[Lattice], unit: Unit) -> "Decoder":
         """A decoder that has settled on a language for these lattices."""

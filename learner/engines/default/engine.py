@@ -1,44 +1,49 @@
-"""The default engine: a pretrained network, an online SVM on its frames, and refits beside them."""
+"""The default engine: a model for each scribe, and the starting hand for writing like none."""
 
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
-from copista.learner.engines.default.comparing import compare
-from copista.learner.engines.default.decoder import Decoder
-from copista.learner.engines.default.model import Look, Model
-from copista.learner.engines.default.refit import Refit
-from copista.learner.engines.default.schedule import Schedule
+from copista.learner.engines.default.scribe import Scribe
 from copista.learner.engines.interface import Engine
-from copista.learner.engines.read_write_lock import ReadWriteLock
 from copista.learner.engines.sample import Sample, admit
+from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
+from copista.learner.network.penmanship import style_of
 from copista.learner.network.strip import ink_of
-from copista.learner.results import Transcription, Unit
+from copista.learner.results import Survey, Transcription, Unit
+from copista.learner.scribes import likeliest, twin
 from copista.learner.settings import Settings
+from copista.learner.style import Style, pooled
 from copista.learner.text import GAP, SPACE
 
+MOST_SCRIBES = 16
+"""Each may have a tuned network. Beyond these, a label goes to the scribe that it is most like."""
+LATEST_STYLES = 200
+"""A scribe's style is that of so many of its latest pages, or labels that had no page."""
 
-class Change(msgspec.Struct, frozen=True):
-    added: Sample | None
-    forgotten: list[int]
-
-
-class Job(msgspec.Struct, eq=False):
-    """A refit that is due: the samples that were in force then, and what has changed since."""
-
-    samples: list[Sample]
-    changes: list[Change] = []
-    hurried: bool = False
-    """Whether the answering model only holds its samples, and has learned none of them."""
+Styles = dict[int, Style | None]
+"""By the number of each label, the style of its page, or else its own. A character has none."""
 
 
-class _Superseded(Exception):
-    """A later refit has fallen due, and its model would replace this one's."""
+@dataclass(frozen=True, eq=False)
+class _Known:
+    """A scribe, and how it writes. This is replaced and never changed, so reads need no lock."""
+
+    scribe: Scribe
+    styles: Styles
+
+    @cached_property
+    def style(self) -> Style | None:
+        distinct = list(filter(None, dict.fromkeys(self.styles.values())))
+        return pooled(distinct[-LATEST_STYLES:]) if distinct else None
+
+    def without(self, numbers: Sequence[int]) -> Styles:
+        return {number: self.styles[number] for number in sorted(self.styles.keys() - numbers)}
 
 
 class Reader(Engine):
@@ -47,63 +52,66 @@ class Reader(Engine):
     def __init__(self, settings: Settings) -> None:
         self.progress = 0
         self._settings = settings
-        self._model = Model.untaught(settings)
-        self._schedule = Schedule()
-        self._job: Job | None = None
-        self._lock = ReadWriteLock()
-        self._changing, self._refitting = threading.Lock(), threading.Lock()
+        self._starting = Scribe(settings, self._tick)
+        self._known: tuple[_Known, ...] = ()
+        self._hurried = False
 
     @property
     def classes(self) -> int:
-        return len(self._model.written.keys() - {SPACE, GAP})
+        return len(self._written() - {SPACE, GAP})
 
     @property
     def support_vectors(self) -> int:
-        return self._model.machine.support_vectors
+        return sum(each.scribe.model.machine.support_vectors for each in self._known)
+
+    @property
+    def scribes(self) -> list[Style]:
+        return [each.style for each in self._known if each.style]
 
     @property
     def settled(self) -> bool:
-        return self._job is None
+        return not self._hurried and all(each.scribe.settled for each in self._known)
 
     @property
     def hurried(self) -> bool:
-        return bool((job := self._job) and job.hurried)
+        return self._hurried
 
     def hurry(self) -> None:
-        self._job = Job([], hurried=True)
+        self._hurried = True
 
     def abandon(self) -> None:
-        with self._changing:
-            self._job = None
+        for each in self._known:
+            each.scribe.abandon()
+        self._hurried = False
+
+    def settle(self) -> None:
+        while owing := [each.scribe for each in self._known if not each.scribe.settled]:
+            owing[0].settle()
+        self._hurried = False
 
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription()
-        with self._lock.reading():
-            model = self._model
-            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
+        return self._reading(ink, unit, expectation).read(ink, unit, expectation)
 
     def complete(
         self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
     ) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(prefix)
-        with self._lock.reading():
-            model = self._model
-            return Decoder(model, expectation).complete(model.look(ink, unit), unit, prefix)
+        return self._reading(ink, unit, expectation).complete(ink, unit, expectation, prefix)
 
-    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+    def compare(self, grey: Bytes, text: str, unit: Unit, page: Survey | None) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(text)
-        with self._lock.reading():
-            return compare(self._model, ink, text, unit)
+        return self._reading(ink, unit, Expectation(page=page)).compare(ink, text, unit)
 
     def suspects(self) -> dict[int, tuple[float, str]]:
-        with self._lock.reading():
-            return self._model.judgements.suspects()
+        return dict(item for each in self._known for item in each.scribe.suspects().items())
 
     def set_aside(self) -> dict[int, str]:
-        return dict(self._model.judgements.aside)
+        records = (dict(each.scribe.model.judgements.aside) for each in self._known)
+        return dict(item for record in records for item in record.items())
 
     def learn(
         self,
@@ -114,91 +122,104 @@ class Reader(Engine):
         replaces: Sequence[int],
         expectation: Expectation,
     ) -> Transcription:
-        ink = admit(ink_of(grey), text, self._model.written.keys())
-        change = Change(Sample.of(number, ink, text, unit), list(replaces))
-        with self._changing:
-            if self.hurried:
-                self._change(change)
-                return Transcription()
-            look = self._model.look(ink, unit)
-            before = Decoder(self._model, expectation).read(look, unit).transcription
-            self._change(change, None if replaces else look)
-            return before
+        ink = admit(ink_of(grey), text, self._written())
+        return self._learn(Sample.of(number, ink, text, unit), replaces, expectation)
 
     def forget(self, numbers: Sequence[int]) -> None:
-        with self._changing:
-            self._change(Change(None, list(numbers)))
-
-    def settle(self) -> None:
-        with self._refitting:
-            while job := self._job:
-                with suppress(_Superseded):
-                    self._run(job)
+        for each in self._known:
+            if own := [number for number in numbers if number in each.styles]:
+                each.scribe.forget(own)
+                self._restyle(each, each.without(own))
 
     @property
     def samples(self) -> list[Sample]:
-        return list(self._model.samples.values())
+        held = (sample for each in self._known for sample in each.scribe.model.samples.values())
+        return sorted(held, key=lambda sample: sample.number)
 
     def state(self) -> State:
-        with self._changing:
-            record = msgspec.msgpack.encode((self._schedule, self._job))
-            return {"due": np.frombuffer(record, np.uint8), **nested("model", self._model.state())}
+        record = msgspec.msgpack.encode(([each.styles for each in self._known], self._hurried))
+        state = {"scribes": np.frombuffer(record, np.uint8)}
+        for k, each in enumerate(self._known):
+            state |= nested(f"scribe{k}", each.scribe.state())
+        return state
 
     def restore(self, samples: list[Sample], state: State) -> None:
-        kinds = tuple[Schedule, Job | None]
-        self._schedule, self._job = msgspec.msgpack.decode(state["due"].data, type=kinds)
-        self._model = Model.restore(samples, part("model", state))
+        kinds = tuple[list[Styles], bool]
+        groups, self._hurried = msgspec.msgpack.decode(state["scribes"].data, type=kinds)
+        for k, styles in enumerate(groups):
+            own = [sample for sample in samples if sample.number in styles]
+            scribe = Scribe(self._settings, self._tick).restore(own, part(f"scribe{k}", state))
+            self._known += (_Known(scribe, styles),)
 
     def relearn(self, samples: list[Sample]) -> None:
         self.hurry()
         for sample in samples:
-            self._change(Change(sample, []))
+            self._learn(sample, [], Expectation())
         self.settle()
 
-    def _change(self, change: Change, look: Look | None = None) -> None:
-        """`look` is the model's at the added sample, if it has had one."""
-        gone = [self._model.samples[number] for number in change.forgotten]
-        if self.hurried:
-            self._model.hold(change.added, change.forgotten)
-            self.progress += 1
-        else:
-            self._apply(change, self._model, self._lock, look)
-        self._schedule = self._schedule.after([change.added] if change.added else [], gone)
-        if self._schedule.due:
-            self._job = Job(list(self._model.samples.values()), hurried=self.hurried)
-            self._schedule = Schedule.fitted_to(self._job.samples)
-        elif self._job:
-            self._job.changes.append(change)
+    def _reading(self, ink: Ink, unit: Unit, expectation: Expectation) -> Scribe:
+        """The scribe that reads an image. The starting hand has no words to keep to."""
+        if not self._known:
+            return self._starting
+        insist = expectation.closed and not expectation.lexicon
+        known = self._find(_style(ink, unit, expectation.page), insist)
+        return known.scribe if known else self._starting
 
-    def _apply(self, change: Change, model: Model, lock: ReadWriteLock, look: Look | None) -> None:
-        if change.forgotten:
-            with lock.writing():
-                model.forget(change.forgotten)
-        if sample := change.added:
-            look = look or model.look(sample.ink, sample.unit)
-            study = model.study(sample, look)
-            decoder = Decoder(model, Expectation.under(self._settings))
-            study = study._replace(cases=decoder.read(look, sample.unit).cases(sample.text))
-            with lock.writing():
-                model.learn(study)
+    def _find(self, style: Style | None, insist: bool) -> _Known | None:
+        """Labels and reads go the same way, so a label counts at once for its own page."""
+        everyone = self._known
+        if having := next((each for each in everyone if style in each.styles.values()), None):
+            return having
+        if style is None:
+            return max(everyone, key=lambda each: len(each.styles), default=None)
+        styled = [each for each in everyone if each.style]
+        number = likeliest(style, [each.style for each in styled if each.style], insist)
+        if number is not None:
+            return styled[number]
+        return next((each for each in everyone if not each.style), None)
+
+    def _learn(
+        self, sample: Sample, replaces: Sequence[int], expectation: Expectation
+    ) -> Transcription:
+        style = _style(sample.ink, sample.unit, expectation.page)
+        known = self._find(style, insist=len(self._known) >= MOST_SCRIBES)
+        known = known or _Known(Scribe(self._settings, self._tick, self._hurried), {})
+        own = [number for number in replaces if number in known.styles]
+        self.forget([number for number in replaces if number not in own])
+        before = known.scribe.learn(sample, own, expectation)
+        self._join_twin(self._restyle(known, known.without(own) | {sample.number: style}))
+        return before
+
+    def _join_twin(self, known: _Known) -> None:
+        """More writing may show that two scribes are one. The one with more labels takes both."""
+        others = [each for each in self._known if each is not known and each.style]
+        if not known.style:
+            return
+        number = twin(known.style, [each.style for each in others if each.style])
+        if number is not None:
+            smaller, larger = sorted((known, others[number]), key=lambda each: len(each.styles))
+            larger.scribe.adopt(list(smaller.scribe.model.samples.values()))
+            self._restyle(larger, dict(sorted((larger.styles | smaller.styles).items())))
+            self._restyle(smaller, {})
+
+    def _restyle(self, known: _Known, styles: Styles) -> _Known:
+        """A scribe that is new is added, and one with no labels left is dropped."""
+        new = _Known(known.scribe, styles)
+        everyone = self._known if known in self._known else (*self._known, known)
+        everyone = tuple(new if each is known else each for each in everyone)
+        self._known = tuple(each for each in everyone if each.styles)
+        if not styles:
+            known.scribe.abandon()
+        return new
+
+    def _written(self) -> set[str]:
+        return {character for each in self._known for character in each.scribe.model.written}
+
+    def _tick(self) -> None:
         self.progress += 1
 
-    def _run(self, job: Job) -> None:
-        def tick() -> None:
-            self.progress += 1
-            if self._job is not job:
-                raise _Superseded
 
-        if job.samples:
-            model = Refit(job.samples, self._settings, tick).run()
-        else:
-            model = Model.untaught(self._settings)
-        done = 0
-        while True:
-            with self._changing:
-                tick()
-                if done == len(job.changes):
-                    self._model, self._job = model, None
-                    return
-            self._apply(job.changes[done], model, ReadWriteLock(), None)
-            done += 1
+def _style(ink: Ink, unit: Unit, page: Survey | None) -> Style | None:
+    if page and page.style:
+        return page.style
+    return None if unit == "character" else style_of(ink)

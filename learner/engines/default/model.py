@@ -165,22 +165,21 @@ class Model:
             self.written.update(added.characters)
 
     def state(self) -> State:
+        """All but its network and its samples."""
         alphabet = self.alphabet.points, self.alphabet.characters
         record = msgspec.msgpack.encode((self.judgements, *alphabet))
         return {
             "record": np.frombuffer(record, np.uint8),
             "fitted": np.array(self.corrector.fitted),
             "sizes": self.sizes.rows,
-            **nested("network", {} if self.network is starting_hand() else self.network.state()),
             **nested("machine", self.machine.state()),
             **nested("calibration", self.calibration.state()),
         }
 
     @classmethod
-    def restore(cls, samples: list[Sample], state: State) -> Self:
+    def restore(cls, network: Network, samples: list[Sample], state: State) -> Self:
         kinds = tuple[Judgements, tuple[str, ...], tuple[str, ...]]
         judgements, *alphabet = msgspec.msgpack.decode(state["record"].data, type=kinds)
-        network = Network.restore(tuned) if (tuned := part("network", state)) else starting_hand()
         model = cls(
             network,
             Alphabet(*alphabet),

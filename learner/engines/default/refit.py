@@ -90,7 +90,7 @@ class Refit:
             return None
         for sample in held.values():
             look = trial.look(sample.ink, sample.unit)
-            cases = Decoder(trial, self._expectation).read(look, sample.unit).cases(sample.text)
+            cases = Decoder(trial, self._expectation).cases(look, sample)
             trial.calibration.observe(cases, sample.number)
             trial.judgements.note(sample, verdicts[sample.number])
             self._tick()

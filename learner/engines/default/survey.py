@@ -10,9 +10,11 @@ from copista.learner.engines.default.decoder import Decoder
 from copista.learner.engines.default.model import Model
 from copista.learner.language.codes import AUTO
 from copista.learner.language.prior import Expectation
+from copista.learner.network.penmanship import style_of
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Survey
 from copista.learner.settings import Settings
+from copista.learner.style import pooled
 
 MOST_LINES, ENOUGH_FRAMES = 24, 1_500
 """Lines are read until either is reached. That many frames hold about a hundred words."""
@@ -20,16 +22,17 @@ MOST_LINES, ENOUGH_FRAMES = 24, 1_500
 
 def survey(lines: Sequence[Bytes]) -> Survey:
     """It depends on the lines alone: neither on their order, nor on what any hand has learned."""
-    model, lattices, frames = Model.untaught(Settings()), [], 0
+    model, lattices, styles, frames = Model.untaught(Settings()), [], [], 0
     for ink in filter(None, map(ink_of, _sample(lines))):
         look = model.look(ink, "line")
         lattices.append(graph_of(look.logs, model.alphabet).lattice)
+        styles.append(style_of(ink))
         if (frames := frames + len(look.logs)) >= ENOUGH_FRAMES:
             break
     if not lattices:
         return Survey()
     found = Decoder(model, Expectation(language=AUTO)).choosing(lattices, "line").expectation
-    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES)
+    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES, pooled(styles))
 
 
 def _sample(lines: Sequence[Bytes]) -> list[Bytes]:

@@ -15,7 +15,7 @@ from copista.learner.engines.som_elman.ranking import familiarity, ranked, trans
 from copista.learner.errors import Misfit
 from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.language.prior import Expectation
-from copista.learner.results import Alternative, Transcription, Unit
+from copista.learner.results import Alternative, Survey, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.text import GAP
 
@@ -77,7 +77,7 @@ class SomElman(Engine):
         reading = self._known.read(find_ink(grey), expectation, prefix)
         return reading if reading.text else Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
 
-    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+    def compare(self, grey: Bytes, text: str, unit: Unit, page: Survey | None) -> Transcription:
         known = self._known
         chance = known.chances(find_ink(grey)).get(text, 0.0) * familiarity(known.uses)
         return Transcription(text, chance, (Alternative(text, chance),))

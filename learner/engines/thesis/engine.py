@@ -16,7 +16,7 @@ from copista.learner.errors import Unsupported
 from copista.learner.imaging.ink import Ink, find_ink
 from copista.learner.language.prior import Expectation
 from copista.learner.language.vocabulary import Vocabulary
-from copista.learner.results import Transcription, Unit
+from copista.learner.results import Survey, Transcription, Unit
 from copista.learner.settings import Settings
 
 
@@ -53,7 +53,7 @@ class Thesis(Engine):
     ) -> Transcription:
         raise Unsupported("the thesis's search cannot start from a prefix; use the default preset")
 
-    def compare(self, grey: Bytes, text: str, unit: Unit) -> Transcription:
+    def compare(self, grey: Bytes, text: str, unit: Unit, page: Survey | None) -> Transcription:
         raise Unsupported(
             "the thesis's method has no reject class, so it cannot check a text against the ink; "
             "use the default preset"
