@@ -217,7 +217,7 @@ class Hand:
 
     @staticmethod
     def survey(lines: Iterable[Picture]) -> Survey:
-        """Find a page's language and style from the images of its lines. Every hand finds the same."""
+        """Find a page's language and style from the images of its lines, whatever was taught."""
         return survey([pixels(line) for line in lines])
 
     def suspects(self, count: int = 20) -> list[Suspect]:

@@ -13,6 +13,7 @@ from copista.clients.launch import connect
 from copista.clients.workflows.export import export_pages
 from copista.clients.workflows.outputs import OutputFolder, Written
 from copista.clients.workflows.report import counted
+from copista.clients.workflows.scribes import Attributed, describe_scribes
 from copista.clients.workflows.stored import stored_pages
 from copista.clients.workflows.trust import assess
 from copista.proto import wire
@@ -26,7 +27,7 @@ app = typer.Typer(help="List, remove and export stored pages.", no_args_is_help=
 @app.command("list")
 @remote
 def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
-    """Print each page's name, lines, file, estimated CER, reasons for doubt and language."""
+    """Print each page's name, lines, file, estimated CER, reasons for doubt, language and scribe."""
     with connect(state, hand) as client:
         pages = stored_pages(client)
     rows = []
@@ -36,8 +37,11 @@ def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAN
         else:
             reasons = ", ".join(trust.reasons)
             row = name, page.lines, page.source or "", percent(trust.cer), reasons
-            rows.append((*row, page.language or "-"))
-    print_table(("page", "lines", "file", "estimated CER", "doubts", "language"), rows)
+            rows.append((*row, page.language or "-", page.scribe or "-"))
+    print_table(("page", "lines", "file", "estimated CER", "doubts", "language", "scribe"), rows)
+    attributed = (Attributed(name, x.scribe, x.taught, x.characters) for name, x in pages.items())
+    for sentence in () if json else describe_scribes(attributed):
+        note(sentence)
     if not pages:
         note(f"The hand {hand!r} has no pages; store some with `copista add`.")
 

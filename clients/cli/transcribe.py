@@ -24,10 +24,12 @@ from copista.clients.launch import connect
 from copista.clients.workflows.export import Volume
 from copista.clients.workflows.outputs import Edited, OutputFolder, Written
 from copista.clients.workflows.report import counted, language_name
+from copista.clients.workflows.scribes import Attributed, describe_scribes
 from copista.clients.workflows.transcribe.collection import Collection, Done
 from copista.clients.workflows.transcribe.job import Job, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
 from copista.clients.workflows.trust import assess
+from copista.learner.scribes import attribute
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 
@@ -139,6 +141,16 @@ def _name_languages(pages: list[Done]) -> None:
         note(f"Read {counted(len(own), 'page')} in {language}{which}.")
 
 
+def _name_scribes(pages: list[Done]) -> None:
+    taught = list(dict.fromkeys(page.evidence.scribe for page in pages if page.evidence.scribe))
+    found = attribute([page.evidence.style for page in pages], taught)
+    for sentence in describe_scribes(
+        Attributed(page.source.name, *attribution, page.evidence.characters)
+        for page, attribution in zip(pages, found, strict=True)
+    ):
+        note(sentence)
+
+
 def _summarise(pages: list[Done], out: Path) -> None:
     for page in pages:
         confidence = "-" if page.confidence is None else f"{page.confidence:.2f}"
@@ -149,6 +161,7 @@ def _summarise(pages: list[Done], out: Path) -> None:
     if typed := sum(page.confidence is None and page.evidence.characters > 0 for page in pages):
         note(f"No word was read on {counted(typed, 'page')}; --replace reads lines that have text.")
     _name_languages([page for page in pages if page.confidence is not None])
+    _name_scribes(pages)
     trusts = assess([page.evidence for page in pages])
     if rates := sorted(trust.cer for trust in trusts if trust.cer and not trust.reasons):
         span = " to ".join(dict.fromkeys(map(percent, (rates[0], rates[-1]))))

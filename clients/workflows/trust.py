@@ -6,6 +6,7 @@ from statistics import median
 
 import msgspec
 
+from copista.learner.style import Style
 from copista.proto.replies import Summary
 
 UNREADABLE = 0.6
@@ -15,12 +16,12 @@ LOW = 0.2
 WORSE, MARGIN = 1.5, 0.03
 """A CER is clearly worse than another if it is so many times that, and so much more."""
 RUN = 3
-"""A new scribe shows in this many pages that all read worse than the same number before."""
+"""How many pages on either side count as close to a page."""
 SPARSE = 0.5
 """A page has few lines if its text, for its ink, is under this share of the volume's usual, and of
 a page close before it and one close after. A run of another kind of page is not named."""
 FEWEST_CHARACTERS = 50
-"""A page with fewer that are unconfirmed tells nothing of its scribe."""
+"""A page with fewer that are unconfirmed tells nothing of how the volume usually reads."""
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -31,6 +32,9 @@ class Evidence(msgspec.Struct, frozen=True):
     errors: float
     ink: float | None
     language: str | None = None
+    style: Style | None = None
+    scribe: Style | None = None
+    """The style of the taught scribe as whose it was read, if any."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,8 @@ class Trust:
 def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
     """`pages` are in the volume's order, since each is compared with the others."""
     sparse = set(_sparse(pages))
-    rates = {n: rate for n, page in enumerate(pages) if (rate := _rate(page)) is not None}
-    usual_rate, changes = median(rates.values() or [0]), set(_changes(rates))
+    rates = [rate for page in pages if (rate := _rate(page)) is not None]
+    usual_rate = median(rates or [LOW])
 
     def judged(number: int, page: Evidence | Summary) -> Trust:
         cer = min(page.errors / page.characters, 1) if page.characters else None
@@ -56,8 +60,6 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
             reasons.append("low confidence")
         if number in sparse:
             reasons.append("few lines for its ink")
-        if number in changes:
-            reasons.append("a new scribe may begin here")
         return Trust(cer, tuple(reasons))
 
     return [judged(*each) for each in enumerate(pages)]
@@ -89,13 +91,3 @@ def _rate(page: Evidence | Summary) -> float | None:
 
 def _is_worse(rate: float, other: float) -> bool:
     return rate > max(WORSE * other, other + MARGIN)
-
-
-def _changes(rates: dict[int, float]) -> Iterator[int]:
-    """The pages from which on the hand reads clearly worse. It takes two pages on either side."""
-    numbers, values, start = list(rates), list(rates.values()), 0
-    for place in range(2, len(values) - 1):
-        before, after = values[max(start, place - RUN) : place], values[place : place + RUN]
-        if len(before) > 1 and _is_worse(min(after), median(before)):
-            start = place
-            yield numbers[place]

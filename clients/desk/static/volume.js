@@ -117,7 +117,7 @@ function showList() {
   const onlyDoubtful = $("#doubtful").ariaPressed === "true";
   places.forEach((each, index) => {
     const item = Object.assign(items.get(each.place), { summary: each, number: index + 1 });
-    const isFound = [nameOf(each), ...each.reasons].some((text) => text.toLowerCase().includes(wanted));
+    const isFound = [nameOf(each), aboutOf(each), ...each.reasons].some((text) => text.toLowerCase().includes(wanted));
     item.hidden = !isFound || (onlyDoubtful && !each.reasons.length);
     if (item.isInView) showItem(item);
   });
@@ -162,9 +162,9 @@ function showItem(item) {
   thumbnails = thumbnails.then(() => item.isInView && showThumbnail(part("img"), address("thumbnail", { document, turn }))).catch(console.warn);
 }
 
-function aboutOf({ language }) {
-  if (language === "none") return "no language";
-  return language ? LANGUAGES.of(language) : "";
+function aboutOf({ language, scribe, taught }) {
+  const languageName = language === "none" ? "no language" : language && LANGUAGES.of(language);
+  return [languageName, scribe && `scribe ${scribe}`, scribe && !taught && "untaught"].filter(Boolean).join(", ");
 }
 
 function trustOf(lines, confirmed, read, cer) {

@@ -20,7 +20,9 @@ from copista.learner.language.prior import Expectation
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import Crop
 from copista.learner.layout.overlay import draw_overlay
+from copista.learner.results import Survey
 from copista.learner.scores import expected_errors
+from copista.learner.scribes import likeliest
 from copista.proto import limits, messages
 
 LEXICON = "transcription"
@@ -79,22 +81,28 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        evidence = _evidence(grey, page, survey.language_under(self._language))
+        evidence = self._evidence(grey, page, survey)
         return Reading(page, fmean(confidences) if confidences else None, evidence, drawing)
+
+    def _evidence(self, grey: Grey, page: Page, survey: Survey) -> Evidence:
+        ours = [line for line in page.lines if line.standing == "unconfirmed"]
+        guesses = [word for line in ours for word in line.words if word.confidence is not None]
+        characters = sum(len(line.text) for line in page.lines)
+        scribe = likeliest(survey.style, self._hand.scribes) if survey.style else None
+        return Evidence(
+            characters,
+            confirmed=characters - sum(len(line.text) for line in ours),
+            errors=sum(expected_errors(word.text, word.confidence or 0) for word in guesses),
+            ink=ink_share(grey),
+            language=survey.language_under(self._language),
+            style=survey.style,
+            scribe=None if scribe is None else self._hand.scribes[scribe],
+        )
 
 
 def _found(block: messages.Block) -> Block:
     lines = (Line(polygon=tuple(x.polygon), baseline=tuple(x.baseline)) for x in block.lines)
     return Block(kind=block.kind, polygon=tuple(block.polygon), lines=tuple(lines), cell=block.cell)
-
-
-def _evidence(grey: Grey, page: Page, language: str) -> Evidence:
-    ours = [line for line in page.lines if line.standing == "unconfirmed"]
-    guesses = (word for line in ours for word in line.words)
-    errors = sum(expected_errors(w.text, w.confidence) for w in guesses if w.confidence is not None)
-    characters = sum(len(line.text) for line in page.lines)
-    confirmed = characters - sum(len(line.text) for line in ours)
-    return Evidence(characters, confirmed, errors, ink_share(grey), language)
 
 
 def _drawing(grey: Grey, page: Page, characters: list[Points]) -> bytes:

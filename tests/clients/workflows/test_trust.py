@@ -12,7 +12,7 @@ def flagged(*pages):
     return {number: trust.reasons for number, trust in enumerate(assess(pages)) if trust.reasons}
 
 
-def test_confirmed_text_lowers_a_pages_estimate_and_makes_no_new_scribe_of_the_next():
+def test_confirmed_text_lowers_a_pages_estimate():
     pages = [page(0.1, confirmed=1000), page(0.1, confirmed=500), page(0.1), page(0.1)]
     assert assess(pages) == [Trust(cer, ()) for cer in (0, 0.05, 0.1, 0.1)]
 
@@ -49,6 +49,5 @@ def test_a_hard_volume_is_doubted_throughout():
     assert flagged(page(0.3), page(0.3)) == dict.fromkeys((0, 1), ("low confidence",))
 
 
-def test_a_lasting_rise_in_errors_is_a_new_scribe_from_its_first_page():
-    pages = [page(0.04), page(0.05), page(0.04), page(0, characters=0, ink=0), *[page(0.12)] * 5]
-    assert [n for n, why in flagged(*pages).items() if "scribe" in why[-1]] == [4]
+def test_short_pages_that_read_well_give_no_cause_for_doubt():
+    assert not flagged(*[page(0.1, characters=30)] * 11)
