@@ -27,7 +27,7 @@ app = typer.Typer(help="List, remove and export stored pages.", no_args_is_help=
 @app.command("list")
 @remote
 def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
-    """Print each page's name, lines, file, estimated CER, reasons for doubt, language and scribe."""
+    """Print each page's name, lines, file, estimated CER, doubts, language and scribe."""
     with connect(state, hand) as client:
         pages = stored_pages(client)
     rows = []
