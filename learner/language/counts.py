@@ -32,6 +32,7 @@ FULLEST = 1.5
 MARK, LETTER, BLANK, HYPHEN = range(4)
 """Kinds of character. A mark is punctuation, which stands outside a word's letters."""
 
+_RESERVED = 8
 _HYPHENS = "-‐⸗¬="
 
 
@@ -244,6 +245,13 @@ def symbol_table(characters: tuple[str, ...]) -> Ints:
     return table
 
 
+def character_of(code: int) -> str:
+    """The way back from the symbol of a single code point."""
+    return chr(code - _RESERVED)
+
+
 def _code(character: str) -> int:
     """Above the reserved symbols, and above Unicode for a cluster of several code points."""
-    return 8 + ord(character) if len(character) == 1 else (1 << 32) + zlib.crc32(character.encode())
+    if len(character) == 1:
+        return _RESERVED + ord(character)
+    return (1 << 32) + zlib.crc32(character.encode())

@@ -16,7 +16,15 @@ import regex
 from copista.learner.arrays import Array, Doubles, Ints, State, compiled
 from copista.learner.direction import reordered
 from copista.learner.language.codes import FOLDER, SHIPPED, language_code
-from copista.learner.language.counts import END, LETTERS, TAIL, Counts, Spelling, symbol
+from copista.learner.language.counts import (
+    END,
+    LETTERS,
+    TAIL,
+    Counts,
+    Spelling,
+    character_of,
+    symbol,
+)
 from copista.learner.text import graphemes
 
 MOST_WORDS = 65_000
@@ -116,6 +124,34 @@ def load_words(code: str) -> Language:
     """A shipped language's single words, which are quick to load and tell it from the others."""
     with np.load(FOLDER / f"{code}.npz") as arrays:
         return _words(arrays)
+
+
+def drawn_words(code: str, count: int, rng: np.random.Generator) -> list[str]:
+    """Words of a shipped language in lower case, as often as it has them.
+
+    The model does not tell u from v or i from j, so each is now and then given as the other.
+    """
+    words, drawn = load_words(code), []
+    for k in np.searchsorted(words.totals[1:-1, 0], rng.random(count)):
+        symbols = words.letters[words.starts[k] : words.starts[k + 1] - 1]
+        swapped = (symbols == _V - 1) * (rng.random() < 0.25)
+        swapped |= (symbols == _J - 1) * (rng.random() < 0.03)
+        drawn.append("".join(map(character_of, (symbols + swapped).tolist())))
+    return drawn
+
+
+@cache
+def letter_shares(code: str) -> Doubles:
+    """How often a shipped language has each letter, by the number that `letter_number` gives it."""
+    words = load_words(code)
+    weights = np.repeat(np.diff(words.totals[:, 0]), np.diff(words.starts))
+    counts = np.bincount(words.letters, weights * (words.letters != END))
+    shares: Doubles = counts / counts.sum()
+    return shares
+
+
+def letter_number(letter: str) -> int:
+    return _short(symbol(letter).folded)
 
 
 def _words(arrays: Mapping[str, Array]) -> Language:

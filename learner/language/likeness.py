@@ -1,6 +1,6 @@
 """How much a text is like each shipped language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,12 +8,16 @@ import numpy as np
 import regex
 
 from copista.learner.language.codes import SHIPPED
-from copista.learner.language.general import folded, load_words
+from copista.learner.language.general import folded, letter_number, letter_shares, load_words
 
 LETTERS = 20
 """A word that is of no language has each letter, and its end, with a chance of one in so many."""
+RAREST = 0.02
+"""Of the usual letter's chance, what a letter has that a language lacks."""
 DECISIVE = 20
 """Nats by which one language rules out another."""
+TELLING = 300
+"""Characters of a hand's words after which they alone choose for an image with no page."""
 GAINS, FITS = (0.1, 0.3, 1.0, 1.45), (0, 0.2, 0.3, 1)
 """How far a language counts at each gain, in nats a character. A text in modern spelling gains
 about 1.4, and a medieval one under half of that."""
@@ -41,6 +45,23 @@ class Likeness:
         gains = np.log(0.5 + 0.5 * chances * float(LETTERS) ** np.minimum(lengths, 100))
         sums = np.rint(_MILLINATS * gains).astype(int).sum(axis=1)
         return cls(tuple(sums.tolist()), int(lengths.sum()))
+
+    @classmethod
+    def of_letters(cls, counts: Mapping[str, int]) -> Self:
+        """Of lone characters. They rule languages out if they are as frequent as in some text.
+
+        A set with as many of each letter is less like any language than like random letters.
+        """
+        gains = np.zeros(len(SHIPPED))
+        for k, code in enumerate(SHIPPED if counts else ()):
+            shares = letter_shares(code)
+            for letter in sorted(filter(str.isalpha, counts)):
+                share = shares[number] if (number := letter_number(letter)) < len(shares) else 0
+                gains[k] += counts[letter] * np.log(LETTERS * share + RAREST)
+        if gains.max() < DECISIVE:
+            return cls()
+        shortfalls = np.maximum(gains - gains.max(), -2 * DECISIVE)
+        return cls(tuple(np.rint(_MILLINATS * shortfalls).astype(int).tolist()))
 
     def plus(self, other: "Likeness", sign: int = 1) -> "Likeness":
         gains = (own + sign * gain for own, gain in zip(self.gains, other.gains, strict=True))

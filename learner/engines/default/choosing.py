@@ -7,11 +7,9 @@ from typing import NamedTuple
 from copista.learner.language.beam import Prior
 from copista.learner.language.codes import AUTO, SHIPPED
 from copista.learner.language.lattice import Lattice
-from copista.learner.language.likeness import Likeness
+from copista.learner.language.likeness import TELLING, Likeness
 from copista.learner.language.prior import Expectation
 
-TELLING = 300
-"""Characters of labels after which they alone choose for an image with no page."""
 TRIAL_FIT = 0.6
 """How far each language counts in the readings that choose among them."""
 LABELS_WEIGHT = 0.5

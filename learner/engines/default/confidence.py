@@ -5,15 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles, State
+from copista.learner.arrays import Array, Doubles, Floats, State
+from copista.learner.engines.default.alignment import likeliest
 from copista.learner.language.lattice import Lattice, Reading
 
 TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
-STARTING, TUNED = np.array([[-0.86, 0.69, 0.51, 0.04, 0.25], [-0.69, 0.51, 0.5, 0.22, 0.03]])
+STARTING = np.array([-0.5, 0.5, 0.4, 1.0, 0.0, -0.5])
+TUNED = np.array([-0.5, 0.5, 0.4, 1.0, 0.0, -0.5])
 """The weights of `evidence` before any label is scored, for the starting hand and for a tuned one,
 as fitted on training pages."""
-PRECISION = np.array([4.0, 20.0, 10.0, 30.0, 8.0])
+PRECISION = np.array([4.0, 20.0, 10.0, 4.0, 8.0, 8.0])
 CAUTION, CAUTION_HALF_LIFE = 4.0, 100
 """The words of a few lines are right or wrong together. So against those the weights hold this many
 times more firmly at first, and half as much more after so many words."""
@@ -21,6 +23,12 @@ WINDOW = 600
 """Scored words that the calibration rests on."""
 HALF_LIFE = 300
 """Scored words after which one counts half, since the hand has improved since."""
+USUAL_DOUBT, USUAL_CHARACTERS = 0.12, 10
+"""How far the network's likeliest classes fall short of certainty, in nats a character. An image's
+own doubt is pooled with that of so many usual characters."""
+NEIGHBOURS, PICKED = 10, 0.5
+"""Word labels were picked for being wrong if, with so many on either side, fewer were right than
+this share of what their evidence expects. They then say nothing of the other words."""
 
 Case = tuple[Doubles, bool]
 """A reading's evidence, and whether it was right."""
@@ -34,14 +42,22 @@ def shares(readings: Sequence[Reading]) -> Doubles:
     return odds
 
 
-def evidence(lattice: Lattice, readings: Sequence[Reading]) -> Doubles:
-    """What tells a right best reading from a wrong one."""
+def doubt_of(logs: Floats) -> float:
+    """The log of how much more doubtful an image's frames are than usual."""
+    characters = len(likeliest(logs)) + USUAL_CHARACTERS
+    doubt = (USUAL_CHARACTERS - logs.max(axis=1).sum() / USUAL_DOUBT) / characters
+    return float(np.log(np.clip(doubt, 0.25, 4)))
+
+
+def evidence(lattice: Lattice, readings: Sequence[Reading], doubt: float) -> Doubles:
+    """What tells a right best reading from a wrong one. `doubt` is that of the whole image."""
     best = readings[0]
     lead = best.total - readings[1].total if readings[1:] else np.inf
     ink = float(lattice.scores[best.arcs].sum())
     # Each is bounded, or a long enough run of noise would be certain.
-    language, length = min(max(best.total - ink, -12), 10), min(len(best.arcs), 20)
-    return np.array([1, min(lead, 5), max(ink, -8), language, np.log(length)])
+    language = min(max((best.total - ink) / (len(best.arcs) + 1), -1), 1.5)
+    length = np.log(min(len(best.arcs), 20))
+    return np.array([1, min(lead, 5), max(ink, -8), language, length, doubt])
 
 
 class Calibration:
@@ -72,7 +88,7 @@ class Calibration:
 
     def _fit(self, cases: Doubles) -> None:
         x, right = cases[:, :-2], cases[:, -2]
-        age = 0.5 ** (np.arange(len(cases))[::-1] / HALF_LIFE)
+        age = 0.5 ** (np.arange(len(cases))[::-1] / HALF_LIFE) * ~self._picked(cases)
         of_lines = len(np.unique(cases[:, -1])) < len(cases)
         precision = PRECISION * (1 + of_lines * CAUTION * 0.5 ** (len(cases) / CAUTION_HALF_LIFE))
         weights = self._prior
@@ -82,3 +98,15 @@ class Calibration:
             curvature = x.T * (age * np.maximum(p * (1 - p), 0.05)) @ x + np.diag(precision)
             weights = weights + np.linalg.solve(curvature, slope)
         self._cases, self._weights = cases, weights
+
+    def _picked(self, cases: Doubles) -> Array:
+        """Which cases are lone words that were sent only because they were wrong."""
+        _, label, words = np.unique(cases[:, -1], return_inverse=True, return_counts=True)
+        picked: Array = words[label] == 1
+        lone = cases[picked]
+        expected = 1 / (1 + np.exp(-lone[:, :-2] @ self._prior))
+        shortfalls = np.append(0, np.cumsum(PICKED * expected - lone[:, -2]))
+        places = np.arange(len(lone))
+        first, last = (np.clip(places + k, 0, len(lone)) for k in (-NEIGHBOURS, NEIGHBOURS + 1))
+        picked[picked] = shortfalls[last] > shortfalls[first]
+        return picked

@@ -1,6 +1,7 @@
 """The online SVM over the network's frames, and its say against the network's own."""
 
 import math
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -53,13 +54,21 @@ class Corrector:
         vectors /= np.sqrt(np.square(vectors).sum(axis=1, keepdims=True) + np.float32(1e-12))
         return vectors
 
-    def corrected(self, vectors: Floats, logs: Floats, lone: bool) -> Floats:
-        """Log probabilities (frames, points) in which each frame leans on the examples near it."""
+    def corrected(
+        self, vectors: Floats, logs: Floats, lone: bool, characters: Collection[int]
+    ) -> Floats:
+        """Log probabilities (frames, points) in which each frame leans on the examples near it.
+
+        `characters` are the labels that were lone ones, which mislead about letters within words.
+        """
         if len(self.machine.classes) < 2:
             return logs
         classes, owners = self.machine.solver.classes + 1, self.machine.solver.owners
         rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
-        if not (telling := ((owners > self.fitted) | rare | lone) & (classes > 0)).any():
+        fresh = owners > self.fitted
+        if characters and not lone and fresh.any():
+            fresh[fresh] = [owner not in characters for owner in owners[fresh].tolist()]
+        if not (telling := (fresh | rare | lone) & (classes > 0)).any():
             return logs
         nearest, closeness = self.machine.nearest(vectors, telling)
         say = MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS))

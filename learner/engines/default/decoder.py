@@ -13,7 +13,7 @@ from copista.learner.engines.default.alignment import lenient
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.arcs import SPIKE, Graph, graph_of
 from copista.learner.engines.default.choosing import chosen
-from copista.learner.engines.default.confidence import Case, evidence, shares
+from copista.learner.engines.default.confidence import Case, doubt_of, evidence, shares
 from copista.learner.engines.default.model import Look, Model, padded
 from copista.learner.engines.default.placing import borders, characters_of, line_of
 from copista.learner.engines.sample import Sample
@@ -62,7 +62,7 @@ class Decoder:
         wanted = self.expectation
         breadth = LISTED_BREADTH if wanted.lexicon or wanted.language else 1
         graph = graph_of(look.logs, self.model.alphabet, CLOSED_REACH if wanted.closed else breadth)
-        return self.choosing([graph.lattice], unit)._read(look.strip, graph, unit)
+        return self.choosing([graph.lattice], unit)._read(look, graph, unit)
 
     def cases(self, look: Look, sample: Sample) -> list[Case]:
         """What a label shows of the model's confidence.
@@ -73,19 +73,19 @@ class Decoder:
 
     def choosing(self, lattices: Sequence[Lattice], unit: Unit) -> "Decoder":
         """A decoder that has settled on a language for these lattices."""
-        priors, labels = partial(self._prior, lattices[0]), self.model.likeness
+        priors, labels = partial(self._prior, lattices[0]), self.model.languages
         expectation = chosen(self.expectation, labels, lattices, unit == "line", priors)
         return Decoder(self.model, expectation)
 
-    def _read(self, strip: Strip, graph: Graph, unit: Unit) -> Decoded:
-        lattice = graph.lattice
+    def _read(self, look: Look, graph: Graph, unit: Unit) -> Decoded:
+        lattice, strip, doubt = graph.lattice, look.strip, doubt_of(look.logs)
         prior = self._prior(lattice, replace(self.expectation, closed=False))
         if not (readings := lattice.readings(prior, line=unit == "line")):
             return Decoded(Transcription())
         if unit == "line":
-            decoded = self._line(strip, lattice, readings[0], prior)
+            decoded = self._line(strip, lattice, readings[0], prior, doubt)
         else:
-            decoded = self._word(strip, lattice, readings, (0, strip.frames))
+            decoded = self._word(strip, lattice, readings, (0, strip.frames), doubt)
         return _traced(decoded, strip, graph, readings[0])
 
     def complete(self, look: Look, unit: Unit, prefix: str) -> Transcription:
@@ -95,7 +95,8 @@ class Decoder:
         readings = lattice.readings(prior, line=unit == "line", breadth=CLOSED_BREADTH)
         if not readings:
             return Transcription(prefix, 0.0, (Alternative(prefix, 0.0),))
-        ranked = _ranked(readings, self.model.calibration.confidence(evidence(lattice, readings)))
+        signs = evidence(lattice, readings, doubt_of(look.logs))
+        ranked = _ranked(readings, self.model.calibration.confidence(signs))
         # A space that was typed last is kept, though nothing may follow it.
         ranked = tuple(replace(other, text=max(other.text, prefix, key=len)) for other in ranked)
         return Transcription(ranked[0].text, ranked[0].confidence, ranked)
@@ -119,7 +120,9 @@ class Decoder:
         character = Character(text, confidence, look.strip.box(0, look.strip.frames))
         return Transcription(text, confidence, alternatives, (character,))
 
-    def _line(self, strip: Strip, lattice: Lattice, best: Reading, prior: Prior) -> Decoded:
+    def _line(
+        self, strip: Strip, lattice: Lattice, best: Reading, prior: Prior, doubt: float
+    ) -> Decoded:
         arcs = lattice.arcs[best.arcs]
         spaces = np.flatnonzero(arcs[:, 2] == SPACE_CLASS)
         places = _borders(strip, lattice, arcs)[[0, *spaces, -1]].tolist()
@@ -131,12 +134,17 @@ class Decoder:
             rivals = stretch.readings(prior, line=False)
             own = [r for r in rivals if r.text == text] or [stretch.following(arcs, text, rivals)]
             ranked = own + [r for r in rivals if r.text != text]
-            decoded.append(self._word(strip, stretch, ranked, (places[k], places[k + 1])))
+            decoded.append(self._word(strip, stretch, ranked, (places[k], places[k + 1]), doubt))
         line = line_of(strip, [word.transcription for word in decoded], places)
         return Decoded(line, tuple(signs for word in decoded for signs in word.evidence))
 
     def _word(
-        self, strip: Strip, lattice: Lattice, readings: list[Reading], span: tuple[float, float]
+        self,
+        strip: Strip,
+        lattice: Lattice,
+        readings: list[Reading],
+        span: tuple[float, float],
+        doubt: float,
     ) -> Decoded:
         """A word that lies in a `span` of frames, given its `readings` in an open vocabulary."""
         if self.expectation.closed:
@@ -145,7 +153,7 @@ class Decoder:
                 text = nearest(readings[0].text, self.model.vocabulary, self.expectation)
                 return Decoded(Transcription(text, 0.0, (Alternative(text, 0.0),) * bool(text)))
             readings = allowed
-        signs, best = evidence(lattice, readings), readings[0]
+        signs, best = evidence(lattice, readings, doubt), readings[0]
         confidence = self.model.calibration.confidence(signs)
         arcs = lattice.arcs[best.arcs]
         places = _borders(strip, lattice, arcs).clip(*span)

@@ -9,6 +9,7 @@ import numpy as np
 
 from copista.learner.direction import reordered
 from copista.learner.engines.default.alignment import Alignment
+from copista.learner.engines.default.slips import slipped
 from copista.learner.engines.sample import Sample, disproportion
 from copista.learner.text import GAP, graphemes, normalise
 
@@ -65,11 +66,13 @@ class Judgements(msgspec.Struct):
     def reads(self) -> bool:
         return median(self.discords.values()) < READS if self.discords else bool(self.aside)
 
-    def admit(self, sample: Sample, verdict: Verdict) -> bool:
-        """Record a verdict, and say whether the sample is to be learned."""
+    def admit(self, sample: Sample, verdict: Verdict, earlier: Sequence[Sample]) -> bool:
+        """Record a verdict, and say whether the sample, after `earlier`, is to be learned."""
         self.verdicts[sample.number] = verdict
-        if verdict.objection and self.reads:
-            self.aside[sample.number] = verdict.objection
+        run = [*earlier, sample]
+        slip = slipped(run, [self.verdicts[each.number].reading for each in run]).get(sample.number)
+        if objection := slip or (self.reads and verdict.objection):
+            self.aside[sample.number] = objection
             return False
         self.note(sample, verdict)
         return True

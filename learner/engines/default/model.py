@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ import msgspec
 import numpy as np
 
 from copista.learner.arrays import Floats, Ints, State, nested, part
+from copista.learner.engines.default import slips
 from copista.learner.engines.default.alignment import Alignment, likeliest
 from copista.learner.engines.default.alphabet import Alphabet, alphabet_of
 from copista.learner.engines.default.confidence import Calibration, Case
@@ -19,7 +21,7 @@ from copista.learner.engines.default.sizing import Sizes
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.imaging.strip import Strip
-from copista.learner.language.likeness import Likeness
+from copista.learner.language.likeness import TELLING, Likeness
 from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.network import ctc, strip
 from copista.learner.network.reader import Network, starting_hand
@@ -71,6 +73,9 @@ class Model:
     written: Counter[str] = field(default_factory=Counter)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     likeness: Likeness = field(default_factory=Likeness)
+    """Of its words and lines."""
+    lone: dict[int, str] = field(default_factory=dict)
+    """The text of each lone character, by its number."""
 
     @classmethod
     def untaught(cls, settings: Settings) -> Self:
@@ -81,6 +86,13 @@ class Model:
     @property
     def machine(self) -> Machine:
         return self.corrector.machine
+
+    @property
+    def languages(self) -> Likeness:
+        """What all its labels tell of their language."""
+        if self.likeness.characters >= TELLING:
+            return self.likeness
+        return self.likeness.plus(_of_letters(frozenset(Counter(self.lone.values()).items())))
 
     def look(self, ink: Ink, unit: Unit) -> Look:
         build, pixels, guessed = self.sizes.build(ink, unit)
@@ -122,8 +134,9 @@ class Model:
 
     def learn(self, study: Study) -> None:
         sample = study.sample
+        earlier = [*islice(reversed(self.samples.values()), slips.REACH)][::-1]
         self.count([sample])
-        if self.judgements.admit(sample, study.verdict):
+        if self.judgements.admit(sample, study.verdict, earlier):
             self.sizes = self.sizes.changed([sample], [])
             self.calibration.observe(study.cases, sample.number)
             self.practise(study)
@@ -135,6 +148,7 @@ class Model:
     def forget(self, numbers: Sequence[int]) -> None:
         gone = [self.samples.pop(number) for number in numbers]
         self.written -= Counter(c for sample in gone for c in sample.characters)
+        self.lone = {number: text for number, text in self.lone.items() if number in self.samples}
         self.vocabulary.add(*_running_text(gone), sign=-1)
         self.likeness = self.likeness.plus(Likeness.of(_running_text(gone)), sign=-1)
         self.sizes = self.sizes.changed([], numbers)
@@ -153,6 +167,7 @@ class Model:
         characters = [c for sample in samples for c in sample.characters]
         self.samples.update((sample.number, sample) for sample in samples)
         self.written.update(characters)
+        self.lone |= {each.number: each.text for each in samples if each.unit == "character"}
         self.alphabet = self.alphabet.widened(characters)
         self.vocabulary.add(*_running_text(samples))
         self.likeness = self.likeness.plus(Likeness.of(_running_text(samples)))
@@ -197,7 +212,7 @@ class Model:
         seen = strip.strip_of(ink, build) if rng is None else strip.distorted(ink, build, rng)
         _, features, logs = self.network.run(seen.pixels)
         vectors = self.corrector.vectors(features)
-        logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone)
+        logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone, self.lone)
         return Look(seen, build, vectors, logs)
 
 
@@ -206,6 +221,11 @@ def padded(logs: Floats, alphabet: Alphabet) -> Floats:
     if not (lacking := len(alphabet.points) - logs.shape[1]):
         return logs
     return np.hstack([logs, np.full((len(logs), lacking), UNTAUGHT, np.float32)])
+
+
+@lru_cache(maxsize=4)
+def _of_letters(counts: frozenset[tuple[str, int]]) -> Likeness:
+    return Likeness.of_letters(dict(counts))
 
 
 def _laid(label: Ints, look: Look, alphabet: Alphabet) -> Alignment | None:

@@ -1,5 +1,6 @@
 """A new model from the starting hand and the samples in force, and from nothing else."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
@@ -9,6 +10,7 @@ import numpy as np
 
 from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.engines.default.alphabet import Alphabet
+from copista.learner.engines.default.composing import composed
 from copista.learner.engines.default.confidence import TUNED, Calibration
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.decoder import Decoder
@@ -16,21 +18,29 @@ from copista.learner.engines.default.judgement import DISCORD, Verdict
 from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.schedule import FIRST, size
 from copista.learner.engines.default.sizing import Sizes
+from copista.learner.engines.default.slips import slipped
 from copista.learner.engines.sample import Sample
+from copista.learner.language.codes import SHIPPED
 from copista.learner.language.lattice import SPACE_CLASS
 from copista.learner.language.prior import Expectation
 from copista.learner.network import ctc, strip
+from copista.learner.network.reader import Network
 from copista.learner.network.strip import FRAME, Build
 from copista.learner.network.tuning import Tuner
 from copista.learner.settings import Settings
 
-RATE = 0.005
+RATE = 0.007
 """Of the first steps. It falls to nothing."""
 WARM_UP = 10
-PASSES, PAGE, EASING = 20, 1_300, 0.6
+PASSES, PAGE, EASING = 6, 1_300, 0.6
 """Passes over a page's characters or fewer. Beyond that, the work grows as their number to this
 power."""
-MOST_WORK = 400_000
+CONTRARY_PASSES = 20
+"""The same for what may be an alphabet of its own."""
+BLENDS = {0.5: 1.0, 0.8: 1.1}
+"""The shares of the way from the starting weights to the tuned ones that a network may go, each
+with a factor on its shortfall. A few held-out lines say little, and the smaller share is safer."""
+MOST_WORK = 150_000
 """Characters that one refit tunes on, counting each pass."""
 HELD_OUT, MOST_HELD_OUT = 8, 3_000
 """One sample in this many, up to so many characters, is kept out of the first part of tuning. How
@@ -42,8 +52,9 @@ RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
 ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
-JOINED = 0.8
-"""The share of lone characters that are set close to the next, as if in a word."""
+COMPOSED, MOST_COMPOSED = 1.0, 2_500
+"""Words that are composed for each lone character, and at most. Real words take their place."""
+COMPOSED_PASSES = 2
 
 
 class Refit:
@@ -53,22 +64,25 @@ class Refit:
         self._samples, self._settings, self._tick = list(samples), settings, tick
         self._expectation = Expectation.under(settings)
         self._start = Model.untaught(settings)
-        self._start.sizes = Sizes.of(self._samples)
         self._start.alphabet = self._start.alphabet.widened(
             c for sample in samples for c in sample.characters
         )
         self._builds: dict[int, Build] = {}
+        self._composed = self._compose()
+        self._start.sizes = Sizes.of([*self._composed, *self._samples])
 
     def run(self) -> Model:
         first = self._verdicts(self._start, self._samples)
-        doubted = [sample for sample in self._samples if first[sample.number].objection]
-        fitting = [sample for sample in self._samples if not first[sample.number].objection]
+        slips = slipped(self._samples, [verdict.reading for verdict in first.values()])
+        samples = [sample for sample in self._samples if sample.number not in slips]
+        doubted = [sample for sample in samples if first[sample.number].objection]
+        fitting = [sample for sample in samples if not first[sample.number].objection]
         model = None
-        if size(doubted) > CONTRARY * size(self._samples) and size(self._samples) >= FIRST:
-            model = self._tuned(self._samples, [], probes=doubted[1::4] or doubted)
+        if size(doubted) > CONTRARY * size(samples) and size(samples) >= FIRST:
+            model = self._tuned(samples, [], probes=doubted[1::4] or doubted)
         if model is None and size(fitting) >= FIRST:
             model = self._tuned(fitting, doubted, probes=[])
-        return self._finished(model or self._start, first)
+        return self._finished(model or self._start, first, slips)
 
     def _tuned(
         self, samples: list[Sample], doubted: list[Sample], probes: list[Sample]
@@ -78,14 +92,15 @@ class Refit:
         It is `None` if what the others teach does not make the `probes` fit.
         """
         stride = max(HELD_OUT, size(samples) // MOST_HELD_OUT)
-        held = {sample.number: sample for sample in samples[stride // 2 :: stride] + probes}
+        running = [sample for sample in samples if sample.unit != "character"]
+        held = {sample.number: sample for sample in running[stride // 2 :: stride] + probes}
         rest = [sample for sample in samples if sample.number not in held]
-        work = min(PASSES * size(samples), PASSES * PAGE * (size(samples) / PAGE) ** EASING)
-        work = min(work, MOST_WORK)
+        passes = CONTRARY_PASSES if probes else PASSES
+        work = passes * min(size(running), PAGE * (size(running) / PAGE) ** EASING)
+        work = min(work + COMPOSED_PASSES * size(self._composed), MOST_WORK)
         tuner = Tuner(self._start.network, self._start.alphabet.points)
         self._tune(tuner, rest or samples, work, 0, FIRST_PART)
-        trial = self._holding(tuner, rest)
-        verdicts = self._verdicts(trial, [*held.values(), *doubted])
+        share, trial, verdicts = self._best_blend(tuner, rest, list(held.values()))
         if probes and median(verdicts[probe.number].discord for probe in probes) > DISCORD:
             return None
         for sample in held.values():
@@ -94,27 +109,63 @@ class Refit:
             trial.calibration.observe(cases, sample.number)
             trial.judgements.note(sample, verdicts[sample.number])
             self._tick()
+        verdicts = self._verdicts(trial, doubted)
         cleared = [sample for sample in doubted if not verdicts[sample.number].objection]
         self._tune(tuner, rest + 2 * [*held.values(), *cleared], work, FIRST_PART, 1)
-        model = self._holding(tuner, [])
+        model = self._holding(tuner.network(share), [])
         model.calibration, model.judgements = trial.calibration, trial.judgements
         return model
+
+    def _compose(self) -> list[Sample]:
+        lone = [sample for sample in self._samples if sample.unit == "character"]
+        if size(self._samples) < FIRST or not lone:
+            return []
+        count = min(COMPOSED * len(lone), MOST_COMPOSED) * (len(lone) / size(self._samples))
+        counted = Model.untaught(self._settings)
+        counted.count(self._samples)
+        named = self._expectation.language
+        codes = [named] if named in SHIPPED else counted.languages.candidates
+        return composed(lone, [code for code in codes if code], math.ceil(count), len(lone))
+
+    def _build(self, sample: Sample) -> Build:
+        if sample.number not in self._builds:  # A composed word is measured when it is first used.
+            self._builds[sample.number] = self._start.sizes.build(sample.ink, sample.unit)[0]
+        return self._builds[sample.number]
+
+    def _best_blend(
+        self, tuner: Tuner, taught: list[Sample], held: list[Sample]
+    ) -> tuple[float, Model, dict[int, Verdict]]:
+        """The share of the tuning under which the `held` samples fit best, and how they fit."""
+        trials = []
+        for share, handicap in BLENDS.items():
+            model = self._holding(tuner.network(share), taught)
+            verdicts = self._verdicts(model, held)
+            shortfall = handicap * sum(verdict.shortfall for verdict in verdicts.values())
+            trials.append((shortfall, (share, model, verdicts)))
+        return min(trials, key=lambda trial: trial[0])[1]
 
     def _tune(
         self, tuner: Tuner, samples: list[Sample], work: float, first: float, last: float
     ) -> None:
         """Do the part of the `work` that lies between two shares of it."""
         done = first
-        rows = _practice(samples, self._builds, self._start.alphabet, len(samples))
+        lone = [sample for sample in samples if sample.unit == "character"]
+        running = [sample for sample in samples if sample.unit != "character"]
+        share = COMPOSED_PASSES * size(self._composed) / work if running else 1
+        real, made = (
+            _practice(each, self._build, self._start.alphabet, len(samples))
+            for each in (running, [*self._composed, *lone[-len(self._composed) // 4 :]])
+        )
         while done < last:
-            pixels, label = next(rows)
+            is_made = int(share * (tuner.steps + 1)) > int(share * tuner.steps)
+            pixels, label = next(made if is_made else real)
             warmth = min((tuner.steps + 1) / WARM_UP, 1)
             tuner.step(pixels, label, RATE * warmth * (1 - done))
             done += max(len(label), pixels.shape[1] / 20) / work
             self._tick()
 
-    def _holding(self, tuner: Tuner, samples: list[Sample]) -> Model:
-        network, start = tuner.network(), self._start
+    def _holding(self, network: Network, samples: list[Sample]) -> Model:
+        start = self._start
         corrector = Corrector.untaught(network, self._settings, self._samples[-1].number)
         model = Model(network, start.alphabet, corrector, start.sizes, Calibration(TUNED))
         model.count(samples)
@@ -129,7 +180,7 @@ class Refit:
             self._tick()
         return verdicts
 
-    def _finished(self, model: Model, first: dict[int, Verdict]) -> Model:
+    def _finished(self, model: Model, first: dict[int, Verdict], slips: dict[int, str]) -> Model:
         """Judge every sample, and start the SVM on some of those that are learned."""
         last = first if model is self._start else self._verdicts(model, self._samples)
         judgements = model.judgements
@@ -140,6 +191,7 @@ class Refit:
             judgements.verdicts[number] = msgspec.structs.replace(verdict, shortfall=shortfall)
             if judging and verdict.objection:
                 judgements.aside[number] = verdict.objection
+        judgements.aside |= slips
         model.count(self._samples)
         for sample in _worth_practising(list(filter(judgements.learned, self._samples))):
             model.practise(model.study(sample, model.look(sample.ink, sample.unit)))
@@ -158,25 +210,21 @@ def _worth_practising(samples: list[Sample]) -> list[Sample]:
 
 
 def _practice(
-    samples: Sequence[Sample], builds: dict[int, Build], alphabet: Alphabet, seed: int
+    samples: Sequence[Sample], build: Callable[[Sample], Build], alphabet: Alphabet, seed: int
 ) -> Iterator[tuple[Floats, Ints]]:
     """Samples set end to end, with spaces between, in one shuffled pass after another."""
     rng = np.random.default_rng(seed)
     strips: list[Bytes] = []
     label: list[int] = []
-    joined = False
     while True:
         for k in rng.permutation(len(samples)):
             sample = samples[k]
-            pixels = strip.distorted(sample.ink, builds[sample.number], rng).pixels
+            pixels = strip.distorted(sample.ink, build(sample), rng).pixels
             classes = alphabet.label(sample.text)
             if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
                 pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))
-            if strips and joined and sample.unit == "character":
-                strips[-1], pixels = strips[-1][:, :-FRAME], pixels[:, FRAME:]
-            elif strips:
+            if strips:
                 label.append(SPACE_CLASS)
-            joined = sample.unit == "character" and rng.random() < JOINED
             strips.append(pixels)
             label += classes.tolist()
             if sum(each.shape[1] for each in strips) >= ROW_WIDTH:

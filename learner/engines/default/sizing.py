@@ -16,7 +16,7 @@ from copista.learner.results import Unit
 from copista.learner.text import GAP
 
 WINDOW = 200
-"""The latest labels, which decide what is usual."""
+"""The latest labels, which decide what is usual: of running text, and again of lone characters."""
 TRUST = np.array([25, 80, 30])
 """The characters at which an image's own slant, spread and width count as much as the usual."""
 RIPE = 800
@@ -38,7 +38,9 @@ class Sizes:
     @classmethod
     def of(cls, samples: list[Sample]) -> "Sizes":
         rows = []
-        for sample in [sample for sample in samples if GAP not in sample.text][-WINDOW:]:
+        whole = [sample for sample in samples if GAP not in sample.text]
+        kinds = ([s for s in whole if (s.unit == "character") == lone] for lone in (False, True))
+        for sample in (sample for kind in kinds for sample in kind[-WINDOW:]):
             (slant, *sizes), pixels, pen = _measured(sample.ink, sample.unit)
             lone, count = sample.unit == "character", length(sample.text)
             rows.append([sample.number, lone, count, slant, *np.log([*sizes, pen, pixels / count])])
@@ -46,13 +48,14 @@ class Sizes:
 
     def changed(self, added: list[Sample], forgotten: Sequence[int]) -> "Sizes":
         kept = self.rows[~np.isin(self.rows[:, 0], forgotten)]
-        return Sizes(np.vstack([kept, Sizes.of(added).rows])[-WINDOW:])
+        rows = np.vstack([kept, Sizes.of(added).rows])
+        return Sizes(np.vstack([rows[rows[:, 1] == lone][-WINDOW:] for lone in (False, True)]))
 
     def build(self, ink: Ink, unit: Unit) -> tuple[Build, float, float]:
         """An image's likely build, its length in pixels, and how far the build is its own guess."""
         own, pixels, pen = _measured(ink, unit)
         lone = unit == "character"
-        if not (usual := self._usual[lone] or self._usual[not lone]):
+        if not (usual := self._usual[lone] or self._usual[False]):
             return own, pixels, 1.0
         ripeness, slant, spread, seeming, stroke, width = usual
         count = 1 if lone else max(pixels / own.width, 1)
