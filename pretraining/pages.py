@@ -5,7 +5,7 @@ import json
 import sqlite3
 import subprocess
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,8 @@ CHARACTER_WIDTH = 22
 """Pixels to a character in a line as it is cropped, unless the scan has fewer."""
 NO_PAGES = "one line to an image"
 """What `sources.tsv` says of a source that has nothing to teach the line finder."""
+UNREADABLE = (BadFile, OSError, subprocess.CalledProcessError)
+"""What opening a page raises if one of its files is missing or damaged."""
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS pages (
@@ -64,14 +66,34 @@ class Listed(NamedTuple):
     def read(self, column: str) -> bytes:
         return show(self.clone, self.source["commit"], self.row[column])
 
+    def opened(self) -> tuple[Image.Image, Callable[[Image.Image], list[Line]]]:
+        """The grey scan, and a function that gives its lines on a copy of any size."""
+        root = tree.parse(self.read("xml"), self.name)
+        file = open_image(io.BytesIO(self.read("image")))
+        file.draft("L", file.size)
+        turn, scan = orientation(file), first_page(file).convert("L")
+        document = PageDocument if tree.kind(root) == "page" else AltoDocument
+
+        def lines_on(image: Image.Image) -> list[Line]:
+            """The document scales its coordinates to the image, whatever size it states."""
+            return list(document(root, self.name, image.size, orientation=turn).page.lines)
+
+        return scan, lines_on
+
+
+def listed_pages(clones: Path, repositories: Container[str] | None = None) -> list[Listed]:
+    """The pages of these repositories, or of all. Each one that `clones` lacks is cloned."""
+    sources = {source["repository"]: source for source in table("sources.tsv")}
+    return [
+        Listed(row, sources[row["repository"]], cloned(clones, row["repository"]))
+        for row in table("pages.tsv")
+        if repositories is None or row["repository"] in repositories
+    ]
+
 
 def cut_pages(clones: Path, store: Path, workers: int) -> None:
     """Add the pages that `store` lacks, cloning each repository that `clones` lacks."""
-    sources = {source["repository"]: source for source in table("sources.tsv")}
-    listed = [
-        Listed(row, sources[row["repository"]], cloned(clones, row["repository"]))
-        for row in table("pages.tsv")
-    ]
+    listed = listed_pages(clones)
     with closing(sqlite3.connect(store)) as db:
         db.executescript(_SCHEMA)
         done = {name for (name,) in db.execute("SELECT name FROM pages")}
@@ -102,18 +124,9 @@ def stored_pages(store: Path) -> Iterator[tuple[str, Page]]:
 def _cut(page: Listed) -> tuple[tuple, list[tuple]] | None:
     """A page's row for the table `pages`, and its rows for the table `lines`."""
     try:
-        root = tree.parse(page.read("xml"), page.name)
-        file = open_image(io.BytesIO(page.read("image")))
-        file.draft("L", file.size)
-        turn, scan = orientation(file), first_page(file).convert("L")
-        document = PageDocument if tree.kind(root) == "page" else AltoDocument
-
-        def lines_on(image: Image.Image) -> list[Line]:
-            """The document scales its coordinates to the image, whatever size it states."""
-            return list(document(root, page.name, image.size, orientation=turn).page.lines)
-
+        scan, lines_on = page.opened()
         image = _scaled(scan, _line_scale(lines_on(scan)))
-    except (BadFile, OSError, subprocess.CalledProcessError) as error:
+    except UNREADABLE as error:
         print(f"{page.name} is left out: {error}")
         return None
     repository, manuscript = page.row["repository"], page.row["group"]
