@@ -22,7 +22,7 @@ from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line
 from copista.learner.text import normalise
 
-BY_BASELINES = {"Photographs": (133, 170), "Registers": (410, 580)}
+BY_BASELINES = {"Photographs": (133, 170), "Registers": (410, 580), "Name index": (185, 215)}
 """The true lines that must be found, and the most in all. Other corpora match by their ink."""
 SHARED = 0.6
 """Two lines match when more than this share of the ink that either holds lies in both."""
@@ -31,7 +31,7 @@ ALONG = 0.75
 
 
 def run(corpora: Path) -> Iterator[Figure]:
-    for name, folder in (CORPORA | {"Registers": "registers"}).items():
+    for name, folder in (CORPORA | {"Registers": "registers", "Name index": "name-index"}).items():
         counts = Counter[str]()
         for source in find_pages([corpora / folder / "test"]):
             blocks = [b for b in source.page().blocks if b.kind == "body" or name in BY_BASELINES]
@@ -52,9 +52,15 @@ def measure(grey: Bytes, truth: dict[Line, str], by_baselines: bool) -> dict[str
     texts, hand = [normalise(truth[true[k]]) for k, _ in written], Hand()
     for side, (key, lines) in enumerate({"given errors": true, "found errors": found}.items()):
         crops = crop_lines(grey, lines)
-        read = (hand.read(c.grey, "line").text if (c := crops[k[side]]) else "" for k in written)
+        page = hand.survey(crop.grey for crop in crops if crop)
+        chosen = (crops[pair[side]] for pair in written)
+        read = (hand.read(crop.grey, "line", page=page).text if crop else "" for crop in chosen)
         counts[key] = sum(map(Levenshtein.distance, texts, read))
     return counts | {"characters": sum(map(len, texts))}
+
+
+def matched_by_baselines(true: Sequence[Line], found: Sequence[Line]) -> int:
+    return len(_paired(_shares_along(true, found).min(axis=0) > ALONG))
 
 
 def _figures(name: str, counts: Counter[str]) -> Iterator[Figure]:

@@ -7,10 +7,14 @@ import numpy as np
 
 from copista.learner.style import Style, log_odds, pooled
 
-STRANGER = -8.0
-"""Writing whose log odds for every known scribe are below this is a new scribe's."""
-TWINS = 0.0
+AMOUNTS, STRANGERS = (150, 600), (-3.0, 0.5)
+"""Writing is a new scribe's if its log odds for each known one are below a bar. That lies at the
+first value where either has no more frames than a line, and at the second where both have half a
+page. To turn away the true scribe is the worse mistake, and a few words often stray."""
+TWINS = 3.0
 """Two scribes whose log odds of being one are above this are joined."""
+RUN, PARTING = 500, -0.5
+"""A scribe's latest images are another's if so many frames of them have log odds below this."""
 
 
 def likeliest(style: Style, scribes: Sequence[Style], insist: bool = False) -> int | None:
@@ -19,7 +23,7 @@ def likeliest(style: Style, scribes: Sequence[Style], insist: bool = False) -> i
         return None
     amounts = np.array([scribe.frames for scribe in scribes])
     odds = log_odds(style, scribes)
-    plausible = insist | (odds > STRANGER)
+    plausible = insist | (odds > np.interp(np.minimum(amounts, style.frames), AMOUNTS, STRANGERS))
     best = np.argmax(np.where(plausible, odds + np.log(amounts), -np.inf))
     return int(best) if plausible.any() else None
 
@@ -28,6 +32,22 @@ def twin(scribe: Style, others: Sequence[Style]) -> int | None:
     """The place of one of `others` that is the same scribe."""
     odds = log_odds(scribe, others) if others else np.zeros(0)
     return int(odds.argmax()) if (odds > TWINS).any() else None
+
+
+def newcomers(styles: Sequence[Style]) -> list[int]:
+    """The places of the latest among a scribe's images, if together they show another scribe.
+
+    One word or line seldom shows that, so a new scribe's first few are taken for a known one's.
+    """
+    reached = np.cumsum([style.frames for style in reversed(styles)])
+    run, recent = np.searchsorted(reached, (RUN, 2 * RUN)) + 1
+    if recent > len(styles):
+        return []
+    both = pooled(styles[-run:]), pooled(styles[:-run])
+    if log_odds(both[0], both[1:])[0] > PARTING:
+        return []
+    places = range(len(styles) - recent, len(styles))
+    return [k for k in places if log_odds(styles[k], both).argmax() == 0]
 
 
 class Attribution(NamedTuple):

@@ -3,25 +3,23 @@
 They hold no weights, since each hand brings its own. `Network` gives them by these names.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import onnx
 from onnx import TensorProto, helper
 
 from copista.learner.network.penmanship import STROKE_LAYERS
-from copista.learner.network.reader import LAYERS, SHAPES, Layer
+from copista.learner.network.reader import LAYERS, Layer
 from copista.learner.network.runtime import FOLDER
 from copista.learner.network.strip import HEIGHT
 
 FLOAT, UINT8 = TensorProto.FLOAT, TensorProto.UINT8
-OUTPUTS = {"features": len(LAYERS), "shapes": len(SHAPES)}
-"""How many layers lie before each output."""
 
 
-def float_graph(outputs: Mapping[str, int] = OUTPUTS) -> onnx.ModelProto:
+def float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
     nodes = [helper.make_node("DequantizeLinear", ["pixels", "grey", "zero"], ["x0"])]
     weights, inputs = [], 1
-    for k, layer in enumerate(LAYERS[: max(outputs.values())]):
+    for k, layer in enumerate(layers):
         weights.append(_absent(f"weight{k}", FLOAT, layer.channels, inputs, *layer.kernel))
         weights.append(_absent(f"bias{k}", FLOAT, layer.channels))
         given, active = [f"x{k}", f"weight{k}", f"bias{k}"], _active(k, layer)
@@ -30,9 +28,7 @@ def float_graph(outputs: Mapping[str, int] = OUTPUTS) -> onnx.ModelProto:
         if layer.residual:
             nodes.append(helper.make_node("Add", [f"x{k}", active], [f"x{k + 1}"]))
         inputs = layer.channels
-    for name, k in outputs.items():
-        nodes.append(helper.make_node("Identity", [f"x{k}"], [name]))
-    return _model(nodes, weights, outputs)
+    return _model(nodes, weights, layers[-1])
 
 
 def eight_bit_graph() -> onnx.ModelProto:
@@ -55,9 +51,8 @@ def eight_bit_graph() -> onnx.ModelProto:
             given, y = [*x, *y, f"step{k}", "zero"], [f"x{k + 1}", f"step{k}", "zero"]
             nodes.append(helper.make_node("QLinearAdd", given, y[:1], domain="com.microsoft"))
         x, inputs = y, layer.channels
-        for name in (name for name, after in OUTPUTS.items() if after == k + 1):
-            nodes.append(helper.make_node("DequantizeLinear", x, [name]))
-    return _model(nodes, weights, OUTPUTS)
+    nodes.append(helper.make_node("DequantizeLinear", x, ["features"]))
+    return _model(nodes, weights, LAYERS[-1])
 
 
 def _active(k: int, layer: Layer) -> str:
@@ -69,16 +64,14 @@ def _shape(layer: Layer) -> dict[str, Sequence[int]]:
 
 
 def _model(
-    nodes: list[onnx.NodeProto], weights: list[onnx.TensorProto], outputs: Mapping[str, int]
+    nodes: list[onnx.NodeProto], weights: list[onnx.TensorProto], last: Layer
 ) -> onnx.ModelProto:
     strip = helper.make_tensor_value_info("pixels", UINT8, [1, 1, HEIGHT, "columns"])
-    frames = [
-        helper.make_tensor_value_info(name, FLOAT, [1, LAYERS[k - 1].channels, "rows", "frames"])
-        for name, k in outputs.items()
-    ]
+    shape = [1, last.channels, "rows", "frames"]
+    frames = helper.make_tensor_value_info(nodes[-1].output[0], FLOAT, shape)
     grey = helper.make_tensor("grey", FLOAT, [], [1 / 255])
     weights = [*weights, grey, helper.make_tensor("zero", UINT8, [], [0])]
-    graph = helper.make_graph(nodes, "reader", [strip], frames, weights)
+    graph = helper.make_graph(nodes, "reader", [strip], [frames], weights)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
@@ -91,7 +84,7 @@ def _absent(name: str, kind: int, *shape: int) -> onnx.TensorProto:
 
 
 if __name__ == "__main__":
-    (FOLDER / "reader.onnx").write_bytes(float_graph().SerializeToString())
+    (FOLDER / "reader.onnx").write_bytes(float_graph(LAYERS).SerializeToString())
     (FOLDER / "reader8.onnx").write_bytes(eight_bit_graph().SerializeToString())
-    strokes = float_graph({"strokes": STROKE_LAYERS})
+    strokes = float_graph(LAYERS[:STROKE_LAYERS])
     (FOLDER / "strokes.onnx").write_bytes(strokes.SerializeToString())

@@ -21,11 +21,19 @@ down. A script that the starting hand cannot read is about as doubtful either wa
 
 def is_upside_down(grey: Bytes, lines: Sequence[Baseline], pitch: float, given: float) -> bool:
     """`given` is 1 if this is the way up that the scan came, and 0 if it came on its side."""
-    bands = [band(grey, line, -ABOVE * pitch, BELOW * pitch)[0] for line in lines[:LINES]]
-    bands = [pixels[:, : round(LENGTH * pitch)] for pixels in bands]
-    upright, turned = _doubt(bands), _doubt([pixels[::-1, ::-1] for pixels in bands])
+    bands = bands_of(grey, lines, pitch)
     fewness = max(LINES * LENGTH * pitch / sum(pixels.shape[1] for pixels in bands), 1) ** 0.5
-    return bool(np.log(upright / turned) > PRESUMPTION * fewness * given)
+    return bool(turning_gain(bands) > PRESUMPTION * fewness * given)
+
+
+def bands_of(grey: Bytes, lines: Sequence[Baseline], pitch: float) -> list[Bytes]:
+    bands = (band(grey, line, -ABOVE * pitch, BELOW * pitch)[0] for line in lines[:LINES])
+    return [pixels[:, : round(LENGTH * pitch)] for pixels in bands]
+
+
+def turning_gain(bands: Sequence[Bytes]) -> float:
+    """The log of how much less doubtful the writing is when it is turned over."""
+    return float(np.log(_doubt(bands) / _doubt([pixels[::-1, ::-1] for pixels in bands])))
 
 
 def _doubt(bands: Sequence[Bytes]) -> float:

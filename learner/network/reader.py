@@ -47,10 +47,7 @@ LAYERS = SHAPES + CONTEXT
 class Frames(NamedTuple):
     """What the network makes of a strip. Each array has a row for each frame."""
 
-    shapes: Floats
-    """The output of `SHAPES`."""
     features: Floats
-    """The output of `CONTEXT`."""
     logs: Floats
     """The log probability of each class."""
 
@@ -66,8 +63,8 @@ class Network:
     biases: tuple[Array, ...]
 
     def run(self, pixels: Bytes) -> Frames:
-        features, shapes = (each[0, :, 0].T for each in self._runner(pixels[None, None]))
-        return Frames(shapes, features, log_softmax(features @ self.head.T + self.biases[-1]))
+        features = self._runner(pixels[None, None])[0][0, :, 0].T
+        return Frames(features, log_softmax(features @ self.head.T + self.biases[-1]))
 
     @cached_property
     def head(self) -> Floats:

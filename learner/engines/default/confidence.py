@@ -11,8 +11,8 @@ from copista.learner.language.lattice import Lattice, Reading
 
 TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
-STARTING = np.array([-0.5, 0.5, 0.4, 1.0, 0.0, -0.5])
-TUNED = np.array([-0.5, 0.5, 0.4, 1.0, 0.0, -0.5])
+STARTING = (-0.5, 0.5, 0.4, 1.0, 0.0, -0.5)
+TUNED = (-0.5, 0.5, 0.4, 1.0, 0.0, -0.5)
 """The weights of `evidence` before any label is scored, for the starting hand and for a tuned one,
 as fitted on training pages."""
 PRECISION = np.array([4.0, 20.0, 10.0, 4.0, 8.0, 8.0])
@@ -63,9 +63,9 @@ def evidence(lattice: Lattice, readings: Sequence[Reading], doubt: float) -> Dou
 class Calibration:
     """A logistic regression on readings that were made before their label was learned."""
 
-    def __init__(self, prior: Doubles = STARTING) -> None:
+    def __init__(self, prior: Sequence[float] | Doubles = STARTING) -> None:
         self._cases = np.zeros((0, len(prior) + 2))  # Evidence, whether right, and the label.
-        self._prior = self._weights = prior
+        self._prior = self._weights = np.array(prior)
 
     def confidence(self, evidence: Doubles) -> float:
         return float(1 / (1 + np.exp(-evidence @ self._weights)))

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
+from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.scribe import Scribe
 from copista.learner.engines.interface import Engine
 from copista.learner.engines.sample import Sample, admit
@@ -16,7 +17,7 @@ from copista.learner.language.prior import Expectation
 from copista.learner.network.penmanship import style_of
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Survey, Transcription, Unit
-from copista.learner.scribes import likeliest, twin
+from copista.learner.scribes import likeliest, newcomers, twin
 from copista.learner.settings import Settings
 from copista.learner.style import Style, pooled
 from copista.learner.text import GAP, SPACE
@@ -38,9 +39,12 @@ class _Known:
     styles: Styles
 
     @cached_property
+    def latest(self) -> list[Style]:
+        return list(filter(None, dict.fromkeys(self.styles.values())))[-LATEST_STYLES:]
+
+    @cached_property
     def style(self) -> Style | None:
-        distinct = list(filter(None, dict.fromkeys(self.styles.values())))
-        return pooled(distinct[-LATEST_STYLES:]) if distinct else None
+        return pooled(self.latest) if self.latest else None
 
     def without(self, numbers: Sequence[int]) -> Styles:
         return {number: self.styles[number] for number in sorted(self.styles.keys() - numbers)}
@@ -62,11 +66,16 @@ class Reader(Engine):
 
     @property
     def support_vectors(self) -> int:
-        return sum(each.scribe.model.machine.support_vectors for each in self._known)
+        return sum(model.machine.support_vectors for model in self.models)
 
     @property
     def scribes(self) -> list[Style]:
         return [each.style for each in self._known if each.style]
+
+    @property
+    def models(self) -> list[Model]:
+        """Each scribe's, or else the starting hand's."""
+        return [each.scribe.model for each in self._known] or [self._starting.model]
 
     @property
     def settled(self) -> bool:
@@ -110,7 +119,7 @@ class Reader(Engine):
         return dict(item for each in self._known for item in each.scribe.suspects().items())
 
     def set_aside(self) -> dict[int, str]:
-        records = (dict(each.scribe.model.judgements.aside) for each in self._known)
+        records = (dict(model.judgements.aside) for model in self.models)
         return dict(item for record in records for item in record.items())
 
     def learn(
@@ -128,12 +137,11 @@ class Reader(Engine):
     def forget(self, numbers: Sequence[int]) -> None:
         for each in self._known:
             if own := [number for number in numbers if number in each.styles]:
-                each.scribe.forget(own)
-                self._restyle(each, each.without(own))
+                self._take_from(each, own)
 
     @property
     def samples(self) -> list[Sample]:
-        held = (sample for each in self._known for sample in each.scribe.model.samples.values())
+        held = (sample for model in self.models for sample in model.samples.values())
         return sorted(held, key=lambda sample: sample.number)
 
     def state(self) -> State:
@@ -183,12 +191,21 @@ class Reader(Engine):
     ) -> Transcription:
         style = _style(sample.ink, sample.unit, expectation.page)
         known = self._find(style, insist=len(self._known) >= MOST_SCRIBES)
-        known = known or _Known(Scribe(self._settings, self._tick, self._hurried), {})
+        known = known or self._new()
         own = [number for number in replaces if number in known.styles]
         self.forget([number for number in replaces if number not in own])
         before = known.scribe.learn(sample, own, expectation)
-        self._join_twin(self._restyle(known, known.without(own) | {sample.number: style}))
+        known = self._restyle(known, known.without(own) | {sample.number: style})
+        self._join_twin(known if expectation.page else self._part_newcomer(known))
         return before
+
+    def _part_newcomer(self, known: _Known) -> _Known:
+        """Give the latest labels a scribe of their own if they need one. Returns the latest's."""
+        strangers = {known.latest[place] for place in newcomers(known.latest)}
+        numbers = [number for number, style in known.styles.items() if style in strangers]
+        if not 0 < len(numbers) < len(known.styles) or len(self._known) >= MOST_SCRIBES:
+            return known
+        return self._move(numbers, known, self._new())
 
     def _join_twin(self, known: _Known) -> None:
         """More writing may show that two scribes are one. The one with more labels takes both."""
@@ -198,9 +215,21 @@ class Reader(Engine):
         number = twin(known.style, [each.style for each in others if each.style])
         if number is not None:
             smaller, larger = sorted((known, others[number]), key=lambda each: len(each.styles))
-            larger.scribe.adopt(list(smaller.scribe.model.samples.values()))
-            self._restyle(larger, dict(sorted((larger.styles | smaller.styles).items())))
-            self._restyle(smaller, {})
+            self._move(list(smaller.styles), smaller, larger)
+
+    def _move(self, numbers: list[int], old: _Known, new: _Known) -> _Known:
+        new.scribe.adopt([old.scribe.model.samples[number] for number in numbers])
+        styles = new.styles | {number: old.styles[number] for number in numbers}
+        new = self._restyle(new, dict(sorted(styles.items())))
+        self._take_from(old, numbers)
+        return new
+
+    def _take_from(self, known: _Known, numbers: list[int]) -> None:
+        if self._restyle(known, known.without(numbers)).styles:
+            known.scribe.forget(numbers)
+
+    def _new(self) -> _Known:
+        return _Known(Scribe(self._settings, self._tick, self._hurried), {})
 
     def _restyle(self, known: _Known, styles: Styles) -> _Known:
         """A scribe that is new is added, and one with no labels left is dropped."""
@@ -213,7 +242,7 @@ class Reader(Engine):
         return new
 
     def _written(self) -> set[str]:
-        return {character for each in self._known for character in each.scribe.model.written}
+        return {character for model in self.models for character in model.written}
 
     def _tick(self) -> None:
         self.progress += 1

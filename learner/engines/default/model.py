@@ -88,6 +88,10 @@ class Model:
         return self.corrector.machine
 
     @property
+    def is_tuned(self) -> bool:
+        return self.corrector.fitted >= 0
+
+    @property
     def languages(self) -> Likeness:
         """What all its labels tell of their language."""
         if self.likeness.characters >= TELLING:
@@ -210,7 +214,7 @@ class Model:
         self, ink: Ink, build: Build, rng: np.random.Generator | None = None, lone: bool = False
     ) -> Look:
         seen = strip.strip_of(ink, build) if rng is None else strip.distorted(ink, build, rng)
-        _, features, logs = self.network.run(seen.pixels)
+        features, logs = self.network.run(seen.pixels)
         vectors = self.corrector.vectors(features)
         logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone, self.lone)
         return Look(seen, build, vectors, logs)

@@ -29,7 +29,7 @@ from copista.learner.network.strip import FRAME, Build
 from copista.learner.network.tuning import Tuner
 from copista.learner.settings import Settings
 
-RATE = 0.007
+RATE = 0.006
 """Of the first steps. It falls to nothing."""
 WARM_UP = 10
 PASSES, PAGE, EASING = 6, 1_300, 0.6

@@ -127,7 +127,7 @@ class Scribe:
             is_current = self._fitted and self._fitted.network is network
             return {
                 "due": np.frombuffer(msgspec.msgpack.encode(record), np.uint8),
-                **nested("network", {} if network is starting_hand() else network.state()),
+                **nested("network", network.state() if self.model.is_tuned else {}),
                 **nested("model", self.model.state()),
                 **nested("fitted", self._fitted.state if self._fitted and is_current else {}),
             }

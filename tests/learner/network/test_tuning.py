@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from copista.learner.imaging.decoding import decode
-from copista.learner.network import ctc, strip
+from copista.learner.network import ctc, rounding, strip
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.tuning import FROZEN, Tuner
 
@@ -24,8 +24,18 @@ def test_an_untuned_network_comes_back_as_it_was_with_room_for_new_signs(pixels)
     assert widened.run(pixels)[1].argmax(axis=1).tolist() == logs.argmax(axis=1).tolist()
 
 
-def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels):
-    start = starting_hand()
+def test_a_blend_lies_between_the_starting_weights_and_the_tuned_ones(pixels):
+    tuner = Tuner(starting_hand(), starting_hand().points)
+    tuner.step(pixels / np.float32(255), LABEL, 0.1)
+    start, half, whole = (tuner.network(share).head for share in (0, 0.5, 1))
+    assert (start == starting_hand().head).all()
+    assert np.abs(whole - start).max() > 0.01
+    assert half == pytest.approx((start + whole) / 2, abs=0.002)
+
+
+def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels, monkeypatch):
+    monkeypatch.setattr(rounding, "has_dot_products", lambda: False)
+    start = replace(starting_hand())
     slopes = Tuner(start, start.points).slopes(pixels / np.float32(255), LABEL)
     _, logs = start.run(pixels)
     in_logits = ctc.gradient(logs, ctc.states_of(LABEL))
@@ -34,6 +44,8 @@ def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels):
         size, weight = np.linalg.norm(slope[:-1]), start.weights[k]
         direction = slope[:-1].reshape(*weight.shape[2:], *weight.shape[1::-1]) / size
         weights = list(start.weights)
-        weights[k] = weight + np.float32(2e-4) * direction.transpose(3, 2, 0, 1).copy()
+        weights[k] = (
+            weight.astype(np.float32) + np.float32(2e-4) * direction.transpose(3, 2, 0, 1).copy()
+        )
         _, nudged = replace(start, weights=tuple(weights)).run(pixels)
         assert (in_logits * (nudged - logs)).sum() / 2e-4 == pytest.approx(size, rel=0.05)

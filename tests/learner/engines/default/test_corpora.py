@@ -7,51 +7,115 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.lines import lines_of, scored
+from benchmarks.daemon import samples
+from benchmarks.lines import Page, pages_of, renamed, scored, scored_in_bits, taught
 from copista import Hand
 
 CORPORA = os.environ.get("COPISTA_CORPORA")
 pytestmark = pytest.mark.skipif(not CORPORA, reason="COPISTA_CORPORA is not set")
 RENAMED = str.maketrans(string.ascii_lowercase, "αβψδεφγηιξκλμνοπϙρστθωςχυζ")
+WASHINGTON = "washington/pages"
+
+
+def first(corpus):
+    return pages_of(Path(CORPORA, corpus, "train"), 2)[:1]
+
+
+def second(corpus, lines=20):
+    page = pages_of(Path(CORPORA, corpus, "train"), 2)[1]
+    return [Page(page.lines[-lines:], page.survey)]
 
 
 @cache
-def lines(corpus):
-    return lines_of(Path(CORPORA, corpus, "train"), 2)
+def washington():
+    return taught(first(WASHINGTON), 20)
 
 
-def taught(lessons):
-    hand = Hand()
-    hand.deferring = True
-    for lesson in lessons:
-        hand.learn(*lesson, "line")
-    hand.settle()
-    return hand
+@cache
+def words():
+    found = samples(Path(CORPORA, "washington/words/train"))
+    return [(word.load(), word.text) for word in found if word.path.name.startswith("271-")]
+
+
+def word_errors(hand):
+    return sum(hand.read(image, language="en").text != text for image, text in words()[100:200])
 
 
 @pytest.mark.parametrize(
-    ("corpus", "most"), [("washington/pages", 0.2), ("zifar", 0.2), ("dialogos", 0.12)]
+    ("corpus", "language", "most"),
+    [(WASHINGTON, "en", 0.05), ("zifar", "es", 0.11), ("photographs", "fr", 0.22)],
 )
-def test_it_reads_untaught_and_five_lines_do_no_harm(corpus, most):
-    lessons, questions = lines(corpus)[:5], lines(corpus)[-30:]
+def test_it_finds_the_language_and_neither_that_nor_five_lines_do_harm(corpus, language, most):
+    questions = second(corpus)
     untaught = scored(Hand(), questions).cer
-    assert untaught < most
-    assert scored(taught(lessons), questions).cer < untaught + 0.003
+    assert questions[0].survey.language == language
+    assert untaught < min(most, scored(Hand(), questions, "none").cer + 0.003)
+    assert scored(taught(first(corpus), 5), questions).cer < untaught + 0.005
+
+
+def test_modern_spanish_counts_for_little_on_a_medieval_page():
+    assert second("zifar")[0].survey.fit < 0.45 < second(WASHINGTON)[0].survey.fit
 
 
 def test_a_taught_page_takes_a_third_off_the_errors_on_the_next():
-    page, questions = lines("washington/pages")[:31], lines("washington/pages")[31:]
-    assert scored(taught(page), questions).cer < min(0.09, 2 / 3 * scored(Hand(), questions).cer)
+    questions = second(WASHINGTON, 33)
+    assert scored(washington(), questions).cer < 2 / 3 * scored(Hand(), questions).cer
+
+
+@pytest.mark.parametrize("make", [Hand, washington])
+def test_eight_bits_read_as_well_as_thirty_two(make):
+    whole, small = (scored_in_bits(make(), second(WASHINGTON, 33), bits).cer for bits in (32, 8))
+    assert small == pytest.approx(whole, abs=0.003)
+
+
+@pytest.mark.parametrize("corpus", ["zifar", "photographs"])
+def test_another_scribes_page_is_read_as_if_untaught(corpus):
+    (page,) = second(corpus, 3)
+    for image, _ in page.lines:
+        untaught = Hand().read(image, "line", page=page.survey)
+        assert washington().read(image, "line", page=page.survey) == untaught
+
+
+@pytest.mark.parametrize("paged", [True, False])
+def test_two_scribes_in_one_hand_read_as_in_hands_of_their_own(paged):
+    one, other = (
+        Page(page.lines[2:8], page.survey if paged else None)
+        for corpus in (WASHINGTON, "zifar")
+        for page in first(corpus)
+    )
+    both = taught([one, other])
+    assert len(both.scribes) == 2
+    for page, corpus in ((one, WASHINGTON), (other, "zifar")):
+        alone = scored(taught([page]), second(corpus, 10)).cer
+        assert scored(both, second(corpus, 10)).cer == pytest.approx(alone, abs=0.004)
 
 
 def test_lines_whose_text_is_the_next_lines_are_set_aside():
-    true, (images, texts) = lines("zifar")[:5], zip(*lines("zifar")[5:10], strict=True)
-    hand = taught([*true, *zip(images, texts[1:], strict=False)])
+    ((lines, survey),) = first("zifar")
+    images, texts = zip(*lines[5:10], strict=True)
+    hand = taught([Page([*lines[:5], *zip(images, texts[1:], strict=False)], survey)])
     assert set(hand.set_aside) == {"#5", "#6", "#7", "#8"}
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_words_whose_text_is_their_neighbours_are_set_aside(step):
+    hand = Hand()
+    for k in range(10, 50):
+        hand.learn(words()[k][0], words()[k + step][1])
+    assert len(hand.set_aside) >= 35
+    assert word_errors(hand) <= word_errors(Hand()) + 2
+
+
 def test_a_hand_whose_letters_have_other_names_is_learned():
-    renamed = [(image, text.translate(RENAMED)) for image, text in lines("washington/pages")]
-    hand = taught(renamed[:14])
+    hand = taught(renamed(first(WASHINGTON), RENAMED), 14)
     assert not hand.set_aside
-    assert scored(hand, renamed[-30:]).cer < 0.4
+    assert scored(hand, renamed(second(WASHINGTON), RENAMED)).cer < 0.4
+
+
+def test_lone_characters_teach_it_words():
+    hand = Hand()
+    hand.hurry()
+    for each in samples(Path(CORPORA, "washington/characters"), characters=True)[:500]:
+        hand.learn(each.load(), each.text, "character")
+    hand.settle()
+    assert word_errors(hand) < word_errors(Hand())

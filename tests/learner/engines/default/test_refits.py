@@ -58,7 +58,30 @@ def test_a_settled_hand_is_the_same_however_late_its_refits_ran(hasty, scribe):
         assert hand.suspects() == prompt.suspects()
 
 
-def test_refits_grow_rarer_and_forgetting_brings_one_on():
+@pytest.mark.parametrize("count", [1, 12], ids=["between refits", "across a refit"])
+def test_a_settled_hand_holds_nothing_of_a_label_that_was_undone(hasty, scribe, count):
+    hand, probe = Hand(), scribe.write("the harbour")
+    while hand.settled:
+        hand.deferring = True
+        hand.learn(scribe.write(word := WORDS[len(hand.labels)]), word)
+    hand.deferring = False
+    hand.settle()
+    before = hand.read(probe, "line")
+    wrong = [hand.learn(scribe.write(word), "§" + word[::-1]).label for word in ["the"] * count]
+    assert hand.read(probe, "line") != before
+    (hand := reloaded(hand)).forget(*wrong)
+    assert hand.read(probe, "line") == before
+
+
+def test_filling_a_gap_in_a_line_calls_for_no_rebuild(scribe):
+    hand, image = Hand(), scribe.write("the old road")
+    hand.deferring = True
+    for text, settled in [("the \ufffd", True), ("the old \ufffd", True), ("tho old road", False)]:
+        hand.learn(image, text, "line", label="line")
+        assert hand.settled == settled
+
+
+def test_refits_grow_rarer_and_forgetting_a_fitted_sample_brings_one_on():
     samples, due, plan = [], [], Schedule()
     for number in range(100):
         samples.append(Sample(number, "x" * 10, "word", b"", 1, 1))
@@ -66,5 +89,5 @@ def test_refits_grow_rarer_and_forgetting_brings_one_on():
             plan = Schedule.fitted_to(samples)
             due.append(len(samples))
     assert due == [40, 50, 63, 79, 99]
-    assert not plan.after([], samples[-9:]).due
-    assert plan.after([], samples[:10]).due
+    assert not plan.after([], samples[-1:]).due
+    assert plan.after([], samples[:1]).due
