@@ -11,6 +11,7 @@ GROUPS = (
     "words.accuracy",
     "words.curve",
     "words.confidence",
+    "rolling",
     "speed.reading",
     "speed.scans",
     "speed.refit",

@@ -148,7 +148,10 @@ class Client:
         return self._ask(messages.Wait(seq, since, **self.head()), Applied).set_aside
 
     def settle(self) -> None:
-        """Wait until every entry so far is applied, and no refit is due or under way."""
+        """Wait until every entry so far is applied, and no refit is due or under way.
+
+        A refit that keeps crashing raises `Refused`.
+        """
         self._ask(messages.Wait(settled=True, **self.head()), Applied)
 
     def status(self) -> DaemonStatus:

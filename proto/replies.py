@@ -135,6 +135,8 @@ class Summary(Struct, frozen=True):
     """A number from 1, which pages of one style share."""
     taught: bool = False
     """Whether the hand has labels of that scribe."""
+    uncovered: float | None = None
+    """The share of its writing that lies in no line. None until that is known."""
 
 
 class DocumentPage(Struct, frozen=True):
@@ -325,7 +327,11 @@ class Accuracy(Struct, frozen=True):
 
 
 class Rolling(Accuracy, frozen=True):
+    """An estimate of how the latest words that were read or taught were read."""
+
     corrections: Accuracy
+    checked: int = 0
+    """How many of the words have a label."""
 
 
 class HandStatus(Struct, frozen=True):
@@ -336,6 +342,8 @@ class HandStatus(Struct, frozen=True):
     support_vectors: int
     rolling: Rolling
     warnings: list[str] = []
+    refit_failed: bool = False
+    """Whether the hand owes a refit that keeps crashing or hanging."""
 
 
 class DaemonStatus(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli.labels import has_labels
+from copista.clients.cli.labels import has_labels, settle
 from copista.clients.cli.options import Hand, Json, State, checked_name
 from copista.clients.cli.terminal import Failures, err, local_time, note, print_json, print_row
 from copista.clients.client import Client
@@ -38,7 +38,7 @@ def checkpoint(
         if not has_labels(client):
             note(f"The hand {hand!r} has no labels to save; --hand names another.")
         with err.status("Learning"):
-            client.settle()
+            settle(client, failures)
         receipt = _name(client, name)
         assert receipt.name
         if receipt.previous:
@@ -106,7 +106,7 @@ def restore(
             receipt = client.restore(name)
         except Refused as refusal:
             raise BadFile(f"{checkpoint}: {refusal}") from None
-        client.settle()
+        settle(client, failures)
         for entry in client.wait(receipt.seq):
             failures.add(f"{checkpoint}: {entry.error.message}")
     note(f"Restored {checkpoint}. To reverse this, restore {receipt.previous!r}.")

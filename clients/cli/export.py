@@ -7,6 +7,7 @@ from typing import Annotated
 import regex
 import typer
 
+from copista.clients.cli.labels import settle
 from copista.clients.cli.options import Hand, State
 from copista.clients.cli.terminal import Failures, err, note
 from copista.clients.formats.errors import BadFile
@@ -27,7 +28,7 @@ def export(out: Out, state: State = None, hand: Hand = DEFAULT_HAND) -> None:
     failures, written = Failures(), 0
     with connect(state, hand) as client, err.status("Exporting"):
         client.settings()  # Refuses an unknown hand before any folder is made.
-        client.settle()  # Only then is it known which labels are set aside.
+        settle(client, failures)  # Only then is it known which labels are set aside.
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out, prefix=".copista-") as scratch:
             for label in client.labels(images=True, damaged=True):

@@ -9,7 +9,7 @@ from copista.clients.cli.options import Author, Hand, Json, State, author_at
 from copista.clients.cli.terminal import Failures, local_time, note, print_json, print_row
 from copista.clients.client import Client
 from copista.clients.launch import connect
-from copista.clients.workflows.report import counted
+from copista.clients.workflows.report import Report, counted
 from copista.learner.text import GAP
 from copista.proto import wire
 from copista.proto.errors import Refused
@@ -156,6 +156,16 @@ def applied(client: Client, receipt: Receipt) -> Receipt:
     for entry in client.wait(receipt.seq):
         raise Refused.of(entry.error)
     return receipt
+
+
+def settle(client: Client, failures: Report) -> None:
+    """Wait for any refit. One that keeps failing fails the command, whose work is still done."""
+    try:
+        client.settle()
+    except Refused as refusal:
+        if not (refusal.code == "unsupported" and client.status().hands[client.hand].refit_failed):
+            raise
+        failures.add(refusal)
 
 
 def has_labels(client: Client) -> bool:

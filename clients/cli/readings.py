@@ -22,6 +22,8 @@ def introduce(client: Client) -> bool:
     hands = client.status().hands
     taught = {name.casefold(): name for name, hand in hands.items() if hand.labels}
     if client.hand in hands and hands[client.hand].labels:
+        if hands[client.hand].refit_failed:
+            note(f"The hand {client.hand!r} reads without its refit; see `copista status`.")
         return True
     settings = client.settings() if client.hand in hands else {}
     reads = settings.get("engine", "svm") == "svm" and settings.get("preset") != "thesis"

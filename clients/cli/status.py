@@ -6,6 +6,7 @@ from collections import deque
 from rich.console import Group
 from rich.live import Live
 from rich.table import Table
+from rich.text import Text
 
 from copista.clients.cli.options import Json, OneHand, State
 from copista.clients.cli.terminal import note, out, percent, print_json, print_row, printable
@@ -30,9 +31,8 @@ def status(json: Json = False, state: State = None, hand: OneHand = None) -> Non
         raise Refused("not_found", f"there is no hand {hand!r}; `copista status` lists them")
     elif reply.hands:
         out.print(_hands_table(reply, hand))
-        for name, each in sorted(reply.hands.items()):
-            for warning in each.warnings if hand in (None, name) else ():
-                note(f"{name}: {warning}")
+        for warning in _warnings(reply, hand):
+            note(warning)
     else:
         print_row(f"No hands in {client.place} yet; start one with `copista teach`.")
 
@@ -56,7 +56,9 @@ def _show_live(client: Client, subscriber: Subscriber, hand: str | None) -> None
     recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
     with Live(console=out, auto_refresh=False) as live:
         while True:
-            view = Group(_hands_table(client.status(), hand), "", _events_table(recent))
+            reply = client.status()
+            warnings = (Text(printable(each)) for each in _warnings(reply, hand))
+            view = Group(_hands_table(reply, hand), *warnings, "", _events_table(recent))
             live.update(view, refresh=True)
             redraw = time.monotonic() + REFRESH_SECONDS
             while (left := redraw - time.monotonic()) > 0 and (event := subscriber.receive(left)):
@@ -64,11 +66,16 @@ def _show_live(client: Client, subscriber: Subscriber, hand: str | None) -> None
                     recent.append(event)
 
 
+def _warnings(reply: DaemonStatus, only: str | None) -> list[str]:
+    hands = sorted((name, hand) for name, hand in reply.hands.items() if only in (None, name))
+    return [f"{name}: {warning}" for name, hand in hands for warning in hand.warnings]
+
+
 def _hands_table(reply: DaemonStatus, only: str | None) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("hand", overflow="fold")
     counts = ("labels", "pending", "classes", "support\nvectors")
-    for heading in (*counts, "words\nright", "CER", "characters\nright"):
+    for heading in (*counts, "words\nright", "words\nchecked", "CER", "characters\nright"):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, hand in sorted(reply.hands.items()):
         if only in (None, name):
@@ -77,6 +84,7 @@ def _hands_table(reply: DaemonStatus, only: str | None) -> Table:
                 printable(name),
                 *(f"{size:,}" for size in sizes),
                 percent(hand.rolling.word_accuracy),
+                f"{hand.rolling.checked}/{hand.rolling.words}",
                 percent(hand.rolling.character_error_rate),
                 percent(hand.rolling.character_accuracy),
             )
@@ -103,6 +111,7 @@ def _describe(event: Event) -> tuple[str, str, str, str]:
             gist = event["error"]["message"]
         case "metrics":
             gist = f"{percent(event['rolling']['word_accuracy'])} of recent words right"
+            gist += "; the refit keeps failing" if event.get("refit_failed") else ""
         case "drift":
             gist = f"accuracy fell from {percent(event['before'])} to {percent(event['after'])}"
         case _:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from copista.clients.cli.labels import settle
 from copista.clients.cli.options import Author, Characters, Hand, State, author_at
 from copista.clients.cli.paths import on_disk
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
@@ -91,8 +92,9 @@ def _carry_out(plan: Plan, teacher: Teacher) -> None:
             teacher.report.add(problem)
     teacher.wait(progress(sent, "Learning"))
     _conclude(teacher, 0)
-    teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
-    _conclude(teacher, len(sent))
+    if plan.editions:
+        teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
+        _conclude(teacher, len(sent))
     unlearned, doubts = teacher.review()
     learned = len(teacher.learned) - unlearned
     summary = f"The hand {teacher.client.hand!r} learned {counted(learned, 'label')}."
@@ -112,7 +114,7 @@ def _conclude(teacher: Teacher, first: int) -> None:
     for lesson, receipt in teacher.learned[first:]:
         print_row(receipt.id, lesson.place, lesson.text)
     with err.status("Refitting"):
-        teacher.client.settle()
+        settle(teacher.client, teacher.report)
 
 
 def _preview(plan: Plan) -> None:

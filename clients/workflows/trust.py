@@ -10,11 +10,14 @@ from copista.learner.style import Style
 from copista.proto.replies import Summary
 
 UNREADABLE = 0.6
-"""From this estimated CER on, a reading says next to nothing."""
+"""From this estimated CER on, a reading says next to nothing. The page is then called unreadable,
+unless it has lines that cover its writing, since those can be corrected and taught."""
 LOW = 0.2
 """From this one on, most words are wrong."""
 WORSE, MARGIN = 1.5, 0.03
 """A CER is clearly worse than another if it is so many times that, and so much more."""
+STRAY = 0.2
+"""Up to this share of what looks like writing may lie in no line, as stamps and headings do."""
 RUN = 3
 """How many pages on either side count as close to a page."""
 SPARSE = 0.5
@@ -35,12 +38,13 @@ class Evidence(msgspec.Struct, frozen=True):
     style: Style | None = None
     scribe: Style | None = None
     """The style of the taught scribe as whose it was read, if any."""
+    uncovered: float | None = None
 
 
 @dataclass(frozen=True)
 class Trust:
     cer: float | None
-    """The estimated share of its characters that are wrong. None for a page with no text."""
+    """The estimated share of its characters that are wrong or missing, if it has any text."""
     reasons: tuple[str, ...]
     """Why to look at it."""
 
@@ -54,13 +58,14 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
     def judged(number: int, page: Evidence | Summary) -> Trust:
         cer = min(page.errors / page.characters, 1) if page.characters else None
         reasons = []
-        if (cer is None and _is_read(page)) or (cer or 0) >= UNREADABLE:
+        missed = _missed(page)
+        if (cer is None and _is_read(page)) or ((cer or 0) >= UNREADABLE and not _is_lined(page)):
             reasons.append("no readable writing")
         elif cer and (cer >= LOW or _is_worse(cer, usual_rate)):
             reasons.append("low confidence")
-        if number in sparse:
+        if number in sparse or missed:
             reasons.append("few lines for its ink")
-        return Trust(cer, tuple(reasons))
+        return Trust(None if cer is None else cer + missed * (1 - cer), tuple(reasons))
 
     return [judged(*each) for each in enumerate(pages)]
 
@@ -81,6 +86,21 @@ def _sparse(pages: Sequence[Evidence | Summary]) -> Iterator[int]:
 
 def _is_read(page: Evidence | Summary) -> bool:
     return isinstance(page, Evidence) or page.read_lines >= page.lines
+
+
+def _missed(page: Evidence | Summary) -> float:
+    """The share of its writing that counts as missed.
+
+    Whoever confirmed all of a page's text has seen the rest, which may well be a picture.
+    """
+    share = page.uncovered or 0
+    return share if share > STRAY and page.confirmed < page.characters else 0
+
+
+def _is_lined(page: Evidence | Summary) -> bool:
+    """Whether its lines are known to cover its writing, and hold more than a few marks."""
+    is_covered = page.uncovered is not None and page.uncovered <= STRAY
+    return is_covered and page.characters >= FEWEST_CHARACTERS
 
 
 def _rate(page: Evidence | Summary) -> float | None:

@@ -38,6 +38,7 @@ async def _read(context: Context, read: messages.Read, arrival: Arrival) -> Tran
         result, trace = await _transcribe(context, admission, arrival, read.expect)
     result, event = await context.journal.run(reads.finish, read, result, free, trace)
     if event:
+        context.supervisor[read.hand].note_read()
         context.publish("transcription", read.hand, **event)
     return result
 

@@ -40,7 +40,7 @@ class Router:
         author: str | None = None,
     ) -> Struct:
         if isinstance(request, messages.Status):
-            return self._context.supervisor.status()
+            return await self._context.supervisor.status()
         self._under_way += 1
         try:
             decoding = self._decode(request)

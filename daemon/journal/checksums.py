@@ -24,6 +24,7 @@ NAMING = {
 }
 """The tables that have checksums, each with the SQL that names one of its rows to a person."""
 _OF_CACHE = {"saved", "settled", "learner", "classes", "support_vectors", "scribes"}
+_OF_CACHE |= {"refit_failed", "uncovered", "measured"}
 _LEFT_OUT = {"checksum", "rank", *_OF_CACHE}
 """A restore rewrites every `rank`, which its indexes vouch for."""
 

@@ -59,7 +59,7 @@ def store(
         if kept or not scan:
             raise Refused("busy", "the page was removed as it came in; send it again")
         db.execute(
-            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, NULL, NULL)",
             (*where, seq, seq, page.source, found.width, found.height, file, page.xml, found.ink),
         )
         db.execute("DELETE FROM discarded WHERE hand = ? AND document = ?", where)
@@ -120,6 +120,30 @@ def note_survey(
     """It is dropped if the page has changed while it was made."""
     if outlines(db, hand, document) == surveyed:
         surveys.put(db, hand, document, survey)
+
+
+def any_unmeasured(db: Connection, hand: str) -> list[str]:
+    """A document whose lines have changed since its uncovered writing was measured."""
+    query = "SELECT id FROM documents WHERE hand = ? AND measured IS NOT changed LIMIT 1"
+    return [id for (id,) in db.execute(query, (hand,))]
+
+
+def extents(db: Connection, hand: str, document: str) -> tuple[int, list[list[messages.Point]]]:
+    """The entry that last changed a page's lines, and their polygons."""
+    (changed,) = _look_up(db, _about(hand, document), "changed")
+    held = regions.within(db, hand, document)
+    return changed, [each.outline for each in held if each.unit == "line" and each.placement]
+
+
+def note_uncovered(
+    db: Connection, hand: str, document: str, changed: int | None, share: float | None
+) -> None:
+    """`changed` is the entry whose lines were measured, or None for the latest."""
+    db.execute(
+        "UPDATE documents SET uncovered = ?, measured = ifnull(?, changed)"
+        " WHERE hand = ? AND id = ?",
+        (share, changed, hand, document),
+    )
 
 
 def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
@@ -251,6 +275,8 @@ def _lay_out(
     regions.touch(db, hand, document, seq)
     if found.survey:
         surveys.put(db, hand, document, found.survey)
+        if ids == {cutout.id for cutout in found.cutouts}:
+            note_uncovered(db, hand, document, seq, found.uncovered)
     else:
         surveys.drop(db, hand, document)
     return yielded

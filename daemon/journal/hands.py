@@ -17,20 +17,9 @@ _PAGES = (
     *("documents", "places", "discarded", "surveys"),
     *("regions", "removals", "redrawn", "readings", "words"),
 )
-_OWNED = (
-    *_PAGES,
-    "entries",
-    "labels",
-    "changes",
-    "reads",
-    "traces",
-    "shown",
-    "sources",
-    "transcriptions",
-    "lexicons",
-    "checkpoints",
-    "faults",
-)
+_READ = ("reads", "readings", "words", "traces", "shown", "recent", "transcriptions")
+_TAUGHT = ("entries", "labels", "changes", "sources", "lexicons", "checkpoints", "faults")
+_OWNED = tuple(dict.fromkeys((*_PAGES, *_READ, *_TAUGHT)))
 """The tables in which each row belongs to one hand."""
 
 
@@ -157,7 +146,7 @@ def depart(db: Connection, departure: messages.Departure) -> Receipt:
         db.execute("UPDATE renamings SET new = ? WHERE new = ?", names)
         db.execute("INSERT INTO renamings (new, old) VALUES (?, ?)", names)
         # A name is read before it is a hand.
-        _delete(db, departure.to, "reads", "readings", "words", "traces", "shown", "transcriptions")
+        _delete(db, departure.to, *_READ)
         for table in _OWNED:
             db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
     else:

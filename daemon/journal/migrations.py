@@ -88,15 +88,25 @@ def _to_format_2(db: Connection) -> None:
     checksums.fill(db)
 
 
+_FORMAT_3 = """
+ALTER TABLE hands ADD scribes BLOB;
+ALTER TABLE hands ADD refit_failed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD uncovered REAL;
+ALTER TABLE documents ADD measured INTEGER;
+CREATE TABLE surveys (hand TEXT, document TEXT, learner INTEGER NOT NULL,
+    thorough INTEGER NOT NULL, survey BLOB NOT NULL, PRIMARY KEY (hand, document));
+CREATE TABLE recent (hand TEXT NOT NULL, lone INTEGER NOT NULL, ordinal INTEGER NOT NULL,
+    image BLOB NOT NULL, unit TEXT NOT NULL, guesses BLOB NOT NULL, was_read INTEGER NOT NULL,
+    drifted INTEGER NOT NULL, PRIMARY KEY (hand, lone, ordinal), UNIQUE (hand, image))
+    WITHOUT ROWID;
+CREATE INDEX corrections ON entries (hand, seq) WHERE action = 'correct';
+DELETE FROM sqlite_stat1
+"""
+
+
 def _to_format_3(db: Connection) -> None:
-    """Surveys, which are made in the background, and the scribes of saved models."""
-    db.execute("ALTER TABLE hands ADD scribes BLOB")
-    db.execute(
-        "CREATE TABLE surveys (hand TEXT, document TEXT, learner INTEGER NOT NULL,"
-        " thorough INTEGER NOT NULL, survey BLOB NOT NULL, PRIMARY KEY (hand, document))"
-    )
-    db.execute("DELETE FROM sqlite_stat1")
-    for statement in schema.STATISTICS.split(";\n"):
+    """Pages are surveyed and measured in the background. The rolling accuracy starts afresh."""
+    for statement in f"{_FORMAT_3};\n{schema.STATISTICS}".split(";\n"):
         db.execute(statement)
 
 

@@ -9,28 +9,31 @@ from msgspec import DecodeError, Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import checksums, labels
+from copista.daemon.journal import checksums, labels, recent
 from copista.learner.style import Style
 from copista.learner.version import VERSION
 from copista.proto.errors import Error
 from copista.proto.messages import Unit
 from copista.proto.replies import SetAside
 
+CORRECTIONS = 500
+"""How many are looked through for the latest words and lone characters."""
+
 
 class Score(Struct, frozen=True, array_like=True):
-    """How well a word or a lone character was read before it was learned."""
+    """How well a word or a lone character was read, by its correction."""
 
     unit: Unit
     edits: int
     length: int
-    correction: bool
 
 
-class Drift(Struct, frozen=True):
+class FirstSight(Struct, frozen=True):
+    """How the hand read an image just before it learned its first label."""
+
+    image: bytes
     unit: Unit
-    corrections: bool
-    before: float
-    after: float
+    guesses: list[recent.Guess]
 
 
 class Outcome(Struct):
@@ -40,7 +43,7 @@ class Outcome(Struct):
     text: str | None
     scores: list[Score] = []
     error: Error | None = None
-    drift: Drift | None = None
+    sight: FirstSight | None = None
 
 
 class Model(Struct, frozen=True):
@@ -51,6 +54,8 @@ class Model(Struct, frozen=True):
     draft: int = 0
     """The first entry whose saved model still awaits its refit, if any does."""
     scribes: list[Style] = []
+    stalled: bool = False
+    """Whether it is `settled` only because it may not try the refit that it owes."""
 
 
 class Place(Struct, frozen=True):
@@ -73,40 +78,41 @@ class History(NamedTuple):
     reached: int = 0
     saved: Model = Model()
     seqs: tuple[int, ...] = ()
-    scores: tuple[Score, ...] = ()
     damaged: tuple[str, ...] = ()
     """Its damaged labels, in words."""
     upgraded: bool = False
     """Whether another version of the learner last saved its model, and so made its readings."""
+    refit_failed: bool = False
 
 
 def histories(db: Connection) -> dict[str, History]:
     """A model that another version saved counts for nothing."""
-    columns = "name, labels, reached, learner, scribes, saved, classes, support_vectors, settled"
+    columns = "name, labels, reached, refit_failed, learner, scribes, saved, classes"
+    query = f"SELECT {columns}, support_vectors, settled AND NOT refit_failed FROM hands"
     found = {}
-    for name, count, reached, learner, scribes, *saved in db.execute(
-        f"SELECT {columns} FROM hands"
-    ):
+    for name, count, reached, failed, learner, scribes, *saved in db.execute(query):
         model = Model()
         if learner == str(VERSION):
             with suppress(DecodeError, TypeError):  # It is a cache, which has no checksum.
                 model = replace(Model(*saved), scribes=decode(scribes, type=list[Style]))
-        query = "SELECT seq, score FROM entries WHERE hand = ? ORDER BY seq"
-        rows = db.execute(query, (name,)).fetchall()
-        scores = tuple(each for _, packed in rows if packed for each in _unpack(packed))
+        rows = db.execute("SELECT seq FROM entries WHERE hand = ? ORDER BY seq", (name,))
+        seqs, upgraded = tuple(seq for (seq,) in rows), learner != str(VERSION)
         damaged = tuple(checksums.damaged(db, "labels", "hand = ?", name))
-        seqs, upgraded = tuple(seq for seq, _ in rows), learner != str(VERSION)
-        found[name] = History(count, reached, model, seqs, scores, damaged, upgraded)
+        found[name] = History(count, reached, model, seqs, damaged, upgraded, bool(failed))
     return found
 
 
-def scores(db: Connection, hand: str, last: int) -> Iterator[Score]:
-    query = "SELECT score FROM entries WHERE hand = ? AND seq <= ? AND score NOT NULL ORDER BY seq"
-    return (each for (packed,) in db.execute(query, (hand, last)) for each in _unpack(packed))
-
-
-def _unpack(scores: bytes) -> list[Score]:
-    return decode(scores, type=list[Score])
+def corrections(db: Connection, hand: str) -> Iterator[Score]:
+    """The scores of the latest corrections that have not been taken back, newest first."""
+    rows = db.execute(
+        "SELECT score FROM entries AS entry INDEXED BY corrections"
+        " WHERE hand = ?1 AND action = 'correct' AND score NOT NULL AND EXISTS ("
+        "  SELECT 1 FROM labels INDEXED BY labels_by_id"
+        "  WHERE hand = ?1 AND id = entry.id AND seq = entry.seq AND rank NOT NULL"
+        ") ORDER BY seq DESC LIMIT ?2",
+        (hand, CORRECTIONS),
+    )
+    return (each for (packed,) in rows for each in reversed(decode(packed, type=list[Score])))
 
 
 def note_outcomes(db: Connection, hand: str, outcomes: list[Outcome]) -> None:
@@ -117,6 +123,12 @@ def note_outcomes(db: Connection, hand: str, outcomes: list[Outcome]) -> None:
             (score, error, outcome.seq),
         )
         db.execute("UPDATE hands SET reached = max(reached, ?) WHERE name = ?", (outcome.seq, hand))
+        if sight := outcome.sight:
+            recent.note_taught(db, hand, sight.image, sight.unit, sight.guesses)
+
+
+def note_refit(db: Connection, hand: str, failed: bool) -> None:
+    db.execute("UPDATE hands SET refit_failed = ? WHERE name = ?", (failed, hand))
 
 
 def note_unlearned(db: Connection, hand: str, errors: dict[bytes, Error | None]) -> None:
@@ -152,7 +164,7 @@ def note_saved(db: Connection, hand: str, model: Model) -> None:
     db.execute(
         "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?,"
         " scribes = ? WHERE name = ?",
-        (*sizes, model.settled, VERSION, encode(model.scribes), hand),
+        (*sizes, model.settled and not model.stalled, VERSION, encode(model.scribes), hand),
     )
 
 

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import labels, regions, spans, targets
+from copista.daemon.journal import labels, recent, regions, spans, targets
 from copista.daemon.journal.entries import Learn, Step
 from copista.daemon.journal.geometry import same_ink
 from copista.daemon.journal.regions import Cutout, CutPage, Region
@@ -50,6 +50,8 @@ def put_label(
         origin="correct" if isinstance(write, Correct) else "file" if write.merge else "teach",
         sender=sender,
     )
+    if target.region and target.region.unit == "line":
+        recent.note_looked_at(db, hand, target.region)
     hidden = beneath(db, hand, target)
     if labels.is_in_force(db, hand, new):
         hidden = [image for image in hidden if labels.in_force(db, hand, image)]

@@ -57,6 +57,12 @@ def latest(db: Connection, subject: Subject) -> Transcription:
     return decode(zlib.decompress(row[0]), type=Transcription) if row else UNREAD
 
 
+def is_free(db: Connection, subject: Subject) -> bool:
+    """Whether it has a reading, and no label led that."""
+    query = "SELECT 1 FROM readings WHERE hand = ? AND subject = ? AND published NOT NULL"
+    return bool(db.execute(query, subject[:2]).fetchone())
+
+
 def note(
     db: Connection, subject: Subject, result: Transcription, age: int | None, *, free: bool
 ) -> None:
@@ -127,8 +133,7 @@ def find_word(db: Connection, hand: str, id: str) -> Found | None:
 
 def _latest_words(db: Connection, line: Subject) -> list[Found]:
     context = _spans(latest(db, line).words)
-    query = "SELECT 1 FROM readings WHERE hand = ? AND subject = ? AND published NOT NULL"
-    free = db.execute(query, line[:2]).fetchone()
+    free = is_free(db, line)
     return [
         Found(line, Edit(context, index), word.text if free else None)
         for index, word in enumerate(context)

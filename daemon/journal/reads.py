@@ -18,6 +18,7 @@ from copista.daemon.journal import (
     labels,
     precedence,
     readings,
+    recent,
     regions,
     states,
     surveys,
@@ -96,6 +97,8 @@ def finish(
     if read.expect is None:
         if not (target.word or aside):
             note_trace(db, read, target, result, trace if free else None)
+            if free:
+                recent.note_read(db, read.hand, *target[:2], recent.guesses(result, target.unit))
         # A reading that a label led is the same however it was asked for.
         if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
             readings.note(db, target.subject(read.hand), result, age, free=free)

@@ -53,6 +53,7 @@ class CutPage(Struct, frozen=True):
     turn: int
     ink: float
     survey: Survey | None = None
+    uncovered: float | None = None
 
 
 class Region(NamedTuple):

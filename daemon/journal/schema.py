@@ -28,7 +28,8 @@ CREATE TABLE hands (
     learner TEXT,                            -- the version that saved it
     checksum INTEGER,
     refits INTEGER NOT NULL DEFAULT 0,       -- how often one has changed the model
-    scribes BLOB                             -- the styles that the saved model was taught
+    scribes BLOB,                            -- the styles that the saved model was taught
+    refit_failed INTEGER NOT NULL DEFAULT 0  -- whether the refit that it owes keeps failing
 );
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY,
@@ -41,12 +42,13 @@ CREATE TABLE entries (
     steps BLOB NOT NULL,
     image BLOB,
     text TEXT,
-    score BLOB,  -- This and `error` are filled in when the entry is first applied.
+    score BLOB,  -- Of a correction. This and `error` are filled in when the entry is first applied.
     error BLOB,
     checksum INTEGER,
     UNIQUE (hand, id)
 );
 CREATE INDEX entries_in_order ON entries (hand, seq);
+CREATE INDEX corrections ON entries (hand, seq) WHERE action = 'correct';
 CREATE TABLE departures (  -- Renamings and removals, so that a repeat of one does nothing.
     hand TEXT, id TEXT, fingerprint BLOB NOT NULL, receipt BLOB NOT NULL, PRIMARY KEY (hand, id)
 );
@@ -112,6 +114,8 @@ CREATE TABLE documents (
     checksum INTEGER,
     turn INTEGER,              -- the degrees clockwise that set it upright
     ink REAL,                  -- the share of it that is ink
+    uncovered REAL,            -- the share of its writing that lies in no line,
+    measured INTEGER,          -- and what `changed` was when that was measured
     UNIQUE (hand, id)
 );
 CREATE TABLE places (  -- Where each document stands in the volume.
@@ -193,6 +197,17 @@ CREATE TABLE words (  -- The words that were found in lines; see `readings.py`.
 );
 CREATE INDEX words_by_subject ON words (hand, subject);
 CREATE INDEX words_to_drop ON words (age) WHERE age NOT NULL;
+CREATE TABLE recent (  -- How the latest images were read; see `recent.py`.
+    hand TEXT NOT NULL,
+    lone INTEGER NOT NULL,      -- whether it is a lone character
+    ordinal INTEGER NOT NULL,   -- counts the hand's words, or else its lone characters
+    image BLOB NOT NULL,
+    unit TEXT NOT NULL,
+    guesses BLOB NOT NULL,
+    was_read INTEGER NOT NULL,  -- If not, it counts only while it has a label.
+    drifted INTEGER NOT NULL,   -- whether a drift was announced at it
+    PRIMARY KEY (hand, lone, ordinal), UNIQUE (hand, image)
+) WITHOUT ROWID;
 CREATE TABLE shown (  -- What each sender last showed a person of a read, word or region.
     age INTEGER PRIMARY KEY, hand TEXT NOT NULL, sender TEXT NOT NULL, id TEXT NOT NULL,
     text TEXT NOT NULL, UNIQUE (hand, sender, id)

@@ -42,15 +42,16 @@ def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> re
     hands.require(db, asked.hand)
     scribes = _scribes(db, asked.hand, taught)
     rows = db.execute(
-        "SELECT position, document, place.source, width, height, place.id, name, turn, ink"
-        " FROM places AS place JOIN documents ON documents.hand = :hand AND documents.id = document"
+        "SELECT position, document, place.source, width, height, place.id, name, turn, ink,"
+        " uncovered FROM places AS place"
+        " JOIN documents ON documents.hand = :hand AND documents.id = document"
         " WHERE place.hand = :hand AND position > :after ORDER BY position",
         wire.fields(asked),
     )
     summaries, size = [], 0
-    for position, document, source, width, height, *rest in rows:
+    for position, document, source, width, height, *rest, uncovered in rows:
         lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
-        sums += surveys.language(db, asked.hand, document), *scribes[document]
+        sums += surveys.language(db, asked.hand, document), *scribes[document], uncovered
         summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
         if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
             return replies.DocumentPage(summaries, position)

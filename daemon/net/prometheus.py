@@ -20,12 +20,15 @@ PATIENCE_SECONDS = 10.0
 EVENTS = ("transcription", "revised", "learned", "rejected", "metrics", "drift")
 GAUGES = {
     "labels": "Labels in force.",
-    "pending": "Entries that are not yet applied.",
+    "pending": "Entries that are not yet applied, or 1 while a refit is owed.",
+    "refit_failed": "1 if the refit that is owed keeps crashing or hanging.",
     "classes": "Characters that the hand knows.",
     "support_vectors": "Support vectors in the hand's model.",
-    "rolling.word_accuracy": "Share of recent words read rightly.",
-    "rolling.character_error_rate": "Character error rate of recent words.",
-    "rolling.character_accuracy": "Share of recent lone characters read rightly.",
+    "rolling.word_accuracy": "Estimated share of recent words read rightly.",
+    "rolling.character_error_rate": "Estimated character error rate of recent words.",
+    "rolling.character_accuracy": "Estimated share of recent lone characters read rightly.",
+    "rolling.words": "How many recent words the estimates cover.",
+    "rolling.checked": "How many of those have a label.",
 }
 
 
@@ -48,7 +51,7 @@ class Figures(Collector):
             gauge = GaugeMetricFamily(f"copista_{field.split('.')[-1]}", meaning, labels=["hand"])
             for name, hand in status.hands.items():
                 value = attrgetter(field)(hand)
-                gauge.add_metric([name], math.nan if value is None else value)
+                gauge.add_metric([name], math.nan if value is None else float(value))
             metrics.append(gauge)
         events = CounterMetricFamily("copista_events", "Events sent.", labels=["type", "hand"])
         # A counter that appears with its first event hides that event from `rate` and `increase`.

@@ -13,13 +13,13 @@ from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.hits import Findings
 from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.supervisor.bulletin import Bulletin
 from copista.daemon.supervisor.pool import TURN_SECONDS, Pool
 from copista.daemon.supervisor.processes import Worker
 from copista.daemon.supervisor.recorder import Publish, Recorder
 from copista.daemon.supervisor.rereading import Rereader
 from copista.daemon.worker import link
 from copista.learner.results import Survey
-from copista.proto import wire
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Question, Read, Search
 from copista.proto.replies import HandStatus, Transcription
@@ -31,6 +31,12 @@ STOP_SECONDS = 3.0
 TEACHING_PAUSE_SECONDS = 0.5
 READING_PAUSE_SECONDS = 0.05
 """How long after the last entry, and after the last request, re-reading may go on."""
+REFIT_FAILED = (
+    "its refit keeps crashing or hanging, so it reads worse than it should; no label is lost. "
+    "See the daemon's log and check its memory, then restart it or restore a checkpoint"
+)
+FRESH_STARTS = ("restore", "configure", "retract")
+"""After these entries the refit is another one, so it is tried although the last kept failing."""
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +74,11 @@ class SupervisedHand:
         self.name = name
         self.model = history.saved
         self.recorder = Recorder(name, history, journal, publish)
+        self._bulletin = Bulletin(name, journal, publish, self.recorder.scoreboard, self.status)
         self.last_used = 0.0
         self._labels = history.labels
         self._seqs = array("q", [0, *history.seqs])
         self._journal = journal
-        self._publish = publish
         self._pool = pool
         self._task: asyncio.Task[None] | None = None
         self._worker = Worker()
@@ -118,21 +124,31 @@ class SupervisedHand:
         return self._is_needed or not self.model.settled
 
     def status(self) -> HandStatus:
+        """Its `rolling` is as the scoreboard last worked it out."""
+        failed = self.recorder.refit_failed
         backlog = len(self._seqs) - bisect_right(self._seqs, self.model.learned)
         return HandStatus(
             labels=self._labels,
-            pending=max(backlog, int(not self.model.settled)),
+            pending=max(backlog, int(failed or not self.model.settled)),
             learned=self.model.learned,
             classes=self.model.classes,
             support_vectors=self.model.support_vectors,
-            rolling=self.recorder.scoreboard.rolling(),
-            warnings=list(self.recorder.warnings),
+            rolling=self.recorder.scoreboard.latest.rolling,
+            warnings=[*self.recorder.warnings, *[REFIT_FAILED] * failed],
+            refit_failed=failed,
         )
+
+    def note_read(self) -> None:
+        """Take note of a reading that the journal has stored."""
+        self.recorder.scoreboard.outdate()
+        if self.last_seq and not self._closing:
+            self._bulletin.note_read()
 
     def append(self, seq: int, labels: int) -> None:
         """Take note of an entry that has been committed."""
         self._seqs.append(seq)
         self._labels = labels
+        self.recorder.scoreboard.outdate()
         self.wake()
         self._worker.send(link.Follow(seq))
 
@@ -157,6 +173,8 @@ class SupervisedHand:
             await self._until(
                 lambda: self._worker.is_open and self.model.learned >= goal and self.model.settled
             )
+        if self.model.stalled:
+            raise Refused("unsupported", f"hand {self.name!r} cannot settle: {REFIT_FAILED}")
 
     async def wait_for_checkpoint(self, seq: int) -> None:
         """Return once the model that an entry saves is settled."""
@@ -219,6 +237,7 @@ class SupervisedHand:
                 await asyncio.wait([task], timeout=STOP_SECONDS)
             task.cancel()
             await asyncio.wait([task])
+        self._bulletin.close()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -318,9 +337,9 @@ class SupervisedHand:
         if worker.refitting:
             self._failed_refits += 1
             if self._failed_refits == ATTEMPTS:
-                self.recorder.warn(
-                    f"a refit {verb} {ATTEMPTS} times, so the hand goes on without it"
-                )
+                log.warning("Hand %r: %s", self.name, REFIT_FAILED)
+                self.recorder.note_refit(failed=True)
+                self._bulletin.post(self.status())
         if (
             worker.opened
             and not worker.place
@@ -354,7 +373,7 @@ class SupervisedHand:
                 self._failed_refits = 0
                 self.rereader.refitted |= report.swapped
                 self._advance(report.model)
-                self._publish_metrics()
+                self._bulletin.post(self.status())
             case link.Loaded():
                 self._worker.send(link.Follow(self.last_seq))
                 self._advance(report.model)
@@ -364,6 +383,8 @@ class SupervisedHand:
 
     def _advance(self, model: Model) -> None:
         self.model = model
+        if model.stalled or (model.settled and model.learned >= self.recorder.reached):
+            self.recorder.note_refit(failed=model.stalled)
         self.last_used = self._advanced = time.monotonic()
         self._order_refit()
         self.rereader.wake()
@@ -374,13 +395,11 @@ class SupervisedHand:
         if outcome.seq <= self.recorder.reached:
             return
         self._crashes.clear()
-        self.recorder.record(outcome)
-        self._publish_metrics()
-        if outcome.drift:
-            self._publish("drift", self.name, seq=outcome.seq, **wire.fields(outcome.drift))
-
-    def _publish_metrics(self) -> None:
-        self._publish("metrics", self.name, **wire.fields(self.status()))
+        status = self.status()
+        self.recorder.record(outcome).add_done_callback(lambda _: self._bulletin.post(status))
+        if self._failed_refits >= ATTEMPTS and outcome.action in FRESH_STARTS:
+            self._failed_refits = 0
+            self.retire()
 
     def _notify(self) -> None:
         self._change.set()

@@ -1,24 +1,18 @@
-"""What came of a hand's entries: journalled, scored and published, each once."""
+"""What came of a hand's entries: journalled and published, each once."""
 
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable
-
-import msgspec
+from collections.abc import Callable
 
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.outcomes import Model, Outcome, Score
+from copista.daemon.journal.outcomes import Model, Outcome
+from copista.daemon.supervisor.scoreboard import Scoreboard
 from copista.proto.errors import Error
-from copista.proto.replies import Accuracy, Rolling
 
 WARNINGS = 10
 """How many of a hand's latest warnings its status shows."""
-
-WINDOW = 200
-"""How many words, and how many lone characters, the figures cover."""
-
 
 Publish = Callable[..., None]
 """Sends an event: its type and hand, and then its fields by name."""
@@ -32,7 +26,8 @@ class Recorder:
     ) -> None:
         self.reached = max(history.reached, history.saved.learned)
         """Entries up to this one have had their outcome, and are only replayed."""
-        self.scoreboard = Scoreboard(history.scores)
+        self.scoreboard = Scoreboard(name, journal)
+        self.refit_failed = history.refit_failed
         self.warnings: deque[str] = deque(maxlen=WARNINGS)
         self._name = name
         self._journal = journal
@@ -42,12 +37,11 @@ class Recorder:
         for label in history.damaged:
             self.warn(f"{label} is damaged; give its text again")
 
-    def record(self, outcome: Outcome) -> None:
+    def record(self, outcome: Outcome) -> asyncio.Future[None]:
+        """Returns a future that is done once the scoreboard knows of it."""
         self.reached = outcome.seq
-        self._note(outcome)
-        for score in outcome.scores:
-            self.scoreboard.add(score)
         self.announce(outcome)
+        return self._note(outcome)
 
     def announce(self, outcome: Outcome) -> None:
         head = {"id": outcome.id, "seq": outcome.seq, "action": outcome.action}
@@ -73,61 +67,23 @@ class Recorder:
         saving = self._journal.run(outcomes.note_saved, self._name, model)
         saving.add_done_callback(asyncio.Future.exception)  # Failing costs only a replay.
 
+    def note_refit(self, *, failed: bool) -> None:
+        if failed != self.refit_failed:
+            self.refit_failed = failed
+            noting = self._journal.run(outcomes.note_refit, self._name, failed)
+            noting.add_done_callback(asyncio.Future.exception)  # A restart would find out again.
+
     def warn(self, text: str) -> None:
         log.warning("Hand %r: %s", self._name, text)
         if text not in self.warnings:
             self.warnings.append(text)
 
-    def _note(self, *new: Outcome) -> None:
+    def _note(self, *new: Outcome) -> asyncio.Future[None]:
         """Journal outcomes, with any that a full disk refused before."""
         batch, self._unnoted = [*self._unnoted, *new], []
         noting = self._journal.run(outcomes.note_outcomes, self._name, batch)
         noting.add_done_callback(
             lambda done: self._unnoted.extend(batch if done.exception() else ())
         )
-
-
-class _Window:
-    def __init__(self) -> None:
-        self._words: deque[Score] = deque(maxlen=WINDOW)
-        self._characters: deque[Score] = deque(maxlen=WINDOW)
-
-    def add(self, score: Score) -> None:
-        (self._characters if score.unit == "character" else self._words).append(score)
-
-    def accuracy(self) -> Accuracy:
-        words, characters = self._words, self._characters
-        return Accuracy(
-            word_accuracy=_share_right(words),
-            character_error_rate=_ratio(sum(s.edits for s in words), sum(s.length for s in words)),
-            character_accuracy=_share_right(characters),
-            words=len(words),
-            characters=len(characters),
-        )
-
-
-class Scoreboard:
-    """Accuracy over a hand's latest labels."""
-
-    def __init__(self, scores: Iterable[Score] = ()) -> None:
-        self._all = _Window()
-        self._corrections = _Window()
-        for score in scores:
-            self.add(score)
-
-    def add(self, score: Score) -> None:
-        self._all.add(score)
-        if score.correction:
-            self._corrections.add(score)
-
-    def rolling(self) -> Rolling:
-        overall = msgspec.structs.asdict(self._all.accuracy())
-        return Rolling(**overall, corrections=self._corrections.accuracy())
-
-
-def _share_right(scores: deque[Score]) -> float | None:
-    return _ratio(sum(not score.edits for score in scores), len(scores))
-
-
-def _ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+        noting.add_done_callback(lambda _: self.scoreboard.outdate())
+        return noting

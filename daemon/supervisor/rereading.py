@@ -13,7 +13,7 @@ from copista.daemon.journal.committer import Committer
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker import link
-from copista.daemon.worker.pages import cut_again, survey_stored
+from copista.daemon.worker.pages import cut_again, survey_stored, uncovered_stored
 from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
@@ -85,7 +85,7 @@ class Rereader:
                     some = ids[start : start + size]
                     # If the worker ends, a revision is still published, or a fatal image skipped.
                     await asyncio.shield(self._reread(worker, some, learned, enough))
-                if not ids and await self._survey_one():
+                if await self._measure_one() or (not ids and await self._survey_one()):
                     continue
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
@@ -105,6 +105,17 @@ class Rereader:
     async def _survey_one(self) -> bool:
         lacking = await self._find(surveys.any_lacking)
         return bool(lacking) and await _survey(self._journal, self._hand, *lacking)
+
+    async def _measure_one(self) -> bool:
+        """Measure the writing that lies in no line of a page whose lines have changed."""
+        for document in await self._find(documents.any_unmeasured):
+            page, changed, share = (self._hand, document), None, None
+            with suppress(Refused):  # A damaged page has no answer.
+                changed, lines = await self._journal.query(documents.extents, *page)
+                share = await run_apart(uncovered_stored, self._journal.folder, *page, lines)
+            await self._journal.run(documents.note_uncovered, *page, changed, share)
+            return True
+        return False
 
     async def _due(self, learned: int) -> revisions.Due:
         if self.refitted:

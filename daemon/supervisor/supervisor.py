@@ -45,10 +45,11 @@ class Supervisor:
         for name, history in (await self._journal.run(outcomes.histories)).items():
             self._open(name, history)
 
-    def status(self) -> DaemonStatus:
-        return DaemonStatus(
-            {each.name: each.status() for each in self._hands.values() if each.last_seq}
-        )
+    async def status(self) -> DaemonStatus:
+        known = [each for each in self._hands.values() if each.last_seq]
+        for each in known:
+            await each.recorder.scoreboard.figures()
+        return DaemonStatus({each.name: each.status() for each in known})
 
     def is_stuck(self) -> bool:
         """Whether a learner makes no progress, although replacing it has been tried."""

@@ -20,15 +20,16 @@ from copista.daemon.journal import (
     labels,
     models,
     outcomes,
+    recent,
     states,
     surveys,
 )
 from copista.daemon.journal.opening import read_journal
-from copista.daemon.journal.outcomes import Model, Outcome, Place, Score
+from copista.daemon.journal.outcomes import FirstSight, Model, Outcome, Place
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints, save
 from copista.daemon.worker.pages import survey_stored
-from copista.daemon.worker.scoring import DriftDetector, score
+from copista.daemon.worker.scoring import score
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.results import Survey
@@ -122,7 +123,6 @@ class Learning:
         self.learned = 0
         self._charge = charge
         self._report = report
-        self._drift = DriftDetector()
         self._refitter = Refitter()
         self._drafts: list[_Draft] = []
         self._place = Place(0, 0)
@@ -169,8 +169,6 @@ class Learning:
         self._unlearned = Unlearned(self.hand, outcomes.unlearned(self._db, name))
         if self._charge.hurries and not self.learned and self._charge.reached:
             self.hand.hurry()
-        for earlier in outcomes.scores(self._db, name, self._charge.reached):
-            self._drift.add(earlier)
         self._tell(link.Loaded(self._model()))
         while not self._stopping:
             if self._chores:
@@ -203,7 +201,8 @@ class Learning:
         settled = not (self._owes_refit or self._drafts or self._refitter.is_busy)
         sizes = self.hand.classes, self.hand.support_vectors
         draft = self._drafts[0].seq if self._drafts else 0
-        return Model(self.learned, *sizes, settled, draft, self.hand.scribes)
+        stalled = not (self._charge.refits or self.hand.settled)
+        return Model(self.learned, *sizes, settled, draft, self.hand.scribes, stalled)
 
     def _tell(self, report: link.Report) -> None:
         if not self.hand.hurried and (changes := self._unlearned.changes(self.hand)):
@@ -296,12 +295,7 @@ class Learning:
     def _take(self, step: entries.Step, outcome: Outcome) -> Error | None:
         match step:
             case entries.Learn():
-                result = self._learn(step)
-                if isinstance(result, Error):
-                    return result
-                outcome.scores = result
-                for each in result if outcome.seq > self._charge.reached else ():
-                    outcome.drift = self._drift.add(each) or outcome.drift
+                return self._learn(step, outcome)
             case entries.Forget():
                 self.hand.forget(*(image.hex() for image in step.images))
             case entries.SetLexicon():
@@ -330,7 +324,7 @@ class Learning:
         for key, label in ranked.values():
             if (name := label.image.hex()) in known:
                 self._unlearned.meet(name, has_error=bool(label.error))
-            elif label.text and isinstance(refusal := self._learn(entries.Learn(key)), Error):
+            elif label.text and (refusal := self._learn(entries.Learn(key))):
                 refusals.append(refusal)
         self._catch_up(self._changing)
         self.hand = self._changing
@@ -383,7 +377,7 @@ class Learning:
             return self._surveyed[1]
         return None
 
-    def _learn(self, step: entries.Learn) -> list[Score] | Error:
+    def _learn(self, step: entries.Learn, outcome: Outcome | None = None) -> Error | None:
         label = labels.load(self._db, step.label)
         name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
         self._unlearned.meet(name, has_error=bool(label.error))
@@ -402,12 +396,17 @@ class Learning:
             return error
         if reason := self._changing.set_aside.get(name):
             return Error("invalid", reason)
-        if not step.scored:
-            return []
-        reading = lesson.before.text if step.published is None else step.published
-        if step.word:
-            return score("line", reading, step.word, correction=step.correction)
-        return score(label.unit, reading, label.text, correction=step.correction)
+        if not (outcome and step.scored):
+            return None
+        if step.published is None:
+            outcome.sight = FirstSight(
+                label.image, label.unit, recent.guesses(lesson.before, label.unit)
+            )
+        if step.correction:
+            reading = lesson.before.text if step.published is None else step.published
+            unit = "line" if step.word else label.unit
+            outcome.scores = score(unit, reading, step.word or label.text)
+        return None
 
 
 def explain(error: Exception) -> Error:

@@ -96,6 +96,25 @@ def survey_of(lines: "Sequence[cropping.Crop | None]") -> Survey:
     return Hand.survey(crop.grey for crop in lines if crop)
 
 
+def uncovered_stored(
+    folder: Path, hand: str, document: str, outlines: list[list[Point]]
+) -> float | None:
+    from copista.learner.layout.coverage import uncovered_share  # The front never loads SciPy.
+
+    return uncovered_share(_stored(folder, hand, document), outlines)
+
+
+def uncovered_of(
+    grey: Grey, blocks: list[Block], crops: "Sequence[cropping.Crop | None]"
+) -> float | None:
+    """The share of a page's writing that lies in none of the lines that `cut_lines` gave."""
+    from copista.learner.layout.coverage import uncovered_share  # The front never loads SciPy.
+
+    lines = (Shape(line.polygon, line.baseline) for block in blocks for line in block.lines)
+    cut = ((line, crop) for line, crop in zip(lines, crops, strict=True) if crop)
+    return uncovered_share(grey, [line.outline(_placement(crop, line, 0)) for line, crop in cut])
+
+
 def cut_again(folder: Path, hand: str, held: list[regions.Region]) -> dict[bytes, bytes]:
     """The images of regions of one page. Each has its former size, so that its boxes still hold."""
     grey, files = _stored(folder, hand, held[0].document), {}
@@ -123,7 +142,7 @@ def _cut_page(
     grey: Grey, document: str, blocks: list[Block] | None, turn: int, *, surveyed: bool
 ) -> CutPage:
     blocks, crops = cut_lines(grey, blocks, turn)
-    survey = survey_of(crops) if surveyed else None
+    measures = (survey_of(crops), uncovered_of(grey, blocks, crops)) if surveyed else (None, None)
     given = list(_flatten(document, blocks))
     cut = [each for each in given if each.unit == "line"]
     if parts := [each for each in given if each.unit in UNITS[1:]]:
@@ -132,7 +151,8 @@ def _cut_page(
         crops += _cut(grey, [each.shape for each in cut], turn)[len(crops) :]
     packed = {p.id: _pack(crop, p.shape, turn) for p, crop in zip(cut, crops, strict=True) if crop}
     cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
-    return CutPage(document, grey.shape[1], grey.shape[0], cutouts, turn, ink_share(grey), survey)
+    height, width = grey.shape
+    return CutPage(document, width, height, cutouts, turn, ink_share(grey), *measures)
 
 
 def _find(grey: Grey, turn: int) -> list[Block]:
@@ -196,8 +216,11 @@ def _cut(
 
 
 def _pack(crop: "cropping.Crop", shape: Shape, turn: int) -> Crop:
+    return Crop(digest(crop.grey), images.png(crop.grey), _placement(crop, shape, turn))
+
+
+def _placement(crop: "cropping.Crop", shape: Shape, turn: int) -> Placement:
     """A baseline alone cannot be cut again, since its neighbours decide its height."""
     scale = crop.scale if len(shape.polygon) > 1 else None
     height, width = crop.grey.shape
-    placement = Placement(crop.placement.tolist(), (width, height), crop.page_size, scale, turn)
-    return Crop(digest(crop.grey), images.png(crop.grey), placement)
+    return Placement(crop.placement.tolist(), (width, height), crop.page_size, scale, turn)

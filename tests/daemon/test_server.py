@@ -43,8 +43,8 @@ def test_a_killed_daemon_leaves_no_process_and_continues_in_a_moved_folder(
     with Client(first.state) as client:
         receipts = [client.teach(draw(word), word, id=word) for word in WORDS]
         client.undo("draw")
-        before = snapshot(client, draw)
         old_epoch = epoch(first, client, draw)
+        before = snapshot(client, draw)
     family = psutil.Process(first.process.pid).children(recursive=True)
     first.kill()
     _, alive = psutil.wait_procs(family, timeout=5)

@@ -10,6 +10,7 @@ says, or else as `?`. Its second alternative is a digest of its whole state. A r
 | do so as it reads                 | an image whose first pixel has the grey in `FAULTS`  |
 | take time, but no CPU             | the label `slow`                                     |
 | set a label aside                 | a blank image; `late` until a refit; `odd` after one |
+| crash in every refit              | a file `broken-refit` in $TRAPS                      |
 | stop at a point                   | a file `armed-POINT` in $TRAPS, as `Traps` makes it  |
 """
 
@@ -33,6 +34,7 @@ from copista.learner.errors import BadModel, Misfit, Unsupported
 from copista.learner.imaging.decoding import pixels
 from copista.learner.language.codes import language_code
 from copista.learner.settings import Settings
+from copista.learner.style import Style, shipped_measure
 from copista.learner.text import GAP, bare, graphemes
 
 FAULTS = {201: "raise", 202: "crash", 203: "hang"}
@@ -46,6 +48,7 @@ class Label(msgspec.Struct):
     number: int
     text: str
     shapes: list[bytes]
+    style: Style | None
 
 
 class State(msgspec.Struct):
@@ -66,7 +69,6 @@ class Hand:
             language_code(self.settings.language)
         self.state = State(self.settings)
         self.progress = 0
-        self.scribes = []
         self.hurried = self.abandoned = False
 
     @property
@@ -82,6 +84,10 @@ class Hand:
         return sum(len(label.shapes) for label in self._learned())
 
     @property
+    def scribes(self):
+        return list(dict.fromkeys(label.style for label in self._learned() if label.style))
+
+    @property
     def settled(self):
         return self.state.fitted == self.state.due
 
@@ -94,6 +100,8 @@ class Hand:
         while not self.settled:
             due = self.state.due
             self._trap("refit")
+            if Path(os.environ["TRAPS"], "broken-refit").exists():
+                _misbehave("crash")
             self.state.fitted = due
         self.hurried = False
 
@@ -111,7 +119,7 @@ class Hand:
         shapes = [_shape(grey, box) for word in _words(grey) for box in word]
         state.taught += 1
         state.labels.pop(label, None)
-        state.labels[label] = Label(state.taught, text, shapes)
+        state.labels[label] = Label(state.taught, text, shapes, page and page.style)
         if state.taught.bit_count() == 1:
             state.due = state.taught
         _misbehave(text)
@@ -147,9 +155,15 @@ class Hand:
 
     @staticmethod
     def survey(lines):
-        """A page is in English if it has an even number of lines, and otherwise in French."""
-        count = len(list(lines))
-        return results.Survey("fr" if count % 2 else "en", 1.0, count > 3)
+        """A page is in English if it has an even number of lines, and otherwise in French.
+
+        One scribe starts in the left half of a line, and another in its right half.
+        """
+        inks = [pixels(line) < 100 for line in lines]
+        spread = np.sqrt(shipped_measure().variances[0])
+        mean = 2 * spread * (1 if any(ink[:, : ink.shape[1] // 2].any() for ink in inks) else -1)
+        style = Style(tuple(mean.tolist()), 1000.0) if inks else None
+        return results.Survey("fr" if len(inks) % 2 else "en", 1.0, len(inks) > 3, style)
 
     def suspects(self, count):
         aside, found = self.set_aside, []

@@ -6,19 +6,20 @@ import * as page from "./page.js";
 
 const POINTS = 400;
 const FEW_LABELS = 5;
+const REFIT_FAILED = "This hand’s refit keeps crashing, so it reads worse than it should. Your corrections are safe. See the daemon’s log, then restart it or restore a checkpoint.";
 
 export function showProgress(status) {
-  const { labels = 0, pending = 0, classes = 0, learned, rolling } = status ?? {};
+  const { labels = 0, pending = 0, classes = 0, learned, rolling, refit_failed: failed } = status ?? {};
   const accuracy = rolling?.word_accuracy ?? null;
   $("#hand").textContent = desk.hand;
   $("#accuracy").textContent = accuracy === null ? "" : `${Math.round(100 * accuracy)}%`;
   $("#accuracy-of").textContent = accuracy === null
     ? "No accuracy yet"
-    : `right, of the last ${counted(rolling.words, "word")}`;
+    : `right, of the last ${counted(rolling.words, "word")}${rolling.checked < rolling.words ? " (estimated)" : ""}`;
   $("#counts").textContent = `${counted(labels, "label")}, ${counted(classes, "different character")}`
-    + (pending ? `; ${pending} to learn` : "");
+    + (failed ? "; the refit keeps failing" : pending ? `; ${pending} to learn` : "");
   chart(learned, accuracy);
-  const advice = adviceFor(labels);
+  const advice = failed ? REFIT_FAILED : adviceFor(labels);
   Object.assign($("#advice"), { textContent: advice, hidden: !advice });
 }
 

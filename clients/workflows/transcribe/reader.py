@@ -10,7 +10,7 @@ from copista.clients.formats.model import Block, Line, Page, Points, Word, recta
 from copista.clients.workflows.add import blocks_of
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.clients.workflows.trust import Evidence
-from copista.daemon.worker.pages import cut_lines, survey_of
+from copista.daemon.worker.pages import cut_lines, survey_of, uncovered_of
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode
@@ -81,10 +81,12 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        evidence = self._evidence(grey, page, survey)
+        evidence = self._evidence(grey, page, survey, uncovered_of(grey, shapes, cut))
         return Reading(page, fmean(confidences) if confidences else None, evidence, drawing)
 
-    def _evidence(self, grey: Grey, page: Page, survey: Survey) -> Evidence:
+    def _evidence(
+        self, grey: Grey, page: Page, survey: Survey, uncovered: float | None
+    ) -> Evidence:
         ours = [line for line in page.lines if line.standing == "unconfirmed"]
         guesses = [word for line in ours for word in line.words if word.confidence is not None]
         characters = sum(len(line.text) for line in page.lines)
@@ -97,6 +99,7 @@ class PageReader:
             language=survey.language_under(self._language),
             style=survey.style,
             scribe=None if scribe is None else self._hand.scribes[scribe],
+            uncovered=uncovered,
         )
 
 

@@ -83,7 +83,7 @@ def test_leaves_with_the_same_pixels_keep_their_places_and_names(
         (tmp_path / f"scans/{name}.png").write_bytes(print_page(text)[0])
     for path in ("scans", tmp_path / "scans"):
         assert "f. 2 r..png: no readable writing" in copista("add", path).stderr
-    assert pages("list").stdout.splitlines()[2].split("\t")[3:] == ["-", "no readable writing"]
+    assert pages("list").stdout.splitlines()[2].split("\t")[3:5] == ["-", "no readable writing"]
     pages("export", "--out=out", "--format=zip")
     for hand in (client.hand, f"{client.hand}-2"):
         run("teach", "out", "--state", daemon.state, "--hand", hand)

@@ -124,6 +124,18 @@ def test_a_page_to_look_at_is_listed_alone_and_its_lines_are_found(page, client,
     expect(page.locator("#lines li")).to_have_count(len(LINES))
 
 
+def test_a_refit_that_keeps_crashing_is_shown(page, client, traps, print_page):
+    scan, lines = print_page("frail")
+    client.correct(client.document(scan, [Block(lines)]).given[0], "frail")
+    (broken := traps.folder / "broken-refit").touch()
+    client.configure(C=2.0)
+    expect(page.locator("#advice")).to_contain_text("refit keeps crashing")
+    broken.unlink()
+    client.configure(C=3.0)
+    client.settle()
+    expect(page.locator("#counts")).not_to_contain_text("refit")
+
+
 def test_a_thumbnail_that_fails_says_so_and_is_asked_for_again(page, client, print_page):
     page.route("**/api/thumbnail*", lambda route: route.abort())
     client.document(print_page("torn")[0], [], name="torn")

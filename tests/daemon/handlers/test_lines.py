@@ -52,7 +52,7 @@ def test_rolling_accuracy_counts_words_and_expect_ignores_labels(client, line):
     client.correct(result.words[0].id, "no")
     client.wait()
     rolling = client.status().hands[client.hand].rolling
-    assert (rolling.words, rolling.corrections.words) == (10, 1)
+    assert (rolling.words, rolling.checked, rolling.corrections.words) == (12, 10, 1)
     checked = client.read(image, "line", expect="on noon on")
     assert (checked.text, checked.words[0].confirmed) == ("on noon on", False)
 

@@ -43,8 +43,8 @@ def test_the_limit_counts_every_word_of_every_text(ask, refusal):
 
 def test_an_unknown_language_is_refused_and_changes_nothing(client, draw):
     client.configure(C=3.0)
-    with pytest.raises(Refused, match="no word frequencies for 'klingon'"):
+    with pytest.raises(Refused, match="no model of the language 'klingon'"):
         client.configure(language="klingon")
-    with pytest.raises(Refused, match="no word frequencies for 'klingon'"):
+    with pytest.raises(Refused, match="no model of the language 'klingon'"):
         client.read(draw("word"), language="klingon")
     assert client.settings()["language"] is None

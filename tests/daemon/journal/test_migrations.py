@@ -1,4 +1,4 @@
-"""What release 8d9ece7 wrote opens whole. `format-1/write.py` made the files."""
+"""What earlier releases wrote opens whole. The `write.py` of each format made its files."""
 
 import gzip
 import json
@@ -21,9 +21,9 @@ FILES = Path(__file__).parent / "format-1"
 HELD = json.loads((FILES / "held.json").read_text(encoding="utf-8"))
 
 
-def unpack(name, folder):
+def unpack(name, folder, source=FILES):
     folder.mkdir(exist_ok=True)
-    (folder / name).write_bytes(gzip.decompress((FILES / f"{name}.gz").read_bytes()))
+    (folder / name).write_bytes(gzip.decompress((source / f"{name}.gz").read_bytes()))
     return folder / name
 
 
@@ -40,10 +40,12 @@ def dump(folder):
         return schema.format_of(db), list(db.iterdump())
 
 
-@pytest.fixture(scope="module")
-def upgraded(own_daemon, tmp_path_factory):
-    state = unpack(schema.FILE, tmp_path_factory.mktemp("format-1") / "state").parent
-    shutil.copy(FILES / "written.txt", state)
+@pytest.fixture(scope="module", params=["format-1", "format-2"])
+def upgraded(request, own_daemon, tmp_path_factory):
+    state = tmp_path_factory.mktemp(request.param) / "state"
+    unpack(schema.FILE, state, source := FILES.with_name(request.param))
+    if source == FILES:
+        shutil.copy(FILES / "written.txt", state)
     return own_daemon(state).state
 
 
@@ -60,7 +62,7 @@ def test_every_label_page_and_setting_comes_through(upgraded, name, tmp_path):
         client.settle()
         assert labels(client.labels(images=True)) == labels(HELD["labels"])
         assert [label.id for label in client.labels() if label.set_aside] == ["blank"]
-        assert client.settings().items() >= HELD["settings"].items()
+        assert client.settings().items() >= (HELD["settings"] | {"language": "auto"}).items()
         assert client.texts() == HELD["texts"]
         assert client.read(FILES / "salt.png", lexicon="mine").text == "salt"
         assert client.status().hands[name].classes > 0
@@ -71,6 +73,13 @@ def test_every_label_page_and_setting_comes_through(upgraded, name, tmp_path):
     then, now = HELD["layout"]["blocks"][0]["lines"], layout.blocks[0].lines
     assert only(now, "id", "key", "confirmed") == only(then, "id", "key", "confirmed")
     assert not list(find_damage(upgraded, mendable=True))
+
+
+def test_a_page_is_surveyed_and_measured_in_the_background(clerk, until):
+    until(lambda: all(page.scribe and page.uncovered is not None for page in clerk.documents()))
+    (page,) = clerk.documents()
+    assert page.language == ("fr" if page.lines % 2 else "en")
+    assert 0 <= page.uncovered < 0.5
 
 
 def test_ids_histories_and_checkpoints_still_work(clerk):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from copista.clients.client import Client
+from copista.proto.errors import Refused
 
 
 @pytest.fixture
@@ -97,3 +98,40 @@ def test_new_settings_do_not_wait_for_the_old_models_refit(client, draw):
     client.configure(C=2.0)
     client.settle()  # That refit is never released.
     assert client.read(draw("no")).text == "no"
+
+
+def test_a_refit_that_keeps_crashing_is_never_settled_and_well(start_daemon, traps, draw, tmp_path):
+    def trouble():
+        status = client.status().hands["default"]
+        return status.pending, status.refit_failed, len(status.warnings)
+
+    daemon = start_daemon(tmp_path / "state")
+    (broken := traps.folder / "broken-refit").touch()
+    with Client(daemon.state) as client:
+        client.teach(draw("on"), "on")
+        with pytest.raises(Refused, match="refit keeps crashing"):
+            client.settle()
+        assert client.read(draw("me", 1), after=client.teach(draw("me"), "me").seq).text == "me"
+        client.model()  # What waits for a settled model is answered all the same.
+        assert trouble() == (1, True, 1)
+
+        assert daemon.stop() == 0
+        broken.unlink()
+        traps.arm("refit")
+        start_daemon(daemon.state)
+        traps.await_worker("refit")
+        assert trouble() == (1, True, 1)
+        traps.release("refit")
+        client.settle()
+        assert trouble() == (0, False, 0)
+
+
+def test_new_settings_get_a_refit_although_the_last_kept_crashing(client, traps, draw):
+    (broken := traps.folder / "broken-refit").touch()
+    client.teach(draw("on"), "on")
+    with pytest.raises(Refused):
+        client.settle()
+    broken.unlink()
+    client.configure(C=2.0)
+    client.settle()
+    assert (pending(client), client.status().hands[client.hand].refit_failed) == (0, False)

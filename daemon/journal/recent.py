@@ -1,0 +1,172 @@
+"""How the latest images were read, which their labels in force then confirm or refute.
+
+No row holds a label. So whatever takes a label back also takes back what it showed.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from msgspec import DecodeError, Struct
+from msgspec.msgpack import decode, encode
+
+from copista.daemon.journal import labels, readings, regions, spans
+from copista.daemon.journal.spans import Span
+from copista.learner import results
+from copista.learner.scores import character_edits, expected_errors
+from copista.learner.text import GAP, SPACE
+from copista.proto.messages import Unit
+from copista.proto.replies import Box, Transcription
+
+KEPT = 20_000
+"""How many of a hand's words have rows, so that taking back a long batch reveals earlier ones."""
+PASSED_OVER = 30
+"""The most lines above a corrected one that enter with it."""
+
+
+class Guess(Struct, frozen=True, array_like=True):
+    """A word, or a lone character, as it was read."""
+
+    text: str
+    confidence: float
+    box: Box = (0, 0, 0, 0)
+
+
+class Case(NamedTuple):
+    """A guess, and what is known of it."""
+
+    confidence: float
+    length: int
+    edits: float
+    """Those that its label shows. If it is not `checked`, those expected of it if it is wrong."""
+    checked: bool
+    was_read: bool = True
+    """False if the hand first met it with its label."""
+    ordinal: int = 0
+    after_drift: bool = True
+    """Whether it came after the last drift that was announced."""
+
+
+def guesses(result: Transcription | results.Transcription, unit: Unit) -> list[Guess]:
+    if unit == "line":
+        return [Guess(word.text, float(word.confidence), word.box) for word in result.words]
+    return [Guess(result.text, float(result.confidence))]
+
+
+def note_read(db: Connection, hand: str, image: bytes, unit: Unit, read: list[Guess]) -> None:
+    """An image counts once, by its latest reading. One that the hand was taught proves nothing."""
+    if not labels.in_force(db, hand, image):
+        _add(db, "REPLACE", hand, image, unit, read, was_read=True)
+
+
+def note_taught(db: Connection, hand: str, image: bytes, unit: Unit, read: list[Guess]) -> None:
+    """Keep how an image was read just before it was learned, unless someone had it read earlier."""
+    _add(db, "IGNORE", hand, image, unit, read, was_read=False)
+
+
+def note_looked_at(db: Connection, hand: str, line: regions.Region) -> None:
+    """A page's line is about to get a label, so someone has read it and the bare lines above it.
+
+    Pages are read in the background, and only this tells which of those readings anyone has used.
+    """
+    query = (
+        "SELECT line.id, line.image FROM regions AS block CROSS JOIN regions AS line"
+        " ON line.hand = ?1 AND line.parent = block.id AND line.image NOT NULL"
+        " WHERE block.hand = ?1 AND block.parent = ?2 ORDER BY block.position, line.position"
+    )
+    lines = [readings.Subject(hand, *row) for row in db.execute(query, (hand, line.document))]
+    upward = lines[[each.name for each in lines].index(line.id) :: -1][: 1 + PASSED_OVER]
+    bare = list(takewhile(lambda each: not labels.in_force(db, hand, each.image), upward))
+    for each in reversed(bare):
+        if readings.is_free(db, each):
+            note_read(db, hand, each.image, "line", guesses(readings.latest(db, each), "line"))
+
+
+def note_drift(db: Connection, hand: str, lone: bool, ordinal: int) -> None:
+    query = "UPDATE recent SET drifted = 1 WHERE hand = ? AND lone = ? AND ordinal = ?"
+    db.execute(query, (hand, lone, ordinal))
+
+
+def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
+    """The words, or else the lone characters, newest first."""
+    rows = db.execute(
+        "SELECT recent.image, recent.unit, guesses, text, was_read, ordinal, drifted FROM recent"
+        " LEFT JOIN in_force AS label ON label.hand = recent.hand AND label.image = recent.image"
+        " WHERE recent.hand = ? AND lone = ? AND (was_read OR text NOT NULL) ORDER BY ordinal DESC",
+        (hand, lone),
+    )
+    after_drift = True
+    for image, unit, packed, label, was_read, ordinal, drifted in rows:
+        after_drift = after_drift and not drifted
+        try:
+            read = decode(packed, type=list[Guess])
+        except DecodeError:  # The rows have no checksums, since no label depends on them.
+            continue
+        if label is None:
+            found = [_unchecked(guess) for guess in read]
+        elif GAP not in label:
+            found = _labelled(read, label, unit)
+        elif unit == "line":
+            said = spans.fold(labels.layers(db, hand, image), [Span(g.text, g.box) for g in read])
+            found = _partly_labelled(read, [span for span in said if span.is_known])
+        else:
+            continue
+        for *evidence, checked, _, _, _ in reversed(found):
+            if was_read or checked:
+                yield Case._make((*evidence, checked, bool(was_read), ordinal, after_drift))
+
+
+def word_errors(reading: str, truth: str) -> list[tuple[int, int]]:
+    """Each word's edits and length. An edit at a space counts against the word before it."""
+    edits = Counter(truth[:place].count(SPACE) for place in character_edits(truth, reading))
+    return [(edits[n], len(word)) for n, word in enumerate(truth.split(SPACE))]
+
+
+def _add(
+    db: Connection,
+    if_held: str,
+    hand: str,
+    image: bytes,
+    unit: Unit,
+    read: list[Guess],
+    *,
+    was_read: bool,
+) -> None:
+    where = hand, unit == "character"
+    query = "SELECT ifnull(max(ordinal), 0) FROM recent WHERE hand = ? AND lone = ?"
+    ordinal = db.execute(query, where).fetchone()[0] + (len(read) or 1)
+    row = (*where, ordinal, image, unit, encode(read), was_read)
+    db.execute(f"INSERT OR {if_held} INTO recent VALUES (?, ?, ?, ?, ?, ?, ?, 0)", row)
+    query = "DELETE FROM recent WHERE hand = ? AND lone = ? AND ordinal < ?"
+    db.execute(query, (*where, ordinal - KEPT))
+
+
+def _unchecked(guess: Guess) -> Case:
+    expected = expected_errors(guess.text, guess.confidence) / max(1 - guess.confidence, 1e-6)
+    return Case(guess.confidence, len(guess.text) or 1, max(expected, 1), checked=False)
+
+
+def _labelled(read: Sequence[Guess], label: str, unit: Unit) -> list[Case]:
+    """A line has a case for each word of its label, with the confidence at about that place."""
+    reading = SPACE.join(guess.text for guess in read)
+    whole = [(len(character_edits(label, reading)), len(label))]
+    errors = word_errors(reading, label) if unit == "line" else whole
+    confidences = [guess.confidence for guess in read] or [0.0]
+    return [
+        Case(confidences[n * len(confidences) // len(errors)], length, edits, checked=True)
+        for n, (edits, length) in enumerate(errors)
+    ]
+
+
+def _partly_labelled(read: list[Guess], known: list[Span]) -> list[Case]:
+    found = []
+    bare = [guess for guess in read if not any(spans.overlaps(guess.box, p.box) for p in known)]
+    for each in spans.in_reading_order([*known, *(Span(g.text, g.box) for g in bare)]):
+        if each in known:
+            under = [guess for guess in read if spans.overlaps(guess.box, each.box)]
+            found += _labelled(under, each.text, "line")
+        else:
+            found.append(_unchecked(next(guess for guess in bare if guess.box == each.box)))
+    return found
