@@ -47,4 +47,4 @@ def test_an_unknown_language_is_refused_and_changes_nothing(client, draw):
         client.configure(language="klingon")
     with pytest.raises(Refused, match="no model of the language 'klingon'"):
         client.read(draw("word"), language="klingon")
-    assert client.settings()["language"] is None
+    assert client.settings()["language"] == "auto"
