@@ -29,14 +29,17 @@ THRESHOLDS = {
 }
 MISSED = 2
 """A missed line is as bad as so many false ones, the more so as the truth leaves some out."""
+CHANCE = 3
+"""Faults by which two equally good values may differ on so few pages."""
 
 
 def finder_thresholds(corpora: Path) -> Iterator[Fitted]:
-    """One after another. A tie keeps the value that is set."""
+    """One after another. A value stays as it is set unless another is clearly better."""
     with patch.object(finder, "marks", _marks):
         for name, values in THRESHOLDS.items():
             tried = dict.fromkeys([getattr(baselines, name), *values])
             found = losses(baselines, name, tried, lambda: faults(corpora))
+            found[getattr(baselines, name)] -= CHANCE
             yield baselines, name, min(found, key=found.get)
 
 

@@ -154,11 +154,9 @@ def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
         where = hand, document
         db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where)
         regions.drop(db, hand, [region.id for region in regions.within(db, *where)])
-        for table in ("removals", "redrawn"):
+        for table in ("removals", "redrawn", "surveys"):
             db.execute(f"DELETE FROM {table} WHERE hand = ? AND document = ?", where)
         db.execute("INSERT INTO discarded VALUES (?, ?)", where)
-        if not precedence.on_page(db, *where):  # Labels outlast it, and go to its scribe.
-            surveys.drop(db, *where)
         images.sweep_scans(db)
     return Effect([])
 

@@ -19,7 +19,7 @@ _PAGES = (
 )
 _READ = ("reads", "readings", "words", "traces", "shown", "recent", "transcriptions")
 _TAUGHT = ("entries", "labels", "changes", "sources", "lexicons", "checkpoints", "faults")
-_OWNED = tuple(dict.fromkeys((*_PAGES, *_READ, *_TAUGHT)))
+_OWNED = tuple(dict.fromkeys((*_PAGES, *_READ, *_TAUGHT, "former_surveys")))
 """The tables in which each row belongs to one hand."""
 
 

@@ -95,6 +95,11 @@ ALTER TABLE documents ADD uncovered REAL;
 ALTER TABLE documents ADD measured INTEGER;
 CREATE TABLE surveys (hand TEXT, document TEXT, learner INTEGER NOT NULL,
     thorough INTEGER NOT NULL, survey BLOB NOT NULL, PRIMARY KEY (hand, document));
+CREATE TABLE former_surveys (hand TEXT, label INTEGER, learner INTEGER, survey BLOB NOT NULL,
+    PRIMARY KEY (label, learner));
+CREATE TRIGGER survey_removed AFTER DELETE ON surveys
+    BEGIN INSERT OR IGNORE INTO former_surveys SELECT hand, key, old.learner, old.survey
+        FROM labels WHERE hand = old.hand AND document = old.document; END;
 CREATE TABLE recent (hand TEXT NOT NULL, lone INTEGER NOT NULL, ordinal INTEGER NOT NULL,
     image BLOB NOT NULL, unit TEXT NOT NULL, guesses BLOB NOT NULL, was_read INTEGER NOT NULL,
     drifted INTEGER NOT NULL, PRIMARY KEY (hand, lone, ordinal), UNIQUE (hand, image))

@@ -139,6 +139,12 @@ CREATE TABLE surveys (  -- What the starting hand made of each page; see `survey
     survey BLOB NOT NULL,
     PRIMARY KEY (hand, document)
 );
+CREATE TABLE former_surveys (  -- What a label's page had when the label came, if that is gone.
+    hand TEXT, label INTEGER, learner INTEGER, survey BLOB NOT NULL, PRIMARY KEY (label, learner)
+);
+CREATE TRIGGER survey_removed AFTER DELETE ON surveys
+    BEGIN INSERT OR IGNORE INTO former_surveys SELECT hand, key, old.learner, old.survey
+        FROM labels WHERE hand = old.hand AND document = old.document; END;
 CREATE TABLE scans (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE regions (
     hand TEXT NOT NULL,

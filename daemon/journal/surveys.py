@@ -15,9 +15,9 @@ def put(db: Connection, hand: str, document: str, survey: Survey) -> None:
     """Keep a page's survey. If that changes it, the page's readings are out of date."""
     if survey == find(db, hand, document):
         return
+    drop(db, hand, document)
     db.execute(
-        "INSERT OR REPLACE INTO surveys SELECT hand, id, ?, ?, ? FROM documents"
-        " WHERE hand = ? AND id = ?",
+        "INSERT INTO surveys SELECT hand, id, ?, ?, ? FROM documents WHERE hand = ? AND id = ?",
         (VERSION, survey.thorough, msgspec.msgpack.encode(survey), hand, document),
     )
     db.execute(
@@ -34,10 +34,19 @@ def drop(db: Connection, hand: str, document: str) -> None:
 def find(db: Connection, hand: str, document: str) -> Survey | None:
     """None if it is yet to be made, or if it is another version's or damaged."""
     query = "SELECT survey FROM surveys WHERE hand = ? AND document = ? AND learner = ?"
-    row = db.execute(query, (hand, document, VERSION)).fetchone()
+    return _unpacked(db.execute(query, (hand, document, VERSION)).fetchone())
+
+
+def former(db: Connection, label: int) -> Survey | None:
+    """The survey that a label came under, if its page has lost it. A replay then learns alike."""
+    query = "SELECT survey FROM former_surveys WHERE label = ? AND learner = ?"
+    return _unpacked(db.execute(query, (label, VERSION)).fetchone())
+
+
+def _unpacked(row: tuple[bytes] | None) -> Survey | None:
     try:
         return msgspec.msgpack.decode(row[0], type=Survey) if row else None
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, TypeError):
         return None
 
 
@@ -46,11 +55,11 @@ def of(db: Connection, hand: str, region: regions.Region | None) -> Survey | Non
     return find(db, hand, region.document) if region else None
 
 
-def any_lacking(db: Connection, hand: str) -> list[str]:
-    """One of the documents that have none, by chance, so that a damaged one holds up no other."""
+def lacking(db: Connection, hand: str) -> list[str]:
+    """The documents that have none."""
     query = (
         "SELECT id FROM documents WHERE hand = ?1 AND id NOT IN"
-        " (SELECT document FROM surveys WHERE hand = ?1 AND learner = ?2) ORDER BY random() LIMIT 1"
+        " (SELECT document FROM surveys WHERE hand = ?1 AND learner = ?2)"
     )
     return [id for (id,) in db.execute(query, (hand, VERSION))]
 

@@ -57,6 +57,7 @@ class Rereader:
         self.refitted = False
         """Whether a refit has changed the model since the readings were last marked as stale."""
         self._open: deque[str] = deque(maxlen=OPEN_PAGES)
+        self._unsurveyable: set[str] = set()
         self._news = asyncio.Event()
 
     def wake(self) -> None:
@@ -103,8 +104,11 @@ class Rereader:
                 await self._reread(worker, ids[start : start + size], learned)
 
     async def _survey_one(self) -> bool:
-        lacking = await self._find(surveys.any_lacking)
-        return bool(lacking) and await _survey(self._journal, self._hand, *lacking)
+        """Returns whether there was a page to survey. One that fails is not tried again."""
+        lacking = set(await self._find(surveys.lacking)) - self._unsurveyable
+        if lacking and not await _survey(self._journal, self._hand, document := min(lacking)):
+            self._unsurveyable.add(document)
+        return bool(lacking)
 
     async def _measure_one(self) -> bool:
         """Measure the writing that lies in no line of a page whose lines have changed."""

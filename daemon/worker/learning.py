@@ -363,12 +363,12 @@ class Learning:
         words = [] if key is None else states.load_words(self._db, key)
         self._changing.set_text(name, " ".join(words))
 
-    def _survey(self, document: str | None) -> Survey | None:
+    def _survey(self, label: int, document: str | None) -> Survey | None:
         """A label's page decides its scribe, so a survey that the journal lacks is made here."""
         hand = self._charge.hand
         if document is None:
             return None
-        if survey := surveys.find(self._db, hand, document):
+        if survey := surveys.former(self._db, label) or surveys.find(self._db, hand, document):
             return survey
         with suppress(Refused):  # The page is gone or damaged.
             turn, lines = documents.outlines(self._db, hand, document)
@@ -385,7 +385,8 @@ class Learning:
         error = self._begin(msgspec.structs.replace(whole_step, label=step.label)) or label.damage
         if not error:
             try:
-                image, page = images.load(self._db, label.image), self._survey(label.document)
+                image = images.load(self._db, label.image)
+                page = self._survey(step.label, label.document)
                 lesson = self._changing.learn(image, label.text, label.unit, label=name, page=page)
             except (Misfit, BadImage, Unsupported, Refused) as refusal:
                 error = explain(refusal)

@@ -43,6 +43,10 @@ class Lattice:
         arrays = self.arcs[kept], self.scores[kept], self.log_probabilities[kept]
         return Lattice(self.characters, *arrays)
 
+    def leading(self, arcs: int) -> "Lattice":
+        """Its start, up to the node that so many arcs reach."""
+        return self if len(self.arcs) <= arcs else self.between(0, self.arcs[arcs, 1])
+
     def readings(self, prior: Prior, line: bool, breadth: int = 1) -> list[Reading]:
         """The best readings, best first, as a line or as one word."""
         arcs, scores = self.arcs, self.scores + prior.bonus[self.arcs[:, 2]]

@@ -43,7 +43,7 @@ USUAL, RAREST = 0.07, 0.011
 """The frequency of a usual letter, and one that is added to each, so that none is too rare."""
 MOST_BORROWED, MOST_GENERAL = 0.6, 0.5
 """The most of the character model that a text may supply, and a language."""
-OWN_WORDS, OWN_LETTERS = 200, 500
+OWN_WORDS, OWN_LETTERS = 200, 200
 """After so many words the hand's own count half as much as they will, beside a language that fits.
 The same for its own spelling, after so many different words."""
 

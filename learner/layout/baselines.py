@@ -11,7 +11,7 @@ from scipy import ndimage, signal
 from copista.learner.arrays import Array, Doubles, Floats
 from copista.learner.network.finder import STRIDE
 
-MARKED = 0.22
+MARKED = 0.3
 """The chance at which a mark belongs to a baseline."""
 LIKELY, SURE = 0.4, 0.57
 """What a baseline's crest must average: in a table, where it may be a ditto mark, and elsewhere."""

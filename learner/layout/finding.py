@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.spatial import ConvexHull
 from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import Grey
 from copista.learner.layout.bands import band
-from copista.learner.layout.baselines import Baseline, joined
+from copista.learner.layout.baselines import LEVEL, Baseline, joined
 from copista.learner.layout.clutter import facing_page, without_doubtful, without_scraps
 from copista.learner.layout.columns import Lines, find_columns
 from copista.learner.layout.page import Block, Line
@@ -26,6 +27,10 @@ APART = 2.5
 """Lines that lie more pitches apart than this belong to different notes."""
 SPACE = 0.27
 """Pitches of paper that part two words."""
+LONE = 1.8
+"""A line with no other within so many pitches above or below stands alone."""
+SHORTEST_HOLE, WIDEST_SPACE = 1.5, 0.6
+"""Pitches: of a gap in a line that the finder did not mean, and of paper between its words."""
 SHORT = 3.5
 """Writing of no more pitches than this, apart from the text, is a folio number or a catchword."""
 
@@ -55,8 +60,8 @@ class _Page:
     def blocks(self) -> Iterator[Block]:
         level = [line.scaled(1 / self.pitch) for line in self.sheet.baselines]
         ink = self.sheet.ink & ~self.upright
-        notes, level = find_notes(self.sheet, ink, without_scraps(level, self.sheet))
-        level = [self._spaced(piece, ink) for piece in level]
+        notes, level = find_notes(self.sheet, without_scraps(level, self.sheet))
+        level = [self._spaced(piece, ink) for piece in self._bridged(level, ink)]
         groups = [group for page in self._arranged(self._own(level)) for group in page]
         groups += [_Group("margin", note) for note in notes]
         if all(group.kind == "margin" for group in groups):  # Notes need a text to stand beside.
@@ -72,6 +77,28 @@ class _Page:
                 points = np.concatenate([line.polygon for line in lines])
                 hull = points[ConvexHull(points, qhull_options="QJ").vertices]
                 yield Block(kind, tuple((x, y) for x, y in hull.tolist()), tuple(lines), cell)
+
+    def _bridged(self, pieces: Lines, ink: Array) -> Lines:
+        """The finder may leave a hole in a line that stands alone, such as a title."""
+        heights = np.array([piece.y for piece in pieces])
+        drops = np.abs(heights[:, None] - heights)
+        is_lone = ~((drops > LEVEL) & (drops < LONE)).any(axis=1)
+        lone: Lines = []
+        for piece in sorted(compress(pieces, is_lone), key=lambda piece: piece.left):
+            if before := next((line for line in lone if self._runs_on(line, piece, ink)), None):
+                lone[lone.index(before)] = Baseline(np.vstack([before.points, piece.points]))
+            else:
+                lone.append(piece)
+        return sorted([*compress(pieces, ~is_lone), *lone], key=lambda line: -line.length)
+
+    def _runs_on(self, first: Baseline, second: Baseline, ink: Array) -> bool:
+        """Whether there is writing all the way from one piece to the next."""
+        hole = Baseline(np.array([first.points[-1], second.points[0]]))
+        if hole.chord[0] < SHORTEST_HOLE or abs(hole.chord[1]) > LEVEL:
+            return False
+        near, _ = band(ink, hole.scaled(self.pitch), -self.pitch / 3, 0)
+        edges = np.diff(near).any(axis=0)  # A dash or a rule has none.
+        return bool(ndimage.maximum_filter1d(edges, round(WIDEST_SPACE * self.pitch)).all())
 
     def _spaced(self, piece: Baseline, ink: Array) -> Baseline:
         near, places = band(ink, piece.scaled(self.pitch), -self.pitch / 3, 0)

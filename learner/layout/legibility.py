@@ -14,7 +14,7 @@ LINES, LENGTH = 5, 14
 """How many lines are read, and how many pitches of each."""
 ABOVE, BELOW = 0.7, 0.45
 """In pitches from a baseline."""
-PRESUMPTION = 0.25
+PRESUMPTION = 0.57
 """How much less doubtful, as a log ratio, writing must be when turned for a scan to count as upside
 down. A script that the starting hand cannot read is about as doubtful either way."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from skimage.filters import threshold_otsu
 
-from copista.learner.arrays import Array, Bytes, Doubles
+from copista.learner.arrays import Array, Bytes, Doubles, Floats
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.ink import LEAST_CONTRAST, darkness, stroke_width
 from copista.learner.layout.bands import band
@@ -24,8 +24,8 @@ BROADEST = 4
 MOST_PIXELS, LONGEST = 6_000_000, 5_000
 """Of a sheet before it is turned."""
 PLAINLY_LEVEL, TURNING = 0.17, 1.4
-"""A scan whose lines reach across less than this share of it is also tried on its side, and taken
-so if they are then this many times as long."""
+"""A scan whose lines reach across less than this share of it lies on its side, if the lines
+that run down it are this many times as long."""
 SKEW = 2.5
 """Degrees of slope for which a sheet is drawn again."""
 LOOSEST, USUAL = 5.0, 4.0
@@ -37,13 +37,23 @@ STROKE = 0.55
 @dataclass(frozen=True, eq=False)
 class Sheet:
     grey: Bytes
-    baselines: list[Baseline]
-    """In its pixels, longest first."""
+    marks: Floats
+    """The finder's."""
     degrees: float
     zoom: float
     placement: Doubles
     """Shape (2, 3): takes (x, y, 1) here to (x, y) on the scan."""
     scan_size: tuple[int, int]
+
+    @cached_property
+    def baselines(self) -> list[Baseline]:
+        """In its pixels, longest first."""
+        return trace(self.marks)
+
+    @cached_property
+    def sideways(self) -> list[Baseline]:
+        """The same for those that run up or down, with x and y exchanged."""
+        return trace(self.marks.transpose(0, 2, 1))
 
     @cached_property
     def dark(self) -> Bytes:
@@ -57,11 +67,6 @@ class Sheet:
     @property
     def longest(self) -> list[Baseline]:
         return self.baselines[:12]
-
-    @property
-    def reach(self) -> float:
-        """The mean length of its five longest baselines."""
-        return sum(line.length for line in self.longest[:5]) / 5
 
     @cached_property
     def pitch(self) -> float:
@@ -91,9 +96,9 @@ def make_sheet(grey: Grey) -> Sheet | None:
     if (stroke := stroke_width(np.array(small))) > BROADEST:
         small = _resized(scan, zoom := zoom * BROADEST / stroke)
     sheet = _drawn(scan, small, 0.0, zoom)
-    if sheet.reach < PLAINLY_LEVEL * small.width:
-        turned = _drawn(scan, small, 90.0, zoom)
-        sheet = turned if turned.reach > TURNING * sheet.reach else sheet
+    reach = _reach(sheet.baselines)
+    if reach < PLAINLY_LEVEL * small.width and _reach(sheet.sideways) > TURNING * reach:
+        sheet = _drawn(scan, small, 90.0, zoom)
     for _ in range(2):
         if not any(line.sure for line in sheet.baselines):
             return None
@@ -122,7 +127,12 @@ def _drawn(scan: Image.Image, small: Image.Image, degrees: float, zoom: float) -
     affine = Image.Transform.AFFINE, placement.ravel().tolist(), Image.Resampling.BILINEAR
     grey = np.array(small.transform((width, height), *affine) if degrees else small)
     placement *= np.divide(scan.size, small.size)[:, None]
-    return Sheet(grey, trace(finder.marks(grey)), degrees, zoom, placement, scan.size)
+    return Sheet(grey, finder.marks(grey), degrees, zoom, placement, scan.size)
+
+
+def _reach(lines: Sequence[Baseline]) -> float:
+    """The mean length of the five longest."""
+    return sum(line.length for line in lines[:5]) / 5
 
 
 def _slope(lines: Sequence[Baseline]) -> float:

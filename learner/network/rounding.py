@@ -11,9 +11,23 @@ from copista.learner.arrays import State
 DOT_PRODUCTS = ("avx512vnni", "avxvnni", "dotprod")
 """LLVM's names for the instructions that add up products of bytes. Older ones may saturate."""
 RANGES = (
-    *((3.4, 3.4), (2.1, 2.1), (4.4, 4.7), (1.9, 1.9), (3.2, 3.5), (6.5, 6.9), (0.5, 0.5)),
-    *((0.8, 0.9), (0.9, 1.1), (1.5, 1.6), (1.8, 2.1), (2.2, 2.7), (2.2, 3.2), (2.5, 3.9)),
-    *((5.1, 6.3), (6.5, 8.2), (13.3, 15.4)),
+    (3.17, 3.17),
+    (1.9, 1.9),
+    (3.96, 4.3),
+    (1.72, 1.72),
+    (2.86, 3.25),
+    (6.19, 6.69),
+    (0.46, 0.46),
+    (0.68, 0.74),
+    (0.7, 0.86),
+    (0.86, 1.24),
+    (1.64, 2.0),
+    (2.01, 2.57),
+    (1.94, 3.02),
+    (2.38, 3.75),
+    (4.88, 6.22),
+    (6.65, 8.05),
+    (13.21, 14.21),
 )
 """For each layer, the most that it gives, and the most once a residual layer's input is added.
 Tuning moves these little, so every hand has the starting hand's."""

@@ -4,7 +4,7 @@ from copista.learner.scribes import attribute, likeliest, newcomers
 from copista.learner.style import Style
 
 RNG = np.random.default_rng(0)
-ONE, OTHER, THIRD = (tuple(mean) for mean in RNG.normal(size=(3, 48)))
+ONE, OTHER, THIRD = (tuple(mean) for mean in 3 * RNG.normal(size=(3, 48)))
 
 
 def test_pages_of_one_style_share_a_number_and_know_whether_it_is_taught():

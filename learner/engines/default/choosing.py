@@ -12,6 +12,8 @@ from copista.learner.language.prior import Expectation
 
 TRIAL_FIT = 0.6
 """How far each language counts in the readings that choose among them."""
+MOST_TRIALS, MOST_ARCS = 3, 4_000
+"""Lines are tried in so many languages, and any image only as far as so many arcs of it."""
 LABELS_WEIGHT = 0.5
 """Of a language's gain on the labels, against the score of its reading."""
 DOUBT_WEIGHT, USUAL_DOUBT, MOST_DOUBT = 2.0, 0.17, 0.25
@@ -59,6 +61,8 @@ class _Trial(NamedTuple):
 def _reading_best(
     wanted: Expectation, labels: Likeness, lattices: Sequence[Lattice], line: bool, priors: Priors
 ) -> Expectation:
+    lattices = [lattice.leading(MOST_ARCS) for lattice in lattices]
+
     def tried(code: str | None) -> _Trial:
         prior = priors(replace(wanted, language=code, fit=TRIAL_FIT, closed=False))
         found = [(each, best) for each in lattices for best in each.readings(prior, line)[:1]]
@@ -69,7 +73,7 @@ def _reading_best(
     plain = tried(None) if line else _Trial(0, [], 0)  # One word rules out no language.
     unaided = Likeness.of(plain.texts)
     codes = [wanted.language] if wanted.language in SHIPPED else labels.plus(unaided).candidates
-    trials = {code: tried(code) for code in codes if code}
+    trials = {code: tried(code) for code in codes[: MOST_TRIALS if line else None] if code}
     code = max(trials, key=lambda code: trials[code].total + LABELS_WEIGHT * labels.gain(code))
     if not line:
         return replace(wanted, language=code, fit=labels.fit(code))

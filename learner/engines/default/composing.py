@@ -31,7 +31,7 @@ ODD = 1.4
 """A crop is left out if it is this many times higher or lower than its character usually is."""
 GAP, JITTER = -0.05, 0.08
 """In small letters' heights: between two letters' bodies, and by which a letter strays."""
-CAPITALS, MARKS, STRAYS = 0.15, 0.15, 0.1
+CAPITALS, MARKS, STRAYS = 0.2, 0.2, 0.15
 """The shares of words that get a capital, a closing mark, and any one character at any place. The
 last lets digits and signs that no word has be learned too."""
 TRIES = 4

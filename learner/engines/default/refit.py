@@ -32,7 +32,7 @@ from copista.learner.settings import Settings
 RATE = 0.006
 """Of the first steps. It falls to nothing."""
 WARM_UP = 10
-PASSES, PAGE, EASING = 6, 1_300, 0.6
+PASSES, PAGE, EASING = 9, 1_300, 0.6
 """Passes over a page's characters or fewer. Beyond that, the work grows as their number to this
 power."""
 CONTRARY_PASSES = 20
@@ -54,7 +54,8 @@ ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
 """Words that are composed for each lone character, and at most. Real words take their place."""
-COMPOSED_PASSES = 2
+COMPOSED_PASSES, COMPOSED_RATE = 2, 0.6
+"""Their rate is this share of `RATE`, since their joins are not the scribe's."""
 
 
 class Refit:
@@ -160,7 +161,8 @@ class Refit:
             is_made = int(share * (tuner.steps + 1)) > int(share * tuner.steps)
             pixels, label = next(made if is_made else real)
             warmth = min((tuner.steps + 1) / WARM_UP, 1)
-            tuner.step(pixels, label, RATE * warmth * (1 - done))
+            rate = RATE * (COMPOSED_RATE if is_made else 1)
+            tuner.step(pixels, label, rate * warmth * (1 - done))
             done += max(len(label), pixels.shape[1] / 20) / work
             self._tick()
 

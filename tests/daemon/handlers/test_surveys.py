@@ -1,7 +1,11 @@
 """Pages as a whole. The exact learner finds English in any even number of lines."""
 
+from contextlib import closing
+
 import pytest
 
+from copista.daemon.journal import surveys
+from copista.daemon.journal.opening import read_journal
 from copista.proto.messages import Block
 
 TEXTS = ("dear sir", "men are", "to horse", "send salt", "and bread", "by night")
@@ -60,3 +64,15 @@ def test_the_writing_in_no_line_is_measured_again_as_lines_come_and_go(client, p
     until(lambda: summary(client).uncovered == 0)
     client.discard(drawn[0].name)
     until(lambda: summary(client).uncovered > 0.1)
+
+
+def test_a_label_keeps_the_survey_that_it_came_under(daemon, client, print_page, until):
+    scan, lines = print_page(*TEXTS[:3])
+    layout = client.document(scan, [Block(lines[:2])])
+    taught = client.teach_region(layout.given[0], TEXTS[0])
+    client.draw(layout.document, lines[2])
+    until(lambda: summary(client).language == "fr")
+    client.discard(layout.document)
+    with closing(read_journal(daemon.state)) as db:
+        (key,) = db.execute("SELECT key FROM labels WHERE seq = ?", (taught.seq,)).fetchone()
+        assert surveys.former(db, key).language == "en"

@@ -27,7 +27,8 @@ def assert_found(blocks, boxes):
     assert len(lines) == len(boxes)
     for line, (x0, y0, x1, y1) in zip(lines, boxes, strict=True):
         x, y = np.transpose(line.baseline)
-        assert (x[0], x[-1]) == pytest.approx((x0, x1), abs=40)
+        assert x[0] == pytest.approx(x0, abs=40)
+        assert x1 - 60 < x[-1] < x1 + 90  # On bare paper, the finder's mark fades out slowly.
         assert y0 < y.mean() < y1 + 4
 
 
