@@ -16,13 +16,20 @@ GROUPS = (
     "speed.scans",
     "speed.refit",
     "speed.restart",
-    "characters",
+    "characters.stream",
+    "characters.added",
+    "characters.scaled",
+    "characters.other_corpus",
     "svm",
     "load",
     "layout",
     "pages.given_lines",
-    "lines.parts",
-    "lines.first",
+    "teaching.curve",
+    "teaching.scribes",
+    "teaching.initials",
+    "teaching.mistakes",
+    "lines.languages",
+    "lines.rounded",
     "lines.confidence",
     "lines.misfits",
     "lines.cipher",
@@ -60,7 +67,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     choices = f"{', '.join(GROUPS)}, or the part before a dot for all of its own"
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {choices}")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw words.curve (.svg, .png)")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the curves (.svg, .png)")
     parser.add_argument(
         "--multiple",
         type=int,
@@ -69,7 +76,8 @@ def main() -> int:
         help="how many times the usual stream growth teaches (default: 10)",
     )
     arguments = parser.parse_args()
-    options = {"words.curve": [arguments.plot], "growth": [arguments.multiple]}
+    options = {"growth": [arguments.multiple]}
+    options |= dict.fromkeys(("words.curve", "teaching.curve"), (arguments.plot,))
     asked = set(arguments.names or GROUPS)
     groups = [(group, *group.partition(".")[::2]) for group in GROUPS]
     if unknown := asked - {name for group, module, _ in groups for name in (group, module)}:

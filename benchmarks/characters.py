@@ -1,41 +1,85 @@
-"""Reading words after lone characters from the stream, after one page of words, and after both."""
+"""Reading words and lines after lone characters."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
+from benchmarks import ten_pages
 from benchmarks.daemon import labels, samples, score, serving, teach
 from benchmarks.figure import Figure, error_rate
-from benchmarks.ten_pages import LANGUAGE
-from copista import Client
+from benchmarks.lines import each_corpus, pages_of, scored, shares
+from copista import Client, Hand
 from copista.clients.client import Publisher, Subscriber
 from copista.clients.inputs.samples import Sample
+from copista.learner.arrays import Bytes
+from copista.learner.imaging.decoding import decode
+from copista.learner.scores import Scores
 from copista.proto import wire
 
-PAGE = "273-"
-"""The page after the three that the characters were cut from."""
+FEW = 300
+SIDE = 50
+"""Of crops that are all scaled to one size."""
+SURE = 0.5
+"""A character is cut from a line if the starting hand finds it there with this confidence."""
 PATIENCE_SECONDS = 300
 
 
-def run(corpora: Path) -> Iterator[Figure]:
-    washington = corpora / "washington"
-    test = samples(washington / "words/test")
-    page = [each for each in samples(washington / "words/train") if each.path.name.startswith(PAGE)]
-    with serving() as daemon, Client(daemon.state) as mixed, Client(daemon.state, "page") as words:
-        _publish(mixed, samples(washington / "characters", characters=True))
-        characters_alone = score(mixed, test).wer
-        yield error_rate("Characters alone: WER", characters_alone, 0.25)
-        with_language = score(mixed, test, language=LANGUAGE).wer
-        yield error_rate(f"Characters alone: WER, with `{LANGUAGE}`", with_language)
-        closed = score(mixed, test, washington / "lexicon.txt")
-        yield error_rate("Characters alone: WER, closed lexicon", closed.wer, 0.11)
+def stream(corpora: Path) -> Iterator[Figure]:
+    test, characters = ten_pages.test(corpora), _characters(corpora)
+    with serving() as daemon, Client(daemon.state) as client, Client(daemon.state, "few") as few:
+        _publish(client, characters)
+        alone = score(client, test).wer
+        yield error_rate("Characters alone: WER", alone, 0.065)
+        plain = score(client, test, language="none").wer
+        yield error_rate("Characters alone: WER, with no language", plain, 0.09)
+        teach(few, characters[:FEW])
+        rate = score(few, test).wer
+        yield Figure(f"{FEW} characters: WER", shares(rate), "no better than all", rate >= alone)
 
-        teach(words, page)
-        page_alone = score(words, test).wer
-        yield error_rate("One page alone: WER", page_alone)
 
-        teach(mixed, page)
-        both, best = score(mixed, test).wer, min(characters_alone, page_alone)
-        yield Figure("Characters, then the page: WER", f"{both:.1%}", f"< {best:.1%}", both < best)
+def added(corpora: Path) -> Iterator[Figure]:
+    with ten_pages.served(corpora) as (_, client):
+        before = score(client, test := ten_pages.test(corpora)).wer
+        teach(client, _characters(corpora))
+        yield error_rate("Ten pages, then characters: WER", score(client, test).wer, before + 0.005)
+
+
+def scaled(corpora: Path) -> Iterator[Figure]:
+    crops = ((Image.fromarray(decode(each.load())), each.text) for each in _characters(corpora))
+    hand = _taught([(np.asarray(crop.resize((SIDE, SIDE))), text) for crop, text in crops])
+    scores = Scores()
+    for word in ten_pages.test(corpora):
+        scores.add(word.text, hand.read(word.load()).text)
+    yield error_rate(f"Characters scaled to {SIDE} × {SIDE}: WER", scores.wer)
+
+
+def other_corpus(corpora: Path) -> Iterator[Figure]:
+    """The crops are model-labelled: the starting hand cuts the training lines by their text."""
+    corpus, crops = dict(each_corpus(corpora))["Photographs"], []
+    for grey, text in (line for page in pages_of(corpus / "train") for line in page.lines):
+        for each in Hand().read(grey, "line", expect=text).characters:
+            x0, y0, x1, y1 = each.box
+            if each.text.strip() and each.confidence > SURE:
+                crops.append((np.pad(grey[y0:y1, x0:x1], 4, "maximum"), each.text))
+    test = pages_of(corpus / "test")
+    before, after = (scored(hand, test).cer for hand in (Hand(), _taught(crops)))
+    work = f"Photographs: CER untaught; after {len(crops):,} lone characters"
+    yield Figure(work, shares(before, after), "no worse", after <= before)
+
+
+def _characters(corpora: Path) -> list[Sample]:
+    return samples(corpora / "washington/characters", characters=True)
+
+
+def _taught(crops: list[tuple[Bytes, str]]) -> Hand:
+    hand = Hand()
+    hand.hurry()
+    for crop, text in crops:
+        hand.learn(crop, text, "character")
+    hand.settle()
+    return hand
 
 
 def _publish(client: Client, lessons: list[Sample]) -> None:

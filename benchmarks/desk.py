@@ -1,6 +1,6 @@
 """What the desk saves a transcriber on Washington: completion, the queue, search and suspects.
 
-`benchmarks.transcriber` says how keystrokes are counted. No read names a language or a lexicon.
+`benchmarks.transcriber` says how keystrokes are counted. No read names a lexicon.
 """
 
 import statistics

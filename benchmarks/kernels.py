@@ -1,10 +1,8 @@
 """The hot kernels, as shares of the rate of a large single-precision matrix product."""
 
-import logging
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,7 +11,6 @@ from benchmarks.figure import Figure
 from benchmarks.peer import on_cores
 from copista.learner.engines.default.corrector import DIMENSIONS
 from copista.learner.network.reader import LAYERS, starting_hand
-from copista.learner.network.runtime import FOLDER, onnxruntime
 from copista.learner.network.strip import FRAME, HEIGHT
 from copista.learner.network.tuning import FROZEN, Tuner
 from copista.learner.svm import decisions
@@ -35,13 +32,10 @@ def run(corpora: Path) -> Iterator[Figure]:
         def share(work: str, count: int, kernel: Callable[..., object], *given: object) -> Figure:
             return Figure(work, f"{count / _seconds(kernel, *given) / peak:.0%} of sgemm")
 
-        eight_bit = _eight_bit(rng.random((1, 1, HEIGHT, SIDE), np.float32))
         for name, columns in COLUMNS.items():
             strip = rng.integers(256, size=(HEIGHT, columns), dtype=np.uint8)
             pixels, frames, each = strip / np.float32(255), columns // FRAME, _products(columns)
             yield share(f"The network, on {name}", sum(each), network.run, strip)
-            feed = None, {"pixels": pixels[None, None]}
-            yield share(f"The same with 8-bit weights, on {name}", sum(each[:-1]), eight_bit, *feed)
             given = pool[:frames], norms[:frames], pool, norms, 1.0
             yield share(f"The SVM's kernel, on {name}", frames * pool.size, decisions.rbf, *given)
         backward = sum(each[FROZEN:]) + sum(each[FROZEN + 1 :])
@@ -61,29 +55,3 @@ def _products(columns: int) -> list[int]:
         columns //= layer.stride[1]
         counts.append(rows * columns * weight.size)
     return [*counts, columns * classes.size]
-
-
-def _eight_bit(sample: np.ndarray) -> Callable[..., object]:
-    """The starting hand as ONNX Runtime quantises it: a way to time that, and not to read."""
-    runtime = onnxruntime()
-    import onnx  # From the dependency group `pretraining`.
-    from onnxruntime import quantization
-
-    class Samples(quantization.CalibrationDataReader):
-        get_next = iter([{"pixels": sample}, None]).__next__
-
-    logging.disable(logging.WARNING)
-    model, weights = onnx.load(FOLDER / "reader.onnx", load_external_data=False), starting_hand()
-    for tensor in model.graph.initializer:
-        tensor.CopyFrom(onnx.numpy_helper.from_array(weights.state()[tensor.name], tensor.name))
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1
-    with TemporaryDirectory() as folder:
-        onnx.save(model, whole := Path(folder, "32.onnx"))
-        quantization.quantize_static(
-            *(whole, small := Path(folder, "8.onnx"), Samples()),
-            quant_format=quantization.QuantFormat.QOperator,
-            activation_type=quantization.QuantType.QUInt8,
-            per_channel=True,
-        )
-        return runtime.InferenceSession(small, options).run

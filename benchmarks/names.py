@@ -8,8 +8,7 @@ import regex
 
 from benchmarks import pages
 from benchmarks.figure import Figure
-from benchmarks.lines import lines_of
-from copista import Hand
+from benchmarks.lines import pages_of, taught
 from copista.learner.assistance.search import search
 
 HITS = 20
@@ -18,13 +17,10 @@ _NAME = regex.compile(r"\b\p{Lu}\p{L}*(?:[-¬]\n\p{Ll}+)?")
 
 def run(corpora: Path) -> Iterator[Figure]:
     for name in ("Washington", "Photographs"):
-        corpus, hand = corpora / pages.CORPORA[name], Hand()
-        hand.deferring = True
-        for line in lines_of(corpus / "train", 1):
-            hand.learn(*line, "line")
-        hand.settle()
-        images, texts = zip(*lines_of(corpus / "test"), strict=True)
-        traces, found = [hand.read(grey, "line").trace for grey in images], []
+        corpus = corpora / pages.CORPORA[name]
+        hand, test = taught(pages_of(corpus / "train", 1)), pages_of(corpus / "test")
+        texts, found = [text for page in test for _, text in page.lines], []
+        traces = [hand.read(grey, "line", page=p.survey).trace for p in test for grey, _ in p.lines]
         for word, places in _names(texts).items():
             hits = {hit.index for hit in search(word, traces, [True] * len(traces))[:HITS]}
             found += [place in hits for place in places]

@@ -27,7 +27,7 @@ CORPORA = {
     "Diálogos": "dialogos",
     "Photographs": "photographs",
 }
-TARGETS = ((0.1, 0.045, 0.018), (0.13, 0.09, 0.045), (0.085, 0.05, 0.04), (0.32, 0.2, 0.16))
+TARGETS = ((0.021, 0.013, 0.009), (0.088, 0.08, 0.038), (0.048, 0.026, 0.023), (0.19, 0.12, 0.095))
 """For each corpus: untaught, after a `FEW` lines, and after all."""
 FEW = 30
 TURN_DEGREES, SCALE = 4, 2 / 3

@@ -18,8 +18,7 @@ from copista.clients.inputs.samples import Sample
 from copista.clients.workflows.evaluate.findings import calibration_error
 from copista.learner.scores import Scores
 
-LANGUAGE = "en"
-STAGES = (0, 1, 2, 4, 10)
+STAGES = (0, 1, 2, 10)
 """After so many pages the test words are read."""
 
 
@@ -27,9 +26,9 @@ STAGES = (0, 1, 2, 4, 10)
 class Stage:
     pages: int
     words: int
-    own: Scores
     scores: Scores
-    """With the language."""
+    plain: Scores
+    """With no language."""
     calibration: float
 
 
@@ -66,12 +65,12 @@ def taught(corpora: Path) -> Taught:
             lessons = [word for page in pages(corpora)[done:number] for word in page]
             teach(client, lessons)
             words += len(lessons)
-            own, claims = Scores(), []
+            scores, claims = Scores(), []
             for word, reading in zip(questions, read(client, questions), strict=True):
-                own.add(word.text, reading.text)
+                scores.add(word.text, reading.text)
                 claims.append((reading.confidence, reading.text == word.text))
-            listed = score(client, questions, language=LANGUAGE)
-            stages.append(Stage(number, words, own, listed, calibration_error(claims)))
+            plain = score(client, questions, language="none")
+            stages.append(Stage(number, words, scores, plain, calibration_error(claims)))
             print(f"page {number}: {words} words taught", file=sys.stderr)
         return Taught(state, daemon.memory(), stages)
 

@@ -20,7 +20,9 @@ RANGE_LINES, RANGE_QUANTILE = 12, 0.99999
 PASSES, TOLERANCE = (4, 6, 9), 0.02
 """The fewest passes are taken whose errors are within this share of the best."""
 NEARS, UNTUNED_LINES = (0.64, 0.7, 0.76, 0.82, 0.88), 6
-RARELY = 0.01
+RARELY, LENIENCE = 0.01, 0.75
+"""So many lines may lie beyond either group. The bar lies this share of the way to the shifted
+ones, since users have harder hands than these, and to refuse a true label is the worse mistake."""
 
 
 def ranges(corpora: Path) -> Iterator[Fitted]:
@@ -51,8 +53,8 @@ def nearness(corpora: Path) -> Iterator[Fitted]:
 
 
 def misfits(corpora: Path) -> Iterator[Fitted]:
-    """`DISCORD` lies half way between true lines and lines that have the next one's text. `READS`
-    lies half way between that and the usual true line of the hardest corpus, untaught."""
+    """`DISCORD` lies between true lines and lines that have the next one's text. `READS` lies half
+    way between that and the usual true line of the hardest corpus, untaught."""
     true, shifted = [], []
     for folder in training.folders(corpora):
         lines = [line for page in training.questions(folder) for line in page.lines]
@@ -63,7 +65,7 @@ def misfits(corpora: Path) -> Iterator[Fitted]:
             shifted += [verdict.discord for verdict in verdicts(model, others)]
     highest, lowest = np.quantile(np.hstack(true), 1 - RARELY), np.quantile(shifted, RARELY)
     print(f"  true lines reach {highest:.2f}, and shifted ones {lowest:.2f}")
-    yield judgement, "DISCORD", round(float(highest + lowest) / 2, 2)
+    yield judgement, "DISCORD", round(float(highest + LENIENCE * (lowest - highest)), 2)
     yield judgement, "READS", round(float(max(map(np.median, true)) + judgement.DISCORD) / 2, 2)
 
 

@@ -1,6 +1,6 @@
 """Tuning the reading network to a hand: backpropagation and Adam, one long strip at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ BIAS_SCALE = 0.3
 """A step moves a weight by the rate times its filter's usual weight; a bias, by it times this."""
 CLASS_SCALE = 2.0
 """How much faster the classes' own weights move, since a hand may give a shape another name."""
+HANDICAP = 6.0
+"""Taken from the logit of a spared class while the network is tuned."""
 MOMENTUM, MEMORY = 0.8, 0.99
 
 _CLASSES = Layer(0, (1, 1))
@@ -31,9 +33,15 @@ class Pass(NamedTuple):
 class Tuner:
     """Holds each layer as a matrix (inputs + 1, outputs), with the bias last."""
 
-    def __init__(self, network: Network, points: tuple[str, ...]) -> None:
-        """`points` are the network's, and then any new ones, which start as unlikely letters."""
+    def __init__(
+        self, network: Network, points: tuple[str, ...], spared: Container[str] = ()
+    ) -> None:
+        """`points` are the network's, and then any new ones, which start as unlikely letters.
+
+        The `spared` points are kept out of the contest, so that tuning does not unlearn them.
+        """
         self._points, self.steps = points, 0
+        self._handicaps = np.array([HANDICAP * (point in spared) for point in points], np.float32)
         self._matrices = [
             np.vstack([weight.transpose(2, 3, 1, 0).reshape(-1, len(bias)), bias], dtype=np.float32)
             for weight, bias in zip(network.weights, network.biases, strict=True)
@@ -77,7 +85,8 @@ class Tuner:
         """The gradient of the label's negative log likelihood in each matrix that is tuned."""
         tape = list(self.forward(pixels))
         features, head = tape[-1].output[0], self._matrices[-1]
-        slope = ctc.gradient(log_softmax(features @ head[:-1] + head[-1]), ctc.states_of(label))
+        logs = log_softmax(features @ head[:-1] + head[-1] - self._handicaps)
+        slope = ctc.gradient(logs, ctc.states_of(label))
         slopes = {len(LAYERS): np.vstack([features.T @ slope, slope.sum(axis=0)])}
         back = (slope @ head[:-1].T)[None]
         for k in range(len(LAYERS) - 1, FROZEN - 1, -1):

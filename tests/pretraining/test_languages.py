@@ -4,7 +4,8 @@ from copista.learner.language import general
 from pretraining import languages, texts
 
 PLAY = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><licence target="{}"/></teiHeader>
-<text><sp><speaker>Clerk</speaker><l>The ſhip<note>sic</note> ’s</l> <l>in ,</l></sp></text></TEI>"""
+<text><sp><speaker>Clerk</speaker><l>The ſhip<note>sic</note> ’s</l> <l>in ,</l></sp></text>
+</TEI>"""
 
 
 def test_a_play_gives_its_speeches_if_its_own_licence_allows():

@@ -15,6 +15,8 @@ UNWRITTEN = -12.0
 """The least log probability of anything, anywhere."""
 GAP_COST = 0.3
 """For each frame of a gap, so that a gap takes in no more than it must."""
+ADRIFT = 4.0
+"""The shortfall for each letter of a word of which hardly any is read where it lies."""
 STEADYING = 20.0
 """Added to the decoy's shortfall, since a few characters may fit any text, or none."""
 
@@ -54,9 +56,17 @@ class Alignment:
 
     @property
     def transcribed(self) -> Array:
-        """Which frames lie neither in a gap nor beside one."""
-        gaps = ctc.states_of(self.label) == ctc.UNREAD
-        return np.logical_not(np.convolve(gaps, [1, 1, 1], "same")[self.path])
+        """Which frames lie neither in a gap nor beside one, nor in a word that is adrift.
+
+        Gaps let a word lie anywhere, so one that is like no part of the line has no known place.
+        """
+        states = ctc.states_of(self.label)
+        unknown = np.convolve(states == ctc.UNREAD, [1, 1, 1], "same") > 0
+        if unknown.any():
+            words = np.cumsum(states == SPACE_CLASS)
+            shortfalls = np.bincount(words[self.path], self.shortfalls, words[-1] + 1)
+            unknown |= (shortfalls > ADRIFT * np.bincount(words, states > SPACE_CLASS))[words]
+        return np.logical_not(unknown[self.path])
 
     @cached_property
     def shortfalls(self) -> Floats:

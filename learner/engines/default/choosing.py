@@ -39,7 +39,7 @@ def chosen(
         if code not in (AUTO, page.language):
             return wanted
         # Labels show the fit of a hand that the starting one reads too badly to tell.
-        taught = is_told and page.language in labels.candidates[:1]
+        taught = is_told and page.fit and page.language in labels.candidates[:1]
         fit = max(page.fit, labels.fit(labels.candidates[0]) if taught else 0)
         return replace(wanted, language=page.language, fit=fit)
     if is_told:

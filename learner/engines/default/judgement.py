@@ -13,9 +13,9 @@ from copista.learner.engines.default.slips import slipped
 from copista.learner.engines.sample import Sample, disproportion
 from copista.learner.text import GAP, graphemes, normalise
 
-DISCORD = 0.68
+DISCORD = 0.63
 """A line's text with more discord than this is taken for another line's."""
-READS = 0.45
+READS = 0.38
 """A hand reads, and so may judge, if the median discord of its latest labels is below this."""
 LATEST, TELLING = 15, 5
 """How many labels that rests on, and the fewest characters of one that counts."""

@@ -1,6 +1,8 @@
 """A new model from the starting hand and the samples in force, and from nothing else."""
 
 import math
+import string
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
@@ -50,6 +52,9 @@ CONTRARY = 1 / 3
 """If more than this share of the text seems misplaced, it may be in an alphabet of its own."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
+SELDOM, MOST_LACKING = 5, 0.1
+"""A character that no label has is spared if it is read no more often than the first. None is if
+together they are more than the second share of the text, which is then in another alphabet."""
 ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
@@ -78,15 +83,15 @@ class Refit:
         samples = [sample for sample in self._samples if sample.number not in slips]
         doubted = [sample for sample in samples if first[sample.number].objection]
         fitting = [sample for sample in samples if not first[sample.number].objection]
-        model = None
+        model, spared = None, _spared(fitting, first)
         if size(doubted) > CONTRARY * size(samples) and size(samples) >= FIRST:
-            model = self._tuned(samples, [], probes=doubted[1::4] or doubted)
+            model = self._tuned(samples, [], doubted[1::4] or doubted, spared=set())
         if model is None and size(fitting) >= FIRST:
-            model = self._tuned(fitting, doubted, probes=[])
+            model = self._tuned(fitting, doubted, [], spared)
         return self._finished(model or self._start, first, slips)
 
     def _tuned(
-        self, samples: list[Sample], doubted: list[Sample], probes: list[Sample]
+        self, samples: list[Sample], doubted: list[Sample], probes: list[Sample], spared: set[str]
     ) -> Model | None:
         """A model tuned on `samples`, and on those `doubted` that turn out to fit.
 
@@ -99,7 +104,7 @@ class Refit:
         passes = CONTRARY_PASSES if probes else PASSES
         work = passes * min(size(running), PAGE * (size(running) / PAGE) ** EASING)
         work = min(work + COMPOSED_PASSES * size(self._composed), MOST_WORK)
-        tuner = Tuner(self._start.network, self._start.alphabet.points)
+        tuner = Tuner(self._start.network, self._start.alphabet.points, spared)
         self._tune(tuner, rest or samples, work, 0, FIRST_PART)
         share, trial, verdicts = self._best_blend(tuner, rest, list(held.values()))
         if probes and median(verdicts[probe.number].discord for probe in probes) > DISCORD:
@@ -199,6 +204,19 @@ class Refit:
             model.practise(model.study(sample, model.look(sample.ink, sample.unit)))
             self._tick()
         return model
+
+
+def _spared(samples: list[Sample], verdicts: dict[int, Verdict]) -> set[str]:
+    """The common characters that the samples lack by chance, and that other pages may have.
+
+    One that the starting hand often reads in them is not lacking by chance: it is a misreading.
+    """
+    written = Counter(unicodedata.normalize("NFD", "".join(sample.text for sample in samples)))
+    read = Counter("".join(verdicts[sample.number].reading for sample in samples))
+    lacking = set(string.ascii_letters + string.digits + string.punctuation) - written.keys()
+    if sum(read[point] for point in lacking) > MOST_LACKING * written.total():
+        return set()
+    return {point for point in lacking if read[point] <= SELDOM}
 
 
 def _worth_practising(samples: list[Sample]) -> list[Sample]:

@@ -103,7 +103,7 @@ def test_words_whose_text_is_their_neighbours_are_set_aside(step):
     for k in range(10, 50):
         hand.learn(words()[k][0], words()[k + step][1])
     assert len(hand.set_aside) >= 35
-    assert word_errors(hand) <= word_errors(Hand()) + 2
+    assert word_errors(hand) <= word_errors(Hand()) + 4  # Its first few may have been learned.
 
 
 def test_a_hand_whose_letters_have_other_names_is_learned():
@@ -119,3 +119,14 @@ def test_lone_characters_teach_it_words():
         hand.learn(each.load(), each.text, "character")
     hand.settle()
     assert word_errors(hand) < word_errors(Hand())
+
+
+def test_an_initial_that_the_labels_lack_is_not_pushed_out():
+    (page,) = first("name-index")
+    others = [line for line in page.lines if line[1][0] != "N"]
+    lacking = [image for image, text in page.lines if text[0] == "N"]
+    before, after = (
+        sum(hand.read(image, "line", page=page.survey).text[:1] == "N" for image in lacking)
+        for hand in (Hand(), taught([Page(others, page.survey)]))
+    )
+    assert after >= before - 1 > 30

@@ -93,3 +93,9 @@ def test_lines_that_were_learned_before_the_hand_could_tell_are_unlearned_by_a_r
     assert {suspect.label for suspect in by_lines.suspects(2)} == {"#0", "#1"}
     check = by_lines.read(Scribe(1, jitter=0.5).write(LINES[0]), "line", expect=LINES[-1])
     assert check.confidence < 0.5
+
+
+def test_words_between_gaps_that_are_like_no_part_of_the_line_change_none_of_it(hand, scribe):
+    image = scribe.write(text := "that is the road of the harbour")
+    hand.learn(image, f"{GAP} señor q̃ {GAP}", "line")
+    assert hand.read(image, "line").text == text
