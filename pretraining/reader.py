@@ -109,7 +109,7 @@ def imported(network: Network) -> Reader:
     convolutions = [*(block.convolution for block in model.blocks), model.head]
     for convolution, *arrays in zip(convolutions, network.weights, network.biases, strict=True):
         convolution.weight, convolution.bias = (
-            nn.Parameter(torch.tensor(array), requires_grad=False) for array in arrays
+            nn.Parameter(torch.tensor(array).float(), requires_grad=False) for array in arrays
         )
     return model
 

@@ -99,6 +99,8 @@ class Prior(NamedTuple):
     """From `symbol_table`, a row for each class."""
     floor: float
     """The chance of a character before anything is counted."""
+    ripeness: float
+    """How far the hand's own n-grams count against that."""
     weight: float
     """Of the log probability, against the scores of the ink."""
     bonus: Floats
@@ -132,9 +134,15 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
 
 
 @compiled
+def _own(prior: Prior, seed: np.uint64, history: Ints, symbol: int) -> float:
+    counted = chance(prior.tables[0], seed, history, symbol, prior.floor)
+    return prior.floor + prior.ripeness * (counted - prior.floor)
+
+
+@compiled
 def _letter(prior: Prior, history: Ints, symbol: int) -> float:
     """The character model's P(symbol | history)."""
-    probability = chance(prior.tables[0], LETTERS, history, symbol, prior.floor)
+    probability = _own(prior, LETTERS, history, symbol)
     text, language = prior.borrowed
     probability *= 1 - text - language
     if text:
@@ -186,7 +194,7 @@ def _narrow(h: Hypothesis, symbol: int, prior: Prior) -> float:
 @compiled
 def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     """Extend the folded lists and the language by a mark, or the word's end, after its letters."""
-    probability = chance(prior.tables[0], TAIL, h["tail"], symbol, prior.floor)
+    probability = _own(prior, TAIL, h["tail"], symbol)
     usual = chance(prior.language.ngrams, TAIL, h["tail"], symbol, prior.floor)
     probability += prior.borrowed[1] * (usual - probability)
     if h["tail"][0] == START:

@@ -30,7 +30,7 @@ WEIGHT, LISTED_WEIGHT, LANGUAGE_WEIGHT = 0.36, 0.5, 0.65
 """Of the language model's log probability, against the scores of the ink: with the hand's own words
 alone, and with a lexicon or a language, which know most of the words that it has yet to meet."""
 RIPE = 150
-"""With no other list, the hand's own language counts in full after this many words."""
+"""The hand's own language counts in full after this many words."""
 SPELLED, TEXT, LEXICON, LANGUAGE = 1.0, 8.0, 8.0, 12.0
 """The odds by which a word new to the hand comes from the character model or from each list."""
 SPELLING = (1.0, 0.6, 0.2)
@@ -85,7 +85,7 @@ def mix(
     """The language model over classes that stand for `characters`.
 
     With no counts it expects any of `variety` characters alike, or else any of them all. If
-    `ripening`, a few words of the hand's own count for little when they are all that it has.
+    `ripening`, the hand's own words count for little while they are few.
     """
     variety = variety or len(characters)
     text, lexicon, code = expectation.text, expectation.lexicon, expectation.language
@@ -122,6 +122,7 @@ def mix(
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
         floor=1 / variety,
+        ripeness=min(own.tokens / RIPE, 1.0) if ripening else 1.0,
         weight=weight + fit * (LANGUAGE_WEIGHT - weight),
         bonus=np.float32((1 - fit) * bonus) + np.float32(fit) * _bonuses(characters, code),
     )

@@ -30,7 +30,7 @@ def test_the_default_reader_learns_searches_and_is_sent_without_an_entry(client,
 def test_a_language_works_as_a_setting_as_it_does_on_a_read(client, draw):
     client.teach(draw("word"), "word")
     client.settle()
-    plain, english = (client.read(draw("row"), language=code) for code in (None, "en"))
+    plain, english = (client.read(draw("row"), language=code) for code in ("none", "en"))
     client.configure(language="en")
     client.settle()
     texts = [[each.text for each in r.alternatives] for r in (client.read(draw("row")), english)]

@@ -10,8 +10,10 @@ from copista.clients.demo.scribe import Scribe
 @pytest.fixture(scope="session")
 def saved_hand():
     scribe, hand = Scribe(1, jitter=0.5), Hand()
-    for word in WORDS[:110]:  # The last of these comes just after the first refit.
+    hand.hurry()
+    for word in WORDS[:110]:
         hand.learn(scribe.write(word), word)
+    hand.settle()
     hand.save(file := io.BytesIO())
     return file.getvalue()
 

@@ -6,7 +6,7 @@ import msgspec
 
 from copista.learner.engines.sample import Sample
 
-FIRST = 400
+FIRST = 150
 """Characters before the network is first tuned. On fewer, the SVM alone does as well."""
 GROWTH = 0.25
 """A refit comes when what was fitted has grown by this share, counted in characters."""

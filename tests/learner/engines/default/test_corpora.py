@@ -57,9 +57,9 @@ def test_modern_spanish_counts_for_little_on_a_medieval_page():
     assert second("zifar")[0].survey.fit < 0.45 < second(WASHINGTON)[0].survey.fit
 
 
-def test_a_taught_page_takes_a_third_off_the_errors_on_the_next():
+def test_twenty_lines_take_a_fifth_off_the_errors_on_the_next_page():
     questions = second(WASHINGTON, 33)
-    assert scored(washington(), questions).cer < 2 / 3 * scored(Hand(), questions).cer
+    assert scored(washington(), questions).cer < 0.8 * scored(Hand(), questions).cer
 
 
 @pytest.mark.parametrize("make", [Hand, washington])

@@ -88,6 +88,6 @@ def test_refits_grow_rarer_and_forgetting_a_fitted_sample_brings_one_on():
         if (plan := plan.after(samples[-1:], [])).due:
             plan = Schedule.fitted_to(samples)
             due.append(len(samples))
-    assert due == [40, 50, 63, 79, 99]
-    assert not plan.after([], samples[-1:]).due
+    assert due == [15, 19, 24, 30, 38, 48, 60, 75, 94]
+    assert not plan.after([], samples[-6:]).due
     assert plan.after([], samples[:1]).due
