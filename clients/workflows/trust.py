@@ -1,6 +1,6 @@
 """Where to look: how wrong each page of a volume is likely to be, and which not to trust."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -18,11 +18,6 @@ WORSE, MARGIN = 1.5, 0.03
 """A CER is clearly worse than another if it is so many times that, and so much more."""
 STRAY = 0.2
 """Up to this share of what looks like writing may lie in no line, as stamps and headings do."""
-RUN = 3
-"""How many pages on either side count as close to a page."""
-SPARSE = 0.5
-"""A page has few lines if its text, for its ink, is under this share of the volume's usual, and of
-a page close before it and one close after. A run of another kind of page is not named."""
 FEWEST_CHARACTERS = 50
 """A page with fewer that are unconfirmed tells nothing of how the volume usually reads."""
 
@@ -33,7 +28,6 @@ class Evidence(msgspec.Struct, frozen=True):
     characters: int
     confirmed: int
     errors: float
-    ink: float | None
     language: str | None = None
     style: Style | None = None
     scribe: Style | None = None
@@ -50,12 +44,11 @@ class Trust:
 
 
 def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
-    """`pages` are in the volume's order, since each is compared with the others."""
-    sparse = set(_sparse(pages))
+    """Each page is compared with the others, so they should be of one volume."""
     rates = [rate for page in pages if (rate := _rate(page)) is not None]
     usual_rate = median(rates or [LOW])
 
-    def judged(number: int, page: Evidence | Summary) -> Trust:
+    def judged(page: Evidence | Summary) -> Trust:
         cer = min(page.errors / page.characters, 1) if page.characters else None
         reasons = []
         missed = _missed(page)
@@ -63,25 +56,11 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
             reasons.append("no readable writing")
         elif cer and (cer >= LOW or _is_worse(cer, usual_rate)):
             reasons.append("low confidence")
-        if number in sparse or missed:
+        if missed:
             reasons.append("few lines for its ink")
         return Trust(None if cer is None else cer + missed * (1 - cer), tuple(reasons))
 
-    return [judged(*each) for each in enumerate(pages)]
-
-
-def _sparse(pages: Sequence[Evidence | Summary]) -> Iterator[int]:
-    """The pages that have little text for their ink."""
-    inks = {n: page.ink for n, page in enumerate(pages) if page.ink and _is_read(page)}
-    densities = {n: pages[n].characters / ink for n, ink in inks.items() if pages[n].characters}
-    usual = median(densities.values() or [0])
-    usual_ink = median([inks[n] for n in densities] or [0])
-    for n, ink in inks.items():
-        sides = (range(n - RUN, n), range(n + 1, n + RUN + 1))
-        near = [max(densities.get(k, 0) for k in side) or usual for side in sides]
-        # Paper and its edges count as some ink, so a page with little has no ratio to speak of.
-        if ink > SPARSE * usual_ink and densities.get(n, 0) < SPARSE * min(usual, *near):
-            yield n
+    return list(map(judged, pages))
 
 
 def _is_read(page: Evidence | Summary) -> bool:

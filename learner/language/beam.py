@@ -42,6 +42,8 @@ PAIR_SHARE, PAIR_EVIDENCE = 0.5, 4.0
 """The most weight that word pairs get, and the uses of the first word that earn half of it."""
 CAPITALS = 0.5
 """The share of words whose first letter a scribe may give either case, whatever books do."""
+INNER_CAPITAL = 0.03
+"""What a capital right after a small letter leaves of a word's chance, with a language."""
 POOLING = 0.5
 """The temperature at which the scores of different cuts of one text are summed."""
 SKIP = -1
@@ -63,7 +65,8 @@ HYPOTHESIS = np.dtype(
         ("first", np.int32),  # The range of the language's words that start as it does.
         ("last", np.int32),
         ("depth", np.int32),  # How many symbols those have in common.
-        ("capital", np.bool_),
+        ("capital", np.bool_),  # Whether its first letter is one.
+        ("small", np.bool_),  # Whether its latest is not.
         ("word", np.int32),  # The language's number for the word before.
         ("exact", np.uint64),
         ("folded", np.uint64),
@@ -111,6 +114,7 @@ class Prior(NamedTuple):
 def _open_word(h: Hypothesis, previous: np.uint64, word: int, prior: Prior) -> None:
     h["spelled"], h["dress"], h["guise"] = prior.spelled, 1.0, prior.general
     h["written"] = h["listed"] = h["general"] = 1.0
+    h["small"] = False
     h["first"], h["last"], h["depth"] = 0, len(prior.language.starts) - 1, 0
     h["exact"], h["folded"], h["previous"], h["word"] = EXACT, FOLDED, previous, word
     for k in range(ORDER - 1):
@@ -221,8 +225,13 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
         if h["listed"] > 0:
             ended = h["tail"][0] != START
             h["listed"] = 0.0 if ended else _listed(prior, h["folded"], h["previous"])
+        is_capital = symbols[c, 0] != symbols[c, 1]
         if not h["depth"]:
-            h["capital"] = symbols[c, 0] != symbols[c, 1]
+            h["capital"] = is_capital
+        if is_capital and h["small"] and h["tail"][0] == START and prior.general:
+            h["guise"] *= INNER_CAPITAL
+            h["spelled"] *= INNER_CAPITAL
+        h["small"] = not is_capital
         h["general"], h["tail"][:] = _narrow(h, symbols[c, 1], prior), START
         cases, other = probability, symbols[c, 3]
         while other != c and h["listed"] + h["general"] > 0:

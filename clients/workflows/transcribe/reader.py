@@ -14,7 +14,6 @@ from copista.daemon.worker.pages import cut_lines, survey_of, uncovered_of
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode
-from copista.learner.imaging.files import ink_share
 from copista.learner.language.codes import NONE
 from copista.learner.language.prior import Expectation
 from copista.learner.layout import page as layout
@@ -81,12 +80,10 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        evidence = self._evidence(grey, page, survey, uncovered_of(grey, shapes, cut))
+        evidence = self._evidence(page, survey, uncovered_of(grey, shapes, cut))
         return Reading(page, fmean(confidences) if confidences else None, evidence, drawing)
 
-    def _evidence(
-        self, grey: Grey, page: Page, survey: Survey, uncovered: float | None
-    ) -> Evidence:
+    def _evidence(self, page: Page, survey: Survey, uncovered: float | None) -> Evidence:
         ours = [line for line in page.lines if line.standing == "unconfirmed"]
         guesses = [word for line in ours for word in line.words if word.confidence is not None]
         characters = sum(len(line.text) for line in page.lines)
@@ -95,7 +92,6 @@ class PageReader:
             characters,
             confirmed=characters - sum(len(line.text) for line in ours),
             errors=sum(expected_errors(word.text, word.confidence or 0) for word in guesses),
-            ink=ink_share(grey),
             language=survey.language_under(self._language),
             style=survey.style,
             scribe=None if scribe is None else self._hand.scribes[scribe],

@@ -17,7 +17,7 @@ from copista.learner.engines.default.alphabet import Alphabet, alphabet_of
 from copista.learner.engines.default.confidence import Calibration, Case
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.judgement import Judgements, Verdict
-from copista.learner.engines.default.sizing import Sizes
+from copista.learner.engines.default.sizing import Sizes, proportioned
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.imaging.strip import Strip
@@ -100,14 +100,15 @@ class Model:
 
     def look(self, ink: Ink, unit: Unit) -> Look:
         build, pixels, guessed = self.sizes.build(ink, unit)
-        look = self._look(ink, build, lone=unit == "character")
-        if guessed < 0.1 or unit == "character":
-            return look
+        if unit == "character":
+            return self._look(ink, build, lone=True)
+        look = self._look(ink, proportioned(build))
         count = max(len(likeliest(look.logs)), 1)
         widening = strip.LEANING * guessed * np.log(pixels / count / build.width)
-        if abs(widening) < OTHER_WIDTH:
+        if guessed < 0.1 or abs(widening) < OTHER_WIDTH:
             return look
-        return self._look(ink, build._replace(width=build.width * np.exp(widening.clip(-0.7, 0.7))))
+        width = build.width * np.exp(widening.clip(-0.7, 0.7))
+        return self._look(ink, proportioned(build._replace(width=width)))
 
     def lay(self, text: str, look: Look, alphabet: Alphabet) -> tuple[Look, Alignment | None]:
         """A text on the frames of a look, or of a wider one if it needs more. None may do."""

@@ -19,7 +19,7 @@ from copista.learner.engines.default.decoder import Decoder
 from copista.learner.engines.default.judgement import DISCORD, Verdict
 from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.schedule import FIRST, size
-from copista.learner.engines.default.sizing import Sizes
+from copista.learner.engines.default.sizing import Sizes, proportioned
 from copista.learner.engines.default.slips import slipped
 from copista.learner.engines.sample import Sample
 from copista.learner.language.codes import SHIPPED
@@ -135,7 +135,8 @@ class Refit:
 
     def _build(self, sample: Sample) -> Build:
         if sample.number not in self._builds:  # A composed word is measured when it is first used.
-            self._builds[sample.number] = self._start.sizes.build(sample.ink, sample.unit)[0]
+            build, _, _ = self._start.sizes.build(sample.ink, sample.unit)
+            self._builds[sample.number] = proportioned(build)
         return self._builds[sample.number]
 
     def _best_blend(

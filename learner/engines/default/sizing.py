@@ -25,6 +25,8 @@ NOISE, DRIFT = np.array([1.1, 0.45, 0.2]), np.array([0.08, 0.1, 0.14])
 """The deviations of the logs of spread, width and pen: in one character, and from line to line."""
 FOREIGN = 2.3
 """A size that is this many deviations from the usual is another scan's, and not chance."""
+TALL = 0.27
+"""A spread of more than this share of a character's width is large."""
 LONE = 1.4
 """How much larger writing seems than its usual character does alone."""
 
@@ -76,6 +78,11 @@ class Sizes:
     def _usual(self) -> list[list[float]]:
         """For running text and for lone characters: how ripe they are, and the medians."""
         return [_medians(self.rows[self.rows[:, 1] == lone, 2:]) for lone in (False, True)]
+
+
+def proportioned(build: Build) -> Build:
+    """Flourishes and neighbours' tails add to a spread, so a large one is partly distrusted."""
+    return build._replace(spread=min(build.spread, (build.spread * TALL * build.width) ** 0.5))
 
 
 def _medians(rows: Doubles) -> list[float]:

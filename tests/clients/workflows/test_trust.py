@@ -4,8 +4,8 @@ from copista.clients.workflows.trust import Evidence, Trust, assess
 from copista.learner.scores import expected_errors
 
 
-def page(cer, characters=1000, confirmed=0, ink=0.1, uncovered=None):
-    return Evidence(characters, confirmed, cer * (characters - confirmed), ink, uncovered=uncovered)
+def page(cer, characters=1000, confirmed=0, uncovered=None):
+    return Evidence(characters, confirmed, cer * (characters - confirmed), uncovered=uncovered)
 
 
 def flagged(*pages):
@@ -29,25 +29,17 @@ def test_a_word_is_expected_to_have_more_errors_the_less_sure_it_is():
         (page(0.15), ("low confidence",)),
         (page(0.8), ("no readable writing",)),
         (page(0.8, uncovered=0.02), ("low confidence",)),
-        (page(0.8, characters=20, ink=0.01, uncovered=0.02), ("no readable writing",)),
+        (page(0.8, characters=20, uncovered=0.02), ("no readable writing",)),
         (page(0.05, uncovered=0.15), None),
         (page(0, confirmed=1000, uncovered=0.5), None),
         (page(0.05, uncovered=0.5), ("few lines for its ink",)),
-        (page(0, characters=0, ink=0.01), ("no readable writing",)),
-        (page(0, characters=0), ("no readable writing", "few lines for its ink")),
-        (page(0.05, characters=300), ("few lines for its ink",)),
-        (page(0.05, characters=100, ink=0.03), None),
+        (page(0, characters=0), ("no readable writing",)),
+        (page(0.05, characters=300, uncovered=0.05), None),
     ],
 )
 def test_an_odd_page_is_named_with_its_reason(odd, reasons):
     usual = [page(0.05)] * 3
     assert flagged(*usual, odd, *usual) == ({3: reasons} if reasons else {})
-
-
-def test_a_run_of_pages_with_larger_writing_has_no_lines_missing():
-    small, large = page(0.05, characters=3000), page(0.05)
-    assert not flagged(*[small] * 4, *[large] * 6, *[small] * 4)
-    assert list(flagged(*[small] * 4, large, large, *[small] * 4)) == [4, 5]
 
 
 def test_writing_that_no_line_covers_counts_as_wrong_unless_it_is_little():
