@@ -19,7 +19,7 @@ GROUPS = (
     "characters.stream",
     "characters.added",
     "characters.scaled",
-    "characters.other_corpus",
+    "characters.other_corpora",
     "svm",
     "load",
     "layout",

@@ -18,4 +18,8 @@ class Unsupported(ValueError):
 
 
 class BadModel(ValueError):
-    """A saved model is damaged, or is not of the version that was asked for."""
+    """A saved model cannot be used."""
+
+
+class OtherVersion(BadModel):
+    """A saved model is sound, but another version of the learner wrote it."""

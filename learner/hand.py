@@ -12,7 +12,7 @@ from copista.learner.direction import has_leftward, logical, reordered
 from copista.learner.engines.default.engine import Reader
 from copista.learner.engines.default.survey import survey
 from copista.learner.engines.interface import Engine
-from copista.learner.errors import BadModel, Misfit, Unsupported
+from copista.learner.errors import Misfit, OtherVersion, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
 from copista.learner.language.prior import Expectation
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
@@ -242,11 +242,11 @@ class Hand:
         """Take up a saved hand.
 
         If another version of Copista saved it, the hand is refitted from the labels in the file,
-        which takes as long as a refit. Without `refit`, such a file raises `BadModel`.
+        which takes as long as a refit. Without `refit`, such a file raises `OtherVersion`.
         """
         record, samples, state = saved.read(file)
         if state is None and not refit:
-            raise BadModel("another version of Copista saved this model")
+            raise OtherVersion("another version of Copista saved this model")
         hand = cls(record.settings)
         hand._taught, hand._labels, hand._misfits = record.taught, record.labels, record.misfits
         hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}

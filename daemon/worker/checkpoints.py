@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from copista.daemon.journal import models
+from copista.learner.errors import OtherVersion
 from copista.learner.hand import Hand
 from copista.proto.errors import Error
 
@@ -82,6 +83,8 @@ class Checkpoints:
             return Hand.load(path, refit=False)
         except MemoryError:
             raise  # This says nothing about the file.
+        except OtherVersion:
+            return None  # After an upgrade, that is no fault.
         except Exception as error:  # Damage can surface as nearly any error.
             self._warn(f"cannot use checkpoint {path.name} ({error}); falling back to {fallback}")
             return None

@@ -29,6 +29,7 @@ from copista.learner.network import ctc, strip
 from copista.learner.network.reader import Network
 from copista.learner.network.strip import FRAME, Build
 from copista.learner.network.tuning import Tuner
+from copista.learner.scores import Scores
 from copista.learner.settings import Settings
 
 RATE = 0.006
@@ -59,6 +60,9 @@ ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
 """Words that are composed for each lone character, and at most. Real words take their place."""
+TRIAL_WORDS, ILLEGIBLE = 100, 0.42
+"""If the starting hand reads so many composed words with a CER above this, the crops do not make
+words, as when they hold parts of their neighbours. Tuning on those would harm real writing."""
 COMPOSED_PASSES, COMPOSED_RATE = 2, 0.6
 """Their rate is this share of `RATE`, since their joins are not the scribe's."""
 
@@ -81,6 +85,7 @@ class Refit:
         first = self._verdicts(self._start, self._samples)
         slips = slipped(self._samples, [verdict.reading for verdict in first.values()])
         samples = [sample for sample in self._samples if sample.number not in slips]
+        samples = [sample for sample in samples if self._composed or sample.unit != "character"]
         doubted = [sample for sample in samples if first[sample.number].objection]
         fitting = [sample for sample in samples if not first[sample.number].objection]
         model, spared = None, _spared(fitting, first)
@@ -131,7 +136,14 @@ class Refit:
         counted.count(self._samples)
         named = self._expectation.language
         codes = [named] if named in SHIPPED else counted.languages.candidates
-        return composed(lone, [code for code in codes if code], math.ceil(count), len(lone))
+        languages, count = [code for code in codes if code], math.ceil(count)
+        words = composed(lone, languages, max(count, TRIAL_WORDS), len(lone))
+        is_foreign = np.mean([sample.text[0] in counted.network.points for sample in lone]) < 0.5
+        scores = Scores()
+        for number, verdict in self._verdicts(counted, words[:TRIAL_WORDS]).items():
+            scores.add(words[-1 - number].text, verdict.reading)
+        self._builds.clear()  # Those were made before the usual size was known.
+        return words[:count] if is_foreign or scores.cer < ILLEGIBLE else []
 
     def _build(self, sample: Sample) -> Build:
         if sample.number not in self._builds:  # A composed word is measured when it is first used.

@@ -130,3 +130,17 @@ def test_an_initial_that_the_labels_lack_is_not_pushed_out():
         for hand in (Hand(), taught([Page(others, page.survey)]))
     )
     assert after >= before - 1 > 30
+
+
+def test_crops_that_make_no_words_do_not_harm_the_reading_of_lines():
+    ((lines, _),) = first("photographs")
+    hand = Hand()
+    hand.hurry()
+    for image, text in lines[:6]:
+        for each in Hand().read(image, "line", expect=text).characters:
+            x0, y0, x1, y1 = each.box
+            if each.text.strip():
+                hand.learn(image[y0:y1, x0:x1], each.text, "character")
+    hand.settle()
+    questions = second("photographs", 10)
+    assert scored(hand, questions).cer < scored(Hand(), questions).cer + 0.01
