@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, Floats, Ints
+from copista.learner.engines.default.alignment import likeliest
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.composing import composed
 from copista.learner.engines.default.confidence import TUNED, Calibration
@@ -140,9 +141,10 @@ class Refit:
         words = composed(lone, languages, max(count, TRIAL_WORDS), len(lone))
         is_foreign = np.mean([sample.text[0] in counted.network.points for sample in lone]) < 0.5
         scores = Scores()
-        for number, verdict in self._verdicts(counted, words[:TRIAL_WORDS]).items():
-            scores.add(words[-1 - number].text, verdict.reading)
-        self._builds.clear()  # Those were made before the usual size was known.
+        for word in words[:TRIAL_WORDS]:
+            read = likeliest(counted.look(word.ink, word.unit).logs)
+            scores.add(word.text, counted.alphabet.spelled(read))
+            self._tick()
         return words[:count] if is_foreign or scores.cer < ILLEGIBLE else []
 
     def _build(self, sample: Sample) -> Build:
