@@ -1,8 +1,10 @@
 """The ranges for 8 bits, the passes of tuning, the SVM's nearness and the misfit thresholds."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from benchmarks.constants import training
 from benchmarks.constants.source import Fitted, losses
 from benchmarks.lines import model_of, scored, taught, verdicts
 from copista import Hand
-from copista.learner.engines.default import corrector, judgement, refit
+from copista.learner.engines.default import corrector, judgement, refit, schedule
 from copista.learner.network import rounding, strip
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.tuning import Tuner
@@ -45,9 +47,10 @@ def passes(corpora: Path) -> Iterator[Fitted]:
 
 
 def nearness(corpora: Path) -> Iterator[Fitted]:
-    """On hands that have too few lines to be tuned, so that the SVM alone has learned them."""
+    """On hands that are kept from tuning, so that the SVM alone has learned their lines."""
     folders = training.folders(corpora)
-    hands = [taught(training.lessons(folder), UNTUNED_LINES) for folder in folders]
+    with patch.object(schedule, "FIRST", math.inf):
+        hands = [taught(training.lessons(folder), UNTUNED_LINES) for folder in folders]
     found = losses(corrector, "NEAR", NEARS, lambda: _errors(hands, folders))
     yield corrector, "NEAR", min(found, key=found.get)
 

@@ -1,5 +1,6 @@
 """Which languages can be named. This loads neither numba nor any language."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from copista.learner.errors import Unsupported
@@ -23,6 +24,7 @@ def short_code(language: str) -> str:
     return language.lower().replace("_", "-").split("-")[0]
 
 
+@lru_cache(maxsize=64)  # Every read asks, and wordfreq lists its folder to answer.
 def language_code(language: str) -> str:
     """`auto`, `none`, or the code for a tag such as `en` or `pt_BR`."""
     code = short_code(language)

@@ -46,10 +46,10 @@ def test_confirmed_text_matches_whole_words_in_any_case_and_punctuation():
 
 
 def test_the_queue_prefers_doubtful_words_and_does_not_repeat_itself(taught, scribe):
-    words = ["the", "and", "the", "Q#XZ", "Q#XZ", "Q#XZ", "7K%4", "that"]
+    words = ["the", "and", "the", "Q#XZ", "Q#XZ", "Q#XZ", "7K#%", "that"]
     traces = {word: taught.read(scribe.write(word)).trace for word in words}
     chosen = most_instructive([traces[word] for word in words], 2)
-    assert {words[k] for k in chosen} == {"Q#XZ", "7K%4"}
+    assert {words[k] for k in chosen} == {"Q#XZ", "7K#%"}
     assert most_instructive([b""] * 10, 2) == [0, 5]
 
 
