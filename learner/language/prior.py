@@ -105,8 +105,9 @@ def mix(
         ]
     )
     weight = LISTED_WEIGHT if lexicon else WEIGHT
-    if ripening and not (lexicon or text or expectation.closed):
-        weight *= min(own.tokens / RIPE, 1.0)
+    ripeness = min(own.tokens / RIPE, 1.0) if ripening else 1.0
+    if not (lexicon or text or expectation.closed):
+        weight *= ripeness
     spelling = SPELLING[2 if expectation.closed else bool(lexicon)]
     bonus = spelling * weight * own.novelty**2 * np.log(variety)
     borrowed = MOST_BORROWED * trust
@@ -122,7 +123,7 @@ def mix(
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
         floor=1 / variety,
-        ripeness=min(own.tokens / RIPE, 1.0) if ripening else 1.0,
+        ripeness=ripeness,
         weight=weight + fit * (LANGUAGE_WEIGHT - weight),
         bonus=np.float32((1 - fit) * bonus) + np.float32(fit) * _bonuses(characters, code),
     )

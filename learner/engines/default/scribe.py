@@ -163,8 +163,7 @@ class Scribe:
 
     def _plan_refit(self) -> None:
         self._schedule = Schedule.fitted_to(self._in_order())
-        self._fitted, self._job = None, Job([], hurried=self.hurried)
-        self._job.samples = self._covered()
+        self._fitted, self._job = None, Job(self._covered(), hurried=self.hurried)
         self._plan_rebuild()
 
     def _plan_rebuild(self) -> None:
