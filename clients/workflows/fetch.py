@@ -1,161 +1,208 @@
 """Fetching the scans of IIIF manifests into a cache, from which a second run resumes."""
 
+import io
+import json
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import sleep
+from typing import NamedTuple
 
-import httpx
+from PIL import Image, ImageOps
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.iiif import Canvas, image_addresses, read_manifest
+from copista.clients.formats.iiif import Canvas, Offer, Offers, offers, read_manifest
 from copista.clients.formats.images import opened, suffix_for
+from copista.clients.formats.model import Size
+from copista.clients.formats.tree import number as number_in
 from copista.clients.inputs.files import MAX_SCAN_BYTES, MAX_TEXT_BYTES, File, file_name
+from copista.clients.workflows.download import Denied, Downloader, Failed, Unanswered, downloader
 from copista.clients.workflows.outputs import digest
 from copista.clients.workflows.report import Report, counted
+from copista.learner.imaging.files import first_page
 
-PAUSES = (1.0, 4.0, 15.0)
-"""Seconds before each further try, unless the server names its own."""
-LONGEST_PAUSE = 300.0
-TIMEOUT_SECONDS = 60.0
-PASSING = (408, 429, 500, 502, 503, 504)
-"""The statuses after which a later try may succeed."""
 FAILURES_IN_A_ROW = 3
-"""After so many pages, a server that does not answer is left in peace."""
+"""After so many pages, a server that does not answer, or that refuses, is left in peace."""
+NEARLY = 0.98
+"""An image with this share of another's width is as large."""
+QUALITY = 95
+"""Of a JPEG that is pieced together or cut out."""
 
 
-class _Unanswered(BadFile):
-    """The server is away or busy."""
+class _Scan(NamedTuple):
+    """A page's image in the cache."""
+
+    path: Path
+    suffix: str
+    shortfall: str
+    """Its size and the library's own, if it came smaller."""
 
 
-def fetch_manifest(given: str, report: Report) -> Path:
-    """The folder with a manifest's scans, named by their numbers and labels."""
-    headers = {"User-Agent": f"Copista/{version('copista')}"}
-    with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=True) as http:
+def fetch_manifest(given: str, report: Report, chosen: Container[int] | None = None) -> Path:
+    """The folder with a manifest's scans, or those `chosen`, named by their numbers and labels."""
+    with downloader() as http:
         if "://" not in given:
             data, key = File(Path(given)).read(MAX_TEXT_BYTES), bytes(Path(given).resolve())
         else:
-            data, key = _get(http, given, MAX_TEXT_BYTES), os.fsencode(given)
+            data, key = http.get(given, MAX_TEXT_BYTES), os.fsencode(given)
         manifest = read_manifest(data, given)
         cache = _cache() / digest(key)
         folder = cache / (file_name(manifest.label) or "volume")
         folder.mkdir(parents=True, exist_ok=True)
-        pages = list(enumerate(manifest.canvases, 1))
-        links = _fetch_pages(http, report.progress(pages, "Fetching"), cache, given, report)
-    if not links:
+        pages = [p for p in enumerate(manifest.canvases, 1) if chosen is None or p[0] in chosen]
+        if not pages:
+            raise BadFile(f"{given}: it has only {counted(len(manifest.canvases), 'page')}")
+        scans = _fetch_pages(http, report.progress(pages, "Fetching"), cache, given, report)
+    if not scans:
         raise BadFile(f"{given}: none of its pages could be fetched")
     # The manifest may have changed, so its folder is laid out anew.
     for stale in folder.iterdir():
-        if stale.name not in links or not stale.samefile(links[stale.name]):
+        if stale.name not in scans or not stale.samefile(scans[stale.name].path):
             stale.unlink()
-    for name, scan in links.items():
+    for name, scan in scans.items():
         with suppress(FileExistsError):
-            (folder / name).hardlink_to(scan)
-    report.remark(f"{given}: {len(links):,} of {counted(len(pages), 'scan')} are in {folder}")
+            (folder / name).hardlink_to(scan.path)
+    report.remark(f"{given}: {len(scans):,} of {counted(len(pages), 'scan')} are in {folder}")
+    if short := [f"{name} has {scan.shortfall}" for name, scan in scans.items() if scan.shortfall]:
+        report.remark(
+            f"{given}: {counted(len(short), 'scan')} came smaller than the library's own, and may "
+            f"read worse: {'; '.join(short[:3])}. To ask again, delete {cache}"
+        )
     return folder
 
 
 def _fetch_pages(
-    http: httpx.Client, pages: Iterable[tuple[int, Canvas]], cache: Path, given: str, report: Report
-) -> dict[str, Path]:
-    """By each page's file name, its scan in the cache."""
-    links, unanswered = {}, 0
+    http: Downloader, pages: Iterable[tuple[int, Canvas]], cache: Path, given: str, report: Report
+) -> dict[str, _Scan]:
+    """By each page's file name."""
+    scans, failures = {}, 0
     for number, canvas in pages:
-        scan = cache / f".{digest(ascii((canvas.service, canvas.image)).encode())}"
+        path = cache / f".{digest(ascii((canvas.service, canvas.image)).encode())}"
         try:
-            if not scan.exists():
-                if unanswered == FAILURES_IN_A_ROW:
+            if not path.exists():
+                if failures == FAILURES_IN_A_ROW:
                     continue
-                _fetch_scan(http, canvas, scan)
-                unanswered = 0
-            with opened(scan, scan) as image:
-                links[file_name(f"{number:04} {canvas.label}") + suffix_for(image)] = scan
+                _fetch_image(http, canvas, path)
+                failures = 0
+            scan = _scan(canvas, path)
+            scans[file_name(f"{number:04} {canvas.label}") + scan.suffix] = scan
         except BadFile as problem:
             report.add(f"{given}, page {number}: {problem}")
-            if (unanswered := unanswered + isinstance(problem, _Unanswered)) == FAILURES_IN_A_ROW:
-                report.add(f"{given}: no more pages are asked for; run this again to resume")
-    return links
+            if not isinstance(problem, Unanswered | Failed | Denied):
+                continue
+            if (failures := failures + 1) == FAILURES_IN_A_ROW:
+                login = "the library wants a login, or does not give these scans to programs"
+                advice = login if isinstance(problem, Denied) else "run this again to resume"
+                report.add(f"{given}: no more pages are asked for; {advice}")
+    return scans
 
 
-def _fetch_scan(http: httpx.Client, canvas: Canvas, scan: Path) -> None:
-    """A smaller size is taken only if the server refuses a larger, and not if it is busy."""
-    addresses, problems = [canvas.image] if canvas.image else [], []
-
-    def keep(problem: BadFile) -> None:
-        if isinstance(problem, _Unanswered):
-            raise problem
-        problems.append(problem)
-
+def _fetch_image(http: Downloader, canvas: Canvas, path: Path) -> None:
+    """Store the largest image that the server gives, with a note of the size that it has there."""
+    offered = offers(canvas)
     try:
         if canvas.service:
-            info = _get(http, f"{canvas.service}/info.json", MAX_TEXT_BYTES)
-            addresses[:0] = image_addresses(canvas.service, info)
-    except BadFile as problem:
-        keep(problem)
-    for address in dict.fromkeys(addresses):
+            offered = offers(canvas, http.get(f"{canvas.service}/info.json", MAX_TEXT_BYTES))
+    except Unanswered:
+        raise
+    except BadFile:
+        pass  # The usual addresses may serve all the same.
+    data = _largest(http, offered)
+    if canvas.service:
+        _save(json.dumps([offered.whole, offered.wanted]).encode(), _note(path))
+    _save(data, path)
+
+
+def _largest(http: Downloader, offered: Offers) -> bytes:
+    """A smaller size is taken only if the server refuses a larger, and not if it is busy."""
+    best, width = b"", 0
+    problems: list[BadFile] = []
+    away: dict[str, Unanswered] = {}
+    for way in offered.ways:
+        host = "/".join(way.tiles[0, 0].split("/")[:3])
+        if width >= NEARLY * way.size[0] or host in away:
+            continue
         try:
-            return _save(_get(http, address, MAX_SCAN_BYTES), address, scan)
+            data, size = _take(http, way)
+            if size[0] > width:
+                best, width = data, size[0]
+        except Unanswered as problem:
+            away[host] = problem
         except BadFile as problem:
-            keep(problem)
-    raise problems[0] if problems else BadFile("the manifest gives it no image")
+            problems.append(problem)
+    if away and width < NEARLY * offered.wanted[0]:
+        raise next(iter(away.values()))
+    if not best:
+        problems.sort(key=lambda problem: not isinstance(problem, Denied | Failed))
+        raise problems[0] if problems else BadFile("the manifest gives it no image")
+    return best
 
 
-def _save(data: bytes, address: str, scan: Path) -> None:
+def _take(http: Downloader, way: Offer) -> tuple[bytes, Size]:
     """Only a whole image enters the cache, since nothing there is asked for again."""
-    with TemporaryDirectory(dir=scan.parent, prefix=".") as scratch:
+    if len(way.tiles) == 1:
+        data = http.image(address := way.tiles[0, 0], MAX_SCAN_BYTES)
+        with opened(io.BytesIO(data), address) as image:
+            size = image.size
+            image.draft(None, (1, 1))
+            image.load()
+        return data, size
+    whole, area = Image.new("RGB", way.size, "white"), 0
+    for corner, address in way.tiles.items():
+        data = http.image(address, MAX_SCAN_BYTES)
+        with opened(io.BytesIO(data), address) as tile:
+            whole.paste(first_page(tile), corner)
+            area += tile.width * tile.height
+    if not NEARLY < area / (whole.width * whole.height) < 1 / NEARLY:
+        raise BadFile(f"{address}: the server's tiles have other sizes than were asked for")
+    return _jpeg(whole), way.size
+
+
+def _scan(canvas: Canvas, path: Path) -> _Scan:
+    """The page that a canvas shows of a stored image."""
+    with opened(path, path) as image:
+        (width, height), suffix = image.size, suffix_for(image)
+    whole, wanted = (width, height), (width, height)
+    if _note(path).exists():
+        whole, wanted = json.loads(_note(path).read_bytes())
+    shortfall = f"{width:,} × {height:,} of {whole[0]:,} × {whole[1]:,} pixels"
+    if canvas.region or canvas.rotation:
+        part = path.with_name(f"{path.name}-{digest(ascii(canvas).encode())}")
+        if not part.exists():
+            _save(_selected(canvas, path, whole if whole[0] > 1 else (width, height)), part)
+        path, suffix = part, ".jpg"
+    return _Scan(path, suffix, shortfall if width < NEARLY * wanted[0] else "")
+
+
+def _selected(canvas: Canvas, path: Path, whole: Size) -> bytes:
+    """Selectors are followed here, since not every server can cut and turn its images."""
+    left, top, right, bottom = canvas.box(whole)
+    with opened(path, path) as image:
+        width, height = (page := first_page(image)).size
+        page = page.crop((left * width, top * height, right * width, bottom * height))
+        if canvas.rotation.startswith("!"):
+            page = ImageOps.mirror(page)
+        degrees = number_in(canvas.rotation.lstrip("!")) or 0
+        return _jpeg(page.rotate(-degrees, Image.Resampling.BICUBIC, True, fillcolor="white"))
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "JPEG", quality=QUALITY)
+    return file.getvalue()
+
+
+def _note(path: Path) -> Path:
+    return path.with_name(f"{path.name}.json")
+
+
+def _save(data: bytes, path: Path) -> None:
+    with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
         with (draft := Path(scratch, "draft")).open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        with opened(draft, address) as image:
-            image.draft(None, (1, 1))
-            image.load()
-        draft.replace(scan)
-
-
-def _get(http: httpx.Client, address: str, limit: int) -> bytes:
-    """httpx speaks only HTTP, so no address or redirect can name a file on this machine."""
-    for pause in (*PAUSES, None):
-        try:
-            with http.stream("GET", address) as response:
-                if response.is_success:
-                    return _body(response, limit)
-                cause = f"the server answers {response.status_code} {response.reason_phrase}"
-                if response.status_code not in PASSING:
-                    raise BadFile(f"{address}: {cause}")
-                asked = _seconds(response.headers.get("Retry-After", ""))
-        except (httpx.UnsupportedProtocol, httpx.InvalidURL, UnicodeError):
-            raise BadFile(f"{address}: not an http or https address") from None
-        except httpx.RequestError as error:
-            cause, asked = f"no whole answer came ({error or type(error).__name__})", 0.0
-        if pause is None or asked > LONGEST_PAUSE:
-            break
-        sleep(max(pause, asked))
-    raise _Unanswered(f"{address}: {cause}; run this again later")
-
-
-def _body(response: httpx.Response, limit: int) -> bytes:
-    body, declared = bytearray(), int(response.headers.get("Content-Length", 0))
-    for chunk in response.iter_bytes():
-        body += chunk
-        if max(len(body), declared) > limit:
-            raise BadFile(f"{response.url}: larger than the limit of {limit:,} bytes")
-    return bytes(body)
-
-
-def _seconds(retry_after: str) -> float:
-    """The header has a number of seconds, or a date."""
-    if re.fullmatch(r"[0-9]+", retry_after):
-        return float(retry_after)
-    with suppress(ValueError, TypeError):
-        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-    return 0.0
+        draft.replace(path)
 
 
 def _cache() -> Path:
