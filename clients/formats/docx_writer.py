@@ -13,7 +13,8 @@ from typing import IO
 import docx
 from docx.document import Document
 from docx.oxml import OxmlElement
-from docx.shared import RGBColor
+from docx.oxml.ns import qn
+from docx.shared import Length, Mm, RGBColor
 from docx.text.paragraph import Paragraph
 from lxml import etree
 
@@ -25,12 +26,16 @@ from copista.learner.direction import runs_leftward
 
 BODY_END = b"<w:sectPr"
 GREY = RGBColor(0x6E, 0x6E, 0x6E)
+PAPER, MARGIN = (Mm(210), Mm(297)), Mm(20)
+"""A4."""
+PADDING = 3
+"""Characters that a column is wider than its longest line."""
 NOTE = "Text in grey is Copista’s reading, which nobody has confirmed. Margins are in italics."
 
 
 @contextmanager
 def writer(path: Path, title: str) -> Iterator[Add]:
-    document = docx.Document()
+    document = _blank()
     about = document.core_properties
     about.title, about.author, about.comments = legal(title), "", ""
     about.created = about.modified = datetime.now(UTC)
@@ -54,6 +59,21 @@ def writer(path: Path, title: str) -> Iterator[Add]:
         _save(document, text, path)
 
 
+def _blank() -> Document:
+    """python-docx's template is of Word 2010, on US Letter and in American English."""
+    document = docx.Document()
+    (section,) = document.sections
+    section.page_width, section.page_height = PAPER
+    section.left_margin = section.right_margin = MARGIN
+    for setting in document.settings.element.iter(qn("w:compatSetting")):
+        if setting.get(qn("w:name")) == "compatibilityMode":
+            setting.set(qn("w:val"), "15")
+    for language in document.styles.element.xpath("w:docDefaults//w:lang"):
+        language.getparent().remove(language)
+    document.styles["Normal"].font.no_proof = True
+    return document
+
+
 def _save(document: Document, text: IO[bytes], path: Path) -> None:
     document.save(shell := io.BytesIO())
     text.seek(0)
@@ -72,6 +92,10 @@ def _save(document: Document, text: IO[bytes], path: Path) -> None:
 def _add_table(document: Document, rows: list[list[Block]]) -> None:
     table = document.add_table(len(rows), len(rows[0]), "Table Grid")
     cells = [row.cells for row in table.rows]
+    for k, width in enumerate(_widths(rows)):
+        table.columns[k].width = width
+        for across in cells:
+            across[k].width = width
     for row, blocks in enumerate(rows):
         for column, block in enumerate(blocks):
             if max(block.span) > 1:
@@ -79,6 +103,15 @@ def _add_table(document: Document, rows: list[list[Block]]) -> None:
             if block.rows:
                 _fill(cells[row][column].paragraphs[0], block)
     document.add_paragraph()  # Word would join two tables that touch.
+
+
+def _widths(rows: list[list[Block]]) -> list[Length]:
+    """The columns share the page by the lengths of their longest lines."""
+    lengths = [
+        PADDING + max((len(x.text) // b.span[1] for b in column for x in b.rows), default=0)
+        for column in zip(*rows, strict=True)
+    ]
+    return [Length((PAPER[0] - 2 * MARGIN) * length // sum(lengths)) for length in lengths]
 
 
 def _fill(paragraph: Paragraph, block: Block) -> None:

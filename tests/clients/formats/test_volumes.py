@@ -246,3 +246,13 @@ def test_tei_and_word_have_a_registers_rows_and_columns(bind, folio, register):
     tables = docx.Document(bind("docx", folio)).tables
     in_word = [[[cell.text for cell in row.cells] for row in table.rows] for table in tables]
     assert in_tei == in_word == [[["12", "", "Jean Petit"], ["", "Vente", ""]], [["13"]]]
+
+
+def test_word_is_current_on_a4_with_columns_as_wide_as_their_text(bind, folio, register):
+    book = docx.Document(bind("docx", replace(folio, page=register)))
+    assert round(book.sections[0].page_height.mm) == 297
+    assert book.settings.element.xpath("//*[@w:name='compatibilityMode']/@w:val") == ["15"]
+    assert "en-US" not in book.styles.element.xml
+    widths = [column.width for column in book.tables[0].columns]
+    assert widths[0] < widths[2]
+    assert widths == [cell.width for cell in book.tables[0].rows[0].cells]
