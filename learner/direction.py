@@ -3,6 +3,7 @@
 Unicode's bidirectional algorithm takes the one to the other, and it also serves for the way back.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -69,12 +70,19 @@ def _turned(reading: _Reading, moves: list[tuple[int, str]] | None = None) -> _R
     return replace(reading, text=text, alternatives=alternatives, characters=tuple(characters))
 
 
+def _known(sign: str) -> str:
+    """The sign, or one that runs the same way if it is newer than Python's Unicode tables."""
+    if unicodedata.bidirectional(sign):
+        return sign
+    return "א" if _LEFTWARD.match(sign) else "a" if _RIGHTWARD.match(sign) else "*"
+
+
 def _moves(characters: Sequence[str]) -> list[tuple[int, str]]:
     """For each new place, the old place of its character, and that character, mirrored if need be.
 
     The library's `get_display` would part a letter from its accents, and not say what went where.
     """
-    bases = _CONTROL.sub("*", "".join(character[0] for character in characters))
+    bases = _CONTROL.sub("*", "".join(_known(character[0]) for character in characters))
     storage = algorithm.get_empty_storage()
     storage["base_level"] = int(runs_leftward(bases))
     algorithm.get_embedding_levels(bases, storage)

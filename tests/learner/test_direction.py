@@ -75,3 +75,8 @@ def test_expected_text_lexicons_completion_and_search_are_logical_too(hebrew):
     hit = search("מלך", [hebrew.read(image, "line").trace])[0]
     assert hit.confidence > 0.5
     assert hit.left > image.shape[1] / 2
+
+
+@pytest.mark.parametrize("new", ["\U0001fae8", "\U00010d4a", "\U00010ec2", "\U00011f04"])
+def test_a_character_newer_than_pythons_tables_keeps_its_place(new):
+    assert reordered(f"אב {new} גד") == f"דג {new} בא"
