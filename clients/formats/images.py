@@ -16,8 +16,6 @@ IMAGE_SUFFIX = re.compile(
     r"\.(?:png|jpe?g|jfif|tiff?|bmp|gif|webp|jp[2fx]|j2k|p[bgpn]m|hei[cf]|avif)\b", re.IGNORECASE
 )
 USUAL_SUFFIXES = {"JPEG": ".jpg", "TIFF": ".tif", "JPEG2000": ".jp2", "HEIF": ".heic"}
-TIFF = (b"II", b"MM")
-"""How a TIFF file begins."""
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +39,7 @@ class File:
     @property
     def place(self) -> Path:
         """Where it would be if the archive were a folder. For comparing and showing only."""
-        return self.path / self.inner.replace("\\", "/").lstrip("/")
+        return self.path / _spelled(self.inner).replace("\\", "/").lstrip("/")
 
     def __str__(self) -> str:
         # Undecodable bytes in a name cannot be sent or printed.
@@ -113,7 +114,7 @@ def unzip(path: Path) -> list[File]:
         raise BadFile(f"{path}: holds more than {MAX_ZIPPED_FILES:,} files; split it")
     return [
         File(path, name)
-        for name in sorted(names, key=_natural)
+        for name in sorted(names, key=lambda name: _natural(_spelled(name)))
         if (parts := name.replace("\\", "/").split("/"))[-1]
         and not any(part != "." and part.startswith(HIDDEN) for part in parts)
     ]
@@ -140,6 +141,13 @@ def passed_over(file: File | str, reason: str) -> str:
 
 def unheard(remark: str) -> None:
     pass
+
+
+def _spelled(name: str) -> str:
+    """A name in an archive. macOS writes UTF-8 without saying so, which zipfile reads as CP437."""
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name)
 
 
 def _natural(name: str) -> tuple[object, str]:

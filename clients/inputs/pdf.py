@@ -88,4 +88,8 @@ def _of(file: File, work: Callable[[Any], Result]) -> Result:
     try:
         return _pdfium.submit(opened).result()
     except (pypdfium2.PdfiumError, OSError) as error:
+        if getattr(error, "err_code", None) == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise BadFile(
+                f"{file}: the PDF needs a password; open it with that, and save a copy without one"
+            ) from None
         raise BadFile(f"{file}: the PDF cannot be read ({error}); save it again") from None

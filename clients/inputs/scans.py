@@ -5,14 +5,14 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import Image
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.images import IMAGE_SUFFIX, TIFF, frame_file, opened
+from copista.clients.formats.images import IMAGE_SUFFIX, frame_file, opened
 from copista.clients.formats.model import Size
 from copista.clients.inputs import pdf
 from copista.clients.inputs.files import (
@@ -25,7 +25,14 @@ from copista.clients.inputs.files import (
     unheard,
     walk,
 )
-from copista.learner.imaging.files import orientation, page_frames, upright_size
+from copista.learner.imaging.files import (
+    load_frame,
+    on_paper,
+    orientation,
+    page_frames,
+    stretch,
+    upright_size,
+)
 
 NOT_IMAGES = (".txt", ".tsv", ".csv", ".xml", ".pdf", ".zip")
 DRAWING = ".layout.jpg"
@@ -64,6 +71,8 @@ class Scan:
     """Whether the file has no other page."""
     frame: int | None = None
     """Its frame in a TIFF, which may hold thumbnails too."""
+    stretch: tuple[float, float] | None = None
+    """What its width and height are multiplied by, if its pixels are not square, as a fax's."""
 
     def __str__(self) -> str:
         return str(self.file) if self.alone else f"{self.file}#{self.number}"
@@ -72,34 +81,48 @@ class Scan:
     def stem(self) -> str:
         return self.file.place.stem + ("" if self.alone else f"_{self.number:04}")
 
+    @property
+    def unstretched(self) -> "Scan":
+        """With the file's own pixels, which are those that another program's XML counts."""
+        if not self.stretch:
+            return self
+        return Scan(self.file) if self.alone else replace(self, stretch=None)
+
     def file_name(self, stem: str) -> str:
         """Its file's name, or the one for its image under `stem` if it has no file of its own."""
         if not self.number:
             return self.file.place.name
-        return stem + (".png" if is_pdf(self.file) else ".tif")
+        return stem + (".png" if is_pdf(self.file) or self.stretch else ".tif")
 
     def image(self) -> bytes:
         if not self.number:
             return self.file.read(MAX_SCAN_BYTES)
         if is_pdf(self.file):
-            pdf.render(self.file, self.number).save(saved := io.BytesIO(), "PNG", compress_level=3)
-            return saved.getvalue()
-        with self._opened() as tiff:
-            return frame_file(tiff, tiff.tell())
+            return _png(pdf.render(self.file, self.number))
+        with self._opened() as image:
+            if not self.stretch:
+                return frame_file(image, image.tell())
+            page = on_paper(load_frame(image, image.tell()))
+            page = page.convert("L" if page.mode in ("1", "L") else "RGB")
+            return _png(page.resize(self._stretched(page.size), Image.Resampling.BICUBIC))
 
     def size(self) -> Size:
         """Width and height after EXIF rotation."""
         if is_pdf(self.file):
             return pdf.size(self.file, self.number)
         with self._opened() as image:
-            return upright_size(image)
+            return self._stretched(upright_size(image))
 
     def orientation(self) -> int:
         """How its EXIF data turn it."""
-        if is_pdf(self.file):
+        if is_pdf(self.file) or self.stretch:
             return 1
         with self._opened() as image:
             return orientation(image)
+
+    def _stretched(self, size: Size) -> Size:
+        across, down = self.stretch or (1, 1)
+        return round(size[0] * across), round(size[1] * down)
 
     @contextmanager
     def _opened(self) -> Iterator[Image.Image]:
@@ -112,11 +135,17 @@ def scans_of(file: File) -> list[Scan]:
     if is_pdf(file):
         count = pdf.page_count(file)
         return [Scan(file, number, count == 1) for number in range(1, count + 1)]
-    if _may_be_tiff(file):
-        with opened(file.content(), file) as tiff:
-            frames = page_frames(tiff)
-        if len(frames) > 1:
-            return [Scan(file, number, False, frame) for number, frame in enumerate(frames, 1)]
+    # To look into every file of an archive would read its directory once for each.
+    if file.inner and file.place.suffix.lower() in (".jpg", ".jpeg", ".png"):
+        return [Scan(file)]
+    # Reading a damaged file will name the cause.
+    with suppress(BadFile), opened(file.content(), file) as image:
+        frames, scans = page_frames(image), []
+        for number, frame in enumerate(frames, 1):
+            image.seek(frame)
+            scans.append(Scan(file, number, len(frames) == 1, frame, stretch(image)))
+        if len(scans) > 1 or scans[0].stretch:
+            return scans
     return [Scan(file)]
 
 
@@ -137,15 +166,9 @@ def load_pages(path: Path) -> dict[str, bytes]:
     return {str(scan): scan.image() for scan in scans_of(File(path))}
 
 
-def _may_be_tiff(file: File) -> bool:
-    """To look into every file of an archive would read its directory once for each."""
-    if file.inner:
-        return file.place.suffix.lower() not in (".jpg", ".jpeg", ".png")
-    try:
-        with file.path.open("rb") as content:
-            return content.read(2) in TIFF
-    except OSError:
-        return False  # Reading it will name the cause.
+def _png(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
 
 
 def derivatives(scans: Iterable[Scan]) -> set[Scan]:

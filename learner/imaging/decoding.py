@@ -24,6 +24,8 @@ Grey = NDArray[np.uint8]
 """Shape (height, width); 0 is black and 255 is white."""
 Picture = bytes | str | os.PathLike[str] | Image.Image | NDArray[np.uint8]
 """An image file's bytes, its path, a PIL image, or an array of grey, RGB or RGBA pixels."""
+LONG, THINNEST = 10_000, 50
+"""A side of more pixels than this may be only so many times the other."""
 
 
 def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
@@ -34,6 +36,7 @@ def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
             image.seek(frame := page_frames(image, max_pixels)[0])
             if image.width * image.height > max_pixels:
                 raise Image.DecompressionBombError
+            _check_shape(*image.size)
             return np.asarray(on_paper(load_frame(image, frame)).convert("L"))
     except Image.DecompressionBombError:
         raise ImageTooLarge(
@@ -41,10 +44,18 @@ def decode(data: bytes, max_pixels: int = MAX_PIXELS) -> Grey:
         ) from None
     except UnidentifiedImageError:
         raise BadImage("not an image file; send PNG, JPEG, TIFF or another raster format") from None
-    except MemoryError:
+    except (MemoryError, ImageTooLarge):
         raise
     except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
         raise BadImage(f"the image file is damaged ({error}); save it again") from error
+
+
+def _check_shape(width: int, height: int) -> None:
+    if max(width, height) > max(LONG, THINNEST * min(width, height)):
+        raise ImageTooLarge(
+            f"the image has {width:,} × {height:,} pixels, which no page or line has: a side of "
+            f"over {LONG:,} may be at most {THINNEST} times the other; cut it into parts"
+        )
 
 
 def pixels(picture: Picture) -> Grey:

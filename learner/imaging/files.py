@@ -2,10 +2,11 @@
 
 import io
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 from functools import cache
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,8 @@ ALIKE = 0.5
 """Two pictures show the same if they differ by less than this share of their own contrast."""
 DEPTHS = (1, 8, 10, 12, 14, 15, 16, 32)
 """The numbers of bits that deep files really use; 15 only where the 16th is a sign."""
+OBLONG, COARSEST = (1.1, 4.5), 50
+"""The ratios of a pixel's sides that are put right, and the least dots per inch that are meant."""
 INK_SIDE, INK_RADIUS, INK_CONTRAST = 800, 3, 20
 """On a page of that many pixels, ink differs by so many greys from the mean within that radius."""
 
@@ -57,6 +60,17 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     # Pillow gives a TIFF's size already turned.
     turned = image.format != "TIFF" and orientation(image) in (5, 6, 7, 8)
     return (image.height, image.width) if turned else image.size
+
+
+def stretch(image: Image.Image) -> tuple[float, float] | None:
+    """What to multiply the upright width and height by, if the pixels are not square."""
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    coarse, fine = sorted((across, down))
+    if not (coarse >= COARSEST and OBLONG[0] < fine / coarse < OBLONG[1]):
+        return None
+    factors = fine / across, fine / down
+    is_large = image.width * image.height * fine / coarse > MAX_PIXELS
+    return None if is_large else factors[::-1] if orientation(image) > 4 else factors
 
 
 def page_frames(image: Image.Image, max_pixels: int = MAX_PIXELS) -> list[int]:
@@ -135,6 +149,8 @@ def load_frame(image: Image.Image, frame: int) -> Image.Image:
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
         _mend_planes(image)
+    if image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")):
+        return _deep_colour(image, frame)
     ImageOps.exif_transpose(image, in_place=True)
     if not image.mode.startswith(("I", "F")):
         return image
@@ -154,6 +170,33 @@ def _eight_bits(values: NDArray[np.float32], signed: bool) -> NDArray[np.uint8]:
     scales = (2**bits - 1 for bits in DEPTHS if signed or bits != 15)
     white = next((top for top in scales if brightest <= top), brightest)
     return np.asarray(np.rint(values.clip(0) * (255 / white)), np.uint8)
+
+
+def _deep_colour(image: Any, frame: int) -> Image.Image:
+    """Pillow keeps the high byte of 16 bits, which is nearly empty if a scanner used only 12.
+
+    Told that the bytes lie the other way round, it gives the low ones.
+    """
+
+    def half(swapped: bool) -> Image.Image:
+        copy: Any = open_image(image.fp)
+        copy.seek(frame)
+        copy.tile = [_swapped(tile) if swapped else tile for tile in image.tile]
+        ImageOps.exif_transpose(copy, in_place=True)
+        return cast(Image.Image, copy)
+
+    high = half(swapped=False)
+    values = np.asarray(high)[..., :3]
+    if values.max() >= 2 ** (14 - 8):
+        return high
+    low = np.asarray(half(swapped=True))[..., :3]
+    return Image.fromarray(_eight_bits(values * np.float32(256) + low, signed=False))
+
+
+def _swapped(tile: Any) -> Any:
+    layout, *rest = tile.args if isinstance(tile.args, tuple) else [tile.args]
+    is_big = layout.endswith("B") or (layout.endswith("N") and sys.byteorder == "big")
+    return tile._replace(args=(layout[:-1] + ("L" if is_big else "B"), *rest))
 
 
 def _mend_planes(tiff: TiffImagePlugin.TiffImageFile) -> None:

@@ -77,6 +77,12 @@ def test_too_many_pixels_are_refused_before_decoding():
         decode(saved(Image.new("L", (40, 40)))[:60], max_pixels=1000)
 
 
+@pytest.mark.parametrize("size", [(20, 1_000_000), (20_000, 30)])
+def test_a_shape_that_no_writing_has_is_refused_before_decoding(size):
+    with pytest.raises(ImageTooLarge, match="no page or line"):
+        decode(saved(Image.new("1", size))[:60])
+
+
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "GIF", "BMP"])
 def test_a_damaged_file_is_decoded_or_refused_with_a_message(scribe, format):
     data = saved(Image.open(io.BytesIO(scribe.write("torn"))), format)
@@ -96,6 +102,7 @@ def test_any_shape_of_noise_is_read_without_failing(taught, shape):
 
 
 RAMP = np.arange(256).reshape(16, 16)
+TWELVE = np.dstack([np.rint(RAMP * 4095 / 255)] * 3)
 SCANNED = {
     "8 bits from white": (255 - RAMP, "u1", {"photometric": "miniswhite"}),
     "16 bits from white": (65535 - 257 * RAMP, "u2", {"photometric": "miniswhite"}),
@@ -103,6 +110,13 @@ SCANNED = {
     "32 bits": (RAMP * 0x01010101, "u4", {}),
     "signed": (257 * RAMP - 32768, "i2", {}),
     "48-bit colour": (np.dstack([257 * RAMP] * 3), "u2", {"photometric": "rgb"}),
+    "36 bits in 48": (TWELVE, "u2", {"photometric": "rgb"}),
+    "36 bits, packed": (TWELVE, "u2", {"photometric": "rgb", "compression": "zlib"}),
+    "36 bits in planes": (
+        TWELVE.transpose(2, 0, 1),
+        "u2",
+        {"photometric": "rgb", "planarconfig": "separate"},
+    ),
     "48-bit planes": ([257 * RAMP] * 3, "u2", {"photometric": "rgb", "planarconfig": "separate"}),
 }
 
