@@ -14,8 +14,8 @@ from benchmarks.daemon import Daemon, copied, serving
 from benchmarks.figure import Figure, memory, ratio
 from benchmarks.peer import seconds
 from copista import Client
-from copista.daemon.journal import images
-from copista.daemon.journal.opening import open_journal
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.opening import open_journal
 from copista.proto.wire import JOURNAL_FILE
 
 SIZES = (300, 3_000)

@@ -212,17 +212,19 @@ class Client:
         author: str | None = None,
         if_seq: int | None = None,
         seen: str | None = None,
+        known: list[str] | None = None,
+        through: str | None = None,
         image: Image | None = None,
         id: str | None = None,
     ) -> Receipt:
-        """Label the read, word or region `target`.
+        """Label the read, word or region `target`, or the words from it `through` another.
 
         With `if_seq`, or the text that was `seen`, it overwrites no later work: the refusal's
         `clash` then has both texts.
         """
         content = None if image is None else _image_bytes(image)
-        message = messages.Correct(target, text, author, if_seq, content, seen, **self.head(id))
-        return self._ask(message, Receipt)
+        options = (author, if_seq, content, seen, known, through)
+        return self._ask(messages.Correct(target, text, *options, **self.head(id)), Receipt)
 
     def confirm(
         self, target: str | Transcription | Word | Region | Hit, *, author: str | None = None
@@ -403,9 +405,14 @@ class Client:
         message = messages.Read(content, target=target, prefix=prefix, **options, **self.head())
         return self._ask(message, Transcription)
 
-    def search(self, query: str, count: int = 100) -> list[Hit]:
-        """The places that are likeliest to show `query`, however they were read, best first."""
-        return self._ask(messages.Search(query, count, **self.head()), Hits).hits
+    def search(
+        self, query: str, count: int = 100, *, offset: int = 0, least: float | None = None
+    ) -> list[Hit]:
+        """The places that are likeliest to show `query`, however they were read, best first.
+
+        The best `offset` are left out, and so are those with a confidence under `least`.
+        """
+        return self._ask(messages.Search(query, count, offset, least, **self.head()), Hits).hits
 
     def queue(self, count: int = 20) -> list[Hit]:
         """The unconfirmed words and lines whose labels would teach most, best first."""

@@ -17,8 +17,8 @@ from msgspec import Meta
 
 from copista.daemon.handlers.context import Context
 from copista.daemon.handlers.router import Router
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.hands import Policy
+from copista.daemon.journal.hands.hands import Policy
+from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.net import systemd
 from copista.daemon.net.control import Control
 from copista.daemon.net.events import Events

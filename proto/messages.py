@@ -108,6 +108,10 @@ class Correct(Message):
     image: bytes | None = None
     seen: str | None = None
     """The target's text as the person had it before them."""
+    known: list[Id] | None = None
+    """The ids of the sender's own corrections since `if_seq`, which do not make this one late."""
+    through: Id | None = None
+    """A later word of the target's line. `text` then replaces both words and all between them."""
 
 
 class Undo(Message):
@@ -153,6 +157,10 @@ class Transcriptions(Message):
 class Search(Message):
     query: Annotated[str, Meta(min_length=1, max_length=200)]
     count: Length = 100
+    offset: Count = 0
+    """How many of the best hits to leave out, since the sender has them."""
+    least: Annotated[float, Meta(ge=0, le=1)] | None = None
+    """No hit is less likely than this. By default, hits that are only noise are left out."""
 
 
 class Queue(Message):

@@ -260,6 +260,10 @@ class Hit(Struct, frozen=True, kw_only=True):
     """That line's id."""
     page_box: Box | None = None
     changed: int = 0
+    words: list[Word] = []
+    """All the words of its line."""
+    matched: list[str] = []
+    """The ids of those that the hit covers."""
 
 
 class Suspect(Hit, frozen=True, kw_only=True):
@@ -268,6 +272,8 @@ class Suspect(Hit, frozen=True, kw_only=True):
     reading: str
     doubt: float
     set_aside: Error | None = None
+    given: str = ""
+    """The label's own text, with gaps where `text` has the hand's guesses."""
 
 
 class Hits(Struct, frozen=True):

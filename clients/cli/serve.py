@@ -42,7 +42,7 @@ def check(state: State = None) -> None:
     journal = Folder(state).path / wire.JOURNAL_FILE
     if not journal.exists():
         raise Unavailable(f"there is no journal {journal}; --state names another folder")
-    from copista.daemon.journal.opening import find_damage
+    from copista.daemon.journal.storage.opening import find_damage
 
     with err.status("Checking"):
         found = list(find_damage(journal.parent, mendable=True))

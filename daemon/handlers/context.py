@@ -8,9 +8,10 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from copista.daemon.handlers.spool import Spool
-from copista.daemon.journal import entries, images, writes
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.hands import Policy
+from copista.daemon.journal import writes
+from copista.daemon.journal.hands.hands import Policy
+from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.supervisor.rereading import provide_crop
 from copista.daemon.supervisor.supervisor import Supervisor

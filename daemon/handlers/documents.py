@@ -9,9 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context
-from copista.daemon.journal import documents, drawing, hands, images, volume
-from copista.daemon.journal.checksums import Damaged
-from copista.daemon.journal.regions import CutPage
+from copista.daemon.journal.hands import hands, volume
+from copista.daemon.journal.pages import documents, drawing
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.checksums import Damaged
+from copista.daemon.journal.text.regions import CutPage
 from copista.daemon.supervisor.processes import run_apart
 from copista.daemon.worker import pages
 from copista.proto import messages

@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from copista.daemon.handlers.context import Context
-from copista.daemon.journal import hands, outcomes, writes
+from copista.daemon.journal import outcomes, writes
+from copista.daemon.journal.hands import hands
 from copista.proto import messages
 from copista.proto.replies import Applied, Receipt
 
@@ -13,7 +14,7 @@ async def answer(context: Context, request: messages.AboutHands) -> Struct:
         case messages.Settings():
             return await context.journal.run(hands.settings, request.hand)
         case messages.Checkpoints():
-            return await context.journal.run(hands.checkpoints, request.hand)
+            return await context.journal.run(hands.list_checkpoints, request.hand)
         case messages.Delete(checkpoint=str()):
             return await _delete_checkpoint(context, request)
         case messages.Wait():

@@ -7,8 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context, cropped
-from copista.daemon.journal import hands, images, labels, outcomes, reads, targets, writes, written
-from copista.daemon.journal.checksums import Damaged
+from copista.daemon.journal import outcomes, writes
+from copista.daemon.journal.hands import hands
+from copista.daemon.journal.reading import requests
+from copista.daemon.journal.storage import images, written
+from copista.daemon.journal.storage.checksums import Damaged
+from copista.daemon.journal.text import labels, lookup
 from copista.proto import limits, messages, wire
 from copista.proto.errors import Refused
 from copista.proto.replies import Label, LabelPage, Receipt, Record
@@ -22,13 +26,13 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
         case messages.Undo() | messages.Redo():
             return await context.record(request, partial(writes.reverse, request, arrival.sender))
         case messages.History():
-            return await journal.run(reads.history, request)
+            return await journal.run(requests.history, request)
         case messages.Get():
             return await _get(context, request, arrival.sender)
         case messages.Labels():
             return await context.journal.query(page, request)
         case messages.Shown():
-            return await journal.run(reads.note_shown, request, context.policy, arrival.sender)
+            return await journal.run(requests.note_shown, request, context.policy, arrival.sender)
         case messages.Wrote():
             return await journal.run(written.add, request.fingerprints, durable=True)
         case messages.Written():
@@ -49,11 +53,11 @@ def page(db: Connection, asked: messages.Labels) -> LabelPage:
 async def _get(context: Context, get: messages.Get, sender: str | None) -> Record:
     """Its image is cut only if it is missing, so that other requests need not wait for that."""
     try:
-        record, box = await context.journal.run(reads.look_up, get, sender)
-    except targets.Uncut:
+        record, box = await context.journal.run(requests.look_up, get, sender)
+    except lookup.Uncut:
         async with context.cutting:
             await context.provide(get.hand, get.target)
-        record, box = await context.journal.run(reads.look_up, get, sender)
+        record, box = await context.journal.run(requests.look_up, get, sender)
     return replace(record, image=await cropped(record.image, box))
 
 

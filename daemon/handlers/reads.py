@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context, cropped
-from copista.daemon.journal import hands, hits, reads
+from copista.daemon.journal.hands import hands
+from copista.daemon.journal.reading import event_log, requests, search
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Transcription
@@ -19,14 +20,14 @@ async def answer(context: Context, request: messages.AboutReads, arrival: Arriva
         case messages.Read():
             return await _complete(context, request, arrival)
         case messages.Transcriptions():
-            return await context.journal.run(reads.transcriptions, request)
+            return await context.journal.run(event_log.transcriptions, request)
     await context.journal.run(hands.check_use, request, context.policy)
     findings = await context.supervisor[request.hand].ask(request)
-    return await context.journal.run(hits.describe, request, findings)
+    return await context.journal.run(search.describe, request, findings)
 
 
 async def _read(context: Context, read: messages.Read, arrival: Arrival) -> Transcription:
-    admission = await context.journal.run(reads.admit, read, arrival.image, context.policy)
+    admission = await context.journal.run(requests.admit, read, arrival.image, context.policy)
     if arrival.streamed and read.after is None:  # A publisher has no seq to wait for.
         admission = admission._replace(after=context.supervisor[read.hand].last_seq)
     result, trace = None, b""
@@ -36,7 +37,7 @@ async def _read(context: Context, read: messages.Read, arrival: Arrival) -> Tran
     free = read.expect is None and not (result and result.words)
     if free or not result:
         result, trace = await _transcribe(context, admission, arrival, read.expect)
-    result, event = await context.journal.run(reads.finish, read, result, free, trace)
+    result, event = await context.journal.run(requests.finish, read, result, free, trace)
     if event:
         context.supervisor[read.hand].note_read()
         context.publish("transcription", read.hand, **event)
@@ -46,13 +47,13 @@ async def _read(context: Context, read: messages.Read, arrival: Arrival) -> Tran
 async def _complete(context: Context, read: messages.Read, arrival: Arrival) -> Transcription:
     if arrival.streamed:
         raise Refused("invalid", "a completion has no event; send it to the control socket")
-    admission = await context.journal.run(reads.admit_completion, read, context.policy)
+    admission = await context.journal.run(requests.admit_completion, read, context.policy)
     result, _ = await _transcribe(context, admission, arrival, None)
     return replace(result, words=[])
 
 
 async def _transcribe(
-    context: Context, admission: reads.Admission, arrival: Arrival, expect: str | None
+    context: Context, admission: requests.Admission, arrival: Arrival, expect: str | None
 ) -> tuple[Transcription, bytes]:
     read, box, after, _, page = admission
     assert read.image

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from copista.daemon.handlers import documents, hands, labels, reads, transfers
 from copista.daemon.handlers.context import Arrival, Context
-from copista.daemon.journal import images, written
+from copista.daemon.journal.storage import images, written
 from copista.daemon.worker.link import Pixels
 from copista.learner.imaging.decoding import digest
 from copista.proto import messages

@@ -7,9 +7,10 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from copista.daemon.journal import models, portable
-from copista.daemon.journal.entries import Manifest
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal.hands import checkpoint_file
+from copista.daemon.journal.storage import model_files
+from copista.daemon.journal.storage.entries import Manifest
+from copista.daemon.journal.storage.opening import read_journal
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Backup, Document, Download, Model, Stage, Upload
@@ -34,11 +35,11 @@ class Spool:
         path = self._path / f"out-{seq}"
         if not path.exists():
             self._drop_abandoned()
-            portable.pack(self._folder, manifest, path)
+            checkpoint_file.pack(self._folder, manifest, path)
         return _chunk(path, download.offset)
 
     def send_backup(self, backup: Backup) -> Chunk:
-        path = self._path / f"backup-{models.file_name(backup.name)}"
+        path = self._path / f"backup-{model_files.file_name(backup.name)}"
         if backup.offset == 0:
             self._drop_abandoned()
             path.unlink(missing_ok=True)
@@ -55,7 +56,7 @@ class Spool:
 
     def model_file(self, model: Model) -> Path:
         """Where a hand's worker writes the model that `send_model` then sends."""
-        return self._path / f"model-{models.file_name(model.hand, model.name)}"
+        return self._path / f"model-{model_files.file_name(model.hand, model.name)}"
 
     def send_model(self, model: Model) -> Chunk:
         if not (path := self.model_file(model)).exists():
@@ -72,7 +73,7 @@ class Spool:
         end = upload.offset + len(upload.data)
         if end > upload.size:
             raise Refused("invalid", "`data` runs past `size`")
-        path = self._path / f"{what}-{models.file_name(upload.hand, upload.name)}"
+        path = self._path / f"{what}-{model_files.file_name(upload.hand, upload.name)}"
         self._drop_abandoned()
         if upload.offset > (path.stat().st_size if path.exists() else 0):
             raise Refused("conflict", "an earlier chunk is missing; upload again from offset 0")
@@ -105,7 +106,7 @@ class Spool:
             self._staged(page.hand, page.staged).unlink(missing_ok=True)
 
     def _staged(self, hand: str, name: str) -> Path:
-        return self._path / f"staged-{models.file_name(hand, name)}"
+        return self._path / f"staged-{model_files.file_name(hand, name)}"
 
     def _drop_abandoned(self) -> None:
         for path in self._path.iterdir():

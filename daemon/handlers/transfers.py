@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from copista.daemon.handlers.context import Context
-from copista.daemon.journal import hands, portable, states, written
+from copista.daemon.journal.hands import checkpoint_file, checkpoints, hands
+from copista.daemon.journal.storage import written
 from copista.proto import messages
 from copista.proto.replies import Received
 
@@ -19,7 +20,9 @@ async def answer(context: Context, request: messages.Transfer) -> Struct:
         await journal.run(written.adopt, context.folder)
     match request:
         case messages.Download():
-            seq, manifest = await journal.run(states.find_checkpoint, request.hand, request.name)
+            seq, manifest = await journal.run(
+                checkpoints.find_checkpoint, request.hand, request.name
+            )
             await context.supervisor[request.hand].wait_for_checkpoint(seq)
             return await _chunk(context, spool.send, request, seq, manifest)
         case messages.Model():
@@ -45,7 +48,7 @@ async def _upload(context: Context, upload: messages.Upload) -> Struct:
     if not (path := await asyncio.to_thread(context.spool.receive, upload)):
         return Received(upload.offset + len(upload.data))
     try:
-        file = await asyncio.to_thread(portable.unpack, context.folder, path)
+        file = await asyncio.to_thread(checkpoint_file.unpack, context.folder, path)
         return await context.record(upload, partial(file.admit, upload.hand, upload.name))
     finally:
         path.unlink()

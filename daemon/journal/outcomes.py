@@ -9,7 +9,8 @@ from msgspec import DecodeError, Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import checksums, labels, recent
+from copista.daemon.journal.storage import checksums
+from copista.daemon.journal.text import labels, recent
 from copista.learner.style import Style
 from copista.learner.version import VERSION
 from copista.proto.errors import Error

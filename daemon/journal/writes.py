@@ -8,17 +8,11 @@ from typing import NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import (
-    drawing,
-    entries,
-    hands,
-    images,
-    labels,
-    precedence,
-    states,
-    targets,
-)
-from copista.daemon.journal.entries import Effect
+from copista.daemon.journal.hands import checkpoints, hands, word_lists
+from copista.daemon.journal.pages import drawing
+from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.storage.entries import Effect
+from copista.daemon.journal.text import labels, lookup, precedence
 from copista.learner.errors import Unsupported
 from copista.learner.language.codes import language_code
 from copista.proto import messages
@@ -71,8 +65,8 @@ def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Ent
     """The first of a copy's two entries has the old hand save its model."""
 
     def save(db: Connection, seq: int) -> Effect:
-        name = states.copy_name(seq)
-        return Effect([states.checkpoint(db, copy.hand, seq, name)], name=name)
+        name = checkpoints.copy_name(seq)
+        return Effect([checkpoints.checkpoint(db, copy.hand, seq, name)], name=name)
 
     if not entries.is_repeat(db, copy, entries.fingerprint(copy)):
         hands.check_copy(db, copy, policy)
@@ -83,7 +77,7 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
     """The second starts the new hand from the checkpoint that the entry `first` made."""
 
     def fill(db: Connection, seq: int) -> Effect:
-        _, manifest = states.find_checkpoint(db, copy.hand, states.copy_name(first))
+        _, manifest = checkpoints.find_checkpoint(db, copy.hand, checkpoints.copy_name(first))
         hands.copy_documents(db, copy.hand, copy.to)
         return Effect(hands.fill_copy(db, copy.to, seq, manifest))
 
@@ -102,7 +96,7 @@ def label(
 ) -> Effect:
     """`image` is the digest of any image that it came with."""
     hand, text, named = write.hand, labels.clean(write.text), _target(db, write, image)
-    target, kept = targets.in_line(db, hand, named), None
+    target, kept = lookup.in_line(db, hand, named), None
     if isinstance(write, messages.Correct):
         if image not in (None, target.image):
             raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
@@ -112,7 +106,7 @@ def label(
         if write.source:
             row = (hand, target.image, write.source)
             db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
-    data = write.image or targets.picture(db, target, needed=False)
+    data = write.image or lookup.picture(db, target, needed=False)
     images.store(db, target.image, data, keep=True)
     if not (target.region or labels.last_change(db, hand, target.image)):
         images.require(db, target.image)
@@ -122,7 +116,7 @@ def label(
         )
     precedence.check_overwriting(db, hand, target, text, sender)
     steps = precedence.put_label(db, seq, write, target, text, sender)
-    return Effect(steps, target.image, text, changed=targets.last_change(db, hand, target) == seq)
+    return Effect(steps, target.image, text, changed=lookup.last_change(db, hand, target) == seq)
 
 
 def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
@@ -132,41 +126,43 @@ def _act(db: Connection, seq: int, write: messages.Write) -> Effect:
             undone = sum(bool(labels.load(db, key).text) for key in keys)
             return Effect(labels.withdraw(db, write.hand, seq, keys), undone=undone)
         case messages.Configure():
-            if language := states.check_settings(write.settings).language:
+            if language := checkpoints.check_settings(write.settings).language:
                 try:
                     language_code(language)
                 except Unsupported as error:
                     raise Refused("unsupported", str(error)) from None
-            return Effect(states.configure(db, write.hand, write.settings))
+            return Effect(checkpoints.configure(db, write.hand, write.settings))
         case messages.Lexicon():
-            return Effect(states.set_lexicon(db, write.hand, seq, write.name, write.words))
+            return Effect(word_lists.set_lexicon(db, write.hand, seq, write.name, write.words))
         case messages.Text():
-            return Effect(states.set_text(db, write.hand, write.name, write.words))
+            return Effect(word_lists.set_text(db, write.hand, write.name, write.words))
         case messages.Checkpoint():
             name = write.name or f"checkpoint-{seq}"
-            older = states.vacate(db, write.hand, name, new=write.new)
-            return Effect([states.checkpoint(db, write.hand, seq, name)], name=name, previous=older)
+            older = checkpoints.vacate(db, write.hand, name, new=write.new)
+            return Effect(
+                [checkpoints.checkpoint(db, write.hand, seq, name)], name=name, previous=older
+            )
         case messages.Delete(checkpoint=str(name)):
-            states.delete_checkpoint(db, write.hand, name)
+            checkpoints.delete_checkpoint(db, write.hand, name)
             return Effect([])
         case messages.Delete(lexicon=str(name)):
-            states.delete_lexicon(db, write.hand, seq, name)
+            word_lists.delete_lexicon(db, write.hand, seq, name)
             return Effect([])
         case messages.Restore():
             previous = f"before-restore-{seq}"
-            steps = states.restore(db, write.hand, seq, write.name, previous)
+            steps = checkpoints.restore(db, write.hand, seq, write.name, previous)
             return Effect(steps, previous=previous)
     raise TypeError(f"a {write.type} needs an `act`")
 
 
 def _target(
     db: Connection, write: messages.Teach | messages.Correct, image: bytes | None
-) -> targets.Target:
+) -> lookup.Target:
     if write.target is None:
         assert isinstance(write, messages.Teach) and image
-        return targets.Target(image, write.unit)
+        return lookup.Target(image, write.unit)
     where = (db, write.hand, write.target)
-    if target := targets.find(*where) or targets.find_label(*where):
+    if target := lookup.find(*where) or lookup.find_label(*where):
         return target
     raise entries.unknown(write, "read, word, region or label", write.target)
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import recent
-from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.storage.committer import Committer
+from copista.daemon.journal.text import recent
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.supervisor.scoreboard import Drift, Scoreboard
 from copista.proto import wire

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from copista.daemon.journal.recent import Case
+from copista.daemon.journal.text.recent import Case
 
 Doubles = NDArray[np.float64]
 

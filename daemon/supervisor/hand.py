@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 
 from copista.daemon.journal import outcomes
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.hits import Findings
 from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.journal.reading.search import Findings
+from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.bulletin import Bulletin
 from copista.daemon.supervisor.pool import TURN_SECONDS, Pool
 from copista.daemon.supervisor.processes import Worker

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 
 from copista.daemon.journal import outcomes
-from copista.daemon.journal.committer import Committer
 from copista.daemon.journal.outcomes import Model, Outcome
+from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.scoreboard import Scoreboard
 from copista.proto.errors import Error
 

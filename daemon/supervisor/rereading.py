@@ -8,8 +8,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from copista.daemon.journal import documents, images, revisions, surveys, targets
-from copista.daemon.journal.committer import Committer
+from copista.daemon.journal.hands import surveys
+from copista.daemon.journal.pages import documents
+from copista.daemon.journal.reading import staleness
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.committer import Committer
+from copista.daemon.journal.text import lookup
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker import link
@@ -27,9 +31,9 @@ async def provide_crop(journal: Committer, hand: str, id: str, *, page: bool) ->
 
     The journal stores no image of a region until it has a label.
     """
-    if missing := await journal.run(targets.uncut, hand, id, page):
+    if missing := await journal.run(lookup.uncut, hand, id, page):
         await journal.run(images.cache, await run_apart(cut_again, journal.folder, hand, missing))
-    if page and (document := await journal.run(targets.unsurveyed, hand, id)):
+    if page and (document := await journal.run(surveys.unsurveyed, hand, id)):
         await _survey(journal, hand, document)
 
 
@@ -76,10 +80,10 @@ class Rereader:
             self._news.clear()
             try:
                 due = await self._due(learned)
-                ids = await self._find(revisions.in_use, list(self._open), due.strictly)
+                ids = await self._find(staleness.in_use, list(self._open), due.strictly)
                 enough = None if ids or due.loosely == due.strictly else due.loosely
                 size = link.cores() if ids else 1
-                ids = ids or await self._find(revisions.anywhere, due.loosely)
+                ids = ids or await self._find(staleness.anywhere, due.loosely)
                 for start in range(0, len(ids), size):
                     if await lull() != learned or self._news.is_set():
                         break
@@ -97,8 +101,8 @@ class Rereader:
     async def catch_up(self, worker: Worker, learned: int, document: str | None) -> None:
         """Read at once a page's stale lines, or else all that was never read."""
         before = (await self._due(learned)).strictly
-        stale = partial(self._find, revisions.on_page, document, before)
-        unread = partial(self._find, revisions.unread, before)
+        stale = partial(self._find, staleness.on_page, document, before)
+        unread = partial(self._find, staleness.unread, before)
         while worker.is_open and (ids := await (stale if document else unread)()):
             for start in range(0, len(ids), size := link.cores()):
                 await self._reread(worker, ids[start : start + size], learned)
@@ -121,11 +125,11 @@ class Rereader:
             return True
         return False
 
-    async def _due(self, learned: int) -> revisions.Due:
+    async def _due(self, learned: int) -> staleness.Due:
         if self.refitted:
             self.refitted = False
-            await self._journal.run(revisions.outdate, self._hand)
-        return await self._journal.run(revisions.due, self._hand, learned)
+            await self._journal.run(staleness.outdate, self._hand)
+        return await self._journal.run(staleness.due, self._hand, learned)
 
     async def _find(self, query: Callable[..., list[str]], *arguments: object) -> list[str]:
         return await self._journal.query(query, self._hand, *arguments)
@@ -139,13 +143,13 @@ class Rereader:
         await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
 
     async def _revise(self, worker: Worker, id: str, learned: int, enough: int | None) -> None:
-        prepared = await self._journal.run(revisions.prepare, self._hand, id)
+        prepared = await self._journal.run(staleness.prepare, self._hand, id)
         if not worker.is_open:
             return
         report = await worker.read(*prepared) if prepared else None
         if not (report and report.transcription):
-            await self._journal.run(revisions.pass_over, self._hand, id, learned)
+            await self._journal.run(staleness.pass_over, self._hand, id, learned)
             return
         revised = (self._hand, id, report.transcription, report.trace, enough)
-        if event := await self._journal.run(revisions.revise, *revised):
+        if event := await self._journal.run(staleness.revise, *revised):
             self._publish("revised", self._hand, **event)

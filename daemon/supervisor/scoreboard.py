@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import asdict
 
-from copista.daemon.journal import outcomes, recent
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.recent import Case
+from copista.daemon.journal import outcomes
+from copista.daemon.journal.storage.committer import Committer
+from copista.daemon.journal.text import recent
+from copista.daemon.journal.text.recent import Case
 from copista.daemon.supervisor.estimate import Doubles, chances_wrong, without_picked
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit

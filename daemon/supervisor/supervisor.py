@@ -5,9 +5,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from copista.daemon.journal import hands, models, outcomes, states
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.opening import purge_log
+from copista.daemon.journal import outcomes
+from copista.daemon.journal.hands import checkpoints, hands
+from copista.daemon.journal.storage import model_files
+from copista.daemon.journal.storage.committer import Committer
+from copista.daemon.journal.storage.opening import purge_log
 from copista.daemon.journal.writes import Entry
 from copista.daemon.supervisor.hand import SupervisedHand
 from copista.daemon.supervisor.pool import Pool
@@ -98,8 +100,8 @@ class Supervisor:
 
     async def sweep_models(self) -> None:
         """Delete the models of the checkpoints that are gone."""
-        files = await asyncio.to_thread(models.named_models, self._folder)
-        for name in files.keys() - await self._journal.run(states.needed_models):
+        files = await asyncio.to_thread(model_files.named_models, self._folder)
+        for name in files.keys() - await self._journal.run(checkpoints.needed_models):
             await asyncio.to_thread(files[name].unlink, missing_ok=True)
 
     async def _purge(self) -> None:
@@ -131,8 +133,8 @@ class Supervisor:
 
 def _move_models(folder: Path, old: str, new: str | None) -> None:
     """Models are caches, so one that is lost here only costs a replay."""
-    automatic = models.automatic_checkpoints(folder, old)
+    automatic = model_files.automatic_checkpoints(folder, old)
     with suppress(OSError):
         if new:
-            automatic.rename(models.automatic_checkpoints(folder, new))
+            automatic.rename(model_files.automatic_checkpoints(folder, new))
     shutil.rmtree(automatic, ignore_errors=True)

@@ -11,9 +11,12 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.fuzz import partial_ratio
 
-from copista.daemon.journal import images, outcomes, reads, regions, targets
-from copista.daemon.journal.hits import Find, Findings
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal import outcomes
+from copista.daemon.journal.reading import requests
+from copista.daemon.journal.reading.search import Find, Findings
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.opening import read_journal
+from copista.daemon.journal.text import lookup, regions
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
 from copista.learner.errors import Misfit, Unsupported
@@ -82,7 +85,7 @@ def _with_next(db: Connection, hand: str, line: str) -> list[tuple[str, int, str
 
 def _unconfirmed(db: Connection, hand: str, lines: Iterable[str]) -> list[_Held]:
     """The last read of each lone image; and these lines and those after them, in reading order."""
-    query = f"SELECT id, image, confidence, trace FROM traces WHERE {reads.UNCONFIRMED}"
+    query = f"SELECT id, image, confidence, trace FROM traces WHERE {requests.UNCONFIRMED}"
     query += " AND length(trace)"
     lone = db.execute(f"{query} AND hand = ? AND regional = 0 ORDER BY +rowid", (hand,))
     held = list({row[1]: _Held(*row) for row in lone}.values())
@@ -118,8 +121,8 @@ def _runs_on(db: Connection, hand: str, image: bytes, text: str, wanted: str) ->
     query = "SELECT id FROM regions WHERE hand = ? AND image = ? AND unit = 'line'"
     for (line,) in db.execute(query, (hand, image)):
         for *_, id in _with_next(db, hand, line)[1:]:
-            if (region := regions.find(db, hand, id)) and (target := targets.of_region(region)):
-                return start + bare(targets.text(db, hand, target).partition(SPACE)[0]) == wanted
+            if (region := regions.find(db, hand, id)) and (target := lookup.of_region(region)):
+                return start + bare(lookup.text(db, hand, target).partition(SPACE)[0]) == wanted
     return False
 
 

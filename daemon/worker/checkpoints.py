@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from copista.daemon.journal import models
+from copista.daemon.journal.storage import model_files
 from copista.learner.errors import OtherVersion
 from copista.learner.hand import Hand
 from copista.proto.errors import Error
@@ -15,7 +15,7 @@ AUTOMATIC_CHECKPOINTS = 2
 
 def save(hand: Hand, path: Path) -> Error | None:
     try:
-        with models.whole_file(path) as file:
+        with model_files.whole_file(path) as file:
             hand.save(file)
     except OSError as error:
         return Error(
@@ -34,7 +34,7 @@ class Checkpoints:
         self._folder = folder
         self._name = name
         self._warn = warn
-        self._automatic = models.automatic_checkpoints(folder, name)
+        self._automatic = model_files.automatic_checkpoints(folder, name)
 
     def resume(self, reached: int) -> tuple[Hand, int]:
         """The newest sound model, and its last entry.
@@ -66,7 +66,7 @@ class Checkpoints:
         return None
 
     def load_named(self, model: str) -> Hand | None:
-        return self._load(models.named_model(self._folder, model), "its labels")
+        return self._load(model_files.named_model(self._folder, model), "its labels")
 
     def _automatic_path(self, seq: int) -> Path | None:
         """The name holds the entry's fingerprint, so that another journal's model is not taken."""

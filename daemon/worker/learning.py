@@ -12,20 +12,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from copista.daemon.journal import (
-    checksums,
-    documents,
-    entries,
-    images,
-    labels,
-    models,
-    outcomes,
-    recent,
-    states,
-    surveys,
-)
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal import outcomes
+from copista.daemon.journal.hands import checkpoints, surveys, word_lists
 from copista.daemon.journal.outcomes import FirstSight, Model, Outcome, Place
+from copista.daemon.journal.pages import documents
+from copista.daemon.journal.storage import checksums, entries, images, model_files
+from copista.daemon.journal.storage.opening import read_journal
+from copista.daemon.journal.text import labels, recent
 from copista.daemon.worker import link
 from copista.daemon.worker.checkpoints import Checkpoints, save
 from copista.daemon.worker.pages import survey_stored
@@ -232,7 +225,7 @@ class Learning:
 
     def _save_named(self, model: str) -> Error | None:
         """A replay leaves a checkpoint that is whole, and refits none for another version."""
-        path, owed = models.named_model(self._charge.folder, model), self._owes_refit
+        path, owed = model_files.named_model(self._charge.folder, model), self._owes_refit
         is_replay = self._place.seq <= self._charge.reached
         held = self._checkpoints.peek(path) if is_replay else None
         if held and held.settled:
@@ -299,7 +292,7 @@ class Learning:
             case entries.Forget():
                 self.hand.forget(*(image.hex() for image in step.images))
             case entries.SetLexicon():
-                self.hand.set_lexicon(step.name, states.load_words(self._db, step.key))
+                self.hand.set_lexicon(step.name, word_lists.load_words(self._db, step.key))
             case entries.SetText():
                 self._set_text(step.name, step.key)
             case entries.Save():
@@ -332,7 +325,7 @@ class Learning:
         return error or next(broke, None) or self._unsuited(refusals)
 
     def _start_afresh(self, manifest: entries.Manifest) -> Error | None:
-        settings, error = states.check_settings(manifest.settings), None
+        settings, error = checkpoints.check_settings(manifest.settings), None
         try:
             self._changing = Hand(settings)
         except Unsupported as unsupported:
@@ -342,7 +335,7 @@ class Learning:
         if self._charge.hurries:
             self._changing.hurry()
         for name, key in manifest.lexicons.items():
-            self._changing.set_lexicon(name, states.load_words(self._db, key))
+            self._changing.set_lexicon(name, word_lists.load_words(self._db, key))
         for name, key in manifest.texts.items():
             self._set_text(name, key)
         return error
@@ -360,7 +353,7 @@ class Learning:
         return Error("unsupported", message)
 
     def _set_text(self, name: str, key: int | None) -> None:
-        words = [] if key is None else states.load_words(self._db, key)
+        words = [] if key is None else word_lists.load_words(self._db, key)
         self._changing.set_text(name, " ".join(words))
 
     def _survey(self, label: int, document: str | None) -> Survey | None:

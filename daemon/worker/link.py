@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from copista.daemon.journal.hits import Findings
 from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.journal.reading.search import Findings
 from copista.learner.results import Survey
 from copista.proto.errors import Error
 from copista.proto.messages import Question, Read

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from copista.daemon.journal.checksums import Damaged
+from copista.daemon.journal.storage.checksums import Damaged
 from copista.daemon.worker import assistance, link
 from copista.daemon.worker.learning import Learning, explain
 from copista.learner import results

@@ -13,10 +13,11 @@ import numpy as np
 from msgspec.msgpack import encode
 from PIL import Image
 
-from copista.daemon.journal import images, regions
-from copista.daemon.journal.geometry import Placement, Shape, unturning
-from copista.daemon.journal.opening import read_journal
-from copista.daemon.journal.regions import Crop, Cutout, CutPage
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.geometry import Placement, Shape, unturning
+from copista.daemon.journal.storage.opening import read_journal
+from copista.daemon.journal.text import regions
+from copista.daemon.journal.text.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
 from copista.learner.imaging.files import ink_share
 from copista.learner.layout.page import Line

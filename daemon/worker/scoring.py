@@ -5,7 +5,7 @@ from itertools import groupby
 from rapidfuzz import fuzz
 
 from copista.daemon.journal.outcomes import Score
-from copista.daemon.journal.recent import word_errors
+from copista.daemon.journal.text.recent import word_errors
 from copista.learner.scores import character_edits
 from copista.learner.text import GAP, SPACE
 from copista.proto.messages import Unit

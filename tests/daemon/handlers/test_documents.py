@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from copista.clients.client import Client
-from copista.daemon.journal import images
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.opening import read_journal
 from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused

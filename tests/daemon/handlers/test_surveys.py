@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from copista.daemon.journal import surveys
-from copista.daemon.journal.opening import read_journal
+from copista.daemon.journal.hands import surveys
+from copista.daemon.journal.storage.opening import read_journal
 from copista.proto.messages import Block
 
 TEXTS = ("dear sir", "men are", "to horse", "send salt", "and bread", "by night")

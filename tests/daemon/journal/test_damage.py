@@ -9,9 +9,10 @@ import pytest
 
 from copista.clients.client import Client
 from copista.daemon.handlers import labels
-from copista.daemon.journal import images, opening, schema, writes
-from copista.daemon.journal.hands import Policy
-from copista.daemon.journal.opening import find_damage, open_journal
+from copista.daemon.journal import writes
+from copista.daemon.journal.hands.hands import Policy
+from copista.daemon.journal.storage import images, opening, schema
+from copista.daemon.journal.storage.opening import find_damage, open_journal
 from copista.proto.errors import Refused, Unavailable
 from copista.proto.messages import Block, Labels, Teach
 

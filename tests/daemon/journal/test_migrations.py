@@ -13,8 +13,8 @@ import msgspec
 import pytest
 
 from copista.clients.client import Client
-from copista.daemon.journal import schema
-from copista.daemon.journal.opening import find_damage, open_journal
+from copista.daemon.journal.storage import schema
+from copista.daemon.journal.storage.opening import find_damage, open_journal
 from copista.proto.messages import Block, Region, Teach
 
 FILES = Path(__file__).parent / "format-1"
@@ -123,7 +123,7 @@ def test_a_migration_that_fails_changes_nothing_and_can_be_run_again(tmp_path, f
     unpack(schema.FILE, tmp_path)
     before = dump(tmp_path)
     code = (
-        "import os, pathlib, resource; from copista.daemon.journal import checksums, opening;"
+        "import os, pathlib, resource; from copista.daemon.journal.storage import checksums, opening;"
         f"{fault}; opening.open_journal(pathlib.Path())"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)

@@ -5,11 +5,15 @@ from functools import partial
 import msgspec
 import pytest
 
-from copista.daemon.journal import hands, images, labels, readings, reads, revisions, volume, writes
-from copista.daemon.journal.committer import Committer
-from copista.daemon.journal.entries import Step
-from copista.daemon.journal.hands import Policy
-from copista.daemon.journal.opening import open_journal
+from copista.daemon.journal import writes
+from copista.daemon.journal.hands import hands, volume
+from copista.daemon.journal.hands.hands import Policy
+from copista.daemon.journal.reading import event_log, requests, staleness
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage.committer import Committer
+from copista.daemon.journal.storage.entries import Step
+from copista.daemon.journal.storage.opening import open_journal
+from copista.daemon.journal.text import labels, machine_text
 from copista.daemon.worker import assistance
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -19,7 +23,7 @@ POLICY = Policy(by_first_use=True, most=2, settings={}, unlabelled_bytes=1 << 20
 
 
 def admit(db, read, policy):
-    reads.admit(db, read, images.identify(read.image), policy)
+    requests.admit(db, read, images.identify(read.image), policy)
 
 
 def label(db, write, policy):
@@ -40,7 +44,7 @@ def test_unlabelled_images_are_evicted_oldest_first_unless_kept(tmp_path, draw):
         assert refusal.value.code == "gone"
         label(db, Correct("old", "on", image=pictures["old"], v=1, id="late"), policy)
         assert {
-            id: reads.look_up(db, Get(id, v=1, id="g"), None)[0].image for id in pictures
+            id: requests.look_up(db, Get(id, v=1, id="g"), None)[0].image for id in pictures
         } == pictures
 
 
@@ -50,9 +54,9 @@ def test_only_the_latest_reads_and_transcriptions_are_held(tmp_path, draw, monke
     with closing(open_journal(tmp_path)) as db:
         for id in "abcde":
             admit(db, read := Read(draw("on"), keep=id == "a", v=1, id=id), POLICY)
-            reads.note_transcription(db, read, {"text": id})
+            requests.note_transcription(db, read, {"text": id})
         assert sorted(id for (id,) in db.execute("SELECT id FROM reads")) == list("ade")
-        pages = [reads.transcriptions(db, Transcriptions(n, v=1, id="t")) for n in (2, 3, 4, 5)]
+        pages = [event_log.transcriptions(db, Transcriptions(n, v=1, id="t")) for n in (2, 3, 4, 5)]
     assert [([e["text"] for e in p.transcriptions], p.next, p.complete) for p in pages] == [
         (["d"], 4, False),
         (["d"], 4, True),
@@ -113,8 +117,8 @@ def test_a_durable_job_is_always_synced_and_a_failed_one_spares_its_group(tmp_pa
 def test_the_work_on_one_page_does_not_go_through_all_of_a_hands_rows(tmp_path):
     with closing(open_journal(tmp_path)) as db:
         db.set_trace_callback((queries := []).append)
-        revisions.on_page(db, "default", "page", 9)
-        revisions.unread(db, "default", 9)
+        staleness.on_page(db, "default", "page", 9)
+        staleness.unread(db, "default", 9)
         db.execute(volume._SUMMARIES, {"hand": "default", "document": "page"})
         db.set_trace_callback(None)
         plan = [row[-1] for query in queries for row in db.execute(f"EXPLAIN QUERY PLAN {query}")]
@@ -126,8 +130,8 @@ def test_short_lines_do_not_crowd_a_misread_name_out_of_a_search(tmp_path, monke
     monkeypatch.setattr(assistance, "LINES", 1)
     with closing(open_journal(tmp_path)) as db:
         for number, text in enumerate(["", "a", "Jean Marlin, tailleur", "in"]):
-            reading = msgspec.structs.replace(readings.UNREAD, text=text)
-            line = readings.Subject("default", f"line-{number}", b"")
-            readings.note(db, line, reading, None, free=True)
+            reading = msgspec.structs.replace(machine_text.UNREAD, text=text)
+            line = machine_text.Subject("default", f"line-{number}", b"")
+            machine_text.note(db, line, reading, None, free=True)
             assert bool(assistance._nearest(db, "default", "martin")) == bool(text)
         assert assistance._nearest(db, "default", "martin") == ["line-2"]

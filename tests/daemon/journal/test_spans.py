@@ -1,6 +1,6 @@
 import pytest
 
-from copista.daemon.journal.spans import Edit, Span, fold, spell
+from copista.daemon.journal.text.word_edits import Edit, Span, fold, spell
 from copista.learner.text import GAP
 
 

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from copista.clients.client import Client
-from copista.daemon.journal.opening import open_journal
-from copista.daemon.journal.schema import FILE
+from copista.daemon.journal.storage.opening import open_journal
+from copista.daemon.journal.storage.schema import FILE
 from copista.proto.errors import Refused, Unavailable
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from copista.daemon.journal.recent import Case
+from copista.daemon.journal.text.recent import Case
 from copista.daemon.supervisor.estimate import without_picked
 from copista.daemon.supervisor.scoreboard import WINDOW, accuracy, drift
 

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import checksums, spans
-from copista.daemon.journal.entries import Forget, Learn, Step
+from copista.daemon.journal.storage import checksums
+from copista.daemon.journal.storage.entries import Forget, Learn, Step
+from copista.daemon.journal.text import word_edits
 from copista.learner.text import GAP, normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
@@ -62,8 +63,8 @@ class Label(NamedTuple):
         return self.set_aside if self.text == GAP else None
 
     @property
-    def layer(self) -> str | spans.Edit:
-        return decode(self.edit, type=spans.Edit) if self.edit else self.text
+    def layer(self) -> str | word_edits.Edit:
+        return decode(self.edit, type=word_edits.Edit) if self.edit else self.text
 
 
 COLUMNS = ", ".join(Label._fields)
@@ -160,7 +161,7 @@ def is_in_force(db: Connection, hand: str, label: Label) -> bool:
     return old is not None and (old.text, old.unit) == (label.text, label.unit)
 
 
-def layers(db: Connection, hand: str, image: bytes) -> list[str | spans.Edit]:
+def layers(db: Connection, hand: str, image: bytes) -> list[str | word_edits.Edit]:
     """An image's labels that count, oldest first."""
     return [load(db, key).layer for key, _, _ in _stack(db, hand, image)]
 
@@ -285,11 +286,11 @@ def _respell(db: Connection, hand: str, image: bytes) -> None:
 
     Checkpoints name rows, so a row whose text is outdated is replaced, never changed.
     """
-    below: list[str | spans.Edit] = []
+    below: list[str | word_edits.Edit] = []
     for key, seq, rank in _stack(db, hand, image):
         label = load(db, key)
         below.append(label.layer)
-        if label.edit and (text := spans.spell(spans.fold(below))) != label.text:
+        if label.edit and (text := word_edits.spell(word_edits.fold(below))) != label.text:
             new = insert(db, hand, seq, label._replace(text=text, error=None))
             db.executemany("UPDATE labels SET rank = ? WHERE key = ?", [(None, key), (rank, new)])
 

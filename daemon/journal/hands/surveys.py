@@ -4,7 +4,8 @@ from sqlite3 import Connection
 
 import msgspec
 
-from copista.daemon.journal import regions, states
+from copista.daemon.journal.hands import checkpoints
+from copista.daemon.journal.text import lookup, regions
 from copista.learner.language.codes import AUTO, short_code
 from copista.learner.results import Survey
 from copista.learner.version import VERSION
@@ -66,7 +67,7 @@ def lacking(db: Connection, hand: str) -> list[str]:
 
 def wanted_language(db: Connection, hand: str, read: Read | None) -> str:
     """The language that a read names, or else the hand's setting."""
-    named = (read and read.language) or states.settings(db, hand).get("language")
+    named = (read and read.language) or checkpoints.settings(db, hand).get("language")
     return short_code(named or AUTO)
 
 
@@ -81,3 +82,9 @@ def language(db: Connection, hand: str, document: str) -> str | None:
     if survey := find(db, hand, document):
         return survey.language_under(wanted)
     return None if wanted == AUTO else wanted
+
+
+def unsurveyed(db: Connection, hand: str, id: str) -> str | None:
+    """A target's document, if that has no survey."""
+    region = lookup.region_of(db, hand, id)
+    return region.document if region and not of(db, hand, region) else None

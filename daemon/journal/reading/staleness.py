@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, readings, reads, states, surveys, targets
+from copista.daemon.journal.hands import surveys, word_lists
+from copista.daemon.journal.reading import event_log, requests
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.text import labels, lookup, machine_text
 from copista.learner.results import Survey
 from copista.proto import wire
 from copista.proto.messages import VERSION, Read
@@ -28,7 +31,7 @@ ALIKE = 0.1
 _DETAILS = ("alternatives", "characters", "words")
 """What is not stored of a revision on a page, since every line has one, and `layout` its words."""
 _ONE_LABEL = ("teach", "correct", "undo", "redo", "discard", "redraw")
-_STALE = f"hand = :hand AND (refits, learned) < (:refits, :before) AND {reads.UNCONFIRMED}"
+_STALE = f"hand = :hand AND (refits, learned) < (:refits, :before) AND {requests.UNCONFIRMED}"
 
 
 class Due(NamedTuple):
@@ -93,7 +96,7 @@ def prepare(db: Connection, hand: str, id: str) -> tuple[Read, Survey | None] | 
     if not (found := _find(db, hand, id)):
         return None
     read, target = found
-    if read.lexicon and read.lexicon not in states.lexicons(db, hand):
+    if read.lexicon and read.lexicon not in word_lists.lexicons(db, hand):
         return None
     if not (image := images.at_hand(db, target.image)):
         return None
@@ -104,7 +107,7 @@ def prepare(db: Connection, hand: str, id: str) -> tuple[Read, Survey | None] | 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:
     """Leave a reading as it is until the hand learns more."""
     query = "UPDATE traces SET learned = max(learned, ?), refits = ? WHERE hand = ? AND id = ?"
-    db.execute(query, (learned, reads.refits(db, hand), hand, id))
+    db.execute(query, (learned, requests.refits(db, hand), hand, id))
 
 
 def revise(
@@ -118,23 +121,23 @@ def revise(
     query = f"SELECT length(trace) FROM traces WHERE id = :id AND {_STALE}"
     stale = db.execute(query, _moment(db, hand, result.learned) | {"id": id}).fetchone()
     found = _find(db, hand, id) if stale else None
-    if not found or targets.label(db, hand, found[1]) is not None:
+    if not found or lookup.label(db, hand, found[1]) is not None:
         pass_over(db, hand, id, result.learned)
         return None
     read, target = found
     subject = target.subject(hand)
-    if enough is not None and stale[0] and _is_alike(readings.latest(db, subject), result):
+    if enough is not None and stale[0] and _is_alike(machine_text.latest(db, subject), result):
         pass_over(db, hand, id, enough)
         return None
     pass_over(db, hand, id, result.learned)
-    previous, confidence = targets.present(db, hand, target).text, result.confidence
+    previous, confidence = lookup.present(db, hand, target).text, result.confidence
     if not target.region:
         previous = target.published or ""
-    age = reads.lifetime(db, read, target)
+    age = requests.lifetime(db, read, target)
     if target.region or target.unit == "line":
-        readings.note(db, subject, result, age, free=True)
-    result = targets.labelled(db, hand, target, replace(result, id=id))
-    result = reads.placed(db, hand, target, result, age, free=True, answering=False)
+        machine_text.note(db, subject, result, age, free=True)
+    result = lookup.labelled(db, hand, target, replace(result, id=id))
+    result = requests.placed(db, hand, target, result, age, free=True, answering=False)
     db.execute(
         "UPDATE traces SET confidence = ?, trace = ?, answered = ifnull(answered, nullif(?, ''))"
         " WHERE hand = ? AND id = ?",
@@ -148,7 +151,7 @@ def revise(
     event = {**place, "meta": read.meta, "previous": previous, **wire.fields(result)}
     left_out = _DETAILS if target.region else ()
     stored = {name: value for name, value in event.items() if name not in left_out}
-    return {"serial": reads.note_event(db, hand, "revised", stored), **event}
+    return {"serial": event_log.note_event(db, hand, "revised", stored), **event}
 
 
 def _is_alike(old: Transcription, new: Transcription) -> bool:
@@ -157,7 +160,7 @@ def _is_alike(old: Transcription, new: Transcription) -> bool:
 
 
 def _moment(db: Connection, hand: str, before: int) -> dict[str, object]:
-    return {"hand": hand, "refits": reads.refits(db, hand), "before": before}
+    return {"hand": hand, "refits": requests.refits(db, hand), "before": before}
 
 
 def _stale(db: Connection, hand: str, before: int, where: str, **values: str) -> list[str]:
@@ -169,10 +172,10 @@ def _stale(db: Connection, hand: str, before: int, where: str, **values: str) ->
     return [id for (id,) in db.execute(query, _moment(db, hand, before) | values)]
 
 
-def _find(db: Connection, hand: str, id: str) -> tuple[Read, targets.Target] | None:
+def _find(db: Connection, hand: str, id: str) -> tuple[Read, lookup.Target] | None:
     query = "SELECT options FROM traces WHERE hand = ? AND id = ?"
     row = db.execute(query, (hand, id)).fetchone()
-    if not (row and (target := targets.find(db, hand, id))):
+    if not (row and (target := lookup.find(db, hand, id))):
         return None
     read = decode(row[0], type=Read) if row[0] else Read(target=id, v=VERSION, id=id)
     return replace(read, hand=hand), target

@@ -14,10 +14,12 @@ from typing import Annotated, Any
 
 import msgspec
 
-from copista.daemon.journal import images, labels, models, states, written
-from copista.daemon.journal.entries import Effect, Manifest
-from copista.daemon.journal.opening import read_journal
-from copista.daemon.journal.spans import Edit
+from copista.daemon.journal.hands import checkpoints, word_lists
+from copista.daemon.journal.storage import images, model_files, written
+from copista.daemon.journal.storage.entries import Effect, Manifest
+from copista.daemon.journal.storage.opening import read_journal
+from copista.daemon.journal.text import labels
+from copista.daemon.journal.text.word_edits import Edit
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit
@@ -65,12 +67,12 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
     """Write a checkpoint's file, with the record of what Copista has written so far."""
     with (
         closing(read_journal(folder)) as db,
-        models.whole_file(path) as file,
+        model_files.whole_file(path) as file,
         zipfile.ZipFile(file, "w") as archive,
     ):
         held = [_portable(labels.load(db, key)) for key in manifest.labels]
-        lexicons = states.load_lists(db, manifest.lexicons)
-        texts = states.load_lists(db, manifest.texts)
+        lexicons = word_lists.load_lists(db, manifest.lexicons)
+        texts = word_lists.load_lists(db, manifest.texts)
         lines = manifest.removed, manifest.redrawn
         contents = _Contents(
             FORMAT, manifest.settings, lexicons, texts, held, *lines, written.every(db)
@@ -78,7 +80,7 @@ def pack(folder: Path, manifest: Manifest, path: Path) -> None:
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
         for image in dict.fromkeys(label.image for label in held):
             archive.writestr(zipfile.ZipInfo(_member(image)), images.salvage(db, image))
-        if manifest.model and (model := models.named_model(folder, manifest.model)).exists():
+        if manifest.model and (model := model_files.named_model(folder, manifest.model)).exists():
             with (
                 model.open("rb") as source,
                 archive.open(zipfile.ZipInfo(MODEL), "w", force_zip64=True) as copy,
@@ -102,13 +104,13 @@ class CheckpointFile:
             for theirs, ours in self.digests.items():
                 images.store(db, ours, archive.read(_member(theirs)), keep=True)
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
-        lexicons = states.store_lists(db, hand, self.contents.lexicons)
-        texts = states.store_lists(db, hand, self.contents.texts)
+        lexicons = word_lists.store_lists(db, hand, self.contents.lexicons)
+        texts = word_lists.store_lists(db, hand, self.contents.texts)
         lines = self.contents.removed, self.contents.redrawn
         manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model, *lines)
         written.add(db, self.contents.written)
-        older = states.vacate(db, hand, name)
-        states.name_checkpoint(db, hand, seq, name, manifest)
+        older = checkpoints.vacate(db, hand, name)
+        checkpoints.name_checkpoint(db, hand, seq, name, manifest)
         return Effect([], name=name, previous=older)
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
@@ -158,14 +160,17 @@ def _contents(packed: bytes) -> _Contents:
     if found != FORMAT:
         raise Refused("unsupported", f"the checkpoint has format {found}; upgrade Copista")
     contents = msgspec.msgpack.decode(packed, type=_Contents)
-    states.check_settings(contents.settings)
-    states.check_texts(contents.texts.values())
+    checkpoints.check_settings(contents.settings)
+    word_lists.check_texts(contents.texts.values())
     return contents
 
 
 def _keep_model(folder: Path, archive: zipfile.ZipFile) -> str:
-    name = states.new_model_name()
-    with archive.open(MODEL) as source, models.whole_file(models.named_model(folder, name)) as copy:
+    name = checkpoints.new_model_name()
+    with (
+        archive.open(MODEL) as source,
+        model_files.whole_file(model_files.named_model(folder, name)) as copy,
+    ):
         shutil.copyfileobj(source, copy)
     return name
 

@@ -1,25 +1,21 @@
 """Newer work outranks older: what a label hides, and what a late one or a file must leave."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import labels, recent, regions, spans, targets
-from copista.daemon.journal.entries import Learn, Step
-from copista.daemon.journal.geometry import same_ink
-from copista.daemon.journal.regions import Cutout, CutPage, Region
-from copista.daemon.journal.targets import Target
-from copista.learner.text import GAP, normalise
+from copista.daemon.journal.storage.entries import Learn, Step
+from copista.daemon.journal.storage.geometry import same_ink
+from copista.daemon.journal.text import labels, lookup, recent, regions, word_edits
+from copista.daemon.journal.text.lookup import Target
+from copista.learner.text import normalise
 from copista.proto import limits
 from copista.proto.errors import Clash, Refused
-from copista.proto.messages import Correct, Document, Message, Point, Teach
+from copista.proto.messages import Correct, Message, Point, Teach
 from copista.proto.replies import Kept
-
-Guard = Callable[[bytes | None], bool]
-"""A test of whether an image has a label that a new layout may not take away."""
 
 
 def put_label(
@@ -36,10 +32,10 @@ def put_label(
         published=target.published if correction else None,
     )
     if word:
-        first = target.published is not None and targets.label(db, hand, target) is None
+        first = target.published is not None and lookup.label(db, hand, target) is None
         lesson = replace(lesson, scored=first, published=target.published, word=text)
         word = replace(word, text=text)
-        text = spans.spell(spans.fold([*labels.layers(db, hand, target.image), word]))
+        text = word_edits.spell(word_edits.fold([*labels.layers(db, hand, target.image), word]))
         if len(text) > limits.TEXT_CHARACTERS:
             raise Refused("too_large", f"a line may have {limits.TEXT_CHARACTERS:,} characters")
     new = labels.Label(
@@ -128,18 +124,20 @@ def _check_free(db: Connection, hand: str, target: Target) -> None:
 
 def check_correction(db: Connection, write: Correct, target: Target, text: str) -> None:
     """Refuse a correction that would overwrite a label which its sender has not seen."""
-    hand, changed = write.hand, targets.last_change(db, write.hand, target)
+    hand, changed = write.hand, lookup.last_change(db, write.hand, target)
     if write.if_seq is not None and changed <= write.if_seq:
         return
-    said = targets.said(db, hand, target)
+    said = lookup.said(db, hand, target)
     if write.seen is None:
         if write.if_seq is None:
             return
-    elif not said or any(spans.bears_out(each, said) for each in (normalise(write.seen), text)):
+    elif not said or any(
+        word_edits.bears_out(each, said) for each in (normalise(write.seen), text)
+    ):
         return
     standing = labels.in_force(db, hand, target.image)
-    confirmed = targets.label(db, hand, target) is not None
-    now = said if said and target.word else targets.text(db, hand, target)
+    confirmed = lookup.label(db, hand, target) is not None
+    now = said if said and target.word else lookup.text(db, hand, target)
     raise Refused(
         "conflict",
         f"the label changed at seq {changed}, and the text is now {now!r}; "
@@ -163,7 +161,7 @@ def check_overwriting(
     db: Connection, hand: str, target: Target, text: str, sender: str | None
 ) -> None:
     """Such a key may fill the gaps of other people's labels, and repeat what they say."""
-    if not sender or targets.said(db, hand, target) == text:
+    if not sender or lookup.said(db, hand, target) == text:
         return
     for image in (target.image, *beneath(db, hand, target)):
         theirs = [each for each in labels.history(db, hand, [image]) if each.sender != sender]
@@ -171,19 +169,25 @@ def check_overwriting(
             continue
         layers, word = [each.layer for each in theirs], target.word
         if word and image == target.image:
-            laid = spans.fold(layers, word.words)
-            said = spans.spell(span for span in laid if spans.overlaps(span.box, word.box))
+            laid = word_edits.fold(layers, word.words)
+            said = word_edits.spell(
+                span for span in laid if word_edits.overlaps(span.box, word.box)
+            )
         else:
-            said = layers[-1] if isinstance(layers[-1], str) else spans.spell(spans.fold(layers))
+            said = (
+                layers[-1]
+                if isinstance(layers[-1], str)
+                else word_edits.spell(word_edits.fold(layers))
+            )
         is_within = image != target.image and said in text
-        if said and not (is_within or spans.bears_out(text, said)):
+        if said and not (is_within or word_edits.bears_out(text, said)):
             check_own(theirs[::-1], sender)
 
 
 def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept | None:
     """The later work that stays in place of a file's text for the target `named`, if any does."""
-    hand, target = write.hand, targets.in_line(db, write.hand, named)
-    said = targets.said(db, hand, target)
+    hand, target = write.hand, lookup.in_line(db, write.hand, named)
+    said = lookup.said(db, hand, target)
     if said == text:
         if not target.word:
             labels.share(db, hand, target.image)
@@ -200,99 +204,6 @@ def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept 
     corrections = [label.text for label in standing if label.origin == "correct"]
     if target.word and corrections:
         corrections = [said] if said else []
-    if all(each == write.seen or spans.bears_out(text, each) for each in corrections):
+    if all(each == write.seen or word_edits.bears_out(text, each) for each in corrections):
         return None
     return Kept(stays, clash=True)
-
-
-def guard(db: Connection, page: Document, sender: str | None) -> Guard:
-    def is_guarded(image: bytes | None) -> bool:
-        if not (image and (standing := labels.in_force(db, page.hand, image))):
-            return False
-        if sender and any(each.sender != sender for each in labels.history(db, page.hand, [image])):
-            return True
-        return page.merge and standing.origin == "correct"
-
-    return is_guarded
-
-
-def merge_layout(
-    db: Connection, hand: str, found: CutPage, is_guarded: Guard, *, merge: bool
-) -> tuple[list[Cutout], list[Kept]]:
-    """The regions that a page comes to, and the lines that were sent but give way to later work."""
-    document, sent = found.document, found.cutouts
-    lines = [cutout for cutout in sent if cutout.unit == "line"]
-    held = {region.id: region for region in regions.within(db, hand, document)}
-    removed = regions.discarded(db, hand, document) if merge else set()
-    yielded = {cutout.id: Kept("", clash=False) for cutout in lines if cutout.id in removed}
-    order, ids = list(sent), {cutout.id for cutout in sent}
-    keys = {cutout.shape.key for cutout in lines}
-
-    previous: dict[str, str] = {}  # Of each block, its last line so far that stays on the page.
-    for line in (region for region in held.values() if region.unit == "line"):
-        whole = regions.family(db, hand, line)
-        lost = [region for region in whole if region.id not in ids]
-        if not lost:
-            if merge and (line.shape.moved or line.drawn):
-                order = _keep_place(order, line, previous.get(line.parent), held[line.parent])
-            previous[line.parent] = line.id
-            continue
-        if not (
-            any(is_guarded(r.image) for r in lost) or (merge and line.drawn and lost[0] is line)
-        ):
-            continue
-        cutouts = [Cutout(each.id, each.parent, each.unit, each.shape) for each in whole]
-        if line.id in ids:  # Only its parts differ.
-            order = _without(order, {cutout.id for cutout in order if cutout.parent == line.id})
-            order += cutouts[1:]
-        else:
-            rivals = [p for p in lines if p.id not in held and _share_ink(line, p)]
-            rivals = [cutout for cutout in rivals if cutout.id not in removed]
-            target = targets.of_region(line)
-            said = (target and targets.said(db, hand, target)) or ""
-            yielded |= {cutout.id: Kept(said, clash=bool(said.strip(GAP))) for cutout in rivals}
-            if rivals or line.shape.key in keys:
-                key = rivals[0].shape.key if rivals else None
-                cutouts[0] = replace(cutouts[0], shape=replace(line.shape, key=key))
-            after = rivals[0].id if rivals else previous.get(line.parent, line.parent)
-            order = _insert(order, cutouts, after, held[line.parent])
-        previous[line.parent] = line.id
-    kept = [replace(yielded[p.id], line=n) for n, p in enumerate(lines) if p.id in yielded]
-    return _without(order, set(yielded)), kept
-
-
-def is_replaced(line: Region, cutouts: list[Cutout]) -> bool:
-    """Whether one of a new layout's lines stands at a line's place."""
-    return any(_share_ink(line, cutout) for cutout in cutouts if cutout.unit == "line")
-
-
-def _share_ink(line: Region, cutout: Cutout) -> bool:
-    return bool(line.placement and cutout.crop) and same_ink(line.outline, cutout.outline)
-
-
-def _keep_place(
-    order: list[Cutout], line: Region, after: str | None, block: Region
-) -> list[Cutout]:
-    """Leave a line where a person put it. Its parts stay behind it, as they must."""
-    others = _without(order, {line.id})
-    kept = {cutout.id for cutout in others}
-    first, *parts = (cutout for cutout in order if cutout.id not in kept)
-    first = replace(first, parent=block.id, shape=replace(first.shape, moved=line.shape.moved))
-    return _insert(others, [first, *parts], after or block.id, block)
-
-
-def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Region) -> list[Cutout]:
-    """Put a line behind the line, or first in the block, `after`; failing that in its old block."""
-    for place, cutout in enumerate(order, 1):
-        if cutout.id == after:
-            line = replace(cutouts[0], parent=cutout.parent if cutout.unit else cutout.id)
-            return [*order[:place], line, *cutouts[1:], *order[place:]]
-    return [*order, Cutout(block.id, block.parent, None, block.shape), *cutouts]
-
-
-def _without(order: list[Cutout], ids: set[str]) -> list[Cutout]:
-    """The cutouts without those that have the `ids`, or lie within them."""
-    for cutout in order:
-        if cutout.parent in ids:
-            ids.add(cutout.id)
-    return [cutout for cutout in order if cutout.id not in ids]

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from PIL import Image
 
-from copista.daemon.journal.checksums import Damaged
+from copista.daemon.journal.storage.checksums import Damaged
 from copista.learner.errors import BadImage, ImageTooLarge
 from copista.learner.imaging.decoding import Grey, decode, digest
 from copista.proto import limits

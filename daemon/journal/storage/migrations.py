@@ -6,8 +6,8 @@ from sqlite3 import Connection
 
 from msgspec.msgpack import decode
 
-from copista.daemon.journal import checksums, images, schema
-from copista.daemon.journal.geometry import Shape
+from copista.daemon.journal.storage import checksums, images, schema
+from copista.daemon.journal.storage.geometry import Shape
 
 _FORMAT_2 = """
 ALTER TABLE hands ADD settled INTEGER NOT NULL DEFAULT 1;

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal.spans import Edit, Span
+from copista.daemon.journal.text.word_edits import Edit, Span
 from copista.learner.scores import expected_errors
 from copista.proto.replies import Box, Transcription, Word
 

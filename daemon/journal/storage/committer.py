@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from copista.daemon.journal.opening import open_journal, read_journal
+from copista.daemon.journal.storage.opening import open_journal, read_journal
 from copista.proto.errors import Refused
 
 GROUP_SECONDS = 0.01

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from copista.daemon.journal import checksums
+from copista.daemon.journal.storage import checksums
 from copista.proto.errors import Refused
 from copista.proto.messages import Document, Message, Read
 from copista.proto.replies import Kept, Receipt
 
 _ADDED = {
     "teach": ("merge", "seen"),
-    "correct": ("seen",),
+    "correct": ("seen", "known", "through"),
     "checkpoint": ("new",),
     "document": ("merge", "name"),
     "draw": ("fit",),

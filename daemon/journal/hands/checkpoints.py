@@ -1,19 +1,17 @@
-"""A hand's settings, lexicons and texts, and checkpoints of its whole state."""
+"""A hand's settings, and checkpoints of its whole state."""
 
-import hashlib
 import secrets
-from collections.abc import Iterable, Mapping
 from sqlite3 import Connection
 from typing import Any
 
 import msgspec
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import checksums, labels, regions
-from copista.daemon.journal.entries import Become, Manifest, Save, SetLexicon, SetText, Step
+from copista.daemon.journal.hands import word_lists
+from copista.daemon.journal.storage import checksums
+from copista.daemon.journal.storage.entries import Become, Manifest, Save, Step
+from copista.daemon.journal.text import labels, regions
 from copista.learner.settings import Settings
-from copista.learner.text import normalise
-from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoint
 
@@ -46,86 +44,6 @@ def configure(db: Connection, hand: str, changes: dict[str, Any]) -> list[Step]:
     changed = check_settings(new) != check_settings(old)
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(new), hand))
     return [Become(_present(db, hand, model=None))] if changed else []
-
-
-def lexicons(db: Connection, hand: str) -> dict[str, int]:
-    row = db.execute("SELECT lexicons FROM hands WHERE name = ?", (hand,)).fetchone()
-    return decode(row[0], type=dict[str, int]) if row else {}
-
-
-def store_words(db: Connection, hand: str, words: Iterable[str]) -> int:
-    """The key of a list of words. A hand's equal lists share one row."""
-    packed = encode([word for word in map(normalise, words) if word])
-    digest = hashlib.sha256(packed).digest()
-    db.execute(
-        "INSERT OR IGNORE INTO lexicons VALUES (NULL, ?, ?, ?, NULL)", (hand, digest, packed)
-    )
-    query = "SELECT key FROM lexicons WHERE hand = ? AND digest = ?"
-    return int(db.execute(query, (hand, digest)).fetchone()[0])
-
-
-def load_words(db: Connection, key: int) -> list[str]:
-    checksums.verify(db, "lexicons", "key = ?", key)
-    (packed,) = db.execute("SELECT words FROM lexicons WHERE key = ?", (key,)).fetchone()
-    return decode(packed, type=list[str])
-
-
-def store_lists(db: Connection, hand: str, lists: Mapping[str, list[str]]) -> dict[str, int]:
-    return {name: store_words(db, hand, words) for name, words in lists.items()}
-
-
-def load_lists(db: Connection, keys: Mapping[str, int]) -> dict[str, list[str]]:
-    return {name: load_words(db, key) for name, key in keys.items()}
-
-
-def set_lexicon(db: Connection, hand: str, seq: int, name: str, words: list[str]) -> list[Step]:
-    old, key = lexicons(db, hand), store_words(db, hand, words)
-    if old.get(name) == key:
-        return []
-    _put_lexicons(db, hand, seq, old | {name: key})
-    return [SetLexicon(name, key)]
-
-
-def delete_lexicon(db: Connection, hand: str, seq: int, name: str) -> None:
-    """Its words stay, for the checkpoints that hold it."""
-    others = lexicons(db, hand)
-    if others.pop(name, None) is None:
-        raise Refused("not_found", f"hand {hand!r} has no lexicon {name!r} to delete")
-    _put_lexicons(db, hand, seq, others)
-
-
-def texts(db: Connection, hand: str) -> dict[str, int]:
-    row = db.execute("SELECT texts FROM hands WHERE name = ?", (hand,)).fetchone()
-    return decode(row[0], type=dict[str, int])
-
-
-def sizes(db: Connection, keys: Mapping[str, int]) -> dict[str, int]:
-    """How many words each of some lexicons or texts has."""
-    return {name: _size(words) for name, words in load_lists(db, keys).items()}
-
-
-def check_texts(lists: Iterable[list[str]]) -> None:
-    if (total := sum(map(_size, lists))) > limits.TEXT_WORDS:
-        raise Refused(
-            "too_large",
-            f"the hand's texts would have {total:,} words; the limit is {limits.TEXT_WORDS:,}, "
-            "so shorten or remove one",
-        )
-
-
-def set_text(db: Connection, hand: str, name: str, words: list[str]) -> list[Step]:
-    others = texts(db, hand)
-    old = others.pop(name, None)
-    if not any(map(str.strip, words)):
-        if old is None:
-            raise Refused("not_found", f"hand {hand!r} has no text {name!r} to remove")
-        _put_texts(db, hand, others)
-        return [SetText(name, None)]
-    check_texts([words, *load_lists(db, others).values()])
-    if (key := store_words(db, hand, words)) == old:
-        return []
-    _put_texts(db, hand, others | {name: key})
-    return [SetText(name, key)]
 
 
 def new_model_name() -> str:
@@ -174,14 +92,14 @@ def find_checkpoint(db: Connection, hand: str, name: str) -> tuple[int, Manifest
         (hand, name),
     ).fetchone()
     if row is None:
-        newest = ", ".join(each.name for each in checkpoints(db, hand)[:10])
+        newest = ", ".join(each.name for each in listed(db, hand)[:10])
         raise Refused(
             "not_found", f"hand {hand!r} has no checkpoint {name!r}; it has {newest or 'none'}"
         )
     return row[0], decode(row[1], type=Manifest)
 
 
-def checkpoints(db: Connection, hand: str) -> list[Checkpoint]:
+def listed(db: Connection, hand: str) -> list[Checkpoint]:
     """Newest first."""
     rows = db.execute(
         "SELECT name, max(seq), time FROM checkpoints JOIN entries USING (hand, seq)"
@@ -217,25 +135,12 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
 
 def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> None:
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(manifest.settings), hand))
-    _put_lexicons(db, hand, seq, manifest.lexicons)
-    _put_texts(db, hand, manifest.texts)
+    word_lists.put_lexicons(db, hand, seq, manifest.lexicons)
+    word_lists.put_texts(db, hand, manifest.texts)
     labels.rerank(db, hand, seq, manifest.labels)
 
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
-    lists = lexicons(db, hand), texts(db, hand)
+    lists = word_lists.lexicons(db, hand), word_lists.texts(db, hand)
     lines = regions.removed_lines(db, hand), regions.redrawn(db, hand)
     return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model, *lines)
-
-
-def _put_lexicons(db: Connection, hand: str, seq: int, keys: dict[str, int]) -> None:
-    query = "UPDATE hands SET lexicons = ?, lexicons_seq = ? WHERE name = ?"
-    db.execute(query, (encode(keys), seq, hand))
-
-
-def _put_texts(db: Connection, hand: str, keys: dict[str, int]) -> None:
-    db.execute("UPDATE hands SET texts = ? WHERE name = ?", (encode(keys), hand))
-
-
-def _size(words: list[str]) -> int:
-    return sum(len(word.split()) for word in words)

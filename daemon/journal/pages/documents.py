@@ -6,22 +6,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import (
-    checksums,
-    drawing,
-    entries,
-    images,
-    labels,
-    precedence,
-    readings,
-    reads,
-    regions,
-    surveys,
-    targets,
-    volume,
-)
-from copista.daemon.journal.entries import Effect
-from copista.daemon.journal.regions import CutPage
+from copista.daemon.journal.hands import surveys, volume
+from copista.daemon.journal.pages import drawing, layout_merge
+from copista.daemon.journal.reading import requests
+from copista.daemon.journal.storage import checksums, entries, images
+from copista.daemon.journal.storage.entries import Effect
+from copista.daemon.journal.text import labels, lookup, machine_text, precedence, regions
+from copista.daemon.journal.text.regions import CutPage
 from copista.learner.results import Survey
 from copista.proto import limits, messages, replies
 from copista.proto.errors import Refused
@@ -69,7 +60,7 @@ def store(
         query = "UPDATE documents SET scan = ?1 WHERE hand = ?2 AND id = ?3 AND scan != ?1"
         if db.execute(query, (file, *where)).rowcount:
             images.sweep_scans(db)
-    is_guarded, yielded = precedence.guard(db, page, sender), []
+    is_guarded, yielded = layout_merge.guard(db, page, sender), []
     if not kept:
         yielded = _lay_out(db, hand, seq, found, is_guarded, merge=page.merge)
         # An older file would describe another layout.
@@ -207,13 +198,13 @@ def _regions(
     """`changed` is that of the line, for its parts."""
     described = []
     for region in regions.children(db, hand, parent):
-        result, standing, since = readings.UNREAD, None, changed
-        if target := targets.of_region(region):
+        result, standing, since = machine_text.UNREAD, None, changed
+        if target := lookup.of_region(region):
             standing = labels.in_force(db, hand, target.image)
-            since = targets.last_change(db, hand, target) if changed is None else changed
-            result = targets.present(db, hand, target)
-            reads.note_answered(db, hand, region.id)
-            result = reads.placed(db, hand, target, result, None, free=False)
+            since = lookup.last_change(db, hand, target) if changed is None else changed
+            result = lookup.present(db, hand, target)
+            requests.note_answered(db, hand, region.id)
+            result = requests.placed(db, hand, target, result, None, free=False)
         described.append(
             replies.Region(
                 id=region.id,
@@ -254,18 +245,18 @@ def _lay_out(
     hand: str,
     seq: int,
     found: CutPage,
-    is_guarded: precedence.Guard,
+    is_guarded: layout_merge.Guard,
     *,
     merge: bool,
 ) -> list[Kept]:
     """A labelled line that nothing takes the place of can come back with a restore."""
     document = found.document
-    cutouts, yielded = precedence.merge_layout(db, hand, found, is_guarded, merge=merge)
+    cutouts, yielded = layout_merge.merge_layout(db, hand, found, is_guarded, merge=merge)
     ids = {cutout.id for cutout in cutouts}
     gone = [region for region in regions.within(db, hand, document) if region.id not in ids]
     for line in gone:
         labelled = line.unit == "line" and line.image and labels.in_force(db, hand, line.image)
-        if labelled and not precedence.is_replaced(line, cutouts):
+        if labelled and not layout_merge.is_replaced(line, cutouts):
             regions.keep_line(db, hand, line, cause=None)
     for position, cutout in enumerate(cutouts):
         regions.put(db, hand, document, cutout, position)

@@ -7,7 +7,9 @@ from msgspec import Struct
 from msgspec.msgpack import decode
 from msgspec.structs import asdict, replace
 
-from copista.daemon.journal import labels, reads, regions, spans, targets, volume
+from copista.daemon.journal.hands import volume
+from copista.daemon.journal.reading import requests
+from copista.daemon.journal.text import labels, lookup, regions, word_edits
 from copista.learner.text import bare, matches
 from copista.proto import messages, replies
 from copista.proto.replies import Hit, Letter, Word
@@ -65,7 +67,7 @@ def _narrow(whole: Hit, words: list[Word], find: Find, asked: messages.Search) -
     """The words of a line that a match covers. A match of several has its line's id."""
     if find.span:
         left, right = find.span
-        run = [word for word in words if spans.overlaps(word.box, (left, 0, right, 0))]
+        run = [word for word in words if word_edits.overlaps(word.box, (left, 0, right, 0))]
         runs = [run] if not (whole.confirmed or (run and all(w.confirmed for w in run))) else []
     else:
         size = len(bare(asked.query).split())
@@ -85,28 +87,28 @@ def _within(line: Hit, run: list[Word]) -> Hit:
         own = {"id": word.id, "text": word.text, "confirmed": word.confirmed}
         return replace(line, **own, unit="word", page_box=word.page_box)
     boxes = [word.page_box for word in run if word.page_box]
-    return replace(line, page_box=spans.bounds(boxes)) if boxes else line
+    return replace(line, page_box=word_edits.bounds(boxes)) if boxes else line
 
 
 def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | None:
     """The whole image as a hit, and its words if it is a line."""
     id = find.id or _name(db, hand, find.image)
-    target = id and (targets.find(db, hand, id) or targets.find_label(db, hand, id))
+    target = id and (lookup.find(db, hand, id) or lookup.find_label(db, hand, id))
     if not (id and target):
         return None
-    result = targets.present(db, hand, target)
+    result = lookup.present(db, hand, target)
     query = "SELECT age FROM readings WHERE hand = ? AND subject = ?"
     (age,) = db.execute(query, target.subject(hand)[:2]).fetchone() or (None,)
-    words = reads.placed(db, hand, target, result, age, free=False).words
-    reads.note_answered(db, hand, id)
+    words = requests.placed(db, hand, target, result, age, free=False).words
+    requests.note_answered(db, hand, id)
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
-        text=result.text or targets.text(db, hand, target),
+        text=result.text or lookup.text(db, hand, target),
         confidence=result.confidence,
         confirmed=result.confirmed,
         unit=target.unit,
-        changed=targets.last_change(db, hand, target),
+        changed=lookup.last_change(db, hand, target),
     )
     return (_on_page(db, hand, hit, target.region) if target.region else hit), words
 
@@ -131,7 +133,7 @@ def _name(db: Connection, hand: str, image: bytes) -> str | None:
     return str(row[0]) if row else None
 
 
-def _source(db: Connection, hand: str, id: str, target: targets.Target) -> str | None:
+def _source(db: Connection, hand: str, id: str, target: lookup.Target) -> str | None:
     if target.region:
         return volume.caption(db, hand, target.region.document)[0]
     query = "SELECT options FROM traces WHERE hand = ? AND id = ?"
@@ -151,6 +153,6 @@ def _on_page(db: Connection, hand: str, hit: Hit, region: regions.Region) -> Hit
         " WHERE block.hand = ? AND block.parent = ? ORDER BY block.position, line.position",
         (hand, region.document),
     ).fetchall()
-    box = spans.bounds((x, y, x, y) for x, y in region.outline)
+    box = word_edits.bounds((x, y, x, y) for x, y in region.outline)
     number = order.index((line.id,)) + 1
     return replace(hit, document=region.document, line=number, region=line.id, page_box=box)

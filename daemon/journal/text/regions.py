@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import checksums, images
-from copista.daemon.journal.entries import Manifest
-from copista.daemon.journal.geometry import Placement, Shape
+from copista.daemon.journal.storage import checksums, images
+from copista.daemon.journal.storage.entries import Manifest
+from copista.daemon.journal.storage.geometry import Placement, Shape
 from copista.learner.results import Survey
 from copista.proto.messages import Point, Unit
 

@@ -11,26 +11,17 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import (
-    entries,
-    hands,
-    images,
-    labels,
-    precedence,
-    readings,
-    recent,
-    regions,
-    states,
-    surveys,
-    targets,
-)
-from copista.daemon.journal.targets import Target
+from copista.daemon.journal.hands import hands, surveys, word_lists
+from copista.daemon.journal.reading import event_log
+from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.text import labels, lookup, machine_text, precedence, recent, regions
+from copista.daemon.journal.text.lookup import Target
 from copista.learner.results import Survey
 from copista.learner.text import GAP
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
-from copista.proto.messages import Get, History, Read, Shown, Transcriptions
-from copista.proto.replies import Added, Box, Transcription, TranscriptionPage
+from copista.proto.messages import Get, History, Read, Shown
+from copista.proto.replies import Added, Box, Transcription
 
 UNCONFIRMED = f"""NOT EXISTS (
     SELECT 1 FROM in_force WHERE hand = traces.hand AND image = traces.image
@@ -58,7 +49,7 @@ def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy)
     repeat = entries.is_repeat(db, read, content)
     after = _awaited(db, read)
     if named := read.target:
-        target = _require(read, named, targets.find_place(db, read.hand, named))
+        target = _require(read, named, lookup.find_place(db, read.hand, named))
         read = _pictured(db, read, target)
     else:
         assert image and read.image
@@ -73,7 +64,7 @@ def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy)
         for table in ("readings", "words"):
             db.execute(f"DELETE FROM {table} WHERE age <= ? - ?", last)
     fitted = read.unit == "line" and read.expect is None
-    label = targets.label(db, read.hand, target) if fitted else None
+    label = lookup.label(db, read.hand, target) if fitted else None
     return Admission(read, target.box, after, label, surveys.of(db, read.hand, target.region))
 
 
@@ -82,7 +73,7 @@ def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admiss
     hands.check_use(db, read, policy)
     if not read.target:
         return Admission(read, None, _awaited(db, read))
-    target = _require(read, read.target, targets.find(db, read.hand, read.target))
+    target = _require(read, read.target, lookup.find(db, read.hand, read.target))
     page = surveys.of(db, read.hand, target.region)
     return Admission(_pictured(db, read, target), target.box, _awaited(db, read), page=page)
 
@@ -91,7 +82,7 @@ def finish(
     db: Connection, read: Read, result: replies.Transcription, free: bool, trace: bytes = b""
 ) -> tuple[replies.Transcription, dict[str, Any] | None]:
     """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
-    target = _require(read, read.id, targets.find(db, read.hand, read.id))
+    target = _require(read, read.id, lookup.find(db, read.hand, read.id))
     age = lifetime(db, read, target)
     aside = is_aside(db, read, target)
     if read.expect is None:
@@ -101,8 +92,8 @@ def finish(
                 recent.note_read(db, read.hand, *target[:2], recent.guesses(result, target.unit))
         # A reading that a label led is the same however it was asked for.
         if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
-            readings.note(db, target.subject(read.hand), result, age, free=free)
-        result = targets.labelled(db, read.hand, target, result)
+            machine_text.note(db, target.subject(read.hand), result, age, free=free)
+        result = lookup.labelled(db, read.hand, target, result)
     result = placed(db, read.hand, target, result, age, free=free, aside=aside)
     if read.expect is not None:
         return result, None
@@ -112,22 +103,22 @@ def finish(
 
 def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Record, Box | None]:
     """For a word of a line, the record has the line's image, and comes with the word's box."""
-    target = targets.find(db, get.hand, get.target) or _labelled(db, get)
-    text = targets.text(db, get.hand, target)
-    confirmed = targets.label(db, get.hand, target) is not None
-    image = targets.in_line(db, get.hand, target).image
+    target = lookup.find(db, get.hand, get.target) or _labelled(db, get)
+    text = lookup.text(db, get.hand, target)
+    confirmed = lookup.label(db, get.hand, target) is not None
+    image = lookup.in_line(db, get.hand, target).image
     standing = labels.in_force(db, get.hand, image)
     if standing and (damage := labels.load(db, standing.key).damage):
         raise Refused.of(damage)
     untouched = not confirmed and (target.word or not standing)
     earlier = answered(db, get.hand, get.target) if untouched else None
     record = replies.Record(
-        image=targets.picture(db, target),
+        image=lookup.picture(db, target),
         text=text,
         confirmed=confirmed,
         answered=earlier or text,
         shown=_last_shown(db, get, sender),
-        changed=targets.last_change(db, get.hand, target),
+        changed=lookup.last_change(db, get.hand, target),
         labels=labels.ever(db, get.hand, [image]),
     )
     return record, target.box
@@ -135,7 +126,7 @@ def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Recor
 
 def history(db: Connection, asked: History) -> replies.History:
     """The labels of the target's line, of its parts, and of former lines at its place."""
-    target = targets.find(db, asked.hand, asked.target) or _labelled(db, asked)
+    target = lookup.find(db, asked.hand, asked.target) or _labelled(db, asked)
     inks = [target.image]
     if target.region:
         inks += precedence.ever_at(db, asked.hand, regions.line_of(db, asked.hand, target.region))
@@ -146,49 +137,7 @@ def note_transcription(db: Connection, read: Read, event: dict[str, Any]) -> int
     """Store what is about to be published, and return its serial number."""
     query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
     db.execute(query, (event["text"], read.hand, read.id))
-    return note_event(db, read.hand, "transcription", event)
-
-
-def note_event(db: Connection, hand: str, type: str, event: dict[str, Any]) -> int:
-    """Only so many of each type are held, so that revisions push out no transcription."""
-    ordinal = _last_ordinal(db, type) + 1
-    row = (hand, zlib.compress(encode(event)), type, ordinal)
-    serial = db.execute("INSERT INTO transcriptions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-    query = "DELETE FROM transcriptions WHERE type = ? AND ordinal <= ?"
-    db.execute(query, (type, ordinal - limits.TRANSCRIPTIONS))
-    assert serial
-    return serial
-
-
-def transcriptions(db: Connection, asked: Transcriptions) -> TranscriptionPage:
-    """The latest events, for a subscriber that missed some."""
-    types = ("transcription", "revised")[: 1 + asked.revisions]
-    complete = all(asked.after >= _last_dropped(db, each) for each in types)
-    rows = db.execute(
-        "SELECT serial, type, event FROM transcriptions WHERE hand = :hand AND serial > :after"
-        " AND (:revisions OR type = 'transcription') ORDER BY serial",
-        wire.fields(asked),
-    )
-    events, size = [], 0
-    for serial, type, stored in rows:
-        event = decode(packed := zlib.decompress(stored))
-        events.append({"serial": serial, **event} | ({"type": type} if asked.revisions else {}))
-        if (size := size + len(packed)) >= limits.PAGE_BYTES:
-            return TranscriptionPage(events, serial, complete)
-    return TranscriptionPage(events, None, complete)
-
-
-def _last_ordinal(db: Connection, type: str) -> int:
-    query = "SELECT max(ordinal) FROM transcriptions WHERE type = ?"
-    return db.execute(query, (type,)).fetchone()[0] or 0
-
-
-def _last_dropped(db: Connection, type: str) -> int:
-    """The highest serial that an event of this type may have had, if it was dropped for its age."""
-    if _last_ordinal(db, type) <= limits.TRANSCRIPTIONS:
-        return 0
-    query = "SELECT serial - 1 FROM transcriptions WHERE type = ? ORDER BY ordinal"
-    return int(db.execute(query, (type,)).fetchone()[0])
+    return event_log.note_event(db, read.hand, "transcription", event)
 
 
 def note_shown(db: Connection, shown: Shown, policy: hands.Policy, sender: str | None) -> Added:
@@ -209,7 +158,7 @@ def _last_shown(db: Connection, get: Get, sender: str | None) -> str | None:
 def _awaited(db: Connection, read: Read) -> int:
     if not read.lexicon:
         return read.after or 0
-    if read.lexicon not in states.lexicons(db, read.hand):
+    if read.lexicon not in word_lists.lexicons(db, read.hand):
         raise entries.unknown(read, "lexicon", read.lexicon)
     query = "SELECT lexicons_seq FROM hands WHERE name = ?"
     return max(read.after or 0, int(db.execute(query, (read.hand,)).fetchone()[0]))
@@ -217,7 +166,7 @@ def _awaited(db: Connection, read: Read) -> int:
 
 def _pictured(db: Connection, read: Read, target: Target) -> Read:
     unit = "word" if target.word else target.unit
-    return replace(read, image=targets.picture(db, target), unit=unit, target=None)
+    return replace(read, image=lookup.picture(db, target), unit=unit, target=None)
 
 
 def _labelled(db: Connection, get: Get | History) -> Target:
@@ -259,7 +208,9 @@ def placed(
 ) -> Transcription:
     """A reading with ids for its words, and with its boxes on the page."""
     line = target.subject(hand)
-    words = readings.named(db, line, result.words, age, free=free, answering=answering, aside=aside)
+    words = machine_text.named(
+        db, line, result.words, age, free=free, answering=answering, aside=aside
+    )
     if not (target.region and (placement := target.region.placement)):
         return replace(result, words=words)
     x, y, _, _ = target.box or (0, 0, 0, 0)

@@ -2,8 +2,9 @@
 
 from sqlite3 import Connection
 
-from copista.daemon.journal import checksums, entries, hands, surveys
-from copista.daemon.journal.entries import Effect
+from copista.daemon.journal.hands import hands, surveys
+from copista.daemon.journal.storage import checksums, entries
+from copista.daemon.journal.storage.entries import Effect
 from copista.learner.scribes import Attribution, attribute
 from copista.learner.style import Style
 from copista.learner.text import GAP, normalise

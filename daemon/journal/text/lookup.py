@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from copista.daemon.journal import images, labels, readings, regions, spans, surveys
-from copista.daemon.journal.regions import Region
-from copista.daemon.journal.spans import Edit, Span
+from copista.daemon.journal.storage import images
+from copista.daemon.journal.text import labels, machine_text, regions, word_edits
+from copista.daemon.journal.text.regions import Region
+from copista.daemon.journal.text.word_edits import Edit, Span
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Unit
@@ -34,10 +35,10 @@ class Target(NamedTuple):
         """The part of the image that it is, unless that is the whole."""
         return self.word.box if self.word else None
 
-    def subject(self, hand: str) -> readings.Subject:
+    def subject(self, hand: str) -> machine_text.Subject:
         """What its readings are kept under."""
         name = self.region.id if self.region else self.image.hex()
-        return readings.Subject(hand, name, self.image)
+        return machine_text.Subject(hand, name, self.image)
 
 
 def of_region(region: Region) -> Target | None:
@@ -56,7 +57,7 @@ def find(db: Connection, hand: str, id: str) -> Target | None:
 
 def find_place(db: Connection, hand: str, id: str) -> Target | None:
     """The found word or region with this id."""
-    if word := readings.find_word(db, hand, id):
+    if word := machine_text.find_word(db, hand, id):
         line = regions.find(db, hand, word.line.name)
         return Target(word.line.image, "line", line, word.edit, word.published)
     if not (region := regions.find(db, hand, id)):
@@ -88,20 +89,14 @@ def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
         place, image = region.placement, region.image
         return bool(place and place.scale and image and not images.at_hand(db, image))
 
-    region = _region(db, hand, id)
+    region = region_of(db, hand, id)
     if not (region and is_missing(region)):
         return []
     others = regions.within(db, hand, region.document) if page else []
     return [p for p in others if p.unit == region.unit and p != region and is_missing(p)] + [region]
 
 
-def unsurveyed(db: Connection, hand: str, id: str) -> str | None:
-    """A target's document, if that has no survey."""
-    region = _region(db, hand, id)
-    return region.document if region and not surveys.of(db, hand, region) else None
-
-
-def _region(db: Connection, hand: str, id: str) -> Region | None:
+def region_of(db: Connection, hand: str, id: str) -> Region | None:
     try:
         target = find(db, hand, id)
     except Refused:  # The request's handler says why.
@@ -135,7 +130,7 @@ def label(db: Connection, hand: str, target: Target) -> str | None:
     """The target's confirmed text, if all of it has one."""
     target = in_line(db, hand, target)
     if target.word:
-        return spans.text_at(line_spans(db, hand, target, target.word.words), target.word.box)
+        return word_edits.text_at(line_spans(db, hand, target, target.word.words), target.word.box)
     standing = labels.in_force(db, hand, target.image)
     return standing.text if standing and GAP not in standing.text else None
 
@@ -150,8 +145,8 @@ def said(db: Connection, hand: str, target: Target) -> str | None:
     word = target.word
     known = [p for p in line_spans(db, hand, target, word.words if word else []) if p.is_known]
     if word:
-        return spans.spell(p for p in known if spans.overlaps(p.box, word.box)) or None
-    return f"{spans.spell(known)} {GAP}" if known else None
+        return word_edits.spell(p for p in known if word_edits.overlaps(p.box, word.box)) or None
+    return f"{word_edits.spell(known)} {GAP}" if known else None
 
 
 def last_change(db: Connection, hand: str, target: Target) -> int:
@@ -166,7 +161,7 @@ def last_change(db: Connection, hand: str, target: Target) -> int:
 def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> list[Span]:
     """A line's label laid over the words of a reading, or else the labels of its given words."""
     if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):
-        return spans.fold(labels.layers(db, hand, line.image), words)
+        return word_edits.fold(labels.layers(db, hand, line.image), words)
     return [
         Span(standing.text, line.region.placement.crop_box(word.outline))
         for word in regions.children(db, hand, line.region.id)
@@ -175,7 +170,7 @@ def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> li
 
 
 def present(db: Connection, hand: str, target: Target) -> Transcription:
-    return labelled(db, hand, target, readings.latest(db, target.subject(hand)))
+    return labelled(db, hand, target, machine_text.latest(db, target.subject(hand)))
 
 
 def text(db: Connection, hand: str, target: Target) -> str:
@@ -216,7 +211,7 @@ def labelled(db: Connection, hand: str, target: Target, result: Transcription) -
 
 def _merged(words: list[Word], said: list[Span]) -> list[Word]:
     known = [span for span in said if span.is_known]
-    unlabelled = [w for w in words if not any(spans.overlaps(w.box, p.box) for p in known)]
+    unlabelled = [w for w in words if not any(word_edits.overlaps(w.box, p.box) for p in known)]
     confirmed = [
         Word(
             id="",
@@ -229,4 +224,4 @@ def _merged(words: list[Word], said: list[Span]) -> list[Word]:
         for span in known
         if span.box[2] > span.box[0]
     ]
-    return spans.in_reading_order(unlabelled + confirmed, words)
+    return word_edits.in_reading_order(unlabelled + confirmed, words)

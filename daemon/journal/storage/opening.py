@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from copista.daemon.journal import checksums, images, migrations, schema
-from copista.daemon.journal.models import whole_file
+from copista.daemon.journal.storage import checksums, images, migrations, schema
+from copista.daemon.journal.storage.model_files import whole_file
 from copista.proto.errors import Unavailable
 
 FIRST_CHECKSUMS = 2

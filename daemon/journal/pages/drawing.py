@@ -6,19 +6,11 @@ from sqlite3 import Connection
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import (
-    entries,
-    geometry,
-    images,
-    labels,
-    precedence,
-    regions,
-    spans,
-    targets,
-    volume,
-)
-from copista.daemon.journal.entries import Effect, Learn, Step
-from copista.daemon.journal.regions import Cutout, CutPage, Region
+from copista.daemon.journal.hands import volume
+from copista.daemon.journal.storage import entries, geometry, images
+from copista.daemon.journal.storage.entries import Effect, Learn, Step
+from copista.daemon.journal.text import labels, lookup, precedence, regions, word_edits
+from copista.daemon.journal.text.regions import Cutout, CutPage, Region
 from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -62,15 +54,15 @@ def redraw(
 ) -> Effect:
     """Put the lines of the last block that was cut in place of the targets."""
     hand, old = write.hand, _lines(db, write)
-    inks = [target for line in old if (target := targets.of_region(line))]
+    inks = [target for line in old if (target := lookup.of_region(line))]
     if write.if_seq is not None:
-        changed = max((targets.last_change(db, hand, each) for each in inks), default=0)
+        changed = max((lookup.last_change(db, hand, each) for each in inks), default=0)
         if changed > write.if_seq:
             raise Refused("conflict", f"a label changed at seq {changed}; look at the lines again")
     theirs = _labels_on(db, hand, old)
     precedence.check_own(theirs, sender)
-    said = [targets.said(db, hand, each) or GAP for each in inks]
-    texts = _texts(write, spans.join(said))
+    said = [lookup.said(db, hand, each) or GAP for each in inks]
+    texts = _texts(write, word_edits.join(said))
     new = _drawn(db, hand, found)[1] if found else []
 
     first, cause = old[0], labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal import entries, images, labels, states
-from copista.daemon.journal.entries import Become, Manifest, Step
+from copista.daemon.journal.hands import checkpoints, word_lists
+from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.storage.entries import Become, Manifest, Step
+from copista.daemon.journal.text import labels
 from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoints, HandSettings, Receipt
@@ -55,13 +57,15 @@ def require(db: Connection, hand: str) -> None:
 
 def settings(db: Connection, hand: str) -> HandSettings:
     require(db, hand)
-    sizes = (states.sizes(db, keys(db, hand)) for keys in (states.texts, states.lexicons))
-    return HandSettings(states.all_settings(db, hand), *sizes)
+    sizes = (
+        word_lists.sizes(db, keys(db, hand)) for keys in (word_lists.texts, word_lists.lexicons)
+    )
+    return HandSettings(checkpoints.all_settings(db, hand), *sizes)
 
 
-def checkpoints(db: Connection, hand: str) -> Checkpoints:
+def list_checkpoints(db: Connection, hand: str) -> Checkpoints:
     require(db, hand)
-    return Checkpoints(states.checkpoints(db, hand))
+    return Checkpoints(checkpoints.listed(db, hand))
 
 
 def check_use(db: Connection, message: messages.Message, policy: Policy) -> None:
@@ -87,7 +91,7 @@ def create(db: Connection, write: messages.Write, policy: Policy) -> list[Step]:
     check_use(db, write, policy)
     db.execute("INSERT INTO hands (name) VALUES (?)", (write.hand,))
     db.execute("DELETE FROM renamings WHERE old = ?", (write.hand,))
-    return states.configure(db, write.hand, dict(policy.settings))
+    return checkpoints.configure(db, write.hand, dict(policy.settings))
 
 
 def check_copy(db: Connection, copy: messages.Copy, policy: Policy) -> None:
@@ -99,11 +103,11 @@ def check_copy(db: Connection, copy: messages.Copy, policy: Policy) -> None:
 def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Step]:
     """Give a new hand rows of its own for another's state, and that state's saved model."""
     keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
-    lexicons = states.store_lists(db, hand, states.load_lists(db, source.lexicons))
-    texts = states.store_lists(db, hand, states.load_lists(db, source.texts))
+    lexicons = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.lexicons))
+    texts = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.texts))
     manifest = replace(source, lexicons=lexicons, texts=texts, labels=keys)
-    states.name_checkpoint(db, hand, seq, states.copy_name(seq), manifest)
-    states.put_in_force(db, hand, seq, manifest)
+    checkpoints.name_checkpoint(db, hand, seq, checkpoints.copy_name(seq), manifest)
+    checkpoints.put_in_force(db, hand, seq, manifest)
     return [Become(manifest)]
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec import DecodeError, Struct
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal import labels, readings, regions, spans
-from copista.daemon.journal.spans import Span
+from copista.daemon.journal.text import labels, machine_text, regions, word_edits
+from copista.daemon.journal.text.word_edits import Span
 from copista.learner import results
 from copista.learner.scores import character_edits, expected_errors
 from copista.learner.text import GAP, SPACE
@@ -76,12 +76,12 @@ def note_looked_at(db: Connection, hand: str, line: regions.Region) -> None:
         " ON line.hand = ?1 AND line.parent = block.id AND line.image NOT NULL"
         " WHERE block.hand = ?1 AND block.parent = ?2 ORDER BY block.position, line.position"
     )
-    lines = [readings.Subject(hand, *row) for row in db.execute(query, (hand, line.document))]
+    lines = [machine_text.Subject(hand, *row) for row in db.execute(query, (hand, line.document))]
     upward = lines[[each.name for each in lines].index(line.id) :: -1][: 1 + PASSED_OVER]
     bare = list(takewhile(lambda each: not labels.in_force(db, hand, each.image), upward))
     for each in reversed(bare):
-        if readings.is_free(db, each):
-            note_read(db, hand, each.image, "line", guesses(readings.latest(db, each), "line"))
+        if machine_text.is_free(db, each):
+            note_read(db, hand, each.image, "line", guesses(machine_text.latest(db, each), "line"))
 
 
 def note_drift(db: Connection, hand: str, lone: bool, ordinal: int) -> None:
@@ -109,7 +109,9 @@ def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
         elif GAP not in label:
             found = _labelled(read, label, unit)
         elif unit == "line":
-            said = spans.fold(labels.layers(db, hand, image), [Span(g.text, g.box) for g in read])
+            said = word_edits.fold(
+                labels.layers(db, hand, image), [Span(g.text, g.box) for g in read]
+            )
             found = _partly_labelled(read, [span for span in said if span.is_known])
         else:
             continue
@@ -162,10 +164,12 @@ def _labelled(read: Sequence[Guess], label: str, unit: Unit) -> list[Case]:
 
 def _partly_labelled(read: list[Guess], known: list[Span]) -> list[Case]:
     found = []
-    bare = [guess for guess in read if not any(spans.overlaps(guess.box, p.box) for p in known)]
-    for each in spans.in_reading_order([*known, *(Span(g.text, g.box) for g in bare)]):
+    bare = [
+        guess for guess in read if not any(word_edits.overlaps(guess.box, p.box) for p in known)
+    ]
+    for each in word_edits.in_reading_order([*known, *(Span(g.text, g.box) for g in bare)]):
         if each in known:
-            under = [guess for guess in read if spans.overlaps(guess.box, each.box)]
+            under = [guess for guess in read if word_edits.overlaps(guess.box, each.box)]
             found += _labelled(under, each.text, "line")
         else:
             found.append(_unchecked(next(guess for guess in bare if guess.box == each.box)))

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from msgspec.msgpack import encode
 
-from copista.daemon.journal import schema
+from copista.daemon.journal.storage import schema
 from copista.proto.errors import Refused
 
 NAMING = {

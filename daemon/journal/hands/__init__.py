@@ -1,0 +1,1 @@
+"""Hands, with their volumes, settings, word lists and checkpoints."""

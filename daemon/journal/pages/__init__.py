@@ -1,0 +1,1 @@
+"""Storing pages, and what people do to their lines."""

@@ -1,0 +1,53 @@
+"""The latest `transcription` and `revised` events, for a subscriber that missed some."""
+
+import zlib
+from sqlite3 import Connection
+from typing import Any
+
+from msgspec.msgpack import decode, encode
+
+from copista.proto import limits, wire
+from copista.proto.messages import Transcriptions
+from copista.proto.replies import TranscriptionPage
+
+
+def note_event(db: Connection, hand: str, type: str, event: dict[str, Any]) -> int:
+    """Only so many of each type are held, so that revisions push out no transcription."""
+    ordinal = _last_ordinal(db, type) + 1
+    row = (hand, zlib.compress(encode(event)), type, ordinal)
+    serial = db.execute("INSERT INTO transcriptions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    query = "DELETE FROM transcriptions WHERE type = ? AND ordinal <= ?"
+    db.execute(query, (type, ordinal - limits.TRANSCRIPTIONS))
+    assert serial
+    return serial
+
+
+def transcriptions(db: Connection, asked: Transcriptions) -> TranscriptionPage:
+    """The latest events, for a subscriber that missed some."""
+    types = ("transcription", "revised")[: 1 + asked.revisions]
+    complete = all(asked.after >= _last_dropped(db, each) for each in types)
+    rows = db.execute(
+        "SELECT serial, type, event FROM transcriptions WHERE hand = :hand AND serial > :after"
+        " AND (:revisions OR type = 'transcription') ORDER BY serial",
+        wire.fields(asked),
+    )
+    events, size = [], 0
+    for serial, type, stored in rows:
+        event = decode(packed := zlib.decompress(stored))
+        events.append({"serial": serial, **event} | ({"type": type} if asked.revisions else {}))
+        if (size := size + len(packed)) >= limits.PAGE_BYTES:
+            return TranscriptionPage(events, serial, complete)
+    return TranscriptionPage(events, None, complete)
+
+
+def _last_ordinal(db: Connection, type: str) -> int:
+    query = "SELECT max(ordinal) FROM transcriptions WHERE type = ?"
+    return db.execute(query, (type,)).fetchone()[0] or 0
+
+
+def _last_dropped(db: Connection, type: str) -> int:
+    """The highest serial that an event of this type may have had, if it was dropped for its age."""
+    if _last_ordinal(db, type) <= limits.TRANSCRIPTIONS:
+        return 0
+    query = "SELECT serial - 1 FROM transcriptions WHERE type = ? ORDER BY ordinal"
+    return int(db.execute(query, (type,)).fetchone()[0])

@@ -1,0 +1,1 @@
+"""The file, its tables, and the rows that everything else stands on."""

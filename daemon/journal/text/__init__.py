@@ -1,0 +1,1 @@
+"""What each line says: its labels, and the machine's reading where it has none."""
