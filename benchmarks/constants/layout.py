@@ -15,7 +15,7 @@ from copista.learner.imaging.decoding import decode
 from copista.learner.layout import baselines, legibility
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line
-from copista.learner.layout.sheet import make_sheet
+from copista.learner.layout.sheet import make_sheets
 from copista.learner.network import finder
 from copista.learner.network.finder import marks
 
@@ -57,7 +57,7 @@ def upright(corpora: Path) -> Iterator[Fitted]:
     it is, and a page that is upside down must be turned."""
     stay, turn = [], []
     for grey, _ in _pages(corpora):
-        sheet = make_sheet(grey)
+        sheet, *_ = make_sheets(grey)
         bands = legibility.bands_of(sheet.grey, sheet.longest, sheet.pitch)
         stay.append(legibility.turning_gain([band[:, ::-1] for band in bands]))
         turn.append(legibility.turning_gain([band[::-1, ::-1] for band in bands]))

@@ -10,6 +10,7 @@ from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.ink import find_ink, shade
 from copista.learner.imaging.strip import size
+from copista.learner.layout.halftone import without_halftone
 from copista.learner.layout.page import Line, Point
 from copista.learner.layout.polarity import positive
 from copista.learner.layout.rules import find_ruling
@@ -56,7 +57,7 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
 
     Unless a `scale` is given, it is the one that brings the page's writing to a standard size.
     """
-    page = np.require(positive(grey), requirements=["C", "W"])
+    page = np.require(positive(without_halftone(grey)), requirements=["C", "W"])
     baselines = [_points(line.baseline, page) for line in lines]
     polygons = [_polygon(_points(line.polygon, page)) for line in lines]
     spacing = _spacing(baselines) if any(polygon is None for polygon in polygons) else 0.0

@@ -13,13 +13,15 @@ from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import Grey
 from copista.learner.layout.bands import band
 from copista.learner.layout.baselines import LEVEL, Baseline, joined
+from copista.learner.layout.charts import without_charts
 from copista.learner.layout.clutter import facing_page, without_doubtful, without_scraps
 from copista.learner.layout.columns import Lines, find_columns
+from copista.learner.layout.halftone import without_halftone
 from copista.learner.layout.page import Block, Line
 from copista.learner.layout.polarity import positive
 from copista.learner.layout.rules import Border, find_rules, rule_marks
 from copista.learner.layout.seams import chart, outline
-from copista.learner.layout.sheet import Sheet, make_sheet
+from copista.learner.layout.sheet import Sheet, make_sheets
 from copista.learner.layout.sideways import find_notes
 from copista.learner.layout.tables import Table, are_abreast, find_table, is_repeated
 
@@ -46,8 +48,9 @@ def find_layout(grey: Grey) -> list[Block]:
 
     Baselines run the way that a line of Latin script would be written, whichever way up it lies.
     """
-    sheet = make_sheet(positive(grey))
-    return [] if sheet is None else list(_Page(sheet).blocks())
+    sheets = make_sheets(positive(without_halftone(grey)))
+    blocks = [block for sheet in sheets for block in _Page(sheet).blocks()]
+    return sorted(blocks, key=lambda block: block.kind == "margin")
 
 
 class _Page:
@@ -60,7 +63,8 @@ class _Page:
     def blocks(self) -> Iterator[Block]:
         level = [line.scaled(1 / self.pitch) for line in self.sheet.baselines]
         ink = self.sheet.ink & ~self.upright
-        notes, level = find_notes(self.sheet, without_scraps(level, self.sheet))
+        level = without_scraps(without_charts(level, self.sheet), self.sheet)
+        notes, level = find_notes(self.sheet, level)
         level = [self._spaced(piece, ink) for piece in self._bridged(level, ink)]
         groups = [group for page in self._arranged(self._own(level)) for group in page]
         groups += [_Group("margin", note) for note in notes]
@@ -68,7 +72,7 @@ class _Page:
             groups = [group._replace(kind="body") for group in groups]
         drawn = {line: line.scaled(self.pitch) for group in groups for line in group.lines}
         marks = chart(ink, drawn.values())
-        for kind, baselines, cell in sorted(groups, key=lambda group: group.kind == "margin"):
+        for kind, baselines, cell in groups:
             lines = []
             for baseline in map(drawn.__getitem__, baselines):
                 if (polygon := outline(marks, baseline, self.pitch)) is not None:

@@ -1,11 +1,12 @@
 """A scan to a sheet: a small copy, level and the right way up, with its baselines."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from PIL import Image
+from scipy.spatial import KDTree
 from skimage.filters import threshold_otsu
 
 from copista.learner.arrays import Array, Bytes, Doubles, Floats
@@ -13,7 +14,7 @@ from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.ink import LEAST_CONTRAST, darkness, stroke_width
 from copista.learner.layout.bands import band
 from copista.learner.layout.baselines import Baseline, trace
-from copista.learner.layout.legibility import is_upside_down
+from copista.learner.layout.legibility import inverted_lines
 from copista.learner.layout.page import Point
 from copista.learner.network import finder
 
@@ -44,16 +45,19 @@ class Sheet:
     placement: Doubles
     """Shape (2, 3): takes (x, y, 1) here to (x, y) on the scan."""
     scan_size: tuple[int, int]
+    is_own: Callable[[Doubles], bool] = lambda point: True
+    """Whether the writing at a point of the scan is this sheet's, or lies the other way up."""
 
     @cached_property
     def baselines(self) -> list[Baseline]:
         """In its pixels, longest first."""
-        return trace(self.marks)
+        return [line for line in trace(self.marks) if self._holds(line.x, line.y)]
 
     @cached_property
     def sideways(self) -> list[Baseline]:
         """The same for those that run up or down, with x and y exchanged."""
-        return trace(self.marks.transpose(0, 2, 1))
+        lines = trace(self.marks.transpose(0, 2, 1))
+        return [line for line in lines if self._holds(line.y, line.x)]
 
     @cached_property
     def dark(self) -> Bytes:
@@ -87,9 +91,12 @@ class Sheet:
     def on_scan(self, points: Array) -> Doubles:
         return np.asarray(points @ self.placement[:, :2].T + self.placement[:, 2])
 
+    def _holds(self, x: float, y: float) -> bool:
+        return self.is_own(self.on_scan(np.array([x, y])))
 
-def make_sheet(grey: Grey) -> Sheet | None:
-    """The sheet of a scan, or `None` if it has no writing."""
+
+def make_sheets(grey: Grey) -> list[Sheet]:
+    """A scan's sheet, or two if it was written from both ends, or none if it has no writing."""
     scan = Image.fromarray(grey)
     zoom = _within_limits(scan, np.sqrt(finder.PAGE_PIXELS / grey.size))
     small = _resized(scan, zoom)
@@ -101,7 +108,7 @@ def make_sheet(grey: Grey) -> Sheet | None:
         sheet = _drawn(scan, small, 90.0, zoom)
     for _ in range(2):
         if not any(line.sure for line in sheet.baselines):
-            return None
+            return []
         degrees, zoom = _slope(sheet.baselines), sheet.zoom
         if not PITCHES[0] <= sheet.pitch <= PITCHES[1]:
             zoom = _within_limits(scan, zoom * np.clip(sheet.pitch, *BEST) / sheet.pitch)
@@ -111,11 +118,19 @@ def make_sheet(grey: Grey) -> Sheet | None:
         degrees += sheet.degrees
         square = 90.0 * round(degrees / 90)
         sheet = _drawn(scan, small, square if abs(degrees - square) < SKEW else degrees, zoom)
-    if sheet.baselines:
-        given = np.cos(np.radians(sheet.degrees))
-        if is_upside_down(sheet.grey, sheet.longest, sheet.pitch, given):
-            sheet = _drawn(scan, small, sheet.degrees + 180, sheet.zoom)
-    return sheet if sheet.baselines else None
+    if not (lines := sheet.baselines):
+        return []
+    inverted = inverted_lines(sheet.grey, lines, sheet.pitch, np.cos(np.radians(sheet.degrees)))
+    if not inverted.any():
+        return [sheet]
+    turned = _drawn(scan, small, sheet.degrees + 180, sheet.zoom)
+    points = KDTree(sheet.on_scan(np.concatenate([line.points for line in lines])))
+    ways = np.repeat(inverted, [len(line.points) for line in lines])
+    both = (
+        replace(sheet, is_own=lambda point: not ways[points.query(point)[1]]),
+        replace(turned, is_own=lambda point: bool(ways[points.query(point)[1]])),
+    )
+    return [each for each in both if each.baselines]
 
 
 def _drawn(scan: Image.Image, small: Image.Image, degrees: float, zoom: float) -> Sheet:

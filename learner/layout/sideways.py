@@ -50,7 +50,7 @@ def _note(sheet: Sheet, pieces: Lines) -> Lines:
     down = [Baseline(line.points[:, ::-1]) for line in joined(pieces) if line.length > SHORTEST]
     drawn = [line.scaled(sheet.pitch) for line in down]
     lines = down[::-1]
-    if drawn and is_upside_down(sheet.grey, drawn, sheet.pitch, 0):
+    if drawn and is_upside_down(sheet.grey, drawn, sheet.pitch):
         lines = [Baseline(line.points[::-1]) for line in down]
     return [line for line in lines if _has_strokes(sheet, line)]
 
