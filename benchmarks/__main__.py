@@ -23,6 +23,7 @@ GROUPS = (
     "svm",
     "load",
     "layout",
+    "rows",
     "pages.given_lines",
     "teaching.curve",
     "teaching.scribes",

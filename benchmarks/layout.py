@@ -89,8 +89,8 @@ def _paired(matching: Array) -> list[tuple[int, int]]:
 
 def _shares_along(true: Sequence[Line], found: Sequence[Line]) -> Array:
     """(2, true, found): how much of a true baseline lies along a found one, and the reverse."""
-    paths = [[_points(line) for line in lines] for lines in (true, found)]
-    reach, shares = _pitch(paths[0]) / 2, np.zeros((2, len(true), len(found)))
+    paths = [[points_along(line) for line in lines] for lines in (true, found)]
+    reach, shares = pitch_of(paths[0]) / 2, np.zeros((2, len(true), len(found)))
     for side, table in enumerate((shares[0], shares[1].T)):
         for k, other in enumerate(paths[1 - side] if paths[side] else []):
             distances, _ = KDTree(other).query(np.vstack(paths[side]), distance_upper_bound=reach)
@@ -98,14 +98,14 @@ def _shares_along(true: Sequence[Line], found: Sequence[Line]) -> Array:
     return shares
 
 
-def _points(line: Line) -> Array:
+def points_along(line: Line) -> Array:
     """Sixty points at even steps along a baseline."""
     points = np.array(line.baseline, float)
     reached = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
     return np.array([np.interp(np.linspace(0, reached[-1], 60), reached, v) for v in points.T]).T
 
 
-def _pitch(paths: Sequence[Array]) -> float:
+def pitch_of(paths: Sequence[Array]) -> float:
     """The median distance from the middle of one of the longer baselines to the nearest other."""
     longer = sorted(paths, key=lambda path: -np.ptp(path[:, 0]))[: len(paths) // 2 + 1]
     middles = np.array([path[len(path) // 2] for path in longer])

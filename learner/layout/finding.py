@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -23,7 +24,8 @@ from copista.learner.layout.rules import Border, find_rules, rule_marks
 from copista.learner.layout.seams import chart, outline
 from copista.learner.layout.sheet import Sheet, make_sheets
 from copista.learner.layout.sideways import find_notes
-from copista.learner.layout.tables import Table, are_abreast, find_table, is_repeated
+from copista.learner.layout.squeezed import squeezed_lines
+from copista.learner.layout.tables import Tables, are_abreast, find_tables
 
 APART = 2.5
 """Lines that lie more pitches apart than this belong to different notes."""
@@ -35,12 +37,16 @@ SHORTEST_HOLE, WIDEST_SPACE = 1.5, 0.6
 """Pitches: of a gap in a line that the finder did not mean, and of paper between its words."""
 SHORT = 3.5
 """Writing of no more pitches than this, apart from the text, is a folio number or a catchword."""
+FAR = 8.0
+"""Writing so many pitches above or below the rest, such as an archive's footer, is of no table."""
 
 
 class _Group(NamedTuple):
     kind: Literal["body", "margin"]
     lines: Lines
     cell: tuple[int, int] | None = None
+    heading: bool = False
+    doubtful: bool = False
 
 
 def find_layout(grey: Grey) -> list[Block]:
@@ -66,13 +72,16 @@ class _Page:
         level = without_scraps(without_charts(level, self.sheet), self.sheet)
         notes, level = find_notes(self.sheet, level)
         level = [self._spaced(piece, ink) for piece in self._bridged(level, ink)]
-        groups = [group for page in self._arranged(self._own(level)) for group in page]
+        groups = list(self._arranged(level := self._own(level)))
+        entries = [line for g in groups if g.cell and not g.heading for line in g.lines]
+        if squeezed := squeezed_lines(self.sheet, entries, level):
+            groups = list(self._arranged(level + [self._spaced(x, ink) for x in squeezed]))
         groups += [_Group("margin", note) for note in notes]
         if all(group.kind == "margin" for group in groups):  # Notes need a text to stand beside.
             groups = [group._replace(kind="body") for group in groups]
         drawn = {line: line.scaled(self.pitch) for group in groups for line in group.lines}
         marks = chart(ink, drawn.values())
-        for kind, baselines, cell in groups:
+        for kind, baselines, cell, heading, doubtful in groups:
             lines = []
             for baseline in map(drawn.__getitem__, baselines):
                 if (polygon := outline(marks, baseline, self.pitch)) is not None:
@@ -80,7 +89,8 @@ class _Page:
             if lines := [line for line in lines if len(line.polygon) > 3 and line.baseline[1:]]:
                 points = np.concatenate([line.polygon for line in lines])
                 hull = points[ConvexHull(points, qhull_options="QJ").vertices]
-                yield Block(kind, tuple((x, y) for x, y in hull.tolist()), tuple(lines), cell)
+                corners = tuple((x, y) for x, y in hull.tolist())
+                yield Block(kind, corners, tuple(lines), cell, heading, doubtful)
 
     def _bridged(self, pieces: Lines, ink: Array) -> Lines:
         """The finder may leave a hole in a line that stands alone, such as a title."""
@@ -109,18 +119,18 @@ class _Page:
         blank = ~ndimage.maximum_filter1d(near.any(axis=0), round(SPACE * self.pitch) + 1)
         return replace(piece, spaces=places[-1, blank, 0] / self.pitch)
 
-    def _arranged(self, pieces: Lines) -> Iterator[Iterator[_Group]]:
+    def _arranged(self, pieces: Lines) -> Iterator[_Group]:
         """One table that spans the sheet, or else each of its pages."""
         whole = self._table(pieces)
         halves = self._halves(pieces)
         tables = [self._table(half) for half in halves]
-        if whole and not (halves and _are_apart(halves, tables)):
-            yield _cells(whole)
+        if whole and not (halves and _are_apart(halves, whole)):
+            yield from _cells(whole)
         elif any(tables):
             for half, table in zip(halves, tables, strict=True):
-                yield _cells(table) if table else _prose(half)
+                yield from _cells(table) if table else _prose(half)
         else:
-            yield _prose(pieces)
+            yield from _prose(pieces)
 
     def _halves(self, pieces: Lines) -> list[Lines]:
         """The two pages of a spread: what lies either side of a gap near a wide sheet's middle."""
@@ -134,17 +144,21 @@ class _Page:
         halves = [[p for p in pieces if p.x < fold], [p for p in pieces if p.x >= fold]]
         return halves if clearance.max() > 0.5 and all(halves) else []
 
-    def _table(self, pieces: Lines) -> Table | None:
+    def _table(self, pieces: Lines) -> Tables | None:
         if not pieces:
             return None
-        (left, top), (right, bottom) = np.quantile(
-            np.concatenate([piece.points for piece in pieces]), [0.01, 0.99], axis=0
-        )
+        y = np.sort([piece.y for piece in pieces])
+        main = max(np.split(y, np.flatnonzero(np.diff(y) > FAR) + 1), key=len)
+        top, bottom = np.quantile(main, [0.02, 0.99])
         upright = find_rules(self.upright, self.pitch, top - 1, bottom)
-        return find_table(pieces, upright, lambda: self._level_rules(left, right))
+        return find_tables(pieces, upright, self._level_rules)
 
     def _level_rules(self, left: float, right: float) -> list[Border]:
-        return find_rules(rule_marks(self.sheet.dark.T, self.pitch), self.pitch, left, right)
+        return find_rules(self._across, self.pitch, left, right)
+
+    @cached_property
+    def _across(self) -> Array:
+        return rule_marks(self.sheet.dark.T, self.pitch)
 
     def _own(self, pieces: Lines) -> Lines:
         """Less the facing page. A table's outer column may lie as close to the edge as that."""
@@ -152,18 +166,24 @@ class _Page:
         return pieces if strip and are_abreast(strip, rest) and self._table(rest) else rest
 
 
-def _are_apart(halves: list[Lines], tables: list[Table | None]) -> bool:
-    """Whether two pages have no rows in common, or are the same form twice."""
-    left, right = tables
-    if left and right and is_repeated(left, right):
-        return True
-    return not are_abreast(*halves)
+def _are_apart(halves: list[Lines], whole: Tables) -> bool:
+    """Whether two pages that were taken for one table have no rows in common."""
+    if len(whole.tables) > 1:
+        return False
+    spans = [(min(p.left for p in half), max(p.right for p in half)) for half in halves]
+    is_ruled = all(any(a < rule.x < b for rule in whole.rules) for a, b in spans)
+    return not (is_ruled or are_abreast(*halves))
 
 
-def _cells(table: Table) -> Iterator[_Group]:
-    yield from _prose(table.above)
-    yield from (_Group("body", lines, cell) for cell, lines in table.cells.items())
-    yield from _prose(table.below)
+def _cells(found: Tables) -> Iterator[_Group]:
+    yield from _prose(found.above)
+    for cells, _, rows, margins in found.tables:
+        for (row, column), lines in cells.items():
+            is_heading = rows.has_heading and row == 0
+            yield _Group("body", lines, (row, column), is_heading, row in rows.doubtful)
+        for margin in margins:
+            yield from (_Group("margin", group) for group in _groups(without_doubtful(margin)))
+    yield from _prose(found.below)
 
 
 def _prose(pieces: Lines) -> Iterator[_Group]:

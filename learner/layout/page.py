@@ -27,3 +27,7 @@ class Block:
     lines: tuple[Line, ...]
     cell: tuple[int, int] | None = None
     """Its row and column, from 0, if it is a cell."""
+    heading: bool = False
+    """Whether it is a cell of the row that heads the columns."""
+    doubtful: bool = False
+    """Whether it is a cell of a row that may hold a part of another entry, or lack one."""

@@ -6,7 +6,7 @@ import pytest
 from copista.learner.layout.baselines import Baseline, joined
 from copista.learner.layout.columns import find_columns
 from copista.learner.layout.rules import Border
-from copista.learner.layout.tables import find_table
+from copista.learner.layout.tables import find_tables
 
 
 def piece(left, right, y, fall=0):
@@ -30,8 +30,9 @@ def test_no_writing_is_lost_however_it_is_arranged(seed):
     rng = np.random.default_rng(seed)
     for pieces, rules in (scattered(rng) for _ in range(25)):
         arrangements = [[joined(column.pieces) for column in find_columns(pieces)]]
-        if pieces and (table := find_table(pieces, rules, list)):
-            arrangements.append([table.above, *table.cells.values(), table.below])
+        if pieces and (found := find_tables(pieces, rules, lambda *_: [])):
+            inside = [x for table in found.tables for x in (*table.cells.values(), *table.margins)]
+            arrangements.append([found.above, *inside, found.below])
         for groups in arrangements:
             lines = [line for group in groups for line in group]
             for each in pieces:
@@ -41,7 +42,8 @@ def test_no_writing_is_lost_however_it_is_arranged(seed):
 
 def test_rules_that_lines_run_across_make_no_table():
     lines = [piece(1, 20, y) for y in range(12)]
-    assert find_table(lines, [Border(x + 0.5, 0, -1, 30) for x in range(0, 24, 2)], list) is None
+    rules = [Border(x + 0.5, 0, -1, 30) for x in range(0, 24, 2)]
+    assert find_tables(lines, rules, lambda *_: []) is None
 
 
 def test_columns_that_converge_are_parted():
