@@ -41,13 +41,18 @@ def run(corpora: Path, part: str = "test") -> Iterator[Figure]:
     for name, entries_of in kinds.items():
         counts = Counter[str]()
         for source in find_pages([corpora / name / part]):
-            lines = [x for x in source.page().lines if x.baseline and re.search(r"\w", x.text)]
-            counts.update(judge(entries_of(lines), find_layout(decode(source.image()))))
+            lines = [line for line in source.page().lines if line.baseline]
+            blocks = find_layout(decode(source.image()))
+            counts.update(judge(entries_of([x for x in lines if re.search(r"\w", x.text)]), blocks))
+            counts.update(_dittos(lines, blocks))
         total, own = counts["entries"], counts["own"]
         work = f"{name}: entries with a row of their own; and with every line found"
         yield Figure(work, f"{own} of {total}; {counts['whole']}", "≥ 95%", own >= 0.95 * total)
         work = f"{name}: entries mixed with another and not doubted; right ones that are doubted"
         yield Figure(work, f"{counts['silent']}; {counts['alarms']}", "0", not counts["silent"])
+        if counts["dittos"] or counts["marks"]:
+            measured = f"{counts['true marks']} of {counts['dittos']}; {counts['marks']}"
+            yield Figure(f"{name}: ditto marks found; all that were taken for one", measured)
 
 
 def judge(entries: list[Entry], blocks: list[Block]) -> Counter[str]:
@@ -70,6 +75,14 @@ def judge(entries: list[Entry], blocks: list[Block]) -> Counter[str]:
         counts["silent"] += bool(mixed - doubted)
         counts["alarms"] += is_own and own <= doubted
     return counts
+
+
+def _dittos(lines: list[Line], blocks: list[Block]) -> Counter[str]:
+    true = [points_along(line) for line in lines if re.fullmatch(r'[- ]*"+[- ]*', line.text)]
+    marks = [np.mean(block.polygon, axis=0) for block in blocks if block.ditto]
+    reach = pitch_of([points_along(line) for line in lines]) * 0.6
+    found = sum(any(KDTree(path).query(mark)[0] < reach for path in true) for mark in marks)
+    return Counter({"dittos": len(true), "marks": len(marks), "true marks": found})
 
 
 def _numbered(lines: list[Line]) -> list[Entry]:

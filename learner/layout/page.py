@@ -31,3 +31,5 @@ class Block:
     """Whether it is a cell of the row that heads the columns."""
     doubtful: bool = False
     """Whether it is a cell of a row that may hold a part of another entry, or lack one."""
+    ditto: bool = False
+    """Whether it is a cell that holds only a ditto mark. Its one line is drawn round that."""

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -193,6 +195,21 @@ def test_a_table_is_read_cell_by_cell_after_its_title(ruled, pages):
     blocks = find_layout(register(ruled, pages))
     cells = [((row, k), 1 + ((row, k) == (1, 1))) for row in range(5) for k in range(3)]
     assert [(block.cell, len(block.lines)) for block in blocks] == [(None, 1), *cells * pages]
+
+
+def test_a_ditto_mark_is_the_line_of_its_cell_and_a_blot_or_an_11_is_none():
+    page = Image.fromarray(register(ruled=True))
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(44)
+    for y in (330, 460, 530, 600):
+        pen.rectangle([985, y - 35, 1130, y + 22], 230)
+    pen.text((1020, 342), "11", 30, font, "ls")
+    for x, y in product((1030, 1042), (460, 530, 600)):
+        pen.line([x + 3, y - 10, x, y + 8], 30, 4)
+    pen.rectangle([70, 495, 220, 552], 230)
+    pen.ellipse([110, 522, 126, 538], 30)
+    dittos = [block for block in find_layout(np.array(page)) if block.ditto]
+    assert [block.cell for block in dittos] == [(2, 2), (3, 2), (4, 2)]
+    assert mask(np.array(page), dittos[0].lines)[450:468, 1030:1045].all()
 
 
 def test_a_seam_goes_round_a_stroke():

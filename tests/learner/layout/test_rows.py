@@ -87,6 +87,5 @@ def test_a_form_that_is_repeated_side_by_side_is_several_tables(spans, columns):
     assert [len(table.columns) for table in found.tables] == columns
 
 
-def test_nearly_every_entry_of_real_registers_has_its_own_row(corpora):
-    for figure in list(benchmark.run(corpora, "train"))[::2]:
-        assert figure.met, figure
+def test_the_entries_of_real_registers_have_their_own_rows_and_no_dittos(corpora):
+    assert [figure.met for figure in benchmark.run(corpora, "train")] == [True] * 4
