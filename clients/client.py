@@ -1,22 +1,22 @@
-"""A daemon as Python sees it: `Client` for requests, `Subscriber` and `Publisher` for streams."""
+"""A daemon as Python sees it: a method for each request."""
 
 import os
 import secrets
-import tempfile
-import time
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Union
 
 import msgspec
-import zmq
 
 from copista.clients.channel import Channel, Reply
-from copista.clients.place import Place, Remote, locate, open_socket, turned_away, unanswered
+from copista.clients.place import Place, Remote, locate
+from copista.clients.streams import Event, Publisher, Subscriber
 from copista.proto import limits, messages, wire
-from copista.proto.errors import Error, Refused
-from copista.proto.folder import Folder, StatePath
-from copista.proto.messages import DEFAULT_HAND, VERSION, Degrees, Message, Streamed, Unit
+from copista.proto.errors import Refused
+from copista.proto.files import PRIVATE, whole_file
+from copista.proto.folder import Folder
+from copista.proto.messages import DEFAULT_HAND, VERSION, Degrees, Message, Unit
 from copista.proto.replies import (
     Added,
     Alphabet,
@@ -51,18 +51,11 @@ if TYPE_CHECKING:
     import PIL.Image
     from numpy.typing import NDArray
 
-Event = dict[str, Any]
 
-WINDOW = 256
-"""How many messages may be unconfirmed, before `publish` waits."""
+__all__ = ["Client", "Event", "Publisher", "Subscriber"]
 
-FIRST_PATIENCE_SECONDS = 5.0
-
-LAST_PATIENCE_SECONDS = 60.0
-"""While nothing is confirmed, the time between resends doubles from the first to the last."""
-
-OUTCOMES = ("transcription/", "learned/", "rejected/")
-
+REMEMBERED = 100_000
+"""How many of its latest reads and words a client keeps the text of, for `confirm`."""
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
@@ -119,6 +112,7 @@ class Client:
         self.place = locate(state, endpoint, key)
         self.hand = hand
         self._channel = Channel(self.place, timeout)
+        self._read: OrderedDict[str, str] = OrderedDict()
 
     @property
     def folder(self) -> Folder:
@@ -202,7 +196,7 @@ class Client:
 
     def read_many(self, reads: Iterable[messages.Read]) -> Iterator[Transcription | Refused]:
         """Each read's outcome, in order. A refusal is yielded, so that the rest go on."""
-        return self._channel.exchange(reads, Transcription)
+        return map(self._noted, self._channel.exchange(reads, Transcription))
 
     def correct(
         self,
@@ -229,9 +223,15 @@ class Client:
     def confirm(
         self, target: str | Transcription | Word | Region | Hit, *, author: str | None = None
     ) -> Receipt:
-        """Accept the text that was shown. An id stands for the text of its last reply to anyone."""
+        """Accept the text that was shown.
+
+        An id stands for the text that was noted with `shown`, else for that of this client's read
+        of it, else for its present text.
+        """
         if isinstance(target, str):
-            id, text = target, self.get(target).answered
+            record = self.get(target)
+            read = None if record.confirmed or record.shown else self._read.get(target)
+            id, text = target, read or record.answered
         else:
             id, text = target.id, target.text
         return self.correct(id, text, author=author, seen=text)
@@ -380,7 +380,10 @@ class Client:
         return self._ask(messages.Turn(document, degrees, find, **self.head()), Receipt)
 
     def discard(self, target: str, *, id: str | None = None) -> Receipt:
-        """Remove a document or one of its places, but no label; or a line with its labels."""
+        """Remove a document or one of its places, but no label; or a line with its labels.
+
+        A document comes back if you restore a checkpoint that was made before.
+        """
         return self._ask(messages.Discard(target, **self.head(id)), Receipt)
 
     def read_region(self, target: str, **options: Any) -> Transcription:
@@ -497,16 +500,16 @@ class Client:
         if path.exists():
             raise FileExistsError(f"{folder} has a journal already; name a new folder")
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self._fetch(path, lambda offset: messages.Backup(name, offset, **self.head()), mode=0o600)
+        self._fetch(path, lambda offset: messages.Backup(name, offset, **self.head()), mode=PRIVATE)
 
-    def wrote(self, fingerprints: Iterable[str]) -> None:
-        """Add to the record of what Copista wrote to files, which all hands share."""
+    def wrote(self, fingerprints: Iterable[str], scan: str | None = None) -> None:
+        """Add to the hand's record of the lines that Copista wrote to files for a scan."""
         for portion in _portions(fingerprints):
-            self._ask(messages.Wrote(portion, **self.head()), Added)
+            self._ask(messages.Wrote(portion, scan, **self.head()), Added)
 
-    def written(self) -> Iterator[str]:
-        """The fingerprints in that record."""
-        for page in self._pages(messages.Written(**self.head()), WrittenPage):
+    def written(self, scan: str | None = None) -> Iterator[str]:
+        """The fingerprints in the hand's record, or those that any hand has for one scan."""
+        for page in self._pages(messages.Written(0, scan, **self.head()), WrittenPage):
             yield from page.fingerprints
 
     def copy(self, to: str) -> Receipt:
@@ -529,13 +532,8 @@ class Client:
             yield (page := self._ask(msgspec.structs.replace(asked, after=page.next), kind))
 
     def _fetch(self, path: Path, request: Callable[[int], Message], mode: int = 0o666) -> None:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".copista-") as scratch:
-            (draft := Path(scratch, "draft")).touch(mode)
-            with draft.open("wb") as out:
-                out.writelines(self._chunks(request))
-                out.flush()
-                os.fsync(out.fileno())
-            draft.replace(path)
+        with whole_file(path, mode) as draft, draft.open("wb") as out:
+            out.writelines(self._chunks(request))
 
     def _chunks(self, request: Callable[[int], Message]) -> Iterator[bytes]:
         offset, size = 0, None
@@ -550,139 +548,13 @@ class Client:
         (outcome,) = self._channel.exchange([message], kind)
         if isinstance(outcome, Refused):
             raise outcome
-        return outcome
+        return self._noted(outcome)
 
-
-class Subscriber:
-    """The events whose topics start with any of `topics`, or all events, from now on."""
-
-    def __init__(self, state: Place = None, *topics: str, timeout: float = 10.0) -> None:
-        self._place = locate(state)
-        address = self._place.address("events")
-        self._socket = open_socket(self._place, zmq.SUB)
-        self._refusals = self._socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
-        self._poller = zmq.Poller()
-        self._poller.register(self._socket, zmq.POLLIN)
-        self._poller.register(self._refusals, zmq.POLLIN)
-        self._socket.connect(address)
-        # Subscriptions travel in order, so a heartbeat shows that all of them have arrived.
-        for topic in (*(topics or [""]), wire.HEARTBEAT):
-            self._socket.subscribe(topic)
-        try:
-            if not self._wait(timeout):
-                raise unanswered(self._place)
-        except BaseException:
-            self.close()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __iter__(self) -> Iterator[Event]:
-        while event := self.receive():
-            yield event
-
-    def close(self) -> None:
-        if not self._socket.closed:
-            self._socket.disable_monitor()
-            self._refusals.close(0)
-            self._socket.close()
-
-    def receive(self, timeout: float | None = None, *, heartbeats: bool = False) -> Event | None:
-        """The next event, or None after `timeout` seconds with none."""
-        deadline = None if timeout is None else time.monotonic() + timeout
-        while self._wait(None if deadline is None else deadline - time.monotonic()):
-            topic, body = self._socket.recv_multipart()
-            if heartbeats or topic != wire.HEARTBEAT.encode():
-                return msgspec.msgpack.decode(body, type=Event)
-        return None
-
-    def _wait(self, seconds: float | None) -> bool:
-        ready = dict(self._poller.poll(None if seconds is None else max(0, int(seconds * 1000))))
-        if ready and self._socket not in ready:
-            raise turned_away(self._place)
-        return bool(ready)
-
-
-class Publisher:
-    """Sends each message again, with the same id, until an event gives its outcome.
-
-    Leaving the `with` block waits for every outcome. A call that waits raises `Unavailable`
-    after `timeout` seconds with no daemon; `flush` can then be called again.
-    """
-
-    def __init__(self, state: StatePath = None, *, timeout: float = 10.0) -> None:
-        self.refused: dict[str, Refused] = {}
-        """By id, the messages that the daemon declined for a fault of their own."""
-        self._folder = Folder(state)
-        self._timeout = timeout
-        self._unconfirmed: dict[tuple[str, str], list[bytes]] = {}
-        self._events = Subscriber(state, *OUTCOMES, timeout=timeout)
-        # Unlike PUB, XPUB can tell when the daemon listens: at first, and after each restart.
-        self._socket = open_socket(self._folder, zmq.XPUB)
-        self._socket.setsockopt(zmq.XPUB_VERBOSE, 1)
-        self._socket.connect(self._folder.address("stream"))
-        if not self._socket.poll(int(timeout * 1000)):
-            self.close()
-            raise unanswered(self._folder)
-        self._socket.recv()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        try:
-            if not failure:
-                self.flush()
-        finally:
-            self.close()
-
-    def close(self) -> None:
-        """Give up whatever is unconfirmed."""
-        self._events.close()
-        self._socket.close()
-
-    def publish(self, message: Streamed) -> None:
-        frames = [message.type.encode(), wire.encode(message)]
-        wire.check_size(frames[1])
-        while event := self._events.receive(0):
-            self._confirm(event)
-        self._wait(WINDOW - 1)
-        if (message.hand, message.id) in self._unconfirmed:
-            self.flush()  # Two outcomes under one id could not be told apart.
-        self._unconfirmed[message.hand, message.id] = frames
-        self._socket.send_multipart(frames)
-
-    def flush(self) -> None:
-        """Return once every message has had its outcome."""
-        self._wait(0)
-
-    def _wait(self, at_most: int) -> None:
-        patience = FIRST_PATIENCE_SECONDS
-        due = time.monotonic() + patience
-        while len(self._unconfirmed) > at_most:
-            if not (event := self._events.receive(self._timeout, heartbeats=True)):
-                raise unanswered(self._folder)
-            if self._confirm(event):
-                patience = FIRST_PATIENCE_SECONDS
-                due = time.monotonic() + patience
-            if self._is_rejoined() or time.monotonic() > due:
-                for frames in self._unconfirmed.values():
-                    self._socket.send_multipart(frames)
-                patience = min(2 * patience, LAST_PATIENCE_SECONDS)
-                due = time.monotonic() + patience
-
-    def _is_rejoined(self) -> bool:
-        return bool(self._socket.poll(0)) and self._socket.recv() == b"\x01"
-
-    def _confirm(self, event: Event) -> bool:
-        name, error = (event["hand"], event.get("id", "")), event.get("error")
-        if name not in self._unconfirmed or (error and error["code"] in ("busy", "storage")):
-            return False
-        del self._unconfirmed[name]
-        if error:
-            self.refused[event["id"]] = Refused.of(msgspec.convert(error, Error))
-        return True
+    def _noted(self, reply: Item) -> Item:
+        """Remember what a read said, since the daemon may revise that before it is confirmed."""
+        if isinstance(reply, Transcription):
+            self._read[reply.id] = reply.text
+            self._read.update((word.id, word.text) for word in reply.words)
+            while len(self._read) > REMEMBERED:
+                self._read.popitem(last=False)
+        return reply

@@ -1,7 +1,5 @@
 """CURVE keys: the daemon's own, the list of those that it admits, and a client's key file."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -9,6 +7,7 @@ import msgspec
 import zmq
 
 from copista.proto.errors import Refused, Unavailable
+from copista.proto.files import PRIVATE, whole_file
 from copista.proto.folder import Folder
 
 Right = Literal["read", "teach", "administer"]
@@ -85,13 +84,5 @@ def _new_pair() -> tuple[str, str]:
 
 def _write(path: Path, content: object) -> None:
     """Whole or not at all, for the owner's eyes, and durably: a revocation must not come undone."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".key-", delete=False) as draft:
-        draft.write(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
-    parent = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(parent)
-    finally:
-        os.close(parent)
+    with whole_file(path, PRIVATE) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")

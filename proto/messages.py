@@ -37,6 +37,8 @@ class Region(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The sender's own name for it."""
     parts: "list[Region]" = []
     """A line's words, or a word's glyphs."""
+    text: Caption | None = None
+    """A line's text in its file. It is shown in place of the reading, and is not learned."""
 
 
 class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -161,6 +163,8 @@ class Search(Message):
     """How many of the best hits to leave out, since the sender has them."""
     least: Annotated[float, Meta(ge=0, le=1)] | None = None
     """No hit is less likely than this. By default, hits that are only noise are left out."""
+    unconfirmed: bool = False
+    """Leave out the hits whose text a person gave."""
 
 
 class Queue(Message):
@@ -338,10 +342,14 @@ class Wait(Message):
 
 class Wrote(Message):
     fingerprints: list[Fingerprint]
+    scan: Fingerprint | None = None
+    """The sender's name for the scan whose lines they are, such as a digest of its file."""
 
 
 class Written(Message):
     after: Count = 0
+    scan: Annotated[str, Meta(max_length=64)] | None = None
+    """List this scan's, from every hand. Empty stands for those that came with no scan."""
 
 
 class Status(Message):

@@ -68,6 +68,8 @@ class Region(Struct, frozen=True, kw_only=True):
     set_aside: Error | None = None
     changed: int = 0
     """The entry that last changed a label of its line, to send as `if_seq`."""
+    imported: str | None = None
+    """The `text` that it was sent with, which stands wherever it has no label."""
 
 
 class Block(Struct, frozen=True):
@@ -137,6 +139,8 @@ class Summary(Struct, frozen=True):
     """Whether the hand has labels of that scribe."""
     uncovered: float | None = None
     """The share of its writing that lies in no line. None until that is known."""
+    scan: str = ""
+    """The SHA-256 digest of its image file, in hex."""
 
 
 class DocumentPage(Struct, frozen=True):
@@ -236,7 +240,7 @@ class Record(Struct, frozen=True):
     confirmed: bool
     labels: list[Label]
     answered: str
-    """`text` as a reply last gave it, before any revision that only an event told of."""
+    """`shown`, if there is any and the target has no label since. Otherwise `text`."""
     changed: int = 0
     shown: str | None = None
     """What this sender last said that it showed a person of the target."""
@@ -264,6 +268,8 @@ class Hit(Struct, frozen=True, kw_only=True):
     """All the words of its line."""
     matched: list[str] = []
     """The ids of those that the hit covers."""
+    divided: bool = False
+    """Whether the match goes on in the next line, so that the hit is only its first part."""
 
 
 class Suspect(Hit, frozen=True, kw_only=True):

@@ -163,3 +163,8 @@ def _check_meta(meta: dict[str, Any]) -> None:
 def _check_limit(what: str, size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise Refused("too_large", f"{what} has {size:,} {unit}; the limit is {limit:,}")
+
+
+def document_id(pixels: bytes) -> str:
+    """The id of the page whose pixels have this digest."""
+    return f"page-{pixels.hex()[:20]}"

@@ -13,6 +13,7 @@ from copista.clients.launch import connect
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.stored import lines_of
+from copista.clients.workflows.written import Written
 from copista.proto import messages, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
@@ -35,10 +36,11 @@ def add(
         raise typer.Exit(1)
     with connect(state, hand) as client, showing(client) as show:
         introduce(client)
+        written = Written(lambda: client)
         options = read_options(client, words, closed, language)
         for source in progress(sources, "Adding"):
             try:
-                layout = store(client, source, source.page())
+                layout = store(client, source, written.recorded(source).page(), with_text=True)
             except BadFile as problem:
                 failures.add(problem)
                 continue

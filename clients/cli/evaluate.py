@@ -22,8 +22,8 @@ from copista.clients.workflows.evaluate.cases import Case, find_cases
 from copista.clients.workflows.evaluate.curve import PLOT_SUFFIXES, plot_curve
 from copista.clients.workflows.evaluate.findings import SUREST
 from copista.clients.workflows.evaluate.folds import Fold, hold_out, paging
-from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
+from copista.clients.workflows.written import recording
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
 
@@ -93,8 +93,9 @@ def evaluate(
     failures = Failures()
     words = read_lexicon(lexicon) if lexicon else None
     texts = {str(file): read_prose(file) for file in text or []}
-    lessons = failures.sift(find_cases(train, characters, Written(state), note))
-    questions = failures.sift(find_cases(test, characters, Written(state), note)) if test else None
+    with recording(state) as recorded:
+        lessons = failures.sift(find_cases(train, characters, recorded, note))
+        questions = failures.sift(find_cases(test, characters, recorded, note)) if test else None
     parts, rule = _folds(lessons, questions, folds)
 
     def read(model: Model, case: Case) -> Transcription:

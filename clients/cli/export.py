@@ -11,9 +11,10 @@ from copista.clients.cli.labels import settle
 from copista.clients.cli.options import Hand, State
 from copista.clients.cli.terminal import Failures, err, note
 from copista.clients.formats.errors import BadFile
-from copista.clients.inputs.samples import write_sample
+from copista.clients.inputs.files import GROUND_TRUTH
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
+from copista.learner.text import as_written
 from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Label
 
@@ -69,7 +70,8 @@ def _write(root: Path, stem: str, label: Label) -> None:
         (root / folder).mkdir(parents=True, exist_ok=True)
         (root / folder / f"{stem}.png").write_bytes(label.image)
         return
-    write_sample(root / f"{stem}.png", label.image, label.text)
+    (root / f"{stem}.png").write_bytes(label.image)
+    (root / (stem + GROUND_TRUTH)).write_text(as_written(label.text) + "\n", encoding="utf-8")
     if (unit := "line" if " " in label.text else "word") != label.unit:
         note(f"{stem}.png was taught as a {label.unit}, but `teach` will take it for a {unit}.")
 

@@ -1,14 +1,13 @@
 """The commands that list hands, move them and change their settings."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
 
 from copista.clients.cli.labels import applied
 from copista.clients.cli.options import Hand, Json, State, checked_name, remote
-from copista.clients.cli.terminal import err, note, print_json, print_row, printable
+from copista.clients.cli.terminal import ask, err, note, print_json, print_row
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
 from copista.proto.messages import DEFAULT_HAND
@@ -79,11 +78,7 @@ def remove(
         hand = client.status().hands.get(name)
         if hand and not yes:
             loss = f"{name!r}, its {counted(hand.labels, 'label')} and its checkpoints for good"
-            if not sys.stdin.isatty():
-                raise typer.BadParameter(
-                    printable(f"this deletes {loss}; add --yes if you mean it")
-                )
-            typer.confirm(printable(f"Delete {loss}?"), abort=True, err=True)
+            ask(f"Delete {loss}?", unasked=f"this deletes {loss}; add --yes if you mean it")
         client.remove(labels=hand.labels if hand else 0)
     note(f"The hand {name!r} is removed.")
 

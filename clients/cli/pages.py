@@ -7,11 +7,19 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Hand, Json, State, remote
-from copista.clients.cli.terminal import Failures, note, percent, print_json, print_row, print_table
+from copista.clients.cli.terminal import (
+    Failures,
+    ask,
+    note,
+    percent,
+    print_json,
+    print_row,
+    print_table,
+)
 from copista.clients.formats.volume import AnyFormat
 from copista.clients.launch import connect
 from copista.clients.workflows.export import export_pages
-from copista.clients.workflows.outputs import OutputFolder, Written
+from copista.clients.workflows.outputs import OutputFolder
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.scribes import Attributed, describe_scribes
 from copista.clients.workflows.stored import stored_pages
@@ -50,15 +58,20 @@ def list_pages(json: Json = False, state: State = None, hand: Hand = DEFAULT_HAN
 @remote
 def remove(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help=NAMES)],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
-    """Remove pages. The hand keeps what it learned from them."""
+    """Remove pages, after a checkpoint. The hand keeps what it learned from them."""
     with connect(state, hand) as client:
         pages = stored_pages(client, names)
+        which = f"{counted(len(pages), 'page')} from the hand {hand!r}"
+        if not yes:
+            ask(f"Remove {which}?", unasked=f"to remove {which}, add --yes")
+        checkpoint = client.checkpoint().name
         for page in pages.values():
             client.discard(page.place)
-    note(f"Removed {counted(len(pages), 'page')} from the hand {hand!r}, which keeps their labels.")
+    note(f"Removed {which}, which keeps their labels. To reverse this, restore {checkpoint!r}.")
 
 
 @app.command()
@@ -79,8 +92,6 @@ def export(
             failures.add(f"the hand {hand!r} has no pages; store some with `copista add`")
             raise typer.Exit(1)
         out.mkdir(parents=True, exist_ok=True)
-        for path in export_pages(
-            client, pages, format, OutputFolder(out), Written(state), failures
-        ):
+        for path in export_pages(client, pages, format, OutputFolder(out), failures):
             print_row(path)
     failures.exit_if_any()

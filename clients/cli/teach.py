@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,10 +15,12 @@ from copista.clients.cli.terminal import Failures, err, note, print_row, progres
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.lessons import UNCONFIRMED, find_lessons
 from copista.clients.inputs.samples import Sample
+from copista.clients.inputs.source import Source
 from copista.clients.launch import connect
-from copista.clients.workflows.outputs import Written
 from copista.clients.workflows.report import counted
-from copista.clients.workflows.teach import Lesson, Plan, Teacher, teach_editions
+from copista.clients.workflows.teach import Lesson, Plan, Teacher
+from copista.clients.workflows.teach_editions import teach_editions
+from copista.clients.workflows.written import recording
 from copista.learner.text import GAP, graphemes
 from copista.proto.messages import DEFAULT_HAND
 
@@ -52,34 +56,51 @@ def teach(
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Learn from transcribed pages or labelled images. Prints each label's id, place and text."""
-    failures, plan, written = Failures(), Plan(), Written(state)
-    found = find_lessons(
-        on_disk(paths, failures), characters=characters, written=written, remark=note
-    )
+    failures = Failures()
+    with recording(state) as recorded:
+        plan = _plan(on_disk(paths, failures), characters, confirm, recorded, failures)
+        if dry_run:
+            _preview(plan)
+        else:
+            _teach(plan, state, hand, author, overwrite, failures)
+    failures.exit_if_any()
+
+
+def _plan(
+    paths: list[Path],
+    characters: bool,
+    confirm: bool,
+    recorded: Callable[[Source], Source],
+    failures: Failures,
+) -> Plan:
+    plan = Plan()
+    found = find_lessons(paths, characters=characters, recorded=recorded, remark=note)
     for item in failures.sift(found):
         try:
             if isinstance(item, Sample):
                 plan.samples.append(item)
             else:
-                plan.add(item, written, confirm)
+                plan.add(item, confirm)
         except BadFile as problem:
             failures.add(problem)
-    if dry_run:
-        _preview(plan)
-    else:
-        for reason, count in Counter(reason for _, reason in plan.skips).items():
-            first = next(place for place, why in plan.skips if why == reason)
-            note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
-        if plan.samples or plan.pages or plan.editions:
-            with connect(state, hand) as client:
-                _carry_out(
-                    plan, Teacher(client, author_at(state, author), failures, merge=not overwrite)
-                )
-        elif any(reason == UNCONFIRMED for _, reason in plan.skips):
-            note("There is nothing new to teach.")
-        elif plan.skips:
-            failures.add("there is nothing to teach")
-    failures.exit_if_any()
+    return plan
+
+
+def _teach(
+    plan: Plan, state: State, hand: str, author: Author, overwrite: bool, failures: Failures
+) -> None:
+    for reason, count in Counter(reason for _, reason in plan.skips).items():
+        first = next(place for place, why in plan.skips if why == reason)
+        note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
+    if plan.samples or plan.pages or plan.editions:
+        with connect(state, hand) as client:
+            _carry_out(
+                plan, Teacher(client, author_at(state, author), failures, merge=not overwrite)
+            )
+    elif any(reason == UNCONFIRMED for _, reason in plan.skips):
+        note("There is nothing new to teach.")
+    elif plan.skips:
+        failures.add("there is nothing to teach")
 
 
 def _carry_out(plan: Plan, teacher: Teacher) -> None:

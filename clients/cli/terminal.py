@@ -53,6 +53,13 @@ def note(message: object) -> None:
     err.print(printable(message), soft_wrap=True)
 
 
+def ask(question: str, unasked: str) -> None:
+    """Go on only if a person agrees. A script, which cannot be asked, fails with `unasked`."""
+    if not sys.stdin.isatty():
+        raise typer.BadParameter(printable(unasked))
+    typer.confirm(printable(question), abort=True, err=True)
+
+
 def complain(problem: object) -> None:
     note(f"copista: {problem}")
 

@@ -22,13 +22,15 @@ from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
 from copista.clients.workflows.export import Volume
-from copista.clients.workflows.outputs import Edited, OutputFolder, Written
+from copista.clients.workflows.outputs import Edited, OutputFolder
 from copista.clients.workflows.report import counted, language_name
 from copista.clients.workflows.scribes import Attributed, describe_scribes
 from copista.clients.workflows.transcribe.collection import Collection, Done
+from copista.clients.workflows.transcribe.held import Held
 from copista.clients.workflows.transcribe.job import Job, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
 from copista.clients.workflows.trust import assess
+from copista.clients.workflows.written import Written
 from copista.learner.scribes import attribute
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
@@ -61,7 +63,7 @@ def transcribe(
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
-    """Transcribe pages, and store nothing. Prints each page, its output and its confidence."""
+    """Transcribe pages, with the corrections of any that are stored. Prints each output."""
     if scheduler and workers:
         raise typer.BadParameter("a cluster has its own workers; leave out --workers")
     if scheduler and not find_spec("distributed"):
@@ -78,14 +80,15 @@ def transcribe(
     with connect(state, hand) as client:  # The daemon stays, to record what is written.
         job = Job(_model(client), words, closed, language, replace, draw)
         out.mkdir(parents=True, exist_ok=True)
-        written, volume = Written(state), None
+        written, volume = Written(lambda: client), None
+        sources, held = list(map(written.recorded, sources)), Held(client, written, job, failures)
         if is_volume(format):
             first = places[0].resolve()
             title = first.name if first.is_dir() else first.stem
             volume = Volume(OutputFolder(out), title or hand, format, written)
-            collection = Collection(sources, volume.prepare(sources), "page", job, written)
+            collection = Collection(sources, volume.prepare(sources), "page", job, written, held)
         else:
-            collection = Collection(sources, out, format, job, written)
+            collection = Collection(sources, out, format, job, written, held)
         outcomes = _outcomes(collection, _workers(job, scheduler, workers))
         for outcome in progress(outcomes, "Transcribing", total=len(sources)):
             if isinstance(outcome, Done):

@@ -14,16 +14,12 @@ from copista.clients.client import Client
 from copista.clients.desk.report import PageReport, Progress
 from copista.clients.formats.model import Format
 from copista.clients.formats.volume import VolumeFormat
-from copista.clients.formats.writing import SUFFIXES
-from copista.clients.place import Remote
+from copista.clients.formats.writing import SUFFIXES, write_page
 from copista.clients.workflows.export import export_pages
-from copista.clients.workflows.outputs import OutputFolder, Written
+from copista.clients.workflows.outputs import OutputFolder
 from copista.clients.workflows.stored import StoredPage, stored_pages
+from copista.clients.workflows.written import Written
 from copista.proto.errors import Refused
-
-
-def written_by(client: Client) -> Written:
-    return Written(client.place if isinstance(client.place, Remote) else client.place.path)
 
 
 def page_file(client: Client, place: str, wanted: str) -> Response:
@@ -31,9 +27,11 @@ def page_file(client: Client, place: str, wanted: str) -> Response:
     format, pages = msgspec.convert(wanted, Format), stored_pages(client)
     if not (stem := next((stem for stem, page in pages.items() if page.place == place), None)):
         raise Refused("not_found", "that page was removed")
-    page = StoredPage.fetch(client, pages[stem].document, stem, pages[stem].name)
-    output = page.write(format, written_by(client))
-    name = quote(stem + SUFFIXES[format], safe="")
+    written = Written(lambda: client)
+    page = StoredPage.fetch(client, written, pages[stem].document, stem, pages[stem].name)
+    output = write_page(page, page.page(), format)
+    written.add(page.layout.document, output.fingerprints)
+    name = quote(stem.replace("/", "_") + SUFFIXES[format], safe="")
     saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(output.data, media_type="application/octet-stream", headers=saved_as)
 
@@ -50,10 +48,8 @@ class Volumes:
             msgspec.convert(wanted, VolumeFormat),
             Path(tempfile.mkdtemp(dir=self._scratch)),
         )
-        written, report = written_by(client), PageReport(folder, task, self._progress)
-        files = export_pages(
-            client, stored_pages(client), format, OutputFolder(folder), written, report
-        )
+        report = PageReport(folder, task, self._progress)
+        files = export_pages(client, stored_pages(client), format, OutputFolder(folder), report)
         (self._made[folder.name],) = files
         return {"volume": folder.name, "problems": report.problems}
 

@@ -8,14 +8,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from copista.clients.client import Client
-from copista.clients.desk.downloads import written_by
 from copista.clients.desk.report import PageReport, Progress
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
 from copista.clients.workflows.outputs import digest
-from copista.clients.workflows.teach import Plan, Teacher, teach_editions
+from copista.clients.workflows.teach import Plan, Teacher
+from copista.clients.workflows.teach_editions import teach_editions
+from copista.clients.workflows.written import Written
 from copista.proto import limits
 from copista.proto.errors import Refused
 
@@ -77,16 +78,16 @@ class Drops:
 
 
 def _take(client: Client, root: Path, author: str | None, report: PageReport) -> dict[str, Any]:
-    plan, written = Plan(), written_by(client)
+    plan, written = Plan(), Written(lambda: client)
     teacher, documents, taught = Teacher(client, author, report), [], 0
     # There is no folder if every file was refused as it came.
     pages = report.sift(find_pages(filter(Path.exists, [root]), remark=report.remark))
     for found in report.progress(pages, "Taking in"):
-        source = _Dropped(found.stem, found.scan, found.xml, found.txt, root)
+        source = written.recorded(_Dropped(**vars(found), root=root))
         try:
-            documents.append(store(client, source, page := source.page(written)).document)
+            documents.append(store(client, source, page := source.page()).document)
             if source.txt or (page and any(line.text for line in page.lines)):
-                plan.add(source, written, confirm=False)
+                plan.add(source, confirm=False)
         except BadFile as problem:
             report.add(problem)
     for source_and_page in report.progress(plan.pages, "Teaching"):

@@ -3,10 +3,10 @@
 from lxml import etree
 
 from copista.clients.formats.alto_reader import BOX
-from copista.clients.formats.document import Writer, enclosing
 from copista.clients.formats.model import Block, Line, Points, Size, Word, bounds, rectangle
 from copista.clients.formats.provenance import FROM, MARK, mark
 from copista.clients.formats.tree import Element, add, children, legal
+from copista.clients.formats.xml_writer import Writer, enclosing
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 ZONES = {"body": "MainZone", "margin": "MarginTextZone"}
@@ -66,13 +66,36 @@ class AltoWriter(Writer):
         strings = children(line, "String")
         return strings if len(strings) > 1 else []  # A lone one stands for the whole line.
 
-    def _new_line(self, parent: Element, key: str, line: Line) -> Element:
-        element = add(parent, "TextLine", ID=key, **self._box(line.polygon))
+    def _new_line(self, parent: Element, key: str) -> Element:
+        return add(parent, "TextLine", ID=key)
+
+    def _set_shape(self, element: Element, line: Line) -> None:
+        element.attrib.update(self._box(line.polygon))
         baseline = self._points(line.baseline)
         element.set("BASELINE", baseline if self._has_shapes else baseline.split()[1])
+        for old in children(element, "Shape"):
+            element.remove(old)
         if self._has_shapes:
             self._shape(element, line.polygon)
-        return element
+
+    def finish(self) -> None:
+        """A reading order that lists lines must list those that are left, as they now stand."""
+        root = self.document.root
+        ranks = {
+            key: rank for rank, key in enumerate(root.xpath("//*[local-name()='TextLine']/@ID"))
+        }
+        former = {line.id for line in self.document.page.lines}
+        if [line.id for line in self.document.page.lines] == list(ranks):
+            return
+        for group in root.findall("{*}ReadingOrder//{*}OrderedGroup"):
+            listed = [each for each in children(group, "ElementRef") if each.get("REF") in former]
+            for each in listed:
+                group.remove(each)
+            group.extend(
+                sorted(
+                    (x for x in listed if x.get("REF") in ranks), key=lambda x: ranks[x.get("REF")]
+                )
+            )
 
     def _fill(self, element: Element, line: Line, given: dict[str, Element]) -> None:
         strings = children(element, "String")
@@ -128,7 +151,7 @@ class AltoWriter(Writer):
 
     def _shape(self, element: Element, polygon: Points) -> None:
         if polygon:
-            add(add(element, "Shape"), "Polygon", POINTS=self._points(polygon))
+            add(add(element, "Shape", ("String", "SP")), "Polygon", POINTS=self._points(polygon))
 
     def _points(self, points: Points) -> str:
         return " ".join(f"{x} {y}" for x, y in self.frame.to_file(points))

@@ -34,7 +34,7 @@ def _rows(folio: VolumePage) -> Iterator[list[str]]:
 def _row(folio: VolumePage, block: Block, lines: Sequence[Line]) -> list[str]:
     chances = [w.confidence for line in lines for w in line.words if w.confidence is not None]
     chances = chances or [line.confidence for line in lines if line.confidence is not None]
-    authors = dict.fromkeys(folio.authors.get(line.id) for line in lines)
+    authors = dict.fromkeys(line.author for line in lines)
     return [
         folio.stem,
         " ".join(line.id for line in lines if line.id),

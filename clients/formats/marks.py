@@ -2,41 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import groupby, islice
 
 import regex
 
 from copista.clients.formats.model import Line, Tag
-from copista.learner.text import GAP, INKLESS, normalise
+from copista.learner.text import GAP, UNREADABLE, ink_of_each, joined, says_something
 
 LACUNA = "[…]"
 """How a gap is written in a text."""
 HYPHENS = "-‐¬=⸗"
 
-_UNREAD = r"illeg\w*|unclear|gap|lacuna|torn|blot|deleted|struck|ilegible|illisible|unleserlich"
-# Each pattern's matches become the replacement. The first to claim a character has it.
-_MARKS = [
-    (regex.compile(pattern, regex.IGNORECASE), replacement)
-    for pattern, replacement in (
-        (r"⟦[^⟦⟧]*+⟧|\[\[[^][]*+\]\]|⸌[^⸌⸍]*+⸍", GAP),
-        (r"<(del|unclear)>[^<]*+</\1>|<gap\b[^<>]*+>", GAP),
-        (r"(?<!\S)[^\s[(]*+(?:\[\?+\]|\(\?+\))", GAP),
-        (rf"\[(?=[^][]*?(?:\?|…|\. ?\.|--|\b(?:{_UNREAD})\b))[^][]*+\]", GAP),
-        (r"\[[\s.*_–—-]*+\]|[(⟨<](?:\.{3}|…)[)⟩>]", GAP),
-        (r"\[(?:sic)?!?\]", ""),
-        # Whole words in square brackets may be the editor's, or have ink. A gap suits both.
-        (r"(?<!\w)\[(?=[^][]*?\w)[^][]*+\](?!\w)|\[(?=[^][]*?\s)[^][]*+\]", GAP),
-        (r"\[[^][]*+\]|⟨[^⟨⟩]*+⟩|\u2329[^\u2329\u232a]*+\u232a", ""),
-        (r"</?\p{L}[\p{L} ]*+>|\{(?=[^{}]*+\})|\}(?<=\{[^{}]*\})", ""),
-    )
-]
-# A mark that opens or closes on another line.
-_OPENS = regex.compile(r"[⟦\[⟨].*")
-_CLOSES = regex.compile(r"^.*[⟧\]⟩]", regex.MULTILINE)
 
 # What the marks say, in TEI's words.
 _PASSAGES = regex.compile(
-    rf"(?P<gap>{GAP}|<gap\b[^<>]*+>|\[(?:[\s.…?*_–—-]++|{_UNREAD})\]|[(⟨<](?:\.{{3}}|…)[)⟩>])"
+    rf"(?P<gap>{GAP}|<gap\b[^<>]*+>|\[(?:[\s.…?*_–—-]++|{UNREADABLE})\]|[(⟨<](?:\.{{3}}|…)[)⟩>])"
     r"|⟦(?P<del>[^⟦⟧]*+)⟧|\[\[(?P<del>[^][]*+)\]\]|<del>(?P<del>[^<]*+)</del>"
     r"|⸌(?P<add>[^⸌⸍]*+)⸍|\{(?P<surplus>[^{}]*+)\}"
     r"|(?P<unclear>[^\s[(]++)(?:\[\?+\]|\(\?+\))|\[(?P<unclear>[^][?]++)\?+\]"
@@ -45,8 +26,6 @@ _PASSAGES = regex.compile(
     regex.IGNORECASE,
 )
 
-_CODES = regex.compile(r"\x1b\[[0-9;]*+m|[^\P{Cc}\s]")
-"""Control codes, and a terminal's colours."""
 
 _BRACKETS = {
     **dict.fromkeys(("unclear", "gap", "blackening"), ("[", "?]")),
@@ -64,7 +43,7 @@ def brackets_of(tag: Tag) -> tuple[str, str] | None:
 def fates(text: str, tags: Iterable[Tag] = ()) -> list[str]:
     """What each character of `text` becomes in a label."""
     parts = _bracketed(text, tags)
-    rest = iter(_fates("".join(parts)))
+    rest = iter(ink_of_each("".join(parts)))
     return ["".join(islice(rest, len(part))) for part in parts]
 
 
@@ -79,6 +58,34 @@ def untagged(line: Line) -> Line:
         for word, share in zip(line.words, shares, strict=False)
     )
     return replace(line, text=text, words=tuple(words), tags=())
+
+
+def retyped(line: Line, text: str) -> Line:
+    """A line with another text, whose words keep their tags as far as they are unchanged.
+
+    `text` has brackets for editorial tags. They stay brackets if a tag cannot say the same.
+    """
+    spans = [match.span() for match in regex.finditer(r"\S+", line.text)]
+    editorial = [tag for tag in line.tags if brackets_of(tag)]
+
+    def carried(parts: Sequence[str], tags: Iterable[Tag]) -> Line:
+        old, words = ["".join(parts[start:end]) for start, end in spans], text.split()
+        places: dict[int, int] = {}
+        for first, second, size in SequenceMatcher(None, old, words, False).get_matching_blocks():
+            for number, (start, end) in enumerate(spans[first : first + size], second):
+                words[number], there = line.text[start:end], sum(len(w) + 1 for w in words[:number])
+                places.update((start + at, there + at) for at in range(end - start + 1))
+        kept = (
+            replace(tag, start=places[tag.start], end=places[tag.end])
+            for tag in tags
+            if tag.start in places and tag.end in places
+        )
+        return replace(line, text=" ".join(words), tags=tuple(kept))
+
+    whole = carried(_bracketed(line.text, editorial), line.tags)
+    if untagged(whole).text == text:
+        return whole
+    return carried(line.text, (tag for tag in line.tags if tag not in editorial))
 
 
 def passages(text: str) -> Iterator[tuple[str, str]]:
@@ -115,45 +122,11 @@ def word_shares(words: Sequence[str], text: str, parts: Sequence[str]) -> list[s
 def label_of(characters: Iterable[str]) -> str:
     """Characters joined as a label; empty if nothing but gaps is left."""
     text = joined(characters)
-    return text if text.strip(GAP + " ") else ""
-
-
-def joined(characters: Iterable[str]) -> str:
-    """Characters as plain text, with one gap for each run of them."""
-    return regex.sub(rf"{GAP}(?:\s*+{GAP}|\p{{M}})*+", GAP, inked("".join(characters)))
-
-
-def inked(text: str) -> str:
-    """A line's text as its ink has it, where a soft hyphen shows at the end."""
-    return normalise(visible(regex.sub(r"\xad\s*$", "-", text)))
-
-
-def visible(text: str) -> str:
-    """Without the characters that have no ink."""
-    return INKLESS.sub("", _CODES.sub("", text))
+    return text if says_something(text) else ""
 
 
 def _is_inked(sign: str) -> bool:
     return not sign.isspace() and sign != GAP
-
-
-def _fates(text: str) -> list[str]:
-    result, unclaimed = list(text), text
-
-    def claim(pattern: regex.Pattern[str], replacement: str) -> str:
-        def blank(match: regex.Match[str]) -> str:
-            for index in range(*match.span()):
-                if unclaimed[index] != "\0" or replacement:
-                    result[index] = replacement
-            return "\0" * len(match[0])
-
-        return pattern.sub(blank, unclaimed)
-
-    for pattern, replacement in _MARKS:
-        unclaimed = claim(pattern, replacement)
-    claim(_OPENS, GAP)
-    claim(_CLOSES, GAP)
-    return result
 
 
 def _bracketed(text: str, tags: Iterable[Tag]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Literal
 
@@ -35,7 +35,7 @@ class Ink:
     text: str = ""
     """As the file has it, editorial marks included."""
     label: str = ""
-    """The text to teach, without editorial marks. Empty where nothing may be taught."""
+    """What a hand would learn of it. Empty where nothing may be learned."""
     confidence: float | None = None
 
 
@@ -58,6 +58,10 @@ class Line(Ink):
     """Empty where the file has none, or where they no longer spell the line's text."""
     standing: Standing = "given"
     tags: tuple[Tag, ...] = ()
+    typed: str = ""
+    """All that people gave for it, with their editorial marks, and gaps for Copista's words."""
+    author: str | None = field(default=None, compare=False)
+    """Who gave its label, if it is a stored line."""
     basis: str = ""
     """The `mark` of the label that the line had when it left a hand, if it had one."""
 
@@ -131,6 +135,8 @@ class Page:
     """In reading order."""
     stored_as: str | None = None
     """If its file was exported from a hand, the name that it has there, which may be empty."""
+    turn: int | None = None
+    """The degrees, clockwise, by which a person turned it upright."""
 
     @property
     def lines(self) -> Iterator[Line]:

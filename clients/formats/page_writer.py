@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from lxml import etree
 
-from copista.clients.formats.document import Writer, enclosing
 from copista.clients.formats.model import (
     Block,
     Ink,
@@ -20,12 +19,15 @@ from copista.clients.formats.model import (
 from copista.clients.formats.page_reader import CHECKED, PageDocument, main_text, text_of
 from copista.clients.formats.provenance import FROM, mark
 from copista.clients.formats.tree import Element, add, children, legal
+from copista.clients.formats.xml_writer import Writer, enclosing
 
 SCHEMAS = "http://schema.primaresearch.org/PAGE/gts/pagecontent/"
 VERSION = "2019-07-15"
 SPANS = ("rowSpan", "colSpan")
 AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
 AFTER_PARTS = ("TextEquiv", *AFTER_TEXT)
+AFTER_SHAPE = ("Word", *AFTER_PARTS)
+ORDER = re.compile(r"(?<![\w-])readingOrder\s*\{[^{}]*\}\s*")
 # Tags with an offset point into the text, so they go when it does.
 STALE_TAGS = re.compile(r"(?<![\w-])(?:copista\s*\{|[\w-]++\s*\{(?=[^{}]*\boffset:))[^{}]*\}\s*")
 
@@ -92,10 +94,11 @@ class PageWriter(Writer):
     def _text_region(self, parent: Element, block: Block) -> Element:
         self._start_order()
         key = self.document.ids.new(block.id or "block")
-        if self._order is not None:
-            add(self._order, "RegionRefIndexed", index=str(len(self._order)), regionRef=key)
         kind = "marginalia" if block.kind == "margin" else "paragraph"
         region = add(parent, "TextRegion", id=key, type=kind, custom=f"structure {{type:{kind};}}")
+        if self._order is not None:
+            _set_order(region, index := len(self._order))
+            add(self._order, "RegionRefIndexed", index=str(index), regionRef=key)
         self._points(region, "Coords", block.polygon or enclosing(block.lines))
         if block.text:
             _set_text(region, Ink(text=block.text))
@@ -109,11 +112,21 @@ class PageWriter(Writer):
     def _word_elements(self, line: Element) -> list[Element]:
         return children(line, "Word")
 
-    def _new_line(self, parent: Element, key: str, line: Line) -> Element:
-        element = add(parent, "TextLine", AFTER_PARTS, id=key)
-        self._points(element, "Coords", line.polygon)
-        self._points(element, "Baseline", line.baseline)
-        return element
+    def _new_line(self, parent: Element, key: str) -> Element:
+        return add(parent, "TextLine", AFTER_PARTS, id=key)
+
+    def _set_shape(self, element: Element, line: Line) -> None:
+        for old in children(element, "Coords", "Baseline"):
+            element.remove(old)
+        self._points(element, "Coords", line.polygon, AFTER_SHAPE)
+        self._points(element, "Baseline", line.baseline, AFTER_SHAPE)
+
+    def _reordered(self, block: Element) -> None:
+        """Transkribus sorts lines by their position unless each has a `readingOrder`."""
+        for index, line in enumerate(children(block, "TextLine")):
+            _set_order(line, index)
+            if line.get("index"):
+                line.set("index", str(index))
 
     def _fill(self, element: Element, line: Line, given: dict[str, Element]) -> None:
         for old in children(element, "Word"):
@@ -146,9 +159,11 @@ class PageWriter(Writer):
             tags.append(f"copista {{basis:{FROM}{line.basis};}}")
         _set_tags(element, " ".join(tags))
 
-    def _points(self, parent: Element, tag: str, points: Points) -> None:
+    def _points(
+        self, parent: Element, tag: str, points: Points, before: tuple[str, ...] = ()
+    ) -> None:
         shown = self.frame.to_file(points if len(points) > 1 else rectangle(*bounds(points)))
-        add(parent, tag, points=" ".join(f"{x},{y}" for x, y in shown))
+        add(parent, tag, before, points=" ".join(f"{x},{y}" for x, y in shown))
 
 
 def _lines_text(region: Element) -> str:
@@ -158,6 +173,11 @@ def _lines_text(region: Element) -> str:
 def _custom(tag: Tag, text: str) -> str:
     start, end = (len(text[:index].encode("utf-16-le")) // 2 for index in (tag.start, tag.end))
     return f"{tag.name} {{{f'offset:{start}; length:{end - start}; {tag.details}'.strip()}}}"
+
+
+def _set_order(element: Element, index: int) -> None:
+    others = ORDER.sub("", element.get("custom", ""))
+    element.set("custom", f"readingOrder {{index:{index};}} {others}".strip())
 
 
 def _set_tags(element: Element, tag: str) -> None:
@@ -175,4 +195,6 @@ def _set_text(element: Element, ink: Ink) -> None:
     add(main, "Unicode").text = legal(ink.text)
     main.attrib.pop("conf", None)
     if ink.confidence is not None:
-        main.set("conf", f"{ink.confidence:.4f}")
+        main.set(
+            "conf", f"{min(max(ink.confidence, 1e-4), 1 - 1e-4):.4f}"
+        )  # Transkribus bars 0 and 1.

@@ -102,7 +102,7 @@ class _Pdf:
         page = self._object(
             f"/Type /Page /Parent {self.PAGES} "
             f"/MediaBox [0 0 {width * POINTS:.2f} {height * POINTS:.2f}] "
-            f"/Rotate {_usual_turn(lines, angles) if folio.turn is None else folio.turn} "
+            f"/Rotate {_usual_turn(lines, angles) if folio.page.turn is None else folio.page.turn} "
             f"/Resources << /XObject << /Scan {self._object(about, data)} >> /Font << {fonts} >> >>"
             f" /Contents {self._stream(*content, 'ET')}"
         )

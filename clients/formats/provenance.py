@@ -6,9 +6,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise, permutations
 
-from copista.clients.formats.marks import fates, label_of, word_shares
+from copista.clients.formats.marks import fates, label_of, untagged, word_shares
 from copista.clients.formats.model import Line, Standing, Tag, Word, bounds
-from copista.learner.text import GAP, normalise
+from copista.learner.text import GAP, as_written, inked, joined, normalise
 
 FROM = "from_"
 """Before a mark, says that it is of the label that a line had, and not of Copista's text."""
@@ -89,13 +89,16 @@ def settle(line: Line, evidence: Evidence, written: Container[str]) -> Line:
     standing: Standing = "changed" if evidence.marks or edited else "given"
     if text.strip() and ours(text):
         standing = "confirmed" if evidence.confirmed else "unconfirmed"
-    characters = _checked(text, words) if standing == "unconfirmed" else fates(text, tags)
+    if standing == "unconfirmed":
+        characters = _checked(text, words, fates(text))
+        typed = joined(_checked(text, words, text))
+    else:
+        characters, typed = fates(text, tags), inked(untagged(Line(text=text, tags=tags)).text)
     if spelled and words:
         words = tuple(_labelled(words, text, characters))
     text, tags = _plain(text, tags, without="" if line.text.strip() else GAP)
-    return replace(
-        line, text=text, label=label_of(characters), words=words, standing=standing, tags=tags
-    )
+    line = replace(line, text=text, words=words, standing=standing, tags=tags)
+    return replace(line, typed=typed, label=label_of(as_written(typed)))
 
 
 def rearranged(lines: Sequence[Line], marks: Container[str], written: Container[str]) -> set[int]:
@@ -140,12 +143,12 @@ def rearranged(lines: Sequence[Line], marks: Container[str], written: Container[
     }
 
 
-def _checked(text: str, words: Sequence[Word]) -> list[str]:
-    """What each character of Copista's text becomes: a gap, unless a person checked its word."""
+def _checked(text: str, words: Sequence[Word], parts: Sequence[str]) -> list[str]:
+    """The part of each character of Copista's text, or a gap unless a person checked its word."""
     kept = (word.checked for word in words for sign in word.text if not sign.isspace())
     return [
-        fate if sign.isspace() or next(kept, False) else GAP
-        for sign, fate in zip(text, fates(text), strict=True)
+        part if sign.isspace() or next(kept, False) else GAP
+        for sign, part in zip(text, parts, strict=True)
     ]
 
 

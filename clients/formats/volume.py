@@ -1,8 +1,8 @@
 """Many pages as one file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -36,10 +36,8 @@ class VolumePage:
     page: Page
     xml: bytes
     """The page in PAGE, of `PAGE_VERSION`."""
-    authors: Mapping[str, str | None] = field(default_factory=dict)
-    """By a line's id."""
-    turn: int | None = None
-    """The degrees, clockwise, by which a person turned it upright."""
+    language: str | None = None
+    """The code of the language in which it was read."""
 
 
 Add = Callable[[VolumePage], None]

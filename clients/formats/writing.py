@@ -1,7 +1,7 @@
 """A transcribed page as the bytes of a PAGE, ALTO or text file."""
 
 import dataclasses
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,13 +9,14 @@ from lxml import etree
 
 from copista.clients.formats import tree
 from copista.clients.formats.alto_writer import AltoWriter, blank_alto
-from copista.clients.formats.document import Document, Writer
+from copista.clients.formats.document import Document
 from copista.clients.formats.marks import untagged
-from copista.clients.formats.model import Block, Format, Line, Page, Standing, Table, bounds
+from copista.clients.formats.model import Block, Format, Line, Page, Table, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
 from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
 from copista.clients.formats.reading import reader_of
+from copista.clients.formats.xml_writer import Writer
 from copista.learner.text import normalise
 
 SUFFIXES: dict[Format, str] = {"page": ".xml", "alto": ".xml", "txt": ".txt"}
@@ -30,7 +31,7 @@ class Origin(Protocol):
     @property
     def image_name(self) -> str: ...
 
-    def document(self, written: Container[str]) -> Document | None: ...
+    def document(self) -> Document | None: ...
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,16 @@ class Output:
     page: Page
     """As it was written: each line has its id and its standing."""
     fingerprints: frozenset[str]
-    """Of the lines that Copista wrote, for the record that `Source.page` takes."""
+    """Of the lines that Copista wrote, for the record of what it wrote."""
 
 
-def write_page(
-    source: Origin,
-    page: Page,
-    format: Format,
-    *,
-    replace: bool = False,
-    written: Container[str] = (),
-    confirmed: Container[Line] = (),
-    version: str = "",
-) -> Output:
-    """Join `page`, a reading of `source`, with the source's XML.
+def write_page(source: Origin, page: Page, format: Format, *, version: str = "") -> Output:
+    """A page as a file. Its lines, with their order, outlines and text, are those of `page`.
 
-    A line with the id of a given one is a reading of it; any other line is new, and a given
-    line that `page` lacks is removed. The `confirmed` lines are a person's, and marked so.
-    A PAGE file that is not of the schema `version`, if one is asked for, is written anew.
+    If the source has XML of that format, all else in it is kept. A PAGE file that is not of the
+    schema `version`, if one is asked for, is written anew.
     """
-    given = source.document(written)
+    given = source.document()
     before = {line.id: line for line in given.page.lines} if given else {}
     rows = {block.id: block for block in given.page.blocks if block.text} if given else {}
     ids = tree.Ids(given.root if given else None)
@@ -68,25 +59,18 @@ def write_page(
         """So that a line has one id in every format."""
         return line if line.id else dataclasses.replace(line, id=ids.new(id_for(line, "line")))
 
-    def decide(line: Line) -> Line:
-        old = before.get(line.id)
-        text = normalise(tree.legal(line.text))
-        if line in confirmed:
-            return dataclasses.replace(line, text=text, standing="confirmed")
-        if old and (line == old or (not replace and (old.text or not line.text))):
-            return old
-        standing: Standing = "unconfirmed" if text else "given"
-        return dataclasses.replace(line, text=text, standing=standing, tags=())
-
-    def spell(line: Line) -> Line:
+    def spelt(line: Line) -> Line:
         """Only PAGE has tags. A line that stays in its own file stays as it is."""
-        stays = is_merged and line is before.get(line.id)
-        return line if stays or format == "page" else untagged(line)
+        if line != before.get(line.id):
+            line = dataclasses.replace(line, text=normalise(tree.legal(line.text)))
+        stays = is_merged and _says_the_same(line, before.get(line.id))
+        line = line if stays or format == "page" else untagged(line)
+        return line if line.text or stays else dataclasses.replace(line, standing="given")
 
     blocks = [
         dataclasses.replace(
             block,
-            lines=tuple(named(spell(decide(line))) for line in block.lines),
+            lines=tuple(named(spelt(line)) for line in block.lines),
             text=rows.pop(block.id, Block()).text,
         )
         for block in page.blocks
@@ -154,27 +138,36 @@ def _new(source: Origin, page: Page, format: Format, version: str) -> tree.Eleme
     return root
 
 
+def _says_the_same(line: Line, old: Line | None) -> bool:
+    return old is not None and old == dataclasses.replace(
+        line, polygon=old.polygon, baseline=old.baseline
+    )
+
+
 def _merge(writer: Writer, blocks: Sequence[Block], before: dict[str, Line]) -> None:
+    """Make the file's lines those of `blocks`."""
+    elements, given = writer.document.elements, writer.document.page
     for key in before.keys() - {line.id for block in blocks for line in block.lines}:
-        element = writer.document.elements[key]
-        element.getparent().remove(element)
+        elements[key].getparent().remove(elements[key])
+    held: dict[str, list[Line]] = {block.id: [] for block in given.blocks}
     new = []
     for block in blocks:
-        homeless = []
-        for index, line in enumerate(block.lines):
-            if old := before.get(line.id):
-                if line is not old:
-                    writer.rewrite(old, line)
-            elif later := next((each for each in block.lines[index:] if each.id in before), None):
-                element = writer.document.elements[later.id]
-                element.addprevious(writer.add_line(element.getparent(), line))
-            elif home := _home(line, writer.document.page):
-                writer.add_line(writer.document.elements[home.id], line)
-            else:
-                homeless.append(line)
+        # Lines that Copista found go into the regions of a file that has no lines of its own.
+        homes = [block if block.id in held or before else _home(x, given) for x in block.lines]
+        homeless: list[Line] = []
+        for line, home in zip(block.lines, homes, strict=True):
+            (held[home.id] if home and home.id in held else homeless).append(line)
         if homeless:
             new.append(dataclasses.replace(block, lines=tuple(homeless), text=""))
+    for block in given.blocks:
+        writer.put_lines(elements[block.id], held[block.id], [line.id for line in block.lines])
     writer.add_blocks(new)
+    for line in (line for block in blocks for line in block.lines if line.id in before):
+        old = before[line.id]
+        if (line.polygon, line.baseline) != (old.polygon, old.baseline):
+            writer.reshape(line)
+        if not _says_the_same(line, old):
+            writer.rewrite(line)
     writer.finish()
 
 

@@ -18,6 +18,7 @@ class Companions:
     def __init__(self) -> None:
         self._folders: dict[Path, ByStem] = {}
         self._offered: dict[str, list[Scan]] = defaultdict(list)
+        self._texts: dict[Scan, list[File]] = defaultdict(list)
 
     def put(self, files: Iterable[File]) -> None:
         for file in files:
@@ -29,9 +30,42 @@ class Companions:
         for scan in scans:
             self._offered[folded(scan.stem)].append(scan)
 
+    def offer_texts(self, files: Iterable[File]) -> None:
+        """Add the text files that the user named, for those that lie far from their scans."""
+        for file in files:
+            if file.place.suffix.lower() == ".txt":
+                for scan in self._nearest(file, file.place.stem):
+                    self._texts[scan].append(file)
+
     def edition_for(self, scan: Scan) -> File | None:
-        beside = self._files(scan.file.place.parent, scan.stem)
-        return next((file for file in beside if file.place.suffix.lower() == ".txt"), None)
+        """Of several, one in another folder counts, since the user named that folder too."""
+        beside = [
+            f
+            for f in self._files(scan.file.place.parent, scan.stem)
+            if f.place.suffix.lower() == ".txt"
+        ]
+        apart = [
+            file
+            for file in self._texts[scan]
+            if file.place.parent.resolve() != scan.file.place.parent.resolve()
+        ]
+        if len(apart) > 1:
+            raise BadFile(
+                f"{apart[0]} and {apart[1]} are both the text of {scan}; name one of them"
+            )
+        return next(iter(apart + beside), None)
+
+    def _nearest(self, file: File, stem: str) -> list[Scan]:
+        """The one offered scan with a stem whose folders are most like a file's, if any."""
+
+        def likeness(scan: Scan) -> int:
+            pairs = zip(_upward(file), _upward(scan.file), strict=False)
+            return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+        scans = self._offered.get(folded(stem), [])
+        best = max(map(likeness, scans), default=0)
+        nearest = [scan for scan in scans if likeness(scan) == best]
+        return nearest if len(nearest) == 1 else []
 
     def scans_for(self, xml: File, names: list[str]) -> list[Scan]:
         """The pages of the image that `xml` calls by one of `names`, or that shares its stem."""
@@ -39,7 +73,7 @@ class Companions:
         if scans := next(filter(None, (self._scans_at(xml, link) for link in links)), None):
             return scans
         for link in (links[-1], *links):
-            if len(offered := self._offered.get(folded(link.stem), [])) == 1:
+            if offered := self._nearest(xml, link.stem):
                 return offered
         for link in links:
             stems = (f"{folded(link.stem)}_{number:04}" for number in count(1))
@@ -74,6 +108,11 @@ class Companions:
             with suppress(BadFile):
                 self.put(File(path) for path in entries(folder) if path.is_file())
         return self._folders[key].get(folded(stem), [])
+
+
+def _upward(file: File) -> list[str]:
+    """The names of a file's folders, from its own upward. An archive counts as a folder."""
+    return [folded(name).removesuffix(".zip") for name in file.place.absolute().parts[-2::-1]]
 
 
 def _links(names: list[str]) -> list[PurePosixPath]:

@@ -59,7 +59,8 @@ def find_pages(
     The folder `outside` is entered only if it is one of `paths`. `remark` hears of each file that
     is passed over.
     """
-    search = _Search(outside, remark)
+    paths = list(paths)
+    search = _Search(outside, remark, with_texts=len(paths) > 1)
     for path in paths:
         search.add(path)
     sources = search.sources()
@@ -68,7 +69,9 @@ def find_pages(
 
 
 class _Search:
-    def __init__(self, outside: Path | None, remark: Remark) -> None:
+    def __init__(self, outside: Path | None, remark: Remark, *, with_texts: bool) -> None:
+        """`with_texts`, a path may hold nothing but the texts of scans that lie at another."""
+        self._with_texts = with_texts
         self._remark = remark
         self._outside = outside
         self.problems: list[BadFile] = []
@@ -117,10 +120,11 @@ class _Search:
         if is_scan(file) or is_pdf(file):
             self._found += scans_of(file)
             return True
-        if named:
+        is_text = self._with_texts and suffix == ".txt"
+        if named and not is_text:
             raise BadFile(f"{file}: not an image, a PDF, a zip archive, or PAGE or ALTO")
         self._others.append(file)
-        return False
+        return is_text
 
     def _take_xml(self, file: File, named: bool) -> bool:
         root = file.xml()
@@ -147,6 +151,7 @@ class _Search:
     def sources(self) -> list[Source]:
         scans = [each for each in self._found if isinstance(each, Scan)]
         self._companions.offer(scans)
+        self._companions.offer_texts(self._others)
         copies = {_place(scan) for scan in derivatives(scans) if scan.file not in self._named}
         image_of: dict[Path, Scan] = {}
         order: list[Place] = []
@@ -208,9 +213,14 @@ class _Search:
         ]
 
     def _sources_of(self, scan: Scan, layouts: list[_Layout]) -> list[Source]:
-        txt = self._companions.edition_for(scan)
+        try:
+            txt = self._companions.edition_for(scan)
+        except BadFile as problem:
+            self.problems.append(problem)
+            return []
         if not layouts:
             return [Source(scan.stem, scan, None, txt)]
+        scan = scan.unstretched
 
         def merit(layout: _Layout) -> tuple[bool, ...]:
             # Of twins, PAGE says more: it has the status and the editorial tags.

@@ -1,6 +1,6 @@
 """What there is to teach at some paths: labelled images, transcribed pages and editions."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -18,14 +18,14 @@ from copista.clients.inputs.samples import (
     Sample,
     Unlabelled,
     find_samples,
-    marked_sample,
+    sample_of,
     samples_at,
 )
-from copista.clients.inputs.scans import find_images, is_image
+from copista.clients.inputs.scans import find_images, is_image, is_pdf
 from copista.clients.inputs.source import Source
 from copista.clients.inputs.text import read_text
 from copista.learner.imaging.files import load_frame, upright_size
-from copista.learner.text import GAP
+from copista.learner.text import as_written, says_something
 from copista.proto.messages import Unit
 
 LETTERS_TO_HEIGHT = 12
@@ -45,6 +45,13 @@ class LabelledRegion:
     route: tuple[int, ...]
     """The number of its line on the page, then of its word, then of its glyph."""
 
+    @property
+    def typed(self) -> str:
+        """Its label, with editorial marks. A word that lies within another's mark has a gap."""
+        if isinstance(self.ink, Line):
+            return self.ink.typed
+        return self.ink.text if as_written(self.ink.text) == self.ink.label else self.ink.label
+
     def place(self, source: Source) -> str:
         return f"{source.name}#{self.ink.id or '.'.join(str(n + 1) for n in self.route)}"
 
@@ -53,14 +60,19 @@ def find_lessons(
     paths: Iterable[Path],
     *,
     characters: bool = False,
-    written: Container[str] = (),
+    recorded: Callable[[Source], Source] = lambda source: source,
     remark: Remark = unheard,
 ) -> list[Sample | Source | BadFile]:
-    """The labelled images and the pages at `paths`, and what went wrong."""
+    """The labelled images and the pages at `paths`, and what went wrong.
+
+    `recorded` gives a page its record of what Copista wrote.
+    """
     plain: list[Path] = []
     paged: list[Path] = []
     for path in map(_scan_of, paths):
         (paged if _holds_pages(path) else plain).append(path)
+    if texts := _editions_apart(plain + paged):
+        plain, paged = [path for path in plain if path not in texts], paged + texts
     if paged:  # Bare scans may be the images of XML files that lie elsewhere.
         scans = [path for path in plain if _holds_only_scans(path)]
         plain, paged = [path for path in plain if path not in scans], paged + scans
@@ -85,7 +97,7 @@ def find_lessons(
     pages = [s for s in pages if isinstance(s, BadFile) or s.xml or used.isdisjoint(s.paths)]
     for folder in filter(Path.is_dir, plain):
         list(find_images([folder], remark=remark))
-    lessons = (_as_line(page, written) if isinstance(page, Source) else page for page in pages)
+    lessons = (_as_line(recorded(page)) if isinstance(page, Source) else page for page in pages)
     return [*find_samples(plain, characters=characters), *samples, *lessons]
 
 
@@ -95,19 +107,30 @@ def labelled_regions(page: Page) -> Iterator[LabelledRegion]:
         yield from _labelled(line, number)
 
 
+def typed_regions(page: Page) -> Iterator[LabelledRegion]:
+    """The same, and the lines that are all editorial marks, which are kept but not learned."""
+    for number, line in enumerate(page.lines):
+        yield from _typed(line, number)
+
+
 def skipped(page: Page) -> Iterator[tuple[Line, str]]:
     """The lines that give nothing to teach, each with the reason."""
     for line in page.lines:
-        if any(_labelled(line, 0)):
+        if any(_typed(line, 0)):
             continue
         if line.standing == "unconfirmed":
             yield line, UNCONFIRMED
         elif not line.text:
             yield line, "it has no text"
-        elif _has_letters(line):
-            yield line, "it has no outline or baseline"
         else:
-            yield line, "its text is all editorial marks"
+            yield line, "it has no outline or baseline"
+
+
+def _typed(line: Line, number: int) -> Iterator[LabelledRegion]:
+    if says_something(line.typed) and (line.polygon or line.baseline):
+        yield LabelledRegion(line, "line", (number,))
+    else:
+        yield from _labelled(line, number)
 
 
 def _labelled(line: Line, number: int) -> Iterator[LabelledRegion]:
@@ -124,18 +147,18 @@ def _labelled(line: Line, number: int) -> Iterator[LabelledRegion]:
 
 
 def _has_letters(ink: Ink) -> bool:
-    return bool(ink.label.replace(GAP, "").strip())
+    return says_something(ink.label)
 
 
-def _as_line(source: Source, written: Container[str]) -> Sample | Source | BadFile:
+def _as_line(source: Source) -> Sample | Source | BadFile:
     """The text beside an image of one line is its label, unless Copista wrote it."""
     if source.xml or source.embedded or not source.txt or source.txt.inner:
         return source
     try:
         text, image = read_text(source.txt.path), source.scan.file.path
-        if text_fingerprint(text) in written or not _shows_one_line(image, text):
+        if not _shows_one_line(image, text) or text_fingerprint(text) in source.written:
             return source
-        return marked_sample(image, text, str(source.txt))
+        return sample_of(image, text, str(source.txt))
     except BadFile as problem:
         return problem
 
@@ -146,6 +169,23 @@ def _scan_of(path: Path) -> Path:
         return path
     scans = (other for other in sorted(path.parent.iterdir()) if is_image(other))
     return next((scan for scan in scans if folded(scan.stem) == folded(path.stem)), path)
+
+
+def _editions_apart(paths: list[Path]) -> list[Path]:
+    """The paths that hold no image, but texts that are named after the scans at other paths."""
+    files = {path: [each for each in walk(path) if isinstance(each, Path)] for path in paths}
+    scans = {
+        path: {folded(f.stem) for f in own if is_image(f) or is_pdf(File(f))}
+        for path, own in files.items()
+        if len(paths) > 1
+    }
+    stems = set[str]().union(*scans.values())
+
+    def is_edition(file: Path) -> bool:
+        stem = folded(file.stem)
+        return file.suffix.lower() == ".txt" and bool({stem, stem.rpartition("_")[0]} & stems)
+
+    return [path for path in scans if not scans[path] and any(map(is_edition, files[path]))]
 
 
 def _holds_only_scans(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Labelled images, in each of the layouts that `teach` and `evaluate` take."""
 
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -11,18 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 import regex
-from PIL import Image, PngImagePlugin
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.images import opened
-from copista.clients.formats.marks import fates, inked, label_of
 from copista.clients.formats.sheets import Row, read_sheet
 from copista.clients.inputs.files import GROUND_TRUTH, SHEETS, entries, folded, walk
 from copista.clients.inputs.scans import is_image, load_pages
 from copista.clients.inputs.text import read_text
-
-LITERAL = "Label"
-"""The PNG text field that holds a label whose brackets are the scribe's, and no marks."""
+from copista.learner.text import as_written, inked, says_something
 
 
 @dataclass(frozen=True)
@@ -149,7 +143,7 @@ def _from_row(row: Row, folder: Path, by_name: Callable[[Path], dict[str, Path]]
             path = path / part if (path / part).exists() else by_name(path)[folded(part)]
     except (KeyError, OSError, ValueError):
         raise BadFile(f"{row.place}: there is no image {row.image!r} in {folder}") from None
-    return replace(_sample(path, row.text, row.place), page=row.page)
+    return replace(sample_of(path, row.text, row.place), page=row.page)
 
 
 def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:
@@ -160,32 +154,9 @@ def _from_ground_truth(image: Path, files: dict[str, Path]) -> Sample | BadFile:
     if (exact := image.with_name(image.stem + GROUND_TRUTH)).exists():
         label = exact
     try:
-        return marked_sample(image, read_text(label), str(label))
+        return sample_of(image, read_text(label), str(label))
     except BadFile as problem:
         return problem
-
-
-def marked_sample(image: Path, text: str, place: str) -> Sample:
-    """A sample whose text may have editorial marks, which are gaps."""
-    sample = _sample(image, text, place)
-    if (label := label_of(fates(sample.text))) == sample.text:
-        return sample
-    with opened(image, image) as picture:
-        if inked(picture.info.get(LITERAL, "")) == sample.text:
-            return sample
-    if not label:
-        raise BadFile(f"{place}: the text is all editorial marks")
-    return replace(sample, text=label)
-
-
-def write_sample(image: Path, png: bytes, text: str) -> None:
-    """Write an image and its text, which read back as they are, whatever brackets it has."""
-    if label_of(fates(text)) == inked(text):
-        image.write_bytes(png)
-    else:
-        (fields := PngImagePlugin.PngInfo()).add_itxt(LITERAL, text)
-        Image.open(io.BytesIO(png)).save(image, "PNG", pnginfo=fields)
-    image.with_suffix(GROUND_TRUTH).write_text(text + "\n", encoding="utf-8")
 
 
 def _ground_truth_names(image: Path) -> list[str]:
@@ -195,10 +166,12 @@ def _ground_truth_names(image: Path) -> list[str]:
     return [each + GROUND_TRUTH for each in stems]
 
 
-def _sample(image: Path, text: str, place: str) -> Sample:
+def sample_of(image: Path, text: str, place: str) -> Sample:
     words = inked(text).split()
     if not words:
         raise BadFile(f"{place}: the text for {image.name} is empty")
+    if not says_something(as_written(" ".join(words))):
+        raise BadFile(f"{place}: the text is all editorial marks")
     if "\n" in text.strip():
         raise BadFile(f"{place}: the text has several lines; give each line its own image")
     return Sample(image, " ".join(words), "line" if len(words) > 1 else "word")

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,12 +22,14 @@ MAX_EDITION_BYTES = 256 << 10
 
 @dataclass(frozen=True)
 class Source:
-    """It holds no content, so it is cheap to send to another process. Reading raises BadFile."""
+    """It holds no content, but reads its files when it is asked. That raises BadFile."""
 
     stem: str
     scan: Scan
     xml: File | None = None
     txt: File | None = None
+    written: Container[str] = field(default=(), compare=False)
+    """The fingerprints of the lines that Copista has written for its scan."""
 
     @property
     def name(self) -> str:
@@ -53,29 +55,29 @@ class Source:
     def size(self) -> Size:
         return self.scan.size()
 
-    def document(self, written: Container[str] = (), confirm: bool = False) -> Document | None:
+    def document(self, confirm: bool = False) -> Document | None:
         if self.xml is None:
             return None
         root = self.xml.xml()
         size, orientation = self.size(), self.scan.orientation()
-        document = reader_of(root)(root, self.name, size, written, confirm, orientation)
+        document = reader_of(root)(root, self.name, size, self.written, confirm, orientation)
         document.check_fit()
         return document
 
-    def page(self, written: Container[str] = (), confirm: bool = False) -> Page | None:
-        """The XML's layout and text.
-
-        `written` has the fingerprints of what Copista wrote; `confirm` vouches for all of it.
-        """
-        document = self.document(written, confirm)
+    def page(self, confirm: bool = False) -> Page | None:
+        """The XML's layout and text. `confirm` vouches for all of it that Copista wrote."""
+        document = self.document(confirm)
         return document.page if document else None
 
-    def edition(self, written: Container[str] = (), confirm: bool = False) -> str | None:
+    def text(self) -> str:
+        """The text file beside the scan, as it is."""
+        return decode_text(self.txt.read(MAX_EDITION_BYTES), str(self.txt)) if self.txt else ""
+
+    def edition(self, confirm: bool = False) -> str | None:
         """The text beside the scan, without editorial marks. Copista's own lines are gaps."""
         if self.txt is None:
             return None
-        text = decode_text(self.txt.read(MAX_EDITION_BYTES), str(self.txt))
-        text = without_ours(text, () if confirm else written)
+        text = without_ours(self.text(), () if confirm else self.written)
         kept = [line for line in "".join(fates(text)).split("\n") if line.strip()]
         labels = [label_of(line) for line in kept]
         return "\n".join(label or GAP for label in labels) if any(labels) else ""

@@ -7,7 +7,7 @@ from pathlib import Path
 import webencodings
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.marks import visible
+from copista.learner.text import visible
 
 
 def read_text(path: Path) -> str:

@@ -17,11 +17,13 @@ def store(
     replace: bool = False,
     merge: bool = True,
     leaf: bool = True,
+    with_text: bool = False,
 ) -> replies.Layout:
     """Store a page with its layout. If it has no lines, the daemon finds them.
 
     With `merge`, the lines that people drew, removed or corrected since stay as they are. A scan
     that the hand has under another name is a further `leaf` of the volume, or else that same page.
+    `with_text`, the page shows what people typed in its file, though the hand is not taught that.
     """
     name = page.stored_as if page else None
     if name is None and leaf:
@@ -30,7 +32,7 @@ def store(
     try:
         return client.document(
             source.image(),
-            blocks_of(page),
+            blocks_of(page, with_text=with_text),
             source=source.name.encode(errors="replace").decode(),
             name=name or None,
             xml=xml,
@@ -41,17 +43,23 @@ def store(
         raise BadFile(f"{source.name}: {refusal}") from None
 
 
-def blocks_of(page: Page | None) -> list[messages.Block] | None:
+def blocks_of(page: Page | None, *, with_text: bool = False) -> list[messages.Block] | None:
     """None for a page whose lines are yet to be found."""
     if not (page and any(page.lines)):
         return None
     return [
-        messages.Block(list(map(_region, b.lines)), list(b.polygon), b.kind, b.id or None, b.cell)
+        messages.Block(
+            [_region(line, with_text) for line in b.lines],
+            list(b.polygon),
+            b.kind,
+            b.id or None,
+            b.cell,
+        )
         for b in page.blocks
     ]
 
 
-def _region(line: Line) -> messages.Region:
+def _region(line: Line, with_text: bool) -> messages.Region:
     words = [
         messages.Region(
             list(word.polygon),
@@ -60,4 +68,7 @@ def _region(line: Line) -> messages.Region:
         )
         for word in line.words
     ]
-    return messages.Region(list(line.polygon), list(line.baseline), line.id or None, words)
+    text = line.typed if with_text and line.standing != "unconfirmed" else ""
+    return messages.Region(
+        list(line.polygon), list(line.baseline), line.id or None, words, text or None
+    )

@@ -4,9 +4,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance.Levenshtein import distance
 
 from copista.clients.formats.marks import HYPHENS
 from copista.learner.text import GAP, graphemes
@@ -17,6 +19,10 @@ MATCH = 0.5
 """The confidence from which an expected text counts as what the ink shows."""
 MAX_CHARACTERS = 20_000
 """The longest edition of one page. A dense two-page spread has about half as many."""
+BREAK_SLACK = 1.1
+"""A text has a page's own lines unless keeping to them takes this many times the fewest edits."""
+UNLIKE = 0.7
+"""A text that needs this many edits for each character is no correction of a page's reading."""
 LEAST_PART = 2
 """The fewest letters that each line must show for a word to count as divided between them."""
 
@@ -59,6 +65,36 @@ def distribute(edition: str, readings: Sequence[str]) -> list[Share]:
                 text += readings[line][-1] if readings[line][-1] in HYPHENS else ""
             parts[line].append((text, place))
     return [Share(tuple(t for t, _ in line), tuple(p for _, p in line)) for line in parts]
+
+
+def pair_rows(rows: Sequence[str], readings: Sequence[str]) -> list[int | None] | None:
+    """The line of each row of a text, or None if its line breaks are not those of the page.
+
+    They are the page's if keeping to them takes hardly more edits than ignoring them.
+
+    >>> pair_rows(["the fleet is", "coming home"], ["tho fleet is", "3", "coming hone"])
+    [0, 2]
+    >>> pair_rows(["the fleet", "is coming home"], ["tho fleet is", "coming hone"])
+    """
+    # For each pair of beginnings: the fewest edits, and the pair before it.
+    best = {(0, 0): (0, 0, 0)}
+    for i, j in product(range(len(rows) + 1), range(len(readings) + 1)):
+        steps = [(distance(rows[i - 1], readings[j - 1]), i - 1, j - 1)] if i and j else []
+        steps += [(len(rows[i - 1]) + 1, i - 1, j)] if i else []
+        steps += [(len(readings[j - 1]) + bool(readings[j - 1]), i, j - 1)] if j else []
+        if steps:
+            best[i, j] = min((best[a, b][0] + cost, a, b) for cost, a, b in steps)
+    i, j, text = len(rows), len(readings), " ".join(rows)
+    fewest = distance(text, " ".join(filter(None, readings)))
+    if best[i, j][0] > BREAK_SLACK * fewest + 1 or fewest > UNLIKE * len(text):
+        return None
+    lines: list[int | None] = [None] * len(rows)
+    while i or j:
+        _, a, b = best[i, j]
+        if a < i and b < j:
+            lines[a] = b
+        i, j = a, b
+    return lines
 
 
 def _divide(signs: list[str], lines: list[int | None]) -> list[tuple[int, str]]:

@@ -17,12 +17,13 @@ from copista.clients.formats.volume import (
     VolumePage,
     is_volume,
 )
-from copista.clients.formats.writing import SUFFIXES, with_image, write_page
+from copista.clients.formats.writing import SUFFIXES, Output, with_image, write_page
 from copista.clients.inputs.files import File
 from copista.clients.inputs.source import Source
-from copista.clients.workflows.outputs import OutputFolder, Written
+from copista.clients.workflows.outputs import OutputFolder
 from copista.clients.workflows.report import Report
 from copista.clients.workflows.stored import StoredPage
+from copista.clients.workflows.written import Written, document_id
 from copista.proto.replies import Summary
 
 Item = TypeVar("Item")
@@ -33,36 +34,42 @@ def export_pages(
     pages: dict[str, Summary],
     format: AnyFormat,
     outputs: OutputFolder,
-    written: Written,
     report: Report,
 ) -> Iterator[Path]:
     """Write a hand's stored pages, which are given by name. Yields the files of text."""
+    written = Written(lambda: client)
 
-    def fetch(name: str) -> StoredPage:
-        return StoredPage.fetch(client, pages[name].document, name, pages[name].name)
+    def write(name: str, format: Format, version: str = "") -> tuple[StoredPage, Output]:
+        stored = StoredPage.fetch(client, written, pages[name].document, name, pages[name].name)
+        output = write_page(stored, stored.page(), format, version=version)
+        written.add(stored.layout.document, output.fingerprints)
+        for problem in stored.damage():
+            report.add(problem)
+        return stored, output
+
+    def in_volume(name: str) -> VolumePage:
+        stored, output = write(name, "page", PAGE_VERSION)
+        return VolumePage(
+            name, stored.image_name, stored.image, output.page, output.data, pages[name].language
+        )
 
     if is_volume(format):
         whole = Volume(outputs, client.hand, format, written)
-        whole.write(list(pages), lambda name: fetch(name).in_volume(written), report)
+        whole.write(list(pages), in_volume, report)
         yield whole.path
         return
     numbers = {page.place: number for number, page in enumerate(client.documents(), 1)}
     for name in report.progress(list(pages), "Writing"):
         try:
-            yield _save(fetch(name), numbers.get(pages[name].place), format, outputs, written)
+            stored, output = write(name, format)
+            data = output.data
+            if format != "txt":  # With its scan, XML can be taught anywhere.
+                outputs.write(stored.image_name, stored.image)
+                data = with_image(data, stored.image_name, numbers.get(pages[name].place))
+            outputs.write(name + SUFFIXES[format], data)
+            yield outputs.path / (name + SUFFIXES[format])
         except BadFile as problem:
             report.add(problem)
-
-
-def _save(
-    page: StoredPage, number: int | None, format: Format, outputs: OutputFolder, written: Written
-) -> Path:
-    data, name = page.write(format, written).data, page.stem + SUFFIXES[format]
-    if format != "txt":  # With its scan, XML can be taught anywhere.
-        outputs.write(page.image_name, page.image)
-        data = with_image(data, page.image_name, number)
-    outputs.write(name, data)
-    return outputs.path / name
 
 
 @dataclass(frozen=True)
@@ -113,8 +120,8 @@ class Volume:
         shutil.rmtree(self._drafts)
 
     def _page(self, source: Source) -> VolumePage:
-        page = source.page(self.written)
+        page = source.page()
         assert page
-        output = write_page(source, page, "page", written=self.written, version=PAGE_VERSION)
-        self.written.add(output.fingerprints)
+        output = write_page(source, page, "page", version=PAGE_VERSION)
+        self.written.add(document_id(source.image(), source.name), output.fingerprints)
         return VolumePage(source.stem, source.image_name, source.image(), output.page, output.data)

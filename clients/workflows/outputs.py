@@ -1,22 +1,17 @@
-"""What Copista remembers of the files that it wrote: digests, and never a page or a text."""
+"""An output folder, in which Copista tells its own files from other people's by their digests."""
 
 import hashlib
 import os
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.launch import connect
-from copista.clients.place import Place, Remote
 from copista.clients.workflows.trust import Evidence
-from copista.proto import wire
-from copista.proto.errors import Refused, Unavailable
-from copista.proto.folder import Folder
+from copista.proto.files import whole_file
 
 DIGESTS = ".copista-outputs"
 
@@ -26,57 +21,6 @@ def digest(*parts: bytes) -> str:
     for part in parts:
         whole.update(hashlib.sha256(part).digest())
     return whole.hexdigest()[:32]
-
-
-class Written:
-    """The fingerprints of the lines that Copista wrote, which outlive any mark in a file.
-
-    They go to the daemon's journal, and to a file on this machine. That file can be copied to
-    another state folder, and is all that a key which may only read can write.
-    """
-
-    def __init__(self, state: Place) -> None:
-        self._state = state
-        self._folder = Folder(None if isinstance(state, Remote) else state)
-        self._file = self._folder.path / wire.WRITTEN_FILE
-        self._known = {row.decode(errors="replace") for row in _rows(self._file)}
-        if isinstance(state, Remote):
-            with connect(state) as client:
-                self._known.update(client.written())
-        else:
-            self._known.update(_journalled(self._folder.path / wire.JOURNAL_FILE))
-
-    def __contains__(self, fingerprint: object) -> bool:
-        return fingerprint in self._known
-
-    def add(self, fingerprints: Iterable[str]) -> None:
-        if not (new := sorted(set(fingerprints) - self._known)):
-            return
-        if not self._folder.path.is_dir():
-            self._folder.create()
-        _append(self._file, "\n".join(new).encode())
-        try:
-            with connect(self._state) as client:
-                client.wrote(new)
-        except Refused as refusal:
-            if refusal.code != "forbidden":
-                raise
-        self._known.update(new)
-
-
-def _journalled(journal: Path) -> list[str]:
-    """Read without a daemon, since a dry run and `evaluate` start none."""
-    if not journal.exists():
-        return []
-    try:
-        with closing(sqlite3.connect(f"{journal.as_uri()}?mode=ro", uri=True)) as db:
-            if not db.execute("PRAGMA table_info(written)").fetchall():
-                return []  # An older format, whose fingerprints are all in the file.
-            return [each for (each,) in db.execute("SELECT fingerprint FROM written")]
-    except sqlite3.Error as error:
-        raise Unavailable(
-            f"cannot read the journal {journal} ({error}); run `copista check`"
-        ) from None
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -139,18 +83,13 @@ class OutputFolder:
     ) -> Iterator[Path]:
         """Where to write a file that appears whole or not at all, and only over one of our own."""
         self.present(name)
-        draft = self.path / f".copista-{os.getpid()}.draft"
-        try:
+        (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(path) as draft:
             yield draft
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
             entry = Entry(_key(name), _content(draft), recipe, confidence, evidence)
             # The entry goes first, or an interruption would leave a file that looks edited.
             _append(self.path / DIGESTS, msgspec.json.encode(entry))
             self._entries[entry.name].append(entry)
-            draft.replace(self.path / name)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def _content(path: Path) -> str:

@@ -1,32 +1,27 @@
-"""Teaching a hand from labelled images, transcribed pages and editions."""
+"""Teaching a hand from labelled images and transcribed pages."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Glyph, Line, Page, Word
 from copista.clients.formats.provenance import mark
-from copista.clients.inputs.lessons import UNCONFIRMED, LabelledRegion, labelled_regions, skipped
+from copista.clients.inputs.lessons import UNCONFIRMED, LabelledRegion, skipped, typed_regions
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
 from copista.clients.workflows.add import store
-from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute
-from copista.clients.workflows.outputs import Written
-from copista.clients.workflows.report import Report, counted
-from copista.learner.text import GAP
+from copista.clients.workflows.report import Report
+from copista.learner.text import GAP, as_written
 from copista.proto.errors import Refused
-from copista.proto.messages import Read, Teach, Unit
-from copista.proto.replies import Kept, Receipt, Region, Transcription
+from copista.proto.messages import Teach, Unit
+from copista.proto.replies import Kept, Receipt, Region
 
 DOUBT = 0.9
 """A line that the hand doubts more than this is named."""
 SUSPECTS = 1_000
-LEAST_SHARE = 0.25
-"""If fewer of an edition's words match, those that do may be chance, and none is taught."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +49,8 @@ class Edition:
     page: Page | None
     """Its layout, where an XML file gives one with no text."""
     text: str
+    confirm: bool = False
+    """Whether a person vouches for the lines of it that Copista wrote."""
 
 
 @dataclass
@@ -66,19 +63,19 @@ class Plan:
     skips: list[tuple[str, str]] = field(default_factory=list)
     """The place of each line or page that is left out, and the reason."""
 
-    def add(self, source: Source, written: Written, confirm: bool) -> None:
-        page = source.page(written, confirm=confirm)
-        if page and (any(labelled_regions(page)) or not source.txt):
+    def add(self, source: Source, confirm: bool) -> None:
+        page = source.page(confirm)
+        if page and (any(typed_regions(page)) or not source.txt):
             self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
-            if any(labelled_regions(page)) or page.stored_as is not None:
+            if any(typed_regions(page)) or page.stored_as is not None:
                 self.pages.append((source, page))
             elif not any(page.lines):
                 self.skips.append((source.name, "its XML has no lines"))
             return
-        text = source.edition(written, confirm=confirm) or ""
+        text = source.edition(confirm) or ""
         ours = text != (source.edition(confirm=True) or "")
         if text.replace(GAP, "").strip():
-            self.editions.append(Edition(source, page, text))
+            self.editions.append(Edition(source, page, text, confirm))
             if ours:
                 self.skips.append((f"part of {source.txt}", UNCONFIRMED))
         elif ours:
@@ -89,9 +86,9 @@ class Plan:
     def texts(self) -> Iterator[tuple[str, str]]:
         """The place and text of every label and edition."""
         for sample in self.samples:
-            yield str(sample.path), sample.text
+            yield str(sample.path), as_written(sample.text)
         for source, page in self.pages:
-            for labelled in labelled_regions(page):
+            for labelled in typed_regions(page):
                 yield labelled.place(source), labelled.ink.label
         for edition in self.editions:
             yield edition.source.name, edition.text
@@ -111,20 +108,20 @@ class Teacher:
 
     def page_lessons(self, source: Source, page: Page) -> Iterator[Lesson]:
         """Store a page, whose labels on regions that it no longer has go out of force."""
-        replace = any(labelled_regions(page))
+        replace = any(typed_regions(page))
         layout = store(self.client, source, page, replace=replace, merge=self.merge, leaf=False)
         held = {line.id: line for block in layout.blocks for line in block.lines}
         kept = {each.line: each for each in layout.kept}
         lines = list(page.lines)
-        for labelled in labelled_regions(page):
+        for labelled in typed_regions(page):
             place, number = labelled.place(source), labelled.route[0]
             if number in kept:
-                self._keep(place, labelled.ink.label, kept[number])
+                self._keep(place, labelled.typed, kept[number])
             elif region := _part(held.get(layout.given[number]), labelled, lines[number]):
                 is_basis = region.label and lines[number].basis == mark(region.label)
                 yield Lesson(
                     place,
-                    labelled.ink.label,
+                    labelled.typed,
                     labelled.unit,
                     region.id,
                     region.label if is_basis else None,
@@ -221,76 +218,3 @@ def _part(region: Region | None, labelled: LabelledRegion, line: Line) -> Region
         region = next((part for part in parts if tuple(part.polygon) == ink.polygon), None)
         inks = ink.glyphs if isinstance(ink, Word) else ()
     return region if region and region.legible else None
-
-
-class _TooFew(BadFile):
-    """Too little of an edition matches, which more teaching may change."""
-
-
-def teach_editions(teacher: Teacher, editions: list[Edition]) -> None:
-    """Each page is learned before the next is read. One that came too early gets another turn."""
-    while editions:
-        waiting: list[tuple[Edition, _TooFew]] = []
-        for edition in teacher.report.progress(editions, "Aligning"):
-            try:
-                teacher.wait(teacher.teach(_matching(teacher, edition)))
-            except _TooFew as problem:
-                waiting.append((edition, problem))
-            except BadFile as problem:
-                teacher.report.add(problem)
-        if len(waiting) == len(editions):
-            for _, reason in waiting:
-                teacher.report.add(reason)
-            return
-        editions = [edition for edition, _ in waiting]
-
-
-def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
-    client, note = teacher.client, teacher.report.remark
-    name, words = edition.source.name, edition.text.split()
-    if len(edition.text) > MAX_CHARACTERS:
-        raise BadFile(f"{name}: its text has over {MAX_CHARACTERS:,} characters; give one page's")
-    layout = store(client, edition.source, edition.page, merge=teacher.merge, leaf=False)
-    blocks = sorted(layout.blocks, key=lambda block: block.kind == "margin")
-    ids = [line.id for block in blocks for line in block.lines if line.legible]
-    readings = _read(client, ((id, None) for id in ids))
-    shares = distribute(edition.text, [reading.text if reading else "" for reading in readings])
-    given = [(n, ids[n], share) for n, share in enumerate(shares) if set(share.words) - {GAP}]
-    checks = _read(client, ((id, " ".join(share.words)) for _, id, share in given))
-
-    lessons, seen, doubted = [], set[int](), set[int]()
-    for (number, id, share), check in zip(given, checks, strict=True):
-        confidences = (w.confidence for w in (check.words if check else ()) if w.text != GAP)
-        kept = [w if w != GAP and next(confidences, 0) >= MATCH else GAP for w in share.words]
-        seen.update(share.places)
-        doubted.update(place for place, word in zip(share.places, kept, strict=True) if word == GAP)
-        reading = readings[number]
-        # Someone's whole transcription of a line is worth more than a part of the edition's.
-        whole = reading and reading.confirmed and GAP not in reading.text
-        if set(kept) != {GAP} and not (whole and GAP in kept):
-            text = " ".join(GAP if gap else " ".join(run) for gap, run in groupby(kept, GAP.__eq__))
-            lessons.append(Lesson(f"{name}#{number + 1}", text, "line", id))
-
-    typed = {place for place, word in enumerate(words) if word != GAP}
-    matched = (seen - doubted) & typed
-    summary = (
-        f"{name}: {len(matched):,} of the edition's {counted(len(typed), 'word')} match the ink"
-    )
-    if len(matched) < LEAST_SHARE * len(typed):
-        raise _TooFew(
-            f"{summary}, so none was taught; either the text is another page's, or "
-            "the hand knows too little yet: first teach it a page or two with line transcriptions"
-        )
-    note(summary)
-    for missed, run in groupby(range(len(words)), (typed - matched).__contains__):
-        if missed:
-            places = list(run)
-            passage = " ".join(words[place] for place in places)
-            note(f"{name}: not taught, at word {places[0] + 1}: {passage}")
-    return lessons
-
-
-def _read(client: Client, lines: Iterable[tuple[str, str | None]]) -> list[Transcription | None]:
-    """Each line's reading, free or of an expected text; None where there can be none."""
-    reads = (Read(target=id, expect=text, **client.head()) for id, text in lines)
-    return [None if isinstance(each, Refused) else each for each in client.read_many(reads)]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copista.daemon.handlers.context import Arrival, Context
-from copista.daemon.journal.hands import hands, volume
+from copista.daemon.journal.hands import hands, summaries, volume
 from copista.daemon.journal.pages import documents, drawing
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.checksums import Damaged
@@ -34,7 +34,7 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
             return await context.record(request, partial(documents.discard, request))
         case messages.Documents():
             taught = context.supervisor[request.hand].model.scribes
-            return await context.journal.query(volume.listed, request, taught)
+            return await context.journal.query(summaries.listed, request, taught)
         case messages.Layout():
             return await _layout(context, request)
         case messages.Scan():

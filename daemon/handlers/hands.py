@@ -38,7 +38,7 @@ async def _wait(context: Context, wait: messages.Wait) -> Applied:
 
 async def _delete_checkpoint(context: Context, delete: messages.Delete) -> Receipt:
     receipt = await context.record(delete)
-    await context.supervisor[delete.hand].wait_for_checkpoint(receipt.seq)  # It may yet be written.
+    await context.supervisor[delete.hand].wait(receipt.seq)  # It may yet be written.
     await context.supervisor.sweep_models()
     return receipt
 

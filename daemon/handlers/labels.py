@@ -34,7 +34,8 @@ async def answer(context: Context, request: messages.AboutLabels, arrival: Arriv
         case messages.Shown():
             return await journal.run(requests.note_shown, request, context.policy, arrival.sender)
         case messages.Wrote():
-            return await journal.run(written.add, request.fingerprints, durable=True)
+            wrote = request.hand, request.scan, request.fingerprints
+            return await journal.run(written.add, *wrote, durable=True)
         case messages.Written():
             return await journal.run(written.page, request)
     return await context.record(request)

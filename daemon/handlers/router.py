@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from copista.daemon.handlers import documents, hands, labels, reads, transfers
 from copista.daemon.handlers.context import Arrival, Context
-from copista.daemon.journal.storage import images, written
+from copista.daemon.journal.storage import images
 from copista.daemon.worker.link import Pixels
 from copista.learner.imaging.decoding import digest
 from copista.proto import messages
@@ -27,9 +27,6 @@ class Router:
         self._decoder = ThreadPoolExecutor(1, "decoder")
         self._order = asyncio.Lock()
         self._under_way = 0
-        # Whatever finds no room now is still in its file at the next start.
-        adopting = context.journal.run(written.adopt, context.folder)
-        adopting.add_done_callback(asyncio.Future.exception)
 
     async def answer(
         self,

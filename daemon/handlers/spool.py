@@ -35,7 +35,7 @@ class Spool:
         path = self._path / f"out-{seq}"
         if not path.exists():
             self._drop_abandoned()
-            checkpoint_file.pack(self._folder, manifest, path)
+            checkpoint_file.pack(self._folder, download.hand, manifest, path)
         return _chunk(path, download.offset)
 
     def send_backup(self, backup: Backup) -> Chunk:

@@ -9,21 +9,18 @@ from msgspec import Struct
 
 from copista.daemon.handlers.context import Context
 from copista.daemon.journal.hands import checkpoint_file, checkpoints, hands
-from copista.daemon.journal.storage import written
 from copista.proto import messages
 from copista.proto.replies import Received
 
 
 async def answer(context: Context, request: messages.Transfer) -> Struct:
     journal, spool = context.journal, context.spool
-    if isinstance(request, messages.Backup | messages.Download) and not request.offset:
-        await journal.run(written.adopt, context.folder)
     match request:
         case messages.Download():
             seq, manifest = await journal.run(
                 checkpoints.find_checkpoint, request.hand, request.name
             )
-            await context.supervisor[request.hand].wait_for_checkpoint(seq)
+            await context.supervisor[request.hand].wait(seq)
             return await _chunk(context, spool.send, request, seq, manifest)
         case messages.Model():
             await journal.run(hands.check_use, request, context.policy)

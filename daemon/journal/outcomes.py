@@ -52,8 +52,6 @@ class Model(Struct, frozen=True):
     classes: int = 0
     support_vectors: int = 0
     settled: bool = True
-    draft: int = 0
-    """The first entry whose saved model still awaits its refit, if any does."""
     scribes: list[Style] = []
     stalled: bool = False
     """Whether it is `settled` only because it may not try the refit that it owes."""

@@ -162,9 +162,14 @@ def _target(
         assert isinstance(write, messages.Teach) and image
         return lookup.Target(image, write.unit)
     where = (db, write.hand, write.target)
-    if target := lookup.find(*where) or lookup.find_label(*where):
+    if not (target := lookup.find(*where) or lookup.find_label(*where)):
+        raise entries.unknown(write, "read, word, region or label", write.target)
+    if not (isinstance(write, messages.Correct) and write.through):
         return target
-    raise entries.unknown(write, "read, word, region or label", write.target)
+    last = lookup.find(db, write.hand, write.through)
+    if not (target.word and last and last.word and last.image == target.image):
+        raise Refused("invalid", "`target` and `through` must be words that were found in one line")
+    return target._replace(word=target.word.through(last.word.box), published=None)
 
 
 def reverse(

@@ -168,17 +168,16 @@ class SupervisedHand:
 
     async def settle(self, seq: int) -> None:
         """Return once those entries are applied, and no refit is due or under way."""
+        await self._settle(seq)
+        if self.model.stalled:
+            raise Refused("unsupported", f"hand {self.name!r} cannot settle: {REFIT_FAILED}")
+
+    async def _settle(self, seq: int) -> None:
         goal = self._last_until(seq)
         with self._reading():  # Only a worker can tell whether the saved model still loads.
             await self._until(
                 lambda: self._worker.is_open and self.model.learned >= goal and self.model.settled
             )
-        if self.model.stalled:
-            raise Refused("unsupported", f"hand {self.name!r} cannot settle: {REFIT_FAILED}")
-
-    async def wait_for_checkpoint(self, seq: int) -> None:
-        """Return once the model that an entry saves is settled."""
-        await self._until(lambda: self.model.learned >= seq and not 0 < self.model.draft <= seq)
 
     def _last_until(self, seq: int) -> int:
         return self._seqs[bisect_right(self._seqs, seq) - 1]
@@ -222,7 +221,7 @@ class SupervisedHand:
     async def export(self, path: Path) -> None:
         """Write the settled model to a file, once every entry so far is applied."""
         with self._reading():
-            await self.wait(self.last_seq, for_worker=True)
+            await self._settle(self.last_seq)
             self._checked(await self._worker.export(path))
 
     def retire(self) -> None:
@@ -294,10 +293,9 @@ class SupervisedHand:
             asyncio.get_running_loop().call_soon(self._order_refit)
 
     def _order_refit(self) -> None:
-        """A later refit would abandon this one, so the backlog goes first, unless a file waits."""
+        """A later refit would abandon this one, so the backlog goes first."""
         model = self.model
-        first = self._crashes.seq if model.draft else self.last_seq
-        if not (model.settled or self._retried) and model.learned >= first:
+        if not (model.settled or self._retried) and model.learned >= self.last_seq:
             self._worker.refit()
 
     async def _run(self) -> None:

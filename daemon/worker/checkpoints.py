@@ -1,7 +1,6 @@
 """Saving and loading a hand's models. No failure here loses a label."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -9,13 +8,15 @@ from copista.daemon.journal.storage import model_files
 from copista.learner.errors import OtherVersion
 from copista.learner.hand import Hand
 from copista.proto.errors import Error
+from copista.proto.files import whole_file
 
 AUTOMATIC_CHECKPOINTS = 2
 
 
 def save(hand: Hand, path: Path) -> Error | None:
     try:
-        with model_files.whole_file(path) as file:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(path) as draft, draft.open("wb") as file:
             hand.save(file)
     except OSError as error:
         return Error(
@@ -58,12 +59,6 @@ class Checkpoints:
         for old in set(self._automatic.iterdir()).difference(kept):
             old.unlink(missing_ok=True)
         return True
-
-    def peek(self, path: Path) -> Hand | None:
-        """The model in a file that need not have one."""
-        with suppress(Exception):  # Damage can surface as nearly any error.
-            return Hand.load(path, refit=False)
-        return None
 
     def load_named(self, model: str) -> Hand | None:
         return self._load(model_files.named_model(self._folder, model), "its labels")

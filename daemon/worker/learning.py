@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -26,6 +25,7 @@ from copista.daemon.worker.scoring import score
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.results import Survey
+from copista.learner.text import as_written, says_something
 from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
 
 SAVE_ENTRIES = 500
@@ -65,16 +65,6 @@ class Unlearned:
         return {bytes.fromhex(name): self._told.get(name) for name in names}
 
 
-class _Draft(NamedTuple):
-    """A file that holds a model from before its refit, and is owed the settled one."""
-
-    path: Path
-    seq: int
-    changes: int
-    """How often the hand had changed when it was written."""
-    done: Callable[[Error | None], None]
-
-
 def _settle(hand: Hand) -> None:
     try:
         hand.settle()
@@ -92,21 +82,15 @@ class Refitter:
         self.progress: Callable[[], int] | None = None
         """Gives a count that keeps rising, while a refit is under way."""
 
-    def start(self, model: Hand | Path, done: Callable[[Hand], None]) -> None:
-        """Settle a hand, or the one in a file. `done` is called from the refit's thread."""
+    def start(self, hand: Hand, done: Callable[[Hand], None]) -> None:
+        """Settle a hand. `done` is called from the refit's thread."""
 
         def settle() -> None:
-            try:
-                hand = model if isinstance(model, Hand) else Hand.load(model)
-            except Exception:
-                log.exception("A model that awaits its refit does not load")
-                os._exit(1)
-            self.progress = lambda: hand.progress
             _settle(hand)
             self.progress = None
             done(hand)
 
-        self.is_busy, self.progress = True, lambda: 0
+        self.is_busy, self.progress = True, lambda: hand.progress
         threading.Thread(target=settle, name="refitter", daemon=True).start()
 
 
@@ -117,9 +101,7 @@ class Learning:
         self._charge = charge
         self._report = report
         self._refitter = Refitter()
-        self._drafts: list[_Draft] = []
         self._place = Place(0, 0)
-        self._changes = 0
         self._surveyed: tuple[object, Survey | None] = None, None
         self._unsaved = 0
         self._goal = 0
@@ -191,11 +173,10 @@ class Learning:
 
     def _model(self) -> Model:
         """A refit counts until its end is reported, as it may yet change what is set aside."""
-        settled = not (self._owes_refit or self._drafts or self._refitter.is_busy)
+        settled = not (self._owes_refit or self._refitter.is_busy)
         sizes = self.hand.classes, self.hand.support_vectors
-        draft = self._drafts[0].seq if self._drafts else 0
         stalled = not (self._charge.refits or self.hand.settled)
-        return Model(self.learned, *sizes, settled, draft, self.hand.scribes, stalled)
+        return Model(self.learned, *sizes, settled, self.hand.scribes, stalled)
 
     def _tell(self, report: link.Report) -> None:
         if not self.hand.hurried and (changes := self._unlearned.changes(self.hand)):
@@ -207,49 +188,31 @@ class Learning:
             self._report(link.Warned(problem if isinstance(problem, str) else problem.message))
 
     def _save(self) -> None:
-        if self._drafts or self.hand.hurried:
-            return  # A restart must come by their entries again.
+        if self.hand.hurried:
+            return  # It has learned nothing yet.
         model = self._model()  # Taken first, as a refit may end during the save.
         if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
             self._report(link.Saved(model))
         self._unsaved = 0
 
     def _export(self, order: link.Export) -> None:
-        def answer(error: Error | None) -> None:
-            self._report(link.Transcribed(order.ticket, error=error))
-
-        owed = self._owes_refit
-        if (error := save(self.hand, path := Path(order.path))) or not owed:
-            return answer(error)
-        return self._drafts.append(_Draft(path, self.learned, self._changes, answer))
+        self._report(link.Transcribed(order.ticket, error=save(self.hand, Path(order.path))))
 
     def _save_named(self, model: str) -> Error | None:
-        """A replay leaves a checkpoint that is whole, and refits none for another version."""
-        path, owed = model_files.named_model(self._charge.folder, model), self._owes_refit
-        is_replay = self._place.seq <= self._charge.reached
-        held = self._checkpoints.peek(path) if is_replay else None
-        if held and held.settled:
+        """The file carries any refit that is still due. A replay leaves it as it is."""
+        path = model_files.named_model(self._charge.folder, model)
+        if self._place.seq <= self._charge.reached and path.exists():
             return None
-        if error := save(self.hand, path):
-            self._warn(error)
-        elif owed and (held or not is_replay):
-            self._drafts.append(_Draft(path, self._place.seq, self._changes, self._warn))
+        self._warn(error := save(self.hand, path))
         return error
 
     def _begin_refit(self) -> None:
-        """A draft that the hand has since moved on from needs a refit of its own."""
-        left = next((each for each in self._drafts if each.changes != self._changes), None)
-        done = partial(self._between_entries, self._end_refit, left)
-        self._refitter.start(left.path if left else self.hand, done)
+        self._refitter.start(self.hand, partial(self._between_entries, self._end_refit))
 
-    def _end_refit(self, left: _Draft | None, hand: Hand) -> None:
+    def _end_refit(self, hand: Hand) -> None:
         self._refitter.is_busy = False
         if swapped := hand is self.hand:
             self._unsaved += 1
-        for draft in list(self._drafts):
-            if draft is left or (swapped and draft.changes == self._changes and hand.settled):
-                self._drafts.remove(draft)
-                draft.done(save(hand, draft.path))
         self._tell(link.Refitted(self._model(), swapped))
 
     def _apply_next(self) -> None:
@@ -263,7 +226,6 @@ class Learning:
         checksums.verify(self._db, "entries", "seq = ?", outcome.seq)
         for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[entries.Step])):
             self._changing = self.hand
-            self._changes += not isinstance(step, entries.Save)
             error = self._begin(Place(outcome.seq, number)) or self._take(step, outcome)
             outcome.error = outcome.error or error
         self._catch_up(self.hand)
@@ -376,6 +338,9 @@ class Learning:
         self._unlearned.meet(name, has_error=bool(label.error))
         whole_step = Place(self._place.seq, self._place.step)
         error = self._begin(msgspec.structs.replace(whole_step, label=step.label)) or label.damage
+        if not (error or says_something(as_written(label.text))):
+            self._changing.forget(name)  # It is all editorial marks.
+            return None
         if not error:
             try:
                 image = images.load(self._db, label.image)
@@ -399,7 +364,7 @@ class Learning:
         if step.correction:
             reading = lesson.before.text if step.published is None else step.published
             unit = "line" if step.word else label.unit
-            outcome.scores = score(unit, reading, step.word or label.text)
+            outcome.scores = score(unit, reading, as_written(step.word or label.text))
         return None
 
 

@@ -16,13 +16,13 @@ from PIL import Image
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.geometry import Placement, Shape, unturning
 from copista.daemon.journal.storage.opening import read_journal
-from copista.daemon.journal.text import regions
+from copista.daemon.journal.text import labels, regions
 from copista.daemon.journal.text.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
 from copista.learner.imaging.files import ink_share
 from copista.learner.layout.page import Line
 from copista.learner.results import Survey
-from copista.proto import limits
+from copista.proto import limits, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import Block, Point, Region, Unit
 
@@ -74,7 +74,7 @@ def cut_page(
     decodes.
     """
     grey = images.pixels(scan, limits.SCAN_PIXELS)
-    document = name or f"page-{digest(grey).hex()[:20]}"
+    document = name or wire.document_id(digest(grey))
     if blocks is None and document in known:
         blocks = []
     return _cut_page(grey, document, blocks, known.get(document, 0), surveyed=True)
@@ -191,7 +191,9 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
 
     def below(parent: str, inner: list[Region], depth: int) -> Iterator[_Given]:
         for each in inner:
-            yield (one := named(parent, UNITS[depth], Shape(each.polygon, each.baseline, each.key)))
+            text = labels.clean(each.text) if each.text and each.text.strip() else None
+            shape = Shape(each.polygon, each.baseline, each.key, text=text)
+            yield (one := named(parent, UNITS[depth], shape))
             yield from below(one.id, each.parts, depth + 1)
 
     for block in blocks:

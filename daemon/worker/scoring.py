@@ -13,6 +13,8 @@ from copista.proto.messages import Unit
 
 def score(unit: Unit, reading: str, label: str) -> list[Score]:
     """One score for each word of a line, or else one in all. What a gap touches has none."""
+    if not label:
+        return []
     if unit != "line":
         edits = len(character_edits(label, reading))
         return [] if GAP in label else [Score(unit, edits, len(label))]

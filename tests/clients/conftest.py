@@ -42,7 +42,13 @@ def reading():
             Word(polygon=rectangle(110, y, 190, y + 30), text=second, confidence=0.75),
         )
         polygon = rectangle(10, y, 190, y + 30)
-        return Line(polygon=polygon, text=f"{first} {second}", confidence=0.4, words=words)
+        return Line(
+            polygon=polygon,
+            text=f"{first} {second}",
+            confidence=0.4,
+            words=words,
+            standing="unconfirmed",
+        )
 
     return Page((400, 200), (Block(lines=(line(10, "en", "un"), line(60, "lugar", "<&>"))),))
 
@@ -54,7 +60,10 @@ def register():
     def block(cell, *texts):
         x, y = (100 * cell[1], 50 * cell[0] + 50) if cell else (0, 0)
         shapes = (rectangle(x, y + 20 * n, x + 90, y + 20 * n + 18) for n in range(len(texts)))
-        lines = (Line(polygon=shape, text=text) for shape, text in zip(shapes, texts, strict=True))
+        lines = (
+            Line(polygon=shape, text=text, standing="unconfirmed")
+            for shape, text in zip(shapes, texts, strict=True)
+        )
         return Block(lines=tuple(lines), cell=cell)
 
     cells = [((0, 0), "12"), ((0, 2), "Jean", "Petit"), ((1, 1), "Vente"), ((0, 0), "13")]

@@ -105,8 +105,8 @@ class Work:
     def restore(self):
         for name, stacks, removals, was_drawn in self._pick(self.checkpoints):
             self.client.restore(name)
-            later = {} if was_drawn else {r: t for r, t in self.removals.items() if r >= FILED}
-            self.stacks, self.removals = [*map(list, stacks)], removals | later
+            self.stacks, self.removals = [*map(list, stacks)], dict(removals)
+            self.is_drawn = was_drawn
 
     def check(self):
         lines = [line for block in self.client.layout(self.document).blocks for line in block.lines]

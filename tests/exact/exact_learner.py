@@ -249,7 +249,7 @@ def search(query, traces, follows=()):
     for index, words in enumerate(map(msgspec.msgpack.decode, traces)):
         for run in zip(*(words[start:] for start in range(len(wanted))), strict=False):
             if [bare(text) for text, _, _ in run] == wanted:
-                place = {"left": run[0][1], "right": run[-1][2]}
+                place = {"left": run[0][1], "right": run[-1][2], "divided": False}
                 hits.append(SimpleNamespace(index=index, confidence=0.9, **place))
     return hits
 

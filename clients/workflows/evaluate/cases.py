@@ -10,8 +10,7 @@ from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.lessons import LabelledRegion, find_lessons, labelled_regions
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
-from copista.clients.workflows.outputs import Written
-from copista.learner.text import GAP
+from copista.learner.text import GAP, as_written
 from copista.proto.messages import Unit
 
 if TYPE_CHECKING:
@@ -38,32 +37,36 @@ class Case:
 
 
 def find_cases(
-    paths: list[Path], characters: bool, written: Written, note: Callable[[str], None]
+    paths: list[Path],
+    characters: bool,
+    recorded: Callable[[Source], Source],
+    note: Callable[[str], None],
 ) -> Iterator[Case | BadFile]:
     """The cases at `paths`, and what went wrong. `note` is told what is left out."""
     crops = lru_cache(1)(_crops)  # Cases come page by page, so only one page is held.
-    for item in find_lessons(paths, characters=characters, written=written, remark=note):
+    for item in find_lessons(paths, characters=characters, recorded=recorded, remark=note):
         if isinstance(item, Sample):
-            yield Case(str(item.path), item.text, item.unit, item.load, item.page, item.path)
+            yield Case(
+                str(item.path), as_written(item.text), item.unit, item.load, item.page, item.path
+            )
         elif isinstance(item, BadFile):
             yield item
         else:
             try:
-                yield from _page_cases(item, written, crops, note)
+                yield from _page_cases(item, crops, note)
             except BadFile as problem:
                 yield problem
 
 
 def _page_cases(
     source: Source,
-    written: Written,
     crops: Callable[[Source, tuple[LabelledRegion, ...]], list["Grey | None"]],
     note: Callable[[str], None],
 ) -> Iterator[Case]:
     from copista.learner.errors import Misfit
     from copista.learner.hand import Hand
 
-    page = source.page(written)
+    page = source.page()
     if page is None:
         note(f"Skipped {source.name}: `evaluate` needs a page's lines, as PAGE or ALTO.")
         return

@@ -9,14 +9,16 @@ from pathlib import Path
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
-from copista.clients.formats.writing import SUFFIXES, write_page
+from copista.clients.formats.writing import SUFFIXES, Origin, write_page
 from copista.clients.inputs.files import MAX_TEXT_BYTES, Remark
 from copista.clients.inputs.scans import DRAWING
 from copista.clients.inputs.source import Source
-from copista.clients.workflows.outputs import OutputFolder, Written, digest
+from copista.clients.workflows.outputs import OutputFolder, digest
+from copista.clients.workflows.transcribe.held import Held
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers
 from copista.clients.workflows.trust import Evidence
+from copista.clients.workflows.written import Written
 
 PAGES_PER_WORKER = 2
 """How many pages are under way for each worker: enough that none waits, and few to hold."""
@@ -62,10 +64,16 @@ class _Watch:
 
 class Collection:
     def __init__(
-        self, sources: Sequence[Source], out: Path, format: Format, job: Job, written: Written
+        self,
+        sources: Sequence[Source],
+        out: Path,
+        format: Format,
+        job: Job,
+        written: Written,
+        held: Held,
     ) -> None:
         self._sources, self._format, self._job, self._written = sources, format, job, written
-        self._outputs = OutputFolder(out)
+        self._outputs, self._held = OutputFolder(out), held
         options = repr((version("copista"), format, replace(job, model=b"", draw=False)))
         self._recipe = digest(job.model, options.encode()).encode()
         # Only a text output can be a .txt, and `transcribe` reads none.
@@ -78,7 +86,7 @@ class Collection:
 
     def transcribe(self, workers: Workers, remark: Remark) -> Iterator[Done | BadFile]:
         """One outcome for each page, in the order in which they finish."""
-        running: dict[Future[Reading], tuple[Source, str]] = {}
+        running: dict[Future[Reading], tuple[Source, Origin, str]] = {}
         watch = _Watch(workers, remark)
 
         def finish_some() -> Iterator[Done | BadFile]:
@@ -92,11 +100,15 @@ class Collection:
             try:
                 image = source.image()
                 xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else b""
-                recipe = digest(self._recipe, image, xml)
+                stored = self._held.find(source, image)
+                page = self._held.page(stored) if stored else None
+                recipe = digest(self._recipe, image, xml, repr(page).encode())
                 if done := self._earlier(source, recipe):
                     yield done
                     continue
-                running[workers.submit(image, source.page(self._written))] = source, recipe
+                if not stored and (given := source.page()) and any(given.lines):
+                    page = given
+                running[workers.submit(image, page)] = source, stored or source, recipe
             except BadFile as problem:
                 yield problem
             while len(running) >= PAGES_PER_WORKER * watch.count():
@@ -119,7 +131,7 @@ class Collection:
             return Done(source, paths[0], text.confidence, text.evidence, earlier=True)
         return None
 
-    def _finish(self, future: Future[Reading], source: Source, recipe: str) -> Done:
+    def _finish(self, future: Future[Reading], source: Source, origin: Origin, recipe: str) -> Done:
         try:
             reading = future.result()
         except (Unworkable, BrokenExecutor):
@@ -128,10 +140,8 @@ class Collection:
             raise BadFile(f"{source.name}: out of memory; resume with fewer --workers") from None
         except Exception as error:  # One page must not end a run of thousands.
             raise BadFile(f"{source.name}: {str(error) or type(error).__name__}") from error
-        output = write_page(
-            source, reading.page, self._format, replace=self._job.replace, written=self._written
-        )
-        self._written.add(output.fingerprints)
+        output = write_page(origin, reading.page, self._format)
+        self._written.add(reading.document, output.fingerprints)
         if self._needs_image(source):
             self._outputs.write(source.image_name, source.image(), recipe)
         if reading.drawing:

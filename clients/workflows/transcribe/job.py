@@ -25,6 +25,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Reading:
+    document: str
+    """The id that the scan has in any hand."""
     page: Page
     confidence: float | None
     """The mean confidence of the words that were read, if there were any."""

@@ -13,7 +13,7 @@ from copista.clients.workflows.trust import Evidence
 from copista.daemon.worker.pages import cut_lines, survey_of, uncovered_of
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
-from copista.learner.imaging.decoding import Grey, decode
+from copista.learner.imaging.decoding import Grey, decode, digest
 from copista.learner.language.codes import NONE
 from copista.learner.language.prior import Expectation
 from copista.learner.layout import page as layout
@@ -22,7 +22,7 @@ from copista.learner.layout.overlay import draw_overlay
 from copista.learner.results import Survey
 from copista.learner.scores import expected_errors
 from copista.learner.scribes import likeliest
-from copista.proto import limits, messages
+from copista.proto import limits, messages, wire
 
 LEXICON = "transcription"
 
@@ -44,14 +44,14 @@ class PageReader:
             self._hand.set_lexicon(LEXICON, job.lexicon)
 
     def read(self, image: bytes, page: Page | None) -> Reading:
-        """Read the lines of `page`, or those that are found if it has none."""
+        """Read the lines of `page` that have no text, or with no page those that are found."""
         grey = decode(image, limits.SCAN_PIXELS)
-        shapes, cut = cut_lines(grey, given := blocks_of(page))
-        if not (page and given):
+        given = (blocks_of(page) or []) if page else None
+        shapes, cut = cut_lines(grey, given, (page and page.turn) or 0)
+        if not page:
             page = Page((grey.shape[1], grey.shape[0]), tuple(map(_found, shapes)))
         crops, survey = iter(cut), survey_of(cut)
         characters: list[Points] = []
-        confidences: list[float] = []
 
         def read_line(line: Line, crop: Crop | None) -> Line:
             if crop is None or (line.text and not self._job.replace):
@@ -64,7 +64,6 @@ class PageReader:
                 language=self._job.language,
                 page=survey,
             )
-            confidences.extend(word.confidence for word in result.words)
             if self._job.draw:
                 characters.extend(tuple(crop.to_page(rectangle(*c.box))) for c in result.characters)
             words = tuple(
@@ -72,7 +71,7 @@ class PageReader:
                 for w in result.words
             )
             line = replace(line, text=result.text, confidence=result.confidence, words=words)
-            return replace(line, standing="unconfirmed")
+            return replace(line, standing="unconfirmed", tags=())
 
         blocks = tuple(
             replace(block, lines=tuple(read_line(line, next(crops)) for line in block.lines))
@@ -81,7 +80,14 @@ class PageReader:
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
         evidence = self._evidence(page, survey, uncovered_of(grey, shapes, cut))
-        return Reading(page, fmean(confidences) if confidences else None, evidence, drawing)
+        ours = (line for line in page.lines if line.standing == "unconfirmed")
+        confidences = [
+            w.confidence for line in ours for w in line.words if w.confidence is not None
+        ]
+        document = wire.document_id(digest(grey))
+        return Reading(
+            document, page, fmean(confidences) if confidences else None, evidence, drawing
+        )
 
     def _evidence(self, page: Page, survey: Survey, uncovered: float | None) -> Evidence:
         ours = [line for line in page.lines if line.standing == "unconfirmed"]

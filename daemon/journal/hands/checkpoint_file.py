@@ -1,11 +1,14 @@
 """A checkpoint as one file, which restores on any machine.
 
-It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST` and, usually, `model.npz`.
+It is an uncompressed zip of `checkpoint.msgpack`, `images/DIGEST`, `pages/NUMBER` and, usually,
+`model.npz`. A page there is its lines and its XML, without its scan.
 An image that was damaged is empty there, so that its label's text still travels.
 """
 
 import shutil
 import zipfile
+import zlib
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +17,15 @@ from typing import Annotated, Any
 
 import msgspec
 
-from copista.daemon.journal.hands import checkpoints, word_lists
-from copista.daemon.journal.storage import images, model_files, written
-from copista.daemon.journal.storage.entries import Effect, Manifest
+from copista.daemon.journal.hands import checkpoints, volume, word_lists
+from copista.daemon.journal.storage import file_texts, images, model_files, written
+from copista.daemon.journal.storage.entries import Effect, Manifest, VolumePlace
 from copista.daemon.journal.storage.opening import read_journal
-from copista.daemon.journal.text import labels
+from copista.daemon.journal.text import labels, page_versions
 from copista.daemon.journal.text.word_edits import Edit
 from copista.proto import limits
 from copista.proto.errors import Error, Refused
+from copista.proto.files import whole_file
 from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit
 
 FORMAT = 1
@@ -61,22 +65,35 @@ class _Contents(_Format):
     removed: dict[Id, Id | None] = {}
     redrawn: list[Id] = []
     written: list[Fingerprint] = []
+    """What Copista wrote for unknown scans."""
+    written_by_scan: dict[Fingerprint, list[Fingerprint]] = {}
+    pages: dict[Id, bool] | None = None
+    """Whether each page was held, and so has a member, or had been removed."""
+    places: list[VolumePlace] = []
 
 
-def pack(folder: Path, manifest: Manifest, path: Path) -> None:
-    """Write a checkpoint's file, with the record of what Copista has written so far."""
+def pack(folder: Path, hand: str, manifest: Manifest, path: Path) -> None:
+    """Write a checkpoint's file, with the record of what the hand has written so far."""
     with (
         closing(read_journal(folder)) as db,
-        model_files.whole_file(path) as file,
+        whole_file(path) as file,
         zipfile.ZipFile(file, "w") as archive,
     ):
+        db.execute("BEGIN")
         held = [_portable(labels.load(db, key)) for key in manifest.labels]
         lexicons = word_lists.load_lists(db, manifest.lexicons)
         texts = word_lists.load_lists(db, manifest.texts)
         lines = manifest.removed, manifest.redrawn
+        wrote, pages = written.by_scan(db, hand), manifest.pages
         contents = _Contents(
-            FORMAT, manifest.settings, lexicons, texts, held, *lines, written.every(db)
+            *(FORMAT, manifest.settings, lexicons, texts, held, *lines, wrote.pop("", []), wrote),
+            pages=None if pages is None else {id: bool(changed) for id, changed in pages.items()},
+            places=manifest.places,
         )
+        for number, (document, changed) in enumerate((pages or {}).items()):
+            if changed:
+                version = msgspec.msgpack.encode(page_versions.load(db, hand, document, changed))
+                archive.writestr(zipfile.ZipInfo(f"pages/{number}"), version)
         archive.writestr(zipfile.ZipInfo(CONTENTS), msgspec.msgpack.encode(contents))
         for image in dict.fromkeys(label.image for label in held):
             archive.writestr(zipfile.ZipInfo(_member(image)), images.salvage(db, image))
@@ -103,15 +120,34 @@ class CheckpointFile:
         with zipfile.ZipFile(self.path) as archive:
             for theirs, ours in self.digests.items():
                 images.store(db, ours, archive.read(_member(theirs)), keep=True)
+            for document, version in _pages(archive, self.contents):
+                page_versions.keep(db, hand, document, seq, version, scan=None)
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
         lexicons = word_lists.store_lists(db, hand, self.contents.lexicons)
         texts = word_lists.store_lists(db, hand, self.contents.texts)
         lines = self.contents.removed, self.contents.redrawn
         manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model, *lines)
-        written.add(db, self.contents.written)
+        if self.contents.pages is None:
+            file_texts.take_in(db, hand, labels_from=seq)
+        else:
+            pages = {id: seq * is_held for id, is_held in self.contents.pages.items()}
+            places = self._places(db, hand, seq)
+            manifest = msgspec.structs.replace(manifest, pages=pages, places=places)
+        for scan, wrote in {"": self.contents.written, **self.contents.written_by_scan}.items():
+            written.add(db, hand, scan, wrote)
         older = checkpoints.vacate(db, hand, name)
         checkpoints.name_checkpoint(db, hand, seq, name, manifest)
         return Effect([], name=name, previous=older)
+
+    def _places(self, db: Connection, hand: str, seq: int) -> list[VolumePlace]:
+        """A place that is not this hand's own gets a new id, since its own may be taken."""
+        own = {(place.id, place.document) for place in volume.places(db, hand)}
+        return [
+            place
+            if (place.id, place.document) in own
+            else msgspec.structs.replace(place, id=f"place-{seq}-{number}")
+            for number, place in enumerate(self.contents.places)
+        ]
 
     def _store(self, db: Connection, hand: str, seq: int, theirs: _Label) -> int:
         fields = msgspec.structs.asdict(theirs)
@@ -139,10 +175,12 @@ def unpack(folder: Path, path: Path) -> CheckpointFile:
                 image: images.identify(data) if (data := archive.read(_member(image))) else image
                 for image in dict.fromkeys(label.image for label in contents.labels)
             }
+            for _, version in _pages(archive, contents):
+                zlib.decompressobj().decompress(version.xml or b"", limits.MESSAGE_BYTES)
             # The model knows its labels by their images' digests.
             fits = all(theirs == ours for theirs, ours in digests.items())
             model = _keep_model(folder, archive) if fits and MODEL in archive.namelist() else None
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, zlib.error) as error:
         raise Refused(
             "invalid", f"not a Copista checkpoint, or a damaged one ({error!s:.200}); copy it again"
         ) from None
@@ -165,12 +203,19 @@ def _contents(packed: bytes) -> _Contents:
     return contents
 
 
+def _pages(
+    archive: zipfile.ZipFile, contents: _Contents
+) -> Iterator[tuple[str, page_versions.Version]]:
+    for number, (document, is_held) in enumerate((contents.pages or {}).items()):
+        if is_held:
+            packed = archive.read(f"pages/{number}")
+            yield document, msgspec.msgpack.decode(packed, type=page_versions.Version)
+
+
 def _keep_model(folder: Path, archive: zipfile.ZipFile) -> str:
     name = checkpoints.new_model_name()
-    with (
-        archive.open(MODEL) as source,
-        model_files.whole_file(model_files.named_model(folder, name)) as copy,
-    ):
+    (path := model_files.named_model(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(MODEL) as source, whole_file(path) as draft, draft.open("wb") as copy:
         shutil.copyfileobj(source, copy)
     return name
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal.hands import word_lists
+from copista.daemon.journal.hands import volume, word_lists
 from copista.daemon.journal.storage import checksums
 from copista.daemon.journal.storage.entries import Become, Manifest, Save, Step
-from copista.daemon.journal.text import labels, regions
+from copista.daemon.journal.text import labels, page_versions, removals
 from copista.learner.settings import Settings
 from copista.proto.errors import Refused
 from copista.proto.replies import Checkpoint
@@ -57,7 +57,7 @@ def copy_name(seq: int) -> str:
 
 def checkpoint(db: Connection, hand: str, seq: int, *names: str) -> Save:
     model = new_model_name()
-    manifest = _present(db, hand, model)
+    manifest = with_pages(db, hand, _present(db, hand, model))
     for name in names:
         name_checkpoint(db, hand, seq, name, manifest)
     return Save(model)
@@ -112,6 +112,9 @@ def listed(db: Connection, hand: str) -> list[Checkpoint]:
 def delete_checkpoint(db: Connection, hand: str, name: str) -> None:
     find_checkpoint(db, hand, name)
     db.execute("DELETE FROM checkpoints WHERE hand = ? AND name = ?", (hand, name))
+    rows = db.execute("SELECT manifest FROM checkpoints WHERE hand = ?", (hand,))
+    pages = (decode(packed, type=Manifest).pages or {} for (packed,) in rows)
+    page_versions.sweep(db, hand, {version for each in pages for version in each.items()})
 
 
 def needed_models(db: Connection) -> set[str]:
@@ -129,8 +132,18 @@ def restore(db: Connection, hand: str, seq: int, name: str, previous: str) -> li
     then, manifest = find_checkpoint(db, hand, name)
     save = checkpoint(db, hand, seq, previous, PREVIOUS)
     put_in_force(db, hand, seq, manifest)
-    regions.restore_lines(db, hand, seq, manifest, then)
-    return [save, Become(manifest)]
+    if manifest.pages is None:
+        removals.restore_lines(db, hand, seq, manifest, then)
+    else:
+        page_versions.restore(db, hand, seq, manifest.pages)
+        volume.restore(db, hand, manifest.places)
+    return [save, Become(msgspec.structs.replace(manifest, pages=None, places=[]))]
+
+
+def with_pages(db: Connection, hand: str, manifest: Manifest) -> Manifest:
+    """A manifest that also names the hand's pages, as they now are."""
+    pages, places = page_versions.current(db, hand), volume.places(db, hand)
+    return msgspec.structs.replace(manifest, pages=pages, places=places)
 
 
 def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> None:
@@ -142,5 +155,4 @@ def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> Non
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
     lists = word_lists.lexicons(db, hand), word_lists.texts(db, hand)
-    lines = regions.removed_lines(db, hand), regions.redrawn(db, hand)
-    return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model, *lines)
+    return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model)

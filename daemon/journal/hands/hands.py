@@ -8,7 +8,7 @@ from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from copista.daemon.journal.hands import checkpoints, word_lists
-from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.storage import entries, images, written
 from copista.daemon.journal.storage.entries import Become, Manifest, Step
 from copista.daemon.journal.text import labels
 from copista.proto import messages
@@ -21,7 +21,9 @@ _PAGES = (
 )
 _READ = ("reads", "readings", "words", "traces", "shown", "recent", "transcriptions")
 _TAUGHT = ("entries", "labels", "changes", "sources", "lexicons", "checkpoints", "faults")
-_OWNED = tuple(dict.fromkeys((*_PAGES, *_READ, *_TAUGHT, "former_surveys")))
+_OWNED = tuple(
+    dict.fromkeys((*_PAGES, *_READ, *_TAUGHT, "former_surveys", "page_versions", "written"))
+)
 """The tables in which each row belongs to one hand."""
 
 
@@ -105,8 +107,9 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
     keys = [labels.insert(db, hand, seq, labels.load(db, key)) for key in source.labels]
     lexicons = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.lexicons))
     texts = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.texts))
-    manifest = replace(source, lexicons=lexicons, texts=texts, labels=keys)
-    checkpoints.name_checkpoint(db, hand, seq, checkpoints.copy_name(seq), manifest)
+    manifest = replace(source, lexicons=lexicons, texts=texts, labels=keys, pages=None, places=[])
+    whole = checkpoints.with_pages(db, hand, manifest)
+    checkpoints.name_checkpoint(db, hand, seq, checkpoints.copy_name(seq), whole)
     checkpoints.put_in_force(db, hand, seq, manifest)
     return [Become(manifest)]
 
@@ -121,6 +124,8 @@ def copy_documents(db: Connection, source: str, hand: str) -> None:
             f" WHERE hand = :source {regional if 'subject' in columns else ''}",
             {"hand": hand, "source": source},
         )
+    for scan, fingerprints in written.by_scan(db, source).items():
+        written.add(db, hand, scan, fingerprints)
 
 
 def check_departure(db: Connection, departure: messages.Departure) -> Receipt | None:
@@ -153,6 +158,7 @@ def depart(db: Connection, departure: messages.Departure) -> Receipt:
         _delete(db, departure.to, *_READ)
         for table in _OWNED:
             db.execute(f"UPDATE {table} SET hand = ? WHERE hand = ?", names)
+        _delete(db, departure.hand, "written")  # The rows that the new name had already.
     else:
         _remove(db, departure.hand)
     receipt = Receipt(departure.id, next_seq(db))

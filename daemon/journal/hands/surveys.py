@@ -5,6 +5,7 @@ from sqlite3 import Connection
 import msgspec
 
 from copista.daemon.journal.hands import checkpoints
+from copista.daemon.journal.storage import cached
 from copista.daemon.journal.text import lookup, regions
 from copista.learner.language.codes import AUTO, short_code
 from copista.learner.results import Survey
@@ -45,10 +46,7 @@ def former(db: Connection, label: int) -> Survey | None:
 
 
 def _unpacked(row: tuple[bytes] | None) -> Survey | None:
-    try:
-        return msgspec.msgpack.decode(row[0], type=Survey) if row else None
-    except (msgspec.DecodeError, TypeError):
-        return None
+    return cached.unpack(row[0], Survey) if row else None
 
 
 def of(db: Connection, hand: str, region: regions.Region | None) -> Survey | None:
@@ -78,7 +76,7 @@ def language(db: Connection, hand: str, document: str) -> str | None:
         " WHERE regions.hand = ? AND document = ? AND options NOT NULL LIMIT 1",
         (hand, document),
     ).fetchone()
-    wanted = wanted_language(db, hand, row and msgspec.msgpack.decode(row[0], type=Read))
+    wanted = wanted_language(db, hand, row and cached.unpack(row[0], Read))
     if survey := find(db, hand, document):
         return survey.language_under(wanted)
     return None if wanted == AUTO else wanted

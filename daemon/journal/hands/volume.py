@@ -2,69 +2,11 @@
 
 from sqlite3 import Connection
 
-from copista.daemon.journal.hands import hands, surveys
 from copista.daemon.journal.storage import checksums, entries
-from copista.daemon.journal.storage.entries import Effect
-from copista.learner.scribes import Attribution, attribute
-from copista.learner.style import Style
-from copista.learner.text import GAP, normalise
-from copista.proto import limits, messages, replies, wire
+from copista.daemon.journal.storage.entries import Effect, VolumePlace
+from copista.learner.text import normalise
+from copista.proto import messages
 from copista.proto.errors import Refused
-
-_SUMMARIES = f"""
-WITH line AS (
-    SELECT line.image, length(reading.text) AS characters, reading.errors,
-        label.text NOT NULL AND NOT instr(label.text, '{GAP}') AS is_whole,
-        ifnull(length(trim(replace(label.text, '{GAP}', ''))), (
-            SELECT total(length(in_force.text))
-            FROM regions AS word JOIN in_force USING (hand, image)
-            WHERE word.hand = :hand AND word.parent = line.id
-        )) AS typed
-    FROM regions AS block
-    CROSS JOIN regions AS line ON line.hand = :hand AND line.parent = block.id
-    LEFT JOIN in_force AS label ON label.hand = :hand AND label.image = line.image
-    LEFT JOIN readings AS reading INDEXED BY readings_in_brief
-        ON reading.hand = :hand AND reading.subject = line.id
-    WHERE block.hand = :hand AND block.parent = :document LIMIT -1
-)
-SELECT count(*) AS lines,
-    count(*) FILTER (WHERE is_whole) AS confirmed_lines,
-    count(*) FILTER (WHERE is_whole OR characters NOT NULL OR image IS NULL) AS read_lines,
-    CAST(total(iif(is_whole, typed, max(typed, ifnull(characters, 0)))) AS INTEGER) AS characters,
-    CAST(total(typed) AS INTEGER) AS confirmed,
-    total(errors * max(0, 1 - 1.0 * typed / characters)) FILTER (WHERE NOT is_whole) AS errors
-FROM line
-"""
-"""A page's sums. `LIMIT` has SQLite look each line up once, and not once for each sum."""
-
-
-def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> replies.DocumentPage:
-    """`taught` are the styles of the scribes that the hand has labels of."""
-    hands.require(db, asked.hand)
-    scribes = _scribes(db, asked.hand, taught)
-    rows = db.execute(
-        "SELECT position, document, place.source, width, height, place.id, name, turn, ink,"
-        " uncovered FROM places AS place"
-        " JOIN documents ON documents.hand = :hand AND documents.id = document"
-        " WHERE place.hand = :hand AND position > :after ORDER BY position",
-        wire.fields(asked),
-    )
-    summaries, size = [], 0
-    for position, document, source, width, height, *rest, uncovered in rows:
-        lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
-        sums += surveys.language(db, asked.hand, document), *scribes[document], uncovered
-        summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
-        if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
-            return replies.DocumentPage(summaries, position)
-    return replies.DocumentPage(summaries, None)
-
-
-def _scribes(db: Connection, hand: str, taught: list[Style]) -> dict[str, Attribution]:
-    query = "SELECT document FROM places WHERE hand = ? ORDER BY position"
-    documents = list(dict.fromkeys(id for (id,) in db.execute(query, (hand,))))
-    found = (surveys.find(db, hand, document) for document in documents)
-    styles = [survey.style if survey else None for survey in found]
-    return dict(zip(documents, attribute(styles, taught), strict=True))
 
 
 def caption(db: Connection, hand: str, document: str) -> tuple[str | None, str | None]:
@@ -134,6 +76,29 @@ def remove(db: Connection, hand: str, id: str) -> str | None:
     (document,) = db.execute(f"SELECT document FROM places {where}", (hand, id)).fetchone()
     db.execute(f"DELETE FROM places {where}", (hand, id))
     return None if find(db, hand, document) else document
+
+
+def places(db: Connection, hand: str) -> list[VolumePlace]:
+    query = "SELECT id, document, source, name, given FROM places WHERE hand = ? ORDER BY position"
+    return [VolumePlace(*row) for row in db.execute(query, (hand,))]
+
+
+def restore(db: Connection, hand: str, saved: list[VolumePlace]) -> None:
+    """Give documents the places that they had. Those that were added since follow them."""
+    query = "SELECT id FROM documents WHERE hand = ?"
+    held, known = {id for (id,) in db.execute(query, (hand,))}, {each.document for each in saved}
+    now = places(db, hand)
+    order = [each for each in saved if each.document in held]
+    order += [each for each in now if each.document not in known]
+    if order != now:
+        db.execute("DELETE FROM places WHERE hand = ?", (hand,))
+        db.executemany(
+            "INSERT INTO places VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+            [
+                (hand, p.id, p.document, n, p.source, p.name, p.given)
+                for n, p in enumerate(order, 1)
+            ],
+        )
 
 
 def _require(db: Connection, write: messages.Message, id: str) -> str:

@@ -11,7 +11,15 @@ from copista.daemon.journal.pages import drawing, layout_merge
 from copista.daemon.journal.reading import requests
 from copista.daemon.journal.storage import checksums, entries, images
 from copista.daemon.journal.storage.entries import Effect
-from copista.daemon.journal.text import labels, lookup, machine_text, precedence, regions
+from copista.daemon.journal.text import (
+    labels,
+    lookup,
+    machine_text,
+    page_versions,
+    precedence,
+    regions,
+    removals,
+)
 from copista.daemon.journal.text.regions import CutPage
 from copista.learner.results import Survey
 from copista.proto import limits, messages, replies
@@ -45,6 +53,8 @@ def store(
     There is no `scan` if the page is known to have a sound one. Its `xml` is compressed.
     """
     hand, document = where = page.hand, found.document
+    if page.xml or not kept:
+        page_versions.begin_change(db, hand, document, seq)
     query = "UPDATE documents SET ink = ?, xml = ifnull(?, xml) WHERE hand = ? AND id = ?"
     if not db.execute(query, (found.ink, page.xml, *where)).rowcount:
         if kept or not scan:
@@ -78,11 +88,14 @@ def store(
 def turn(write: messages.Turn, found: CutPage | None, db: Connection, seq: int) -> Effect:
     """Note a page's turn, and take any lines that were `found` at that turn."""
     hand, (xml,) = write.hand, _look_up(db, write, "xml")
+    page_versions.begin_change(db, hand, write.target, seq)
     query = "UPDATE documents SET turn = ? WHERE hand = ? AND id = ?"
     db.execute(query, (write.degrees, hand, write.target))
     if found:
         if xml:
-            raise Refused("conflict", "the page's lines came from a file; turn it without `find`")
+            raise Refused(
+                "conflict", "this page's lines came from a file, so they cannot be found anew"
+            )
 
         def is_labelled(image: bytes | None) -> bool:
             return bool(image and labels.in_force(db, hand, image))
@@ -142,12 +155,7 @@ def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
     if not volume.find(db, hand, write.target):
         return drawing.discard(write, db, seq)
     if document := volume.remove(db, hand, write.target):
-        where = hand, document
-        db.execute("DELETE FROM documents WHERE hand = ? AND id = ?", where)
-        regions.drop(db, hand, [region.id for region in regions.within(db, *where)])
-        for table in ("removals", "redrawn", "surveys"):
-            db.execute(f"DELETE FROM {table} WHERE hand = ? AND document = ?", where)
-        db.execute("INSERT INTO discarded VALUES (?, ?)", where)
+        page_versions.remove(db, hand, document, seq)
         images.sweep_scans(db)
     return Effect([])
 
@@ -203,7 +211,6 @@ def _regions(
             standing = labels.in_force(db, hand, target.image)
             since = lookup.last_change(db, hand, target) if changed is None else changed
             result = lookup.present(db, hand, target)
-            requests.note_answered(db, hand, region.id)
             result = requests.placed(db, hand, target, result, None, free=False)
         described.append(
             replies.Region(
@@ -221,6 +228,7 @@ def _regions(
                 author=standing and standing.author,
                 set_aside=standing and labels.load(db, standing.key).set_aside,
                 changed=since or 0,
+                imported=region.shape.text,
             )
         )
     return described
@@ -251,17 +259,17 @@ def _lay_out(
 ) -> list[Kept]:
     """A labelled line that nothing takes the place of can come back with a restore."""
     document = found.document
+    page_versions.begin_change(db, hand, document, seq)
     cutouts, yielded = layout_merge.merge_layout(db, hand, found, is_guarded, merge=merge)
     ids = {cutout.id for cutout in cutouts}
     gone = [region for region in regions.within(db, hand, document) if region.id not in ids]
     for line in gone:
         labelled = line.unit == "line" and line.image and labels.in_force(db, hand, line.image)
         if labelled and not layout_merge.is_replaced(line, cutouts):
-            regions.keep_line(db, hand, line, cause=None)
+            removals.keep_line(db, hand, line, cause=None)
     for position, cutout in enumerate(cutouts):
         regions.put(db, hand, document, cutout, position)
     regions.drop(db, hand, [region.id for region in gone])
-    regions.touch(db, hand, document, seq)
     if found.survey:
         surveys.put(db, hand, document, found.survey)
         if ids == {cutout.id for cutout in found.cutouts}:

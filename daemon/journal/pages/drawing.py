@@ -9,7 +9,15 @@ from msgspec.structs import replace
 from copista.daemon.journal.hands import volume
 from copista.daemon.journal.storage import entries, geometry, images
 from copista.daemon.journal.storage.entries import Effect, Learn, Step
-from copista.daemon.journal.text import labels, lookup, precedence, regions, word_edits
+from copista.daemon.journal.text import (
+    labels,
+    lookup,
+    page_versions,
+    precedence,
+    regions,
+    removals,
+    word_edits,
+)
 from copista.daemon.journal.text.regions import Cutout, CutPage, Region
 from copista.learner.text import GAP
 from copista.proto import limits
@@ -44,8 +52,8 @@ def draw(write: Draw, found: CutPage, db: Connection, seq: int) -> Effect:
         raise entries.unknown(write, f"line in {write.target!r} with the id", before)
     if write.fit and not before and (legible := [each for each in others if each.placement]):
         block, before = _fit(line, legible, found.turn)
+    page_versions.begin_change(db, hand, document, seq)
     regions.insert_line(db, hand, document, [replace(line, parent=block), *parts], before, seq)
-    regions.touch(db, hand, document, seq)
     return Effect([], name=line.id, lines=[line.id])
 
 
@@ -66,8 +74,9 @@ def redraw(
     new = _drawn(db, hand, found)[1] if found else []
 
     first, cause = old[0], labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
+    page_versions.begin_change(db, hand, first.document, seq)
     for line, *parts in new:
-        drawn = regions.note_redrawn(db, hand, seq, first.document, line.id)
+        drawn = removals.note_redrawn(db, hand, seq, first.document, line.id)
         regions.insert_line(db, hand, first.document, [line, *parts], first.id, drawn)
     steps = _take_away(db, hand, seq, old, cause)
     carried = {word for text in said for word in text.split()} | {GAP}
@@ -113,7 +122,7 @@ def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float
         return _move(db, seq, write, _line(db, write, done.lines[0], "line"), before)
     made = done.lines or ([done.name] if done.name else [])
     leaving, returning = (made, done.replaced) if undoing else (done.replaced, made)
-    away = regions.removed_lines(db, hand)
+    away = removals.removed_lines(db, hand)
     returning = [id for id in returning if away.get(id) == done.id]
     present = [line for id in leaving if (line := regions.find(db, hand, id))]
     if not (returning if made and done.replaced else returning or present):
@@ -124,9 +133,9 @@ def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float
     if len(present) < len(leaving) or any(is_newer):
         raise Refused("conflict", "its lines have been labelled or changed since; undo that first")
     for id in returning:
-        regions.bring_back(db, hand, seq, id)
+        removals.bring_back(db, hand, seq, id)
     for line in present:
-        regions.remove_line(db, hand, seq, line, done.id)
+        removals.remove_line(db, hand, seq, line, done.id)
     return True
 
 
@@ -137,7 +146,7 @@ def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cu
     if len(regions.within(db, hand, found.document)) + len(cutouts) > limits.REGIONS:
         raise Refused("too_large", f"a page may have {limits.REGIONS:,} regions")
     if any(regions.find(db, hand, cutout.id) for cutout in cutouts):
-        raise Refused("conflict", "the page has a region of that very shape already")
+        raise Refused("conflict", "the page already has a line of exactly that shape")
     lines: list[list[Cutout]] = []
     for cutout in cutouts:
         if cutout.unit == "line":
@@ -173,7 +182,7 @@ def _take_away(
     db: Connection, hand: str, seq: int, lines: list[Region], cause: labels.Label
 ) -> list[Step]:
     """Remove lines, and keep their labels out of force until `cause` is undone."""
-    gone = [each for line in lines for each in regions.remove_line(db, hand, seq, line, cause.id)]
+    gone = [each for line in lines for each in removals.remove_line(db, hand, seq, line, cause.id)]
     present = {region.image for region in regions.within(db, hand, lines[0].document)}
     former = dict.fromkeys(each.image for each in gone if each.image and each.image not in present)
     return labels.cover(db, hand, seq, cause, list(former))
@@ -187,8 +196,8 @@ def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -
     if before in (line.id, regions.follower(db, hand, line) or line.parent):
         return False
     moved = Cutout(line.id, there.id, "line", replace(line.shape, moved=True))
+    page_versions.begin_change(db, hand, line.document, seq)
     regions.insert_line(db, hand, line.document, [moved], there.unit and there.id, line.drawn)
-    regions.touch(db, hand, line.document, seq)
     return True
 
 

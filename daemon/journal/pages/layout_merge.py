@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from msgspec.structs import replace
 
 from copista.daemon.journal.storage.geometry import same_ink
-from copista.daemon.journal.text import labels, lookup, regions
+from copista.daemon.journal.text import labels, lookup, regions, removals
 from copista.daemon.journal.text.regions import Cutout, CutPage, Region
 from copista.learner.text import GAP
 from copista.proto.messages import Document
@@ -34,7 +34,7 @@ def merge_layout(
     document, sent = found.document, found.cutouts
     lines = [cutout for cutout in sent if cutout.unit == "line"]
     held = {region.id: region for region in regions.within(db, hand, document)}
-    removed = regions.discarded(db, hand, document) if merge else set()
+    removed = removals.discarded(db, hand, document) if merge else set()
     yielded = {cutout.id: Kept("", clash=False) for cutout in lines if cutout.id in removed}
     order, ids = list(sent), {cutout.id for cutout in sent}
     keys = {cutout.shape.key for cutout in lines}

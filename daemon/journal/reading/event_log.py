@@ -4,8 +4,9 @@ import zlib
 from sqlite3 import Connection
 from typing import Any
 
-from msgspec.msgpack import decode, encode
+from msgspec.msgpack import encode
 
+from copista.daemon.journal.storage import cached
 from copista.proto import limits, wire
 from copista.proto.messages import Transcriptions
 from copista.proto.replies import TranscriptionPage
@@ -33,9 +34,11 @@ def transcriptions(db: Connection, asked: Transcriptions) -> TranscriptionPage:
     )
     events, size = [], 0
     for serial, type, stored in rows:
-        event = decode(packed := zlib.decompress(stored))
+        if not (event := cached.unpack(stored, dict[str, Any], compressed=True)):
+            complete = False
+            continue
         events.append({"serial": serial, **event} | ({"type": type} if asked.revisions else {}))
-        if (size := size + len(packed)) >= limits.PAGE_BYTES:
+        if (size := size + len(encode(event))) >= limits.PAGE_BYTES:
             return TranscriptionPage(events, serial, complete)
     return TranscriptionPage(events, None, complete)
 

@@ -8,16 +8,16 @@ import zlib
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from msgspec.msgpack import decode, encode
+from msgspec.msgpack import encode
 from msgspec.structs import replace
 
 from copista.daemon.journal.hands import hands, surveys, word_lists
 from copista.daemon.journal.reading import event_log
-from copista.daemon.journal.storage import entries, images
+from copista.daemon.journal.storage import cached, entries, images
 from copista.daemon.journal.text import labels, lookup, machine_text, precedence, recent, regions
 from copista.daemon.journal.text.lookup import Target
 from copista.learner.results import Survey
-from copista.learner.text import GAP
+from copista.learner.text import GAP, as_written, says_something
 from copista.proto import limits, replies, wire
 from copista.proto.errors import Refused
 from copista.proto.messages import Get, History, Read, Shown
@@ -37,8 +37,8 @@ class Admission(NamedTuple):
     """The part of that image to read, for a word of a line."""
     after: int
     """The entry that the read must wait for."""
-    label: str | None = None
-    """A line's confirmed text, to which its words are fitted."""
+    label: str = ""
+    """What is written in a confirmed line, to which its words are fitted."""
     page: Survey | None = None
 
 
@@ -64,7 +64,8 @@ def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy)
         for table in ("readings", "words"):
             db.execute(f"DELETE FROM {table} WHERE age <= ? - ?", last)
     fitted = read.unit == "line" and read.expect is None
-    label = lookup.label(db, read.hand, target) if fitted else None
+    label = as_written(lookup.label(db, read.hand, target) or "") if fitted else ""
+    label = label if says_something(label) else ""
     return Admission(read, target.box, after, label, surveys.of(db, read.hand, target.region))
 
 
@@ -111,13 +112,13 @@ def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Recor
     if standing and (damage := labels.load(db, standing.key).damage):
         raise Refused.of(damage)
     untouched = not confirmed and (target.word or not standing)
-    earlier = answered(db, get.hand, get.target) if untouched else None
+    shown = _last_shown(db, get, sender)
     record = replies.Record(
         image=lookup.picture(db, target),
         text=text,
         confirmed=confirmed,
-        answered=earlier or text,
-        shown=_last_shown(db, get, sender),
+        answered=shown if shown and untouched else text,
+        shown=shown,
         changed=lookup.last_change(db, get.hand, target),
         labels=labels.ever(db, get.hand, [image]),
     )
@@ -203,14 +204,11 @@ def placed(
     age: int | None,
     *,
     free: bool,
-    answering: bool = True,
     aside: bool = False,
 ) -> Transcription:
     """A reading with ids for its words, and with its boxes on the page."""
     line = target.subject(hand)
-    words = machine_text.named(
-        db, line, result.words, age, free=free, answering=answering, aside=aside
-    )
+    words = machine_text.named(db, line, result.words, age, free=free, aside=aside)
     if not (target.region and (placement := target.region.placement)):
         return replace(result, words=words)
     x, y, _, _ = target.box or (0, 0, 0, 0)
@@ -235,7 +233,7 @@ def note_trace(
     id = target.region.id if target.region else read.id
     listed = not target.region or target.unit == "line"
     db.execute(
-        "INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)",
+        "INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(read.hand, id, target.image, bool(target.region), listed),
             *(-1 if trace is None else result.learned, result.confidence),
@@ -257,7 +255,7 @@ def is_aside(db: Connection, read: Read, target: Target) -> bool:
         return False
     query = "SELECT options FROM traces WHERE hand = ? AND id = ? AND options NOT NULL"
     row = db.execute(query, (read.hand, target.region.id)).fetchone()
-    usual = decode(row[0], type=Read) if row else None
+    usual = row and cached.unpack(row[0], Read)
     return _manner(db, read.hand, read) != _manner(db, read.hand, usual)
 
 
@@ -267,17 +265,4 @@ def _manner(db: Connection, hand: str, read: Read | None) -> tuple[str | None, b
 
 
 def note_answered(db: Connection, hand: str, id: str) -> None:
-    """Note that a reply gives the present text of a read or region."""
-    query = "UPDATE traces SET answered = NULL WHERE hand = ? AND id = ? AND answered NOT NULL"
-    db.execute(query, (hand, id))
-
-
-def answered(db: Connection, hand: str, id: str) -> str | None:
-    """What a reply last gave for a read, region or word, if that may differ from its text."""
-    row = db.execute(
-        "SELECT answered FROM traces WHERE hand = :hand AND id IN"
-        " (:id, (SELECT target FROM reads WHERE hand = :hand AND id = :id))"
-        " UNION ALL SELECT answered FROM words WHERE hand = :hand AND id = :id",
-        {"hand": hand, "id": id},
-    ).fetchone()
-    return row[0] if row else None
+    pass

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from msgspec.msgpack import decode
 from msgspec.structs import replace
 
 from copista.daemon.journal.hands import surveys, word_lists
 from copista.daemon.journal.reading import event_log, requests
-from copista.daemon.journal.storage import images
+from copista.daemon.journal.storage import cached, images
 from copista.daemon.journal.text import labels, lookup, machine_text
 from copista.learner.results import Survey
 from copista.proto import wire
@@ -130,18 +129,18 @@ def revise(
         pass_over(db, hand, id, enough)
         return None
     pass_over(db, hand, id, result.learned)
-    previous, confidence = lookup.present(db, hand, target).text, result.confidence
+    previous = lookup.labelled(db, hand, target, machine_text.latest(db, subject)).text
+    confidence = result.confidence
     if not target.region:
         previous = target.published or ""
     age = requests.lifetime(db, read, target)
     if target.region or target.unit == "line":
         machine_text.note(db, subject, result, age, free=True)
     result = lookup.labelled(db, hand, target, replace(result, id=id))
-    result = requests.placed(db, hand, target, result, age, free=True, answering=False)
+    result = requests.placed(db, hand, target, result, age, free=True)
     db.execute(
-        "UPDATE traces SET confidence = ?, trace = ?, answered = ifnull(answered, nullif(?, ''))"
-        " WHERE hand = ? AND id = ?",
-        (confidence, zlib.compress(trace), previous, hand, id),
+        "UPDATE traces SET confidence = ?, trace = ? WHERE hand = ? AND id = ?",
+        (confidence, zlib.compress(trace), hand, id),
     )
     query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
     db.execute(query, (result.text, hand, read.id))
@@ -177,5 +176,5 @@ def _find(db: Connection, hand: str, id: str) -> tuple[Read, lookup.Target] | No
     row = db.execute(query, (hand, id)).fetchone()
     if not (row and (target := lookup.find(db, hand, id))):
         return None
-    read = decode(row[0], type=Read) if row[0] else Read(target=id, v=VERSION, id=id)
+    read = cached.unpack(row[0], Read) or Read(target=id, v=VERSION, id=id)
     return replace(read, hand=hand), target

@@ -19,6 +19,7 @@ NAMING = {
     "places": "'the page ' || quote(coalesce(name, source, id))",
     "regions": "'the region ' || quote(id)",
     "removals": "'the removed line ' || quote(line)",
+    "page_versions": "'a saved version of the page ' || quote(document)",
     "lexicons": "'a lexicon or text'",
     "checkpoints": "'the checkpoint ' || quote(name)",
 }
@@ -61,8 +62,16 @@ def maintain(db: Connection) -> None:
 
 def fill(db: Connection) -> None:
     """Give a checksum to each row that has none."""
-    for table in NAMING:
+    for table in NAMING.keys() & schema.shape(db).keys():
         db.execute(f"UPDATE {table} SET checksum = {_checksum(table)} WHERE checksum IS NULL")
+
+
+def update(db: Connection, table: str, row: int, **values: object) -> None:
+    """Change a row that is sound, and its checksum, whether or not the connection maintains it."""
+    changes = ", ".join(f"{name} = :{name}" for name in values)
+    query = f"UPDATE {table} SET {changes} WHERE rowid = :row AND {is_sound(table)}"
+    if db.execute(query, values | {"row": row}).rowcount:
+        db.execute(f"UPDATE {table} SET checksum = {_checksum(table)} WHERE rowid = ?", (row,))
 
 
 @cache

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from copista.daemon.journal.storage import checksums
 from copista.proto.errors import Refused
-from copista.proto.messages import Document, Message, Read
+from copista.proto.messages import Block, Caption, Id, Message, Read, Region
 from copista.proto.replies import Kept, Receipt
 
 _ADDED = {
@@ -24,6 +24,16 @@ _ADDED = {
     "draw": ("fit",),
 }
 """Fields that the first release lacked. Unused, they must not change a stored fingerprint."""
+
+
+class VolumePlace(Struct, frozen=True, array_like=True):
+    """Where a document stands in the volume, and what it is called there."""
+
+    id: Id
+    document: Id
+    source: Caption | None
+    name: Caption | None
+    given: Caption | None
 
 
 class Manifest(Struct, frozen=True):
@@ -40,6 +50,9 @@ class Manifest(Struct, frozen=True):
     """The lines that were off their pages, each with the id of any `discard` that removed it."""
     redrawn: list[str] = []
     """The lines that had been drawn in place of others."""
+    pages: dict[str, int] | None = None
+    """Each document's version, or 0 if it was removed. Journals 1 and 2 have the two above."""
+    places: list[VolumePlace] = []
 
 
 class Learn(Struct, tag=True):
@@ -100,10 +113,8 @@ def fingerprint(message: Message) -> bytes:
         # `after` says when to read, not what.
         message = msgspec.structs.replace(message, after=None)
     fields = {"type": message.type, **msgspec.structs.asdict(message)}
-    if isinstance(message, Document) and message.blocks:  # Nor did a block have a `cell`.
-        maps = map(msgspec.structs.asdict, message.blocks)
-        blocks = [{k: v for k, v in each.items() if v or k != "cell"} for each in maps]
-        fields["blocks"] = msgspec.Raw(msgspec.msgpack.encode(blocks))
+    for name in fields.keys() & {"blocks", "line", "lines"}:
+        fields[name] = msgspec.Raw(msgspec.msgpack.encode(_as_released(fields[name])))
     try:
         packed = {
             name: msgspec.Raw(msgspec.msgpack.encode(value, order="deterministic"))
@@ -113,6 +124,14 @@ def fingerprint(message: Message) -> bytes:
         return hashlib.sha256(msgspec.msgpack.encode(packed)).digest()
     except TypeError:
         raise Refused("invalid", "the keys of every map must be strings") from None
+
+
+def _as_released(shapes: Any) -> Any:
+    """Blocks and regions as maps, without the unused fields that the first release lacked."""
+    if isinstance(shapes, Block | Region):
+        fields = msgspec.structs.asdict(shapes).items()
+        return {k: _as_released(v) for k, v in fields if v or k not in ("cell", "text")}
+    return list(map(_as_released, shapes)) if isinstance(shapes, list) else shapes
 
 
 def is_repeat(db: Connection, message: Message, content: bytes) -> bool:

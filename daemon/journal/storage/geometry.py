@@ -54,6 +54,8 @@ class Shape(Struct, frozen=True, omit_defaults=True):
     cell: Cell | None = None
     moved: bool = False
     """Whether a person gave the line its place in the order."""
+    text: str | None = None
+    """What the line's file says, if that was stored and not taught."""
 
     def outline(self, placement: Placement) -> list[Point]:
         """A polygon, also where the sender gave only a box or a baseline."""

@@ -160,7 +160,8 @@ def load_scan(db: Connection, hand: str, document: str) -> bytes:
 
 
 def sweep_scans(db: Connection) -> None:
-    db.execute("DELETE FROM scans WHERE digest NOT IN (SELECT scan FROM documents)")
+    held = "SELECT scan FROM documents UNION SELECT scan FROM page_versions WHERE scan NOT NULL"
+    db.execute(f"DELETE FROM scans WHERE digest NOT IN ({held})")
 
 
 def is_sound_scan(db: Connection, row: int, file: bytes) -> bool:

@@ -1,13 +1,17 @@
 """Bringing an older journal to the present format, one numbered step at a time."""
 
+import re
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from sqlite3 import Connection
 
 from msgspec.msgpack import decode
 
-from copista.daemon.journal.storage import checksums, images, schema
+from copista.daemon.journal.storage import checksums, file_texts, images, schema, written
 from copista.daemon.journal.storage.geometry import Shape
+from copista.proto.messages import DEFAULT_HAND
+from copista.proto.wire import WRITTEN_FILE
 
 _FORMAT_2 = """
 ALTER TABLE hands ADD settled INTEGER NOT NULL DEFAULT 1;
@@ -105,24 +109,50 @@ CREATE TABLE recent (hand TEXT NOT NULL, lone INTEGER NOT NULL, ordinal INTEGER 
     drifted INTEGER NOT NULL, PRIMARY KEY (hand, lone, ordinal), UNIQUE (hand, image))
     WITHOUT ROWID;
 CREATE INDEX corrections ON entries (hand, seq) WHERE action = 'correct';
+CREATE TABLE page_versions (hand TEXT NOT NULL, document TEXT NOT NULL, changed INTEGER NOT NULL,
+    scan BLOB, version BLOB NOT NULL, checksum INTEGER, UNIQUE (hand, document, changed));
+ALTER TABLE words DROP answered;
+DROP TRIGGER line_added;
+ALTER TABLE traces DROP answered;
+CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
+    BEGIN INSERT OR REPLACE INTO traces
+        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, x'', 0); END;
+DROP TABLE written;
+CREATE TABLE written (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, scan TEXT NOT NULL,
+    fingerprint TEXT NOT NULL, UNIQUE (scan, hand, fingerprint) ON CONFLICT IGNORE);
 DELETE FROM sqlite_stat1
 """
 
 
 def _to_format_3(db: Connection) -> None:
     """Pages are surveyed and measured in the background. The rolling accuracy starts afresh."""
+    fingerprints = [each for (each,) in db.execute("SELECT fingerprint FROM written ORDER BY age")]
     for statement in f"{_FORMAT_3};\n{schema.STATISTICS}".split(";\n"):
         db.execute(statement)
+    _share_out(db, fingerprints)
+    for (hand,) in db.execute("SELECT name FROM hands").fetchall():
+        file_texts.take_in(db, hand)
+
+
+def _share_out(db: Connection, fingerprints: list[str]) -> None:
+    """Journals 1 and 2 had one record of what Copista wrote, so each hand gets all of it."""
+    for (hand,) in db.execute("SELECT name FROM hands").fetchall() or [(DEFAULT_HAND,)]:
+        written.add(db, hand, None, fingerprints)
 
 
 MIGRATIONS: dict[int, Callable[[Connection], None]] = {2: _to_format_2, 3: _to_format_3}
 """By the format that each one leads to."""
 
 
-def migrate(db: Connection) -> None:
+def migrate(db: Connection, folder: Path) -> None:
     """Each step is one transaction, so a kill or a full disk leaves the format before it."""
     for number in range(schema.format_of(db) + 1, schema.FORMAT + 1):
         with db:
             db.execute("BEGIN")
             MIGRATIONS[number](db)
             db.execute(f"PRAGMA user_version = {number}")
+    if (file := folder / WRITTEN_FILE).exists():
+        with db:
+            db.execute("BEGIN")
+            _share_out(db, re.findall("[!-~]{1,64}", file.read_text("ascii", errors="replace")))
+        file.unlink()

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from copista.daemon.journal.storage import checksums, images, migrations, schema
-from copista.daemon.journal.storage.model_files import whole_file
+from copista.daemon.journal.storage import checksums, images, migrations, model_files, schema
 from copista.proto.errors import Unavailable
+from copista.proto.files import whole_file
 
 FIRST_CHECKSUMS = 2
 """The first format that has them."""
@@ -30,6 +30,7 @@ def open_journal(folder: Path) -> sqlite3.Connection:
             _create(path)
         if fault := next(find_damage(folder, mendable=False), None):
             raise _damaged(path, fault)
+        model_files.drop_drafts(folder)
         return _open(path)
     except sqlite3.Error as error:
         raise Unavailable(f"cannot open the journal {path} ({error}); check the disk") from error
@@ -78,7 +79,7 @@ def _open(path: Path) -> sqlite3.Connection:
         db.execute("PRAGMA secure_delete = ON")  # Only some builds overwrite what is deleted.
         db.execute("PRAGMA temp_store = MEMORY")
         checksums.provide(db)
-        migrations.migrate(db)
+        migrations.migrate(db, path.parent)
         db.execute(images.CACHE)
         checksums.maintain(db)
         on_failure.pop_all()
@@ -93,7 +94,7 @@ def _holds_data(path: Path) -> bool:
 
 def _create(path: Path) -> None:
     """The journal appears whole, so that a half-made one is never taken for a damaged one."""
-    with whole_file(path) as draft, closing(sqlite3.connect(draft.name)) as db:
+    with whole_file(path) as draft, closing(sqlite3.connect(draft)) as db:
         checksums.provide(db)
         db.executescript(
             f"PRAGMA journal_mode = MEMORY; BEGIN; {schema.TABLES} {schema.STATISTICS}"

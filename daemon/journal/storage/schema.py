@@ -132,6 +132,15 @@ CREATE TABLE places (  -- Where each document stands in the volume.
 CREATE INDEX places_in_order ON places (hand, position);
 CREATE INDEX places_by_document ON places (hand, document, position);
 CREATE TABLE discarded (hand TEXT, document TEXT, PRIMARY KEY (hand, document));  -- Removed pages.
+CREATE TABLE page_versions (  -- Pages as checkpoints knew them; see `page_versions.py`.
+    hand TEXT NOT NULL,
+    document TEXT NOT NULL,
+    changed INTEGER NOT NULL,  -- what `documents.changed` was
+    scan BLOB,                 -- NULL if it came in a checkpoint file, which holds no scans
+    version BLOB NOT NULL,
+    checksum INTEGER,
+    UNIQUE (hand, document, changed)
+);
 CREATE TABLE surveys (  -- What the starting hand made of each page; see `surveys.py`.
     hand TEXT, document TEXT,
     learner INTEGER NOT NULL,   -- the version that made it
@@ -190,7 +199,7 @@ CREATE TABLE readings (  -- The model's latest reading of each region, and of ea
 );
 CREATE INDEX readings_in_brief ON readings (hand, subject, text, errors);
 CREATE INDEX readings_to_drop ON readings (age) WHERE age NOT NULL;
-CREATE TABLE words (  -- The words that were found in lines; see `readings.py`.
+CREATE TABLE words (  -- The words that were found in lines; see `machine_text.py`.
     hand TEXT NOT NULL,
     id TEXT NOT NULL,
     subject TEXT NOT NULL,
@@ -198,7 +207,6 @@ CREATE TABLE words (  -- The words that were found in lines; see `readings.py`.
     age INTEGER,
     edit BLOB NOT NULL,  -- its place among the words that were read with it
     published TEXT,
-    answered TEXT,       -- its text in the last reply that had it
     UNIQUE (hand, id)
 );
 CREATE INDEX words_by_subject ON words (hand, subject);
@@ -236,7 +244,10 @@ CREATE TABLE checkpoints (  -- A name means its newest row.
     checksum INTEGER, UNIQUE (hand, name, seq)
 );
 CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL, checksum INTEGER);
-CREATE TABLE written (age INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE);
+CREATE TABLE written (  -- The lines that Copista wrote to files; see `written.py`.
+    age INTEGER PRIMARY KEY, hand TEXT NOT NULL, scan TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    UNIQUE (scan, hand, fingerprint) ON CONFLICT IGNORE
+);
 CREATE TABLE sources (  -- The name that each taught image came with.
     hand TEXT, image BLOB, source TEXT NOT NULL, PRIMARY KEY (hand, image)
 ) WITHOUT ROWID;
@@ -248,7 +259,6 @@ CREATE TABLE traces (  -- Each read of an image, each line of a document, and ea
     listed INTEGER NOT NULL,      -- False for a line's part, whose ink the line covers.
     learned INTEGER NOT NULL,     -- the last entry that the model held, or -1 if none read it
     confidence REAL NOT NULL,
-    answered TEXT,                -- what a reply last gave, if it was read again since
     options BLOB,                 -- the `read`, without its image
     trace BLOB NOT NULL,          -- its graph, as the learner packs it; compressed
     refits INTEGER NOT NULL DEFAULT 0,  -- the hand's, when it was read
@@ -259,7 +269,7 @@ CREATE INDEX traces_by_age ON traces (hand, regional, refits, learned);
 CREATE INDEX traces_owed ON traces (hand, learned) WHERE length(trace) = 0;
 CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
     BEGIN INSERT OR REPLACE INTO traces
-        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, NULL, x'', 0); END;
+        VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, x'', 0); END;
 CREATE TRIGGER region_removed AFTER DELETE ON regions
     BEGIN DELETE FROM traces WHERE hand = old.hand AND id = old.id; END;
 CREATE TRIGGER read_removed AFTER DELETE ON reads

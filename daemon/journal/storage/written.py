@@ -1,11 +1,13 @@
-"""The fingerprints of the lines that Copista wrote to files. All hands share them."""
+"""The fingerprints of the lines that Copista wrote to files, by hand and scan.
 
-import re
+A hand must not be taught the machine's own readings, and other tools drop the marks that Copista
+puts in a file. A row with an empty `scan` is of an unknown scan, and so counts for every scan.
+"""
+
 from collections.abc import Iterable
-from pathlib import Path
 from sqlite3 import Connection
 
-from copista.proto import limits, wire
+from copista.proto import limits
 from copista.proto.messages import Written
 from copista.proto.replies import Added, WrittenPage
 
@@ -13,22 +15,20 @@ PAGE = limits.PAGE_BYTES // 16
 """How many fingerprints one reply lists."""
 
 
-def add(db: Connection, fingerprints: Iterable[str]) -> Added:
-    query = "INSERT OR IGNORE INTO written (fingerprint) VALUES (?)"
-    return Added(db.executemany(query, zip(fingerprints)).rowcount)
+def add(db: Connection, hand: str, scan: str | None, fingerprints: Iterable[str]) -> Added:
+    rows = ((hand, scan or "", each) for each in fingerprints)
+    return Added(db.executemany("INSERT INTO written VALUES (NULL, ?, ?, ?)", rows).rowcount)
 
 
-def adopt(db: Connection, folder: Path) -> None:
-    """Take in the folder's file of them, which may be older than the journal's, or copied in."""
-    if (path := folder / wire.WRITTEN_FILE).exists():
-        add(db, re.findall("[!-~]{1,64}", path.read_text("ascii", errors="replace")))
-
-
-def every(db: Connection) -> list[str]:
-    return [each for (each,) in db.execute("SELECT fingerprint FROM written ORDER BY age")]
+def by_scan(db: Connection, hand: str) -> dict[str, list[str]]:
+    """All of a hand's fingerprints."""
+    query = "SELECT scan, group_concat(fingerprint, ' ') FROM written WHERE hand = ? GROUP BY scan"
+    return {scan: joined.split() for scan, joined in db.execute(query, (hand,))}
 
 
 def page(db: Connection, asked: Written) -> WrittenPage:
-    query = "SELECT age, fingerprint FROM written WHERE age > ? ORDER BY age LIMIT ?"
-    rows = db.execute(query, (asked.after, PAGE)).fetchall()
+    """The hand's fingerprints, or else those of one scan, whichever hand read it."""
+    column, value = ("hand", asked.hand) if asked.scan is None else ("scan", asked.scan)
+    query = f"SELECT age, fingerprint FROM written WHERE {column} = ? AND age > ? ORDER BY age"
+    rows = db.execute(f"{query} LIMIT ?", (value, asked.after, PAGE)).fetchall()
     return WrittenPage([each for _, each in rows], rows[-1][0] if len(rows) == PAGE else None)

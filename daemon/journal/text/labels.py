@@ -1,7 +1,7 @@
 """Which label is in force for each image of a hand."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from copista.daemon.journal.storage import checksums
 from copista.daemon.journal.storage.entries import Forget, Learn, Step
 from copista.daemon.journal.text import word_edits
-from copista.learner.text import GAP, normalise
+from copista.learner.text import GAP, as_written, normalise
 from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Labels, Retract, Unit
@@ -47,7 +47,7 @@ class Label(NamedTuple):
         return replies.Label(
             *(self.id, seq, self.text, self.unit, self.author, self.time, in_force),
             set_aside=self.set_aside,
-            partial=GAP in self.text,
+            partial=GAP in as_written(self.text),
             damage=self.damage,
             word=None if isinstance(layer := self.layer, str) else layer.text,
             undone=undone,
@@ -79,6 +79,13 @@ class Standing(NamedTuple):
     unit: Unit
     author: str | None
     origin: Origin
+
+
+class Known(NamedTuple):
+    """The labels that a sender has seen: those up to an entry, and its own since."""
+
+    seq: int
+    ids: Container[str]
 
 
 def clean(text: str) -> str:
@@ -161,9 +168,19 @@ def is_in_force(db: Connection, hand: str, label: Label) -> bool:
     return old is not None and (old.text, old.unit) == (label.text, label.unit)
 
 
-def layers(db: Connection, hand: str, image: bytes) -> list[str | word_edits.Edit]:
-    """An image's labels that count, oldest first."""
-    return [load(db, key).layer for key, _, _ in _stack(db, hand, image)]
+def layers(
+    db: Connection, hand: str, image: bytes, known: Known | None = None
+) -> list[str | word_edits.Edit]:
+    """An image's labels that count, oldest first: all, or only those that a sender has `known`."""
+    found: list[str | word_edits.Edit] = []
+    follows_damage = False
+    for key, seq, _ in _stack(db, hand, image):
+        label = load(db, key)
+        if not known or seq <= known.seq or label.id in known.ids:
+            # A word's correction holds its line's whole text too, which then stands in.
+            found.append(label.text if follows_damage else label.layer)
+        follows_damage = bool(label.damage)
+    return found
 
 
 def count(db: Connection, hand: str) -> int:

@@ -158,19 +158,29 @@ def last_change(db: Connection, hand: str, target: Target) -> int:
     return max(labels.last_change(db, hand, image) for image in inks)
 
 
-def line_spans(db: Connection, hand: str, line: Target, words: list[Span]) -> list[Span]:
+def line_spans(
+    db: Connection, hand: str, line: Target, words: list[Span], known: labels.Known | None = None
+) -> list[Span]:
     """A line's label laid over the words of a reading, or else the labels of its given words."""
     if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):
-        return word_edits.fold(labels.layers(db, hand, line.image), words)
+        return word_edits.fold(labels.layers(db, hand, line.image, known), words)
     return [
-        Span(standing.text, line.region.placement.crop_box(word.outline))
+        Span(text, line.region.placement.crop_box(word.outline))
         for word in regions.children(db, hand, line.region.id)
-        if word.image and (standing := labels.in_force(db, hand, word.image))
+        for text in (labels.layers(db, hand, word.image, known)[-1:] if word.image else ())
+        if text and isinstance(text, str)
     ]
 
 
 def present(db: Connection, hand: str, target: Target) -> Transcription:
-    return labelled(db, hand, target, machine_text.latest(db, target.subject(hand)))
+    """The one text of a line, which the desk, search and every file show.
+
+    Each word is a person's label, else the text of the line's file, else the latest reading.
+    """
+    result = machine_text.latest(db, target.subject(hand))
+    if imported := target.region and not target.word and target.region.shape.text:
+        result = _with_imported(result, imported)
+    return labelled(db, hand, target, result)
 
 
 def text(db: Connection, hand: str, target: Target) -> str:
@@ -181,47 +191,80 @@ def text(db: Connection, hand: str, target: Target) -> str:
         return target.published or target.word.words[target.word.index].text
     read = present(db, hand, target)
     partly = any(word.confirmed for word in read.words)
-    if shown := read.text if partly else target.published or read.text:
-        return shown
+    is_given = partly or (target.region and target.region.shape.text)
+    shown = read.text if is_given else target.published or read.text
     standing = labels.in_force(db, hand, in_line(db, hand, target).image)
-    return " ".join(word for word in standing.text.split() if GAP not in word) if standing else ""
+    return " ".join(_whole_words(shown or (standing.text if standing else "")))
 
 
 def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
-    """A reading with what people have said in its place."""
-    words = result.words
+    """A reading with what people have said in its place. Its words, if any, spell its text."""
+    words, given = result.words, label(db, hand, target)
+    standing = None if target.word else labels.in_force(db, hand, target.image)
+    if standing and standing.text == GAP and labels.load(db, standing.key).damage:
+        return _saying(result, GAP, [], 0.0)
     if target.unit == "line" and not target.word:
         read = [Span(word.text, word.box) for word in words]
         words = _merged(words, line_spans(db, hand, target, read))
-    given = label(db, hand, target)
-    if given is None and not any(word.confirmed for word in words):
+    typed = [word for word in words if word.confirmed]
+    if given is not None:
+        return replace(
+            _saying(result, given, typed if _spelt(typed) == given else [], 1.0), confirmed=True
+        )
+    if standing and target.unit == "line" and _spelt(typed).split() != _whole_words(standing.text):
+        return _saying(result, standing.text, [], 0.0)  # The reading has no place for the label.
+    if not typed:
         return result
-    text = given or " ".join(word.text for word in words)
-    confidence = 1.0 if given else math.prod(word.confidence for word in words)
+    return _saying(result, _spelt(words), words, math.prod(word.confidence for word in words))
+
+
+def _saying(
+    result: Transcription, text: str, words: list[Word], confidence: float
+) -> Transcription:
     return replace(
         result,
         text=text,
         confidence=confidence,
-        confirmed=given is not None,
         alternatives=[Alternative(text, confidence)],
         characters=result.characters if result.text == text else [],
-        words=[word for word in words if word.confirmed or not given],
+        words=words,
     )
+
+
+def _with_imported(result: Transcription, text: str) -> Transcription:
+    """A word of the file that the hand reads otherwise has no confidence, so that it stands out."""
+    read = {Span(word.text, word.box): word for word in result.words}
+    words = [
+        read.get(span) or _word(span, confirmed=False)
+        for span in word_edits.place(text, list(read))
+        if span.text
+    ]
+    return _saying(result, text, words, result.confidence if result.text == text else 0.0)
 
 
 def _merged(words: list[Word], said: list[Span]) -> list[Word]:
     known = [span for span in said if span.is_known]
     unlabelled = [w for w in words if not any(word_edits.overlaps(w.box, p.box) for p in known)]
-    confirmed = [
-        Word(
-            id="",
-            text=span.text,
-            confidence=1.0,
-            confirmed=True,
-            box=span.box,
-            alternatives=[Alternative(span.text, 1.0)],
-        )
-        for span in known
-        if span.box[2] > span.box[0]
-    ]
+    confirmed = [_word(span, confirmed=True) for span in known]
     return word_edits.in_reading_order(unlabelled + confirmed, words)
+
+
+def _word(span: Span, *, confirmed: bool) -> Word:
+    chance = float(confirmed)
+    only = [Alternative(span.text, chance)]
+    return Word(
+        id="",
+        text=span.text,
+        confidence=chance,
+        confirmed=confirmed,
+        box=span.box,
+        alternatives=only,
+    )
+
+
+def _spelt(words: list[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def _whole_words(label: str) -> list[str]:
+    return [word for word in label.split() if GAP not in word]

@@ -7,12 +7,14 @@ latest readings, and most are never corrected or read otherwise.
 import hashlib
 import zlib
 from collections.abc import Container, Sequence
-from sqlite3 import Connection
+from contextlib import suppress
+from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
-from msgspec.msgpack import decode, encode
+from msgspec.msgpack import encode
 from msgspec.structs import replace
 
+from copista.daemon.journal.storage import cached
 from copista.daemon.journal.text.word_edits import Edit, Span
 from copista.learner.scores import expected_errors
 from copista.proto.replies import Box, Transcription, Word
@@ -22,10 +24,7 @@ UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characte
 _LINE, _WORD, _SHARED_DIGITS = "line-", "word-", 12
 _LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
 """A row lasts as long as the last read that showed it. With no age it lasts for good."""
-_WORD_UPDATE = (
-    "answered = ifnull(excluded.answered, answered), edit = excluded.edit,"
-    " published = ifnull(excluded.published, published),"
-)
+_WORD_UPDATE = "edit = excluded.edit, published = ifnull(excluded.published, published),"
 
 
 class Subject(NamedTuple):
@@ -54,7 +53,18 @@ def latest(db: Connection, subject: Subject) -> Transcription:
     """It has no characters, and no alternatives but those of its words."""
     query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
     row = db.execute(query, subject[:2]).fetchone()
-    return decode(zlib.decompress(row[0]), type=Transcription) if row else UNREAD
+    result = row and cached.unpack(row[0], Transcription, compressed=True)
+    if row and not result:
+        _read_again(db, subject)
+    return result or UNREAD
+
+
+def _read_again(db: Connection, subject: Subject) -> None:
+    """Drop a damaged reading, so that its line counts as never read."""
+    with suppress(OperationalError):  # A connection that only reads leaves this to the next.
+        db.execute("DELETE FROM readings WHERE hand = ? AND subject = ?", subject[:2])
+        query = "UPDATE traces SET learned = -1, trace = x'' WHERE hand = ? AND image = ?"
+        db.execute(query, (subject.hand, subject.image))
 
 
 def is_free(db: Connection, subject: Subject) -> bool:
@@ -86,7 +96,6 @@ def named(
     age: int | None,
     *,
     free: bool,
-    answering: bool,
     aside: bool,
 ) -> list[Word]:
     """Words that are about to be given out, with ids by which they will be found.
@@ -103,13 +112,12 @@ def named(
     held = {id for (id,) in db.execute(query, line[:2])}
     words = [replace(word, id=line.word_id(word.box)) for word in words]
     db.executemany(
-        "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        "INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?)"
         f" ON CONFLICT DO UPDATE SET {'' if aside else _WORD_UPDATE} {_LATER}",
         (
             (
                 *(line.hand, word.id, line.name, line.image, age, encode(Edit(context, index))),
                 word.text if free and not word.confirmed else None,
-                word.text if answering else None,
             )
             for index, word in enumerate(words)
             if word.id in held or not is_latest
@@ -120,8 +128,9 @@ def named(
 
 def find_word(db: Connection, hand: str, id: str) -> Found | None:
     query = "SELECT subject, image, edit, published FROM words WHERE hand = ? AND id = ?"
-    for name, image, edit, published in db.execute(query, (hand, id)):
-        return Found(Subject(hand, name, image), decode(edit, type=Edit), published)
+    for name, image, packed, published in db.execute(query, (hand, id)):
+        if edit := cached.unpack(packed, Edit):
+            return Found(Subject(hand, name, image), edit, published)
     start = _LINE + id.removeprefix(_WORD)[:_SHARED_DIGITS]
     if not id.startswith(_WORD) or len(id) < len(_WORD) + _SHARED_DIGITS:
         return None
@@ -145,8 +154,8 @@ def _give_rows(db: Connection, line: Subject, but: Container[Span] = ()) -> None
     for _, edit, published in _latest_words(db, line) if line.name.startswith(_LINE) else ():
         if (word := edit.words[edit.index]) not in but:
             db.execute(
-                "INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, NULL, ?, ?, ?)",
-                (line.hand, line.word_id(word.box), *line[1:], encode(edit), published, word.text),
+                "INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, NULL, ?, ?)",
+                (line.hand, line.word_id(word.box), *line[1:], encode(edit), published),
             )
 
 

@@ -11,6 +11,7 @@ from copista.daemon.journal.storage.entries import Learn, Step
 from copista.daemon.journal.storage.geometry import same_ink
 from copista.daemon.journal.text import labels, lookup, recent, regions, word_edits
 from copista.daemon.journal.text.lookup import Target
+from copista.daemon.journal.text.word_edits import Span
 from copista.learner.text import normalise
 from copista.proto import limits
 from copista.proto.errors import Clash, Refused
@@ -128,12 +129,10 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
     if write.if_seq is not None and changed <= write.if_seq:
         return
     said = lookup.said(db, hand, target)
-    if write.seen is None:
+    if write.seen is None and write.known is None:
         if write.if_seq is None:
             return
-    elif not said or any(
-        word_edits.bears_out(each, said) for each in (normalise(write.seen), text)
-    ):
+    elif not (said and said != text and _is_late(db, write, target, text, said)):
         return
     standing = labels.in_force(db, hand, target.image)
     confirmed = lookup.label(db, hand, target) is not None
@@ -143,6 +142,42 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
         f"the label changed at seq {changed}, and the text is now {now!r}; "
         f"look again before you put {text!r} in its place",
         Clash(text, now, confirmed, changed, standing and standing.author),
+    )
+
+
+def _is_late(db: Connection, write: Correct, target: Target, text: str, said: str) -> bool:
+    """Whether `text` changes a word that people gave, and that the sender did not know of.
+
+    Words are compared by their place in the line. The sender knew a word if its label was there
+    at `if_seq` or is one of the `known` ones, and if the text that was `seen` has it there.
+    """
+    hand, seen = write.hand, write.seen and normalise(write.seen)
+    if said == seen and write.known is None:
+        return False
+    if target.word:
+        words = target.word.words
+    else:
+        read = lookup.present(db, hand, target).words if target.unit == "line" else []
+        words = [Span(word.text, word.box) for word in read] or [Span(said, (0, 0, 1, 1))]
+    now = lookup.line_spans(db, hand, target, words)
+    before = now
+    if write.if_seq is not None:
+        known = labels.Known(write.if_seq, write.known or ())
+        before = lookup.line_spans(db, hand, target, words, known)
+    if target.word:
+        then, there = (word_edits.within(spans, target.word.box) for spans in (before, now))
+        typed = [span.text for span in there if span.is_known]
+        is_seen = seen is None or all(f" {each} " in f" {seen} " for each in typed)
+        return not is_seen or typed != [span.text for span in then if span.is_known]
+    new, shown = (
+        word_edits.place(text, words),
+        now if seen is None else word_edits.place(seen, words),
+    )
+    return any(
+        span.is_known
+        and word_edits.text_at(new, span.box) != span.text
+        and {word_edits.text_at(each, span.box) for each in (before, shown)} != {span.text}
+        for span in now
     )
 
 

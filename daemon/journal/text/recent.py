@@ -16,7 +16,7 @@ from copista.daemon.journal.text import labels, machine_text, regions, word_edit
 from copista.daemon.journal.text.word_edits import Span
 from copista.learner import results
 from copista.learner.scores import character_edits, expected_errors
-from copista.learner.text import GAP, SPACE
+from copista.learner.text import GAP, SPACE, as_written
 from copista.proto.messages import Unit
 from copista.proto.replies import Box, Transcription
 
@@ -106,13 +106,14 @@ def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
             continue
         if label is None:
             found = [_unchecked(guess) for guess in read]
-        elif GAP not in label:
-            found = _labelled(read, label, unit)
+        elif GAP not in (ink := as_written(label)):
+            found = _labelled(read, ink, unit)
         elif unit == "line":
             said = word_edits.fold(
                 labels.layers(db, hand, image), [Span(g.text, g.box) for g in read]
             )
-            found = _partly_labelled(read, [span for span in said if span.is_known])
+            inked = (Span(as_written(span.text), span.box) for span in said)
+            found = _partly_labelled(read, [span for span in inked if span.is_known])
         else:
             continue
         for *evidence, checked, _, _, _ in reversed(found):

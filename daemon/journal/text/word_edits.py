@@ -40,6 +40,14 @@ class Edit(Struct, frozen=True):
     def box(self) -> Box:
         return self.words[self.index].box
 
+    def through(self, box: Box) -> "Edit":
+        """The edit of one word that takes in this word, the one at `box`, and all between."""
+        ends = [self.index, *(n for n, word in enumerate(self.words) if overlaps(word.box, box))]
+        first, last = min(ends), max(ends) + 1
+        run = self.words[first:last]
+        joined = Span(spell(run), bounds([box, *(word.box for word in run)]))
+        return Edit([*self.words[:first], joined, *self.words[last:]], first)
+
 
 Placed = TypeVar("Placed", bound=Span | Word)
 
@@ -53,7 +61,7 @@ def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]
             continue
         if whole:
             whole, spans = "", place(whole, label.words)
-        spans = [span for span in spans if not overlaps(span.box, label.box)]
+        spans = [span for span in spans if not _is_replaced(span.box, label.box)]
         spans.append(Span(label.text, label.box))
         spans += [Span(GAP, word.box) for word in label.words if not _is_covered(word, spans)]
         spans = in_reading_order(spans, label.words)
@@ -102,8 +110,10 @@ def place(text: str, words: Sequence[Span]) -> list[Span]:
         elif members == [GAP] and taken < len(words) and not any(taken in s for _, s in groups):
             continue  # The spare words that follow stand for this gap.
         else:
-            _, top, x, bottom = spans[-1].box if spans else (0, 0, 0, 0)
-            box = (x, top, x, bottom)
+            _, top, x, bottom = spans[-1].box if spans else (0, words[0].box[1], 0, words[0].box[3])
+            box = (x, top, x, bottom)  # A word with no ink has a box with no width.
+            if spans and spans[-1].box == box and spans[-1].is_known and members != [GAP]:
+                members = [spans.pop().text, *members]
         spans.append(Span(SPACE.join(members), box))
     return spans + [Span(spare, word.box) for word in words[taken:]]
 
@@ -111,9 +121,15 @@ def place(text: str, words: Sequence[Span]) -> list[Span]:
 def text_at(spans: Iterable[Span], box: Box) -> str | None:
     """The label of just that stretch of the line."""
     for span in spans:
-        if span.is_known and 2 * _shared(span.box, box) > max(_width(span.box), _width(box)):
+        is_there = 2 * _shared(span.box, box) > max(_width(span.box), _width(box))
+        if span.is_known and (is_there or span.box == box):
             return span.text
     return None
+
+
+def within(spans: Iterable[Span], box: Box) -> list[Span]:
+    """The spans that an edit at `box` would replace."""
+    return [span for span in spans if _is_replaced(span.box, box)]
 
 
 def bears_out(text: str, label: str) -> bool:
@@ -125,7 +141,7 @@ def bears_out(text: str, label: str) -> bool:
 
 def overlaps(one: Box, other: Box) -> bool:
     """Slanted neighbours share a little of their width, which does not count."""
-    return 2 * _shared(one, other) > min(_width(one), _width(other)) > 0
+    return one == other or 2 * _shared(one, other) > min(_width(one), _width(other)) > 0
 
 
 def bounds(boxes: Iterable[Box]) -> Box:
@@ -172,7 +188,13 @@ def _owners(texts: list[str]) -> list[int]:
 
 
 def _is_covered(word: Span, spans: list[Span]) -> bool:
-    return 2 * sum(_shared(word.box, span.box) for span in spans) > _width(word.box)
+    shared = sum(_shared(word.box, span.box) for span in spans)
+    return 2 * shared > _width(word.box) or not _width(word.box)
+
+
+def _is_replaced(box: Box, edited: Box) -> bool:
+    """A word with no ink goes with an edit of the words on both its sides."""
+    return overlaps(box, edited) or edited[0] < box[0] == box[2] < edited[2]
 
 
 def _shared(one: Box, other: Box) -> int:

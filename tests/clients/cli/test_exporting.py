@@ -44,8 +44,11 @@ def test_pages_are_listed_chosen_and_removed_by_name(volume, pages, client, tmp_
     assert (whole["text"], whole["author"]) == ("'=sand wood", "Inés")
     assert partial["confirmed"] == "partly"
     assert "no page matches '2'" in pages("remove", "1", "2", status=1).stderr
-    pages("remove", "1")
+    assert "add --yes" in pages("remove", "1", status=2).stderr
+    checkpoint = pages("remove", "1", "--yes").stderr.split("'")[-2]
     assert [page.source for page in client.documents()] == ["b/1.tif"]
+    client.restore(checkpoint)
+    assert [page.source for page in client.documents()] == ["a/1.tif", "b/1.tif"]
 
 
 @pytest.mark.parametrize("format", ["zip", "alto", "page"])
@@ -88,7 +91,7 @@ def test_leaves_with_the_same_pixels_keep_their_places_and_names(
     for hand in (client.hand, f"{client.hand}-2"):
         run("teach", "out", "--state", daemon.state, "--hand", hand)
         assert listed(hand) == names
-    pages("remove", names[0])
+    pages("remove", names[0], "--yes")
     assert listed(client.hand) == names[1:]
 
 

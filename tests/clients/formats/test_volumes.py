@@ -43,12 +43,14 @@ def folio(source_of):
             for n, t in enumerate(text.split())
         )
         shape, confidence = rectangle(5, top, 385, top + 30), 0.5 if number == 2 else None
-        return Line(polygon=shape, text=text, words=words, confidence=confidence)
+        standing = "unconfirmed" if confidence else "confirmed"
+        line = Line(polygon=shape, text=text, words=words, confidence=confidence, standing=standing)
+        return line if number else replace(line, author="Ana")
 
     lines = tuple(line(*each) for each in enumerate(TEXTS))
     page = Page((400, 200), (Block(lines=lines),))
-    output = write_page(source_of(), page, "page", confirmed=lines[:2], version=PAGE_VERSION)
-    return VolumePage("1 r", "1 r.jpg", picture(), output.page, output.data, {"line": "Ana"})
+    output = write_page(source_of(), page, "page", version=PAGE_VERSION)
+    return VolumePage("1 r", "1 r.jpg", picture(), output.page, output.data)
 
 
 @pytest.fixture
@@ -226,7 +228,7 @@ def test_a_cell_keeps_its_span_unless_another_is_in_its_way(
     given = page_xml(f"<TableRegion>{''.join(cell.format(*each) for each in cells)}</TableRegion>")
     page = source_of(given).page()
     blank = replace(source_of(), xml=None)
-    written = write_page(blank, page, format, confirmed=set(page.lines), version=version)
+    written = write_page(blank, page, format, version=version)
     page = source_of(written.data).page()
     assert [(*block.cell, *block.span) for block in page.blocks] == [each[:4] for each in cells]
 

@@ -51,10 +51,12 @@ def errors(folder, data):
     return {error.message for error in checker.error_log}
 
 
-def reread(page, text="x y"):
+def reread(page, text="x y", anew=True):
     def line(old):
+        if old.text and not anew:
+            return old
         words = tuple(Word(polygon=old.polygon, text=w, confidence=0.5) for w in text.split())
-        return replace(old, text=text, words=words, confidence=0.5)
+        return replace(old, text=text, words=words, confidence=0.5, standing="unconfirmed", tags=())
 
     return replace(page, blocks=[replace(b, lines=tuple(map(line, b.lines))) for b in page.blocks])
 
@@ -66,8 +68,9 @@ def sheet_size(data):
     return tuple(round(float(side or 4000) / 10) for side in sides)
 
 
-def standings(source, *record):
-    return [(line.standing, line.label) for line in source.page(*record).lines]
+def standings(source, written=(), confirm=False):
+    page = replace(source, written=written).page(confirm)
+    return [(line.standing, line.label) for line in page.lines]
 
 
 @FORMATS
@@ -114,7 +117,7 @@ def test_a_status_confirms_only_what_was_written_before_it(source_of, reading):
     data = write_page(source_of(), reading, "page").data
     source = source_of(data.replace(b"</Metadata>", GT.encode() + b"</Metadata>"))
     assert standings(source)[0] == ("confirmed", "en un")
-    again = write_page(source, reread(source.page()), "page", replace=True)
+    again = write_page(source, reread(source.page()), "page")
     assert standings(source_of(again.data)) == [("unconfirmed", "")] * 2
 
 
@@ -143,7 +146,7 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
             ways += [(own, False), (other, True)]
         for format, anew in ways:
             source = source_of(renamed, size)
-            data = write_page(source, reread(page), format, replace=anew).data
+            data = write_page(source, reread(page, anew=anew), format).data
             known = errors(xml_formats, original) if format == own else set()
             assert errors(xml_formats, data) <= known, (path, format, anew)
             lines = [line for line in source_of(data, size).page().lines if line.id[:3] != "row"]
@@ -195,7 +198,7 @@ def test_a_regions_copy_of_its_lines_follows_them(source_of, page_xml, reading):
     source = source_of(page_xml(f'<TextRegion id="r">{line}{equiv("old")}</TextRegion>'))
     (block,) = reread(source.page(), "new").blocks
     page = replace(reading, blocks=[replace(block, lines=(next(reading.lines), *block.lines))])
-    assert b">en un\nnew<" in write_page(source, page, "page", replace=True).data
+    assert b">en un\nnew<" in write_page(source, page, "page").data
 
 
 WROTE = ["en un lugar de", "la Mancha", "de cuyo nombre no"]
@@ -224,9 +227,10 @@ def test_a_line_that_was_only_split_or_joined_is_not_taught(
         for number, text in enumerate(texts)
     )
     source = source_of(page_xml(f"<TextRegion>{lines}</TextRegion>"))
-    labels = [line.label for line in source.page(record).lines if line.text not in WROTE]
+    source = replace(source, written=record)
+    labels = [line.label for line in source.page().lines if line.text not in WROTE]
     assert list(filter(None, labels)) == taught
-    assert [line.label for line in source.page(record, confirm=True).lines] == texts
+    assert [line.label for line in source.page(confirm=True).lines] == texts
 
 
 @pytest.mark.parametrize(
@@ -257,4 +261,4 @@ def test_a_registers_row_is_a_row_of_text_that_is_not_taught_back(source_of, reg
     output = write_page(source_of(), register, "txt")
     assert output.data == b"Mars\n\n12\t\tJean Petit\n\tVente\n\n13\n"
     (tmp_path / "p.txt").write_bytes(output.data)
-    assert source_of().edition(output.fingerprints) == ""
+    assert replace(source_of(), written=output.fingerprints).edition() == ""

@@ -3,6 +3,7 @@ import pickle
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pypdfium2
 import pytest
@@ -96,14 +97,15 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, cause):
 def test_an_edition_leaves_out_what_copista_wrote(tmp_path, source_of, reading):
     output = write_page(source_of(), reading, "txt")
     (tmp_path / "p.txt").write_bytes(output.data.replace(b"<&>", "de ⟨la⟩".encode()))
-    assert source_of().edition(output.fingerprints) == f"{GAP}\nlugar de"
-    assert source_of().edition(output.fingerprints, confirm=True) == "en un\nlugar de"
+    source = replace(source_of(), written=output.fingerprints)
+    assert source.edition() == f"{GAP}\nlugar de"
+    assert source.edition(confirm=True) == "en un\nlugar de"
 
 
 def test_copistas_line_is_known_after_it_is_wrapped_again(tmp_path, source_of):
     (tmp_path / "p.txt").write_bytes(b"en un lugar de\r\nla Mancha de cuyo")
     written = {text_fingerprint("lugar de la Mancha"), text_fingerprint("en")}
-    assert source_of().edition(written) == f"en un {GAP}\n{GAP} de cuyo"
+    assert replace(source_of(), written=written).edition() == f"en un {GAP}\n{GAP} de cuyo"
 
 
 def test_an_image_is_known_by_its_content_and_any_other_file_is_named(tmp_path):

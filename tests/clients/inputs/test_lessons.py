@@ -1,4 +1,6 @@
 import io
+from dataclasses import replace
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -70,5 +72,7 @@ def test_the_text_beside_an_image_of_one_line_is_its_label(tmp_path, draw):
     sample, edition = find_lessons([tmp_path])
     assert sample == Sample(tmp_path / "line.png", "are to be", "line")
     assert (edition.stem, edition.edition()) == ("page", "are to be")
-    ours = find_lessons([tmp_path], written={text_fingerprint("are to be")})
+    ours = find_lessons(
+        [tmp_path], recorded=partial(replace, written={text_fingerprint("are to be")})
+    )
     assert [source.stem for source in ours] == ["line", "page"]

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.inputs.samples import Sample, find_samples, write_sample
+from copista.clients.inputs.samples import Sample, find_samples
 from copista.clients.inputs.scans import find_images, load_pages
 from copista.clients.inputs.text import read_lexicon
 
@@ -87,12 +87,10 @@ def test_a_lexicon_ignores_blank_lines_and_repeats(tmp_path):
     assert read_lexicon(tmp_path / "words.txt") == ["año", "Sir"]
 
 
-def test_marks_in_ground_truth_are_gaps_but_an_export_reads_back_as_it_was(tmp_path, draw):
+def test_editorial_marks_stay_in_a_label_unless_they_are_all_of_it(tmp_path):
     text = "to be [illegible] <del>not</del> ex-"
-    (tmp_path / "a.png").write_bytes(draw("a"))
-    write_sample(tmp_path / "b.png", draw("b"), text)
-    assert found(tmp_path, {"a.gt.txt": text}) == [("to be \ufffd ex-", "line"), (text, "line")]
-    assert found(tmp_path, {"b.gt.txt": "to [...] be"})[1] == ("to \ufffd be", "line")
+    assert found(tmp_path, {"a.png": "", "a.gt.txt": text}) == [(text, "line")]
+    assert "all editorial marks" in str(found(tmp_path, {"a.gt.txt": "⟦to⟧ [...]"}))
 
 
 @pytest.mark.parametrize(

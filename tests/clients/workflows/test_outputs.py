@@ -1,7 +1,7 @@
 import pytest
 
 from copista.clients.formats.errors import BadFile
-from copista.clients.workflows.outputs import DIGESTS, Edited, OutputFolder, Written
+from copista.clients.workflows.outputs import DIGESTS, Edited, OutputFolder
 
 
 def test_a_later_run_knows_an_output_and_may_replace_it(tmp_path):
@@ -34,12 +34,3 @@ def test_a_row_that_was_cut_short_spoils_no_other(tmp_path):
     (tmp_path / DIGESTS).write_bytes(b'{"name":"1.t')
     OutputFolder(tmp_path).write("1.txt", b"one", "first")
     assert OutputFolder(tmp_path).present("1.txt").recipe == "first"
-
-
-def test_fingerprints_last_and_asking_creates_nothing(tmp_path):
-    state = tmp_path / "state"
-    assert "ab" not in Written(state)
-    assert not state.exists()
-    Written(state).add(["ab", "cd"])
-    assert "ab" in Written(state)
-    assert "cd" in Written(state)

@@ -13,9 +13,11 @@ def test_a_copy_reads_alike_and_outlives_its_original(ask, refusal, draw, hand):
     assert ask("copy", id="c", to=twin) == copy
     assert refusal("copy", to=twin) == "conflict"
     read = {"image": draw("on", 1), "lexicon": "words"}
+    ask("wait", settled=True)
     before = ask("read", **read)["alternatives"]
     assert refusal("remove") == "conflict"
     assert ask("remove", labels=1)["ok"] and hand not in ask("status")["hands"]
+    ask("wait", hand=twin, settled=True)
     assert ask("read", hand=twin, **read)["alternatives"] == before
     assert ask("get", hand=twin, target="t")["image"] == draw("on")
 

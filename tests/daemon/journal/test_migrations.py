@@ -123,7 +123,8 @@ def test_a_migration_that_fails_changes_nothing_and_can_be_run_again(tmp_path, f
     unpack(schema.FILE, tmp_path)
     before = dump(tmp_path)
     code = (
-        "import os, pathlib, resource; from copista.daemon.journal.storage import checksums, opening;"
+        "import os, pathlib, resource;"
+        "from copista.daemon.journal.storage import checksums, opening;"
         f"{fault}; opening.open_journal(pathlib.Path())"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)

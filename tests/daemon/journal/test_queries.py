@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from copista.daemon.journal import writes
-from copista.daemon.journal.hands import hands, volume
+from copista.daemon.journal.hands import hands, summaries
 from copista.daemon.journal.hands.hands import Policy
 from copista.daemon.journal.reading import event_log, requests, staleness
 from copista.daemon.journal.storage import images
@@ -119,7 +119,7 @@ def test_the_work_on_one_page_does_not_go_through_all_of_a_hands_rows(tmp_path):
         db.set_trace_callback((queries := []).append)
         staleness.on_page(db, "default", "page", 9)
         staleness.unread(db, "default", 9)
-        db.execute(volume._SUMMARIES, {"hand": "default", "document": "page"})
+        db.execute(summaries._SUMMARIES, {"hand": "default", "document": "page"})
         db.set_trace_callback(None)
         plan = [row[-1] for query in queries for row in db.execute(f"EXPLAIN QUERY PLAN {query}")]
     whole = [step for step in plan if "(hand=?)" in step and "traces_owed" not in step]

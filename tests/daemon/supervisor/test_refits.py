@@ -35,18 +35,15 @@ def test_labels_are_learned_during_a_refit_and_the_hand_is_pending_until_its_end
 
 
 @pytest.mark.usefixtures("refitting")
-def test_a_checkpoint_made_during_a_refit_holds_its_own_settled_model(
+def test_a_checkpoint_made_during_a_refit_settles_as_if_nothing_had_come_later(
     daemon, client, traps, draw, answers, hand
 ):
     client.checkpoint("one")
     client.wait(client.teach(draw("me"), "me").seq)
     traps.release("refit")
     client.settle()
-    traps.arm("refit")  # A model that still owed its refit would stop there.
-    client.wait(client.restore("one").seq)
-    assert pending(client) == 0
+    client.restore("one")
     restored = answers(client)
-    (traps.folder / "armed-refit").unlink()
     with Client(daemon.state, f"{hand}-calm") as calm:
         calm.teach(draw("on"), "on")
         assert answers(calm) == restored

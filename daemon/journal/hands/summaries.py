@@ -1,0 +1,64 @@
+"""How far the work on each page of a volume has come."""
+
+from sqlite3 import Connection
+
+from copista.daemon.journal.hands import hands, surveys
+from copista.learner.scribes import Attribution, attribute
+from copista.learner.style import Style
+from copista.learner.text import GAP
+from copista.proto import limits, messages, replies, wire
+
+_SUMMARIES = f"""
+WITH line AS (
+    SELECT line.image, length(reading.text) AS characters, reading.errors,
+        label.text NOT NULL AND NOT instr(label.text, '{GAP}') AS is_whole,
+        ifnull(length(trim(replace(label.text, '{GAP}', ''))), (
+            SELECT total(length(in_force.text))
+            FROM regions AS word JOIN in_force USING (hand, image)
+            WHERE word.hand = :hand AND word.parent = line.id
+        )) AS typed
+    FROM regions AS block
+    CROSS JOIN regions AS line ON line.hand = :hand AND line.parent = block.id
+    LEFT JOIN in_force AS label ON label.hand = :hand AND label.image = line.image
+    LEFT JOIN readings AS reading INDEXED BY readings_in_brief
+        ON reading.hand = :hand AND reading.subject = line.id
+    WHERE block.hand = :hand AND block.parent = :document LIMIT -1
+)
+SELECT count(*) AS lines,
+    count(*) FILTER (WHERE is_whole) AS confirmed_lines,
+    count(*) FILTER (WHERE is_whole OR characters NOT NULL OR image IS NULL) AS read_lines,
+    CAST(total(iif(is_whole, typed, max(typed, ifnull(characters, 0)))) AS INTEGER) AS characters,
+    CAST(total(typed) AS INTEGER) AS confirmed,
+    total(errors * max(0, 1 - 1.0 * typed / characters)) FILTER (WHERE NOT is_whole) AS errors
+FROM line
+"""
+"""A page's sums. `LIMIT` has SQLite look each line up once, and not once for each sum."""
+
+
+def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> replies.DocumentPage:
+    """`taught` are the styles of the scribes that the hand has labels of."""
+    hands.require(db, asked.hand)
+    scribes = _scribes(db, asked.hand, taught)
+    rows = db.execute(
+        "SELECT position, document, place.source, width, height, place.id, name, turn, ink,"
+        " uncovered, lower(hex(scan)) FROM places AS place"
+        " JOIN documents ON documents.hand = :hand AND documents.id = document"
+        " WHERE place.hand = :hand AND position > :after ORDER BY position",
+        wire.fields(asked),
+    )
+    summaries, size = [], 0
+    for position, document, source, width, height, *rest, uncovered, scan in rows:
+        lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
+        sums += surveys.language(db, asked.hand, document), *scribes[document], uncovered, scan
+        summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
+        if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
+            return replies.DocumentPage(summaries, position)
+    return replies.DocumentPage(summaries, None)
+
+
+def _scribes(db: Connection, hand: str, taught: list[Style]) -> dict[str, Attribution]:
+    query = "SELECT document FROM places WHERE hand = ? ORDER BY position"
+    documents = list(dict.fromkeys(id for (id,) in db.execute(query, (hand,))))
+    found = (surveys.find(db, hand, document) for document in documents)
+    styles = [survey.style if survey else None for survey in found]
+    return dict(zip(documents, attribute(styles, taught), strict=True))
