@@ -30,6 +30,10 @@ PAPER, MARGIN = (Mm(210), Mm(297)), Mm(20)
 """A4."""
 PADDING = 3
 """Characters that a column is wider than its longest line."""
+LOCALES = {"en": "en-GB", "la": "la-Latn"} | {
+    code: f"{code}-{code.upper()}" for code in ("de", "es", "fr", "it", "nl", "pt")
+}
+"""Word's names for the languages that Copista ships. Text in any other is not proofed."""
 NOTE = "Text in grey is Copista’s reading, which nobody has confirmed. Margins are in italics."
 
 
@@ -46,9 +50,9 @@ def writer(path: Path, title: str) -> Iterator[Add]:
         document.add_heading(legal(folio.stem), 2)
         for part in folio.page.body_first:
             if isinstance(part, Table):
-                _add_table(document, part.rows)
+                _add_table(document, part.rows, folio.language)
             elif any(line.text for line in part.rows):
-                _fill(document.add_paragraph(), part)
+                _fill(document.add_paragraph(), part, folio.language)
         # python-docx would hold the whole volume in memory, so each page moves to a file.
         body = document.element.body
         text.write(etree.tostring(body, encoding="UTF-8").partition(b">")[2].partition(BODY_END)[0])
@@ -70,7 +74,6 @@ def _blank() -> Document:
             setting.set(qn("w:val"), "15")
     for language in document.styles.element.xpath("w:docDefaults//w:lang"):
         language.getparent().remove(language)
-    document.styles["Normal"].font.no_proof = True
     return document
 
 
@@ -89,7 +92,7 @@ def _save(document: Document, text: IO[bytes], path: Path) -> None:
                 file.write(end + rest)
 
 
-def _add_table(document: Document, rows: list[list[Block]]) -> None:
+def _add_table(document: Document, rows: list[list[Block]], language: str | None) -> None:
     table = document.add_table(len(rows), len(rows[0]), "Table Grid")
     cells = [row.cells for row in table.rows]
     for k, width in enumerate(_widths(rows)):
@@ -101,7 +104,7 @@ def _add_table(document: Document, rows: list[list[Block]]) -> None:
             if max(block.span) > 1:
                 cells[row][column].merge(cells[row + block.span[0] - 1][column + block.span[1] - 1])
             if block.rows:
-                _fill(cells[row][column].paragraphs[0], block)
+                _fill(cells[row][column].paragraphs[0], block, language)
     document.add_paragraph()  # Word would join two tables that touch.
 
 
@@ -114,7 +117,7 @@ def _widths(rows: list[list[Block]]) -> list[Length]:
     return [Length((PAPER[0] - 2 * MARGIN) * length // sum(lengths)) for length in lengths]
 
 
-def _fill(paragraph: Paragraph, block: Block) -> None:
+def _fill(paragraph: Paragraph, block: Block, language: str | None) -> None:
     lines = [untagged(line) for line in block.rows if line.text]
     if leftward := runs_leftward(" ".join(line.text for line in lines)):
         paragraph.paragraph_format.element.get_or_add_pPr().append(OxmlElement("w:bidi"))
@@ -130,3 +133,9 @@ def _fill(paragraph: Paragraph, block: Block) -> None:
         run.italic, run.font.rtl = block.kind == "margin", leftward or None
         if line.standing == "unconfirmed":
             run.font.color.rgb = GREY
+        if language in LOCALES:
+            run.element.get_or_add_rPr().append(
+                OxmlElement("w:lang", {qn("w:val"): LOCALES[language]})
+            )
+        else:
+            run.font.no_proof = True

@@ -6,7 +6,6 @@ import os
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from PIL import Image, ImageOps
@@ -21,6 +20,7 @@ from copista.clients.workflows.download import Denied, Downloader, Failed, Unans
 from copista.clients.workflows.outputs import digest
 from copista.clients.workflows.report import Report, counted
 from copista.learner.imaging.files import first_page
+from copista.proto.files import whole_file
 
 FAILURES_IN_A_ROW = 3
 """After so many pages, a server that does not answer, or that refuses, is left in peace."""
@@ -197,12 +197,8 @@ def _note(path: Path) -> Path:
 
 
 def _save(data: bytes, path: Path) -> None:
-    with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        with (draft := Path(scratch, "draft")).open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+    with whole_file(path) as draft:
+        draft.write_bytes(data)
 
 
 def _cache() -> Path:
