@@ -6,7 +6,7 @@ import os
 import signal
 import time
 import tomllib
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from copista.daemon.handlers.router import Router
 from copista.daemon.journal.hands.hands import Policy
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.net import systemd
+from copista.daemon.net.access import Access
 from copista.daemon.net.control import Control
 from copista.daemon.net.events import Events
 from copista.daemon.net.sockets import Sockets, TcpSockets
@@ -60,6 +61,20 @@ class Prometheus(Table, frozen=True):
     host: str = "127.0.0.1"
 
 
+class Http(Table, frozen=True):
+    port: Annotated[int, Meta(ge=1, le=65_535)]
+    host: str = "127.0.0.1"
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    """It may be left out if the certificate's file holds the key too."""
+    behind_tls_proxy: bool = False
+    """Allows plain HTTP on an address other than loopback."""
+
+    def __post_init__(self) -> None:
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("a TLS key needs its certificate")
+
+
 class Publisher(Table, frozen=True):
     endpoint: str
     server_key: Annotated[str, Meta(min_length=40, max_length=40)] | None = None
@@ -79,6 +94,7 @@ class Config(Table, frozen=True):
     hang_seconds: Annotated[float, Meta(ge=3, le=1e9)] = 120
     """A learner that makes no progress for this long is taken to hang."""
     tcp: Tcp | None = None
+    http: Http | None = None
     subscribe: tuple[Publisher, ...] = ()
     prometheus: Prometheus | None = None
 
@@ -111,11 +127,12 @@ def serve(
     subscribe: Sequence[str] = (),
     ready: Callable[[], object] = object,
     config_file: Path | None = None,
+    http: Mapping[str, object] | None = None,
 ) -> None:
     """Run a daemon in the main thread, until SIGINT or SIGTERM.
 
     It takes requests at once, and calls `ready` when the learner is compiled too. It raises
-    `Unavailable` if it cannot start.
+    `Unavailable` if it cannot start. `http` overrides keys of the configuration's `[http]`.
     """
 
     async def life() -> None:
@@ -131,6 +148,8 @@ def serve(
     folder.create()
     config = load_config(folder.path, config_file)
     sources = (*config.subscribe, *map(Publisher, subscribe))
+    if http:
+        config = msgspec.structs.replace(config, http=_overridden(config.http, http))
     with _claim(folder):
         asyncio.run(_run(folder, msgspec.structs.replace(config, subscribe=sources), life))
 
@@ -148,7 +167,7 @@ def serve_commands(state: StatePath) -> None:
     folder.create()
     # A command opens nothing to others, and takes nothing from them.
     config = msgspec.structs.replace(
-        load_config(folder.path), tcp=None, prometheus=None, subscribe=()
+        load_config(folder.path), tcp=None, http=None, prometheus=None, subscribe=()
     )
     with ExitStack() as held:
         for take in (partial(folder.lock, "temporary"), folder.claim):
@@ -156,6 +175,13 @@ def serve_commands(state: StatePath) -> None:
                 return
             held.enter_context(lock)
         asyncio.run(_run(folder, config, life))
+
+
+def _overridden(table: Http | None, changes: Mapping[str, object]) -> Http:
+    try:
+        return msgspec.convert({**(msgspec.to_builtins(table) or {}), **changes}, Http)
+    except msgspec.ValidationError as error:
+        raise Unavailable(f"cannot serve HTTP ({error}); see `copista serve --help`") from error
 
 
 def _claim(folder: Folder) -> BinaryIO:
@@ -210,6 +236,16 @@ async def _run(
 
             figures = Figures(router, events, stream)
             cleanup.enter_context(exporting(address.host, address.port, figures))
+        web = None
+        if http := config.http:
+            from copista.daemon.net.http import Gateway  # These are slow to import too.
+            from copista.daemon.net.http_server import HttpServer, listen
+
+            # With a `Control` of its own, a slow peer there cannot make the sockets `busy`.
+            gateway = Gateway(Control(router), events, Access(keyring, "token"))
+            encrypted = bool(http.tls_cert or http.behind_tls_proxy)
+            port = cleanup.enter_context(listen(http.host, http.port, encrypted=encrypted))
+            web = partial(HttpServer(gateway, http.tls_cert, http.tls_key).serve_on, port)
         sockets.bind()
         loops = [
             control.serve(sockets.control),
@@ -224,7 +260,13 @@ async def _run(
         for each in subscriptions:
             loops += [stream.follow(each.socket), each.keep_connected(stream.drop_oversized)]
         if tcp:
-            loops += [tcp.authenticate(), control.serve(tcp.control, tcp), events.greet(tcp.notice)]
+            loops += [
+                tcp.authenticate(),
+                control.serve(tcp.control, tcp.keys),
+                events.greet(tcp.notice),
+            ]
+        if web:
+            loops.append(web())
         tasks = [asyncio.create_task(loop) for loop in loops]
         ended, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         systemd.notify("STOPPING=1")

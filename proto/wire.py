@@ -1,7 +1,7 @@
 """Messages and replies as bytes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any, get_args
 
@@ -57,7 +57,7 @@ def parse(frame: bytes) -> Request:
     """The message in a frame. Raises `Refused` for anything else."""
     check_size(frame)
     try:
-        _check_bulk(frame)
+        check_bulk(frame, msgspec.msgpack.decode, _long_list_length)
         try:
             message = _requests.decode(frame)
         except msgspec.ValidationError:
@@ -70,10 +70,10 @@ def parse(frame: bytes) -> Request:
         raise Refused("invalid", f"not a valid message: {reason}") from None
     for field in ("text", "expect", "prefix"):
         text = getattr(message, field, None) or ""
-        _check_limit(f"`{field}`", len(text), limits.TEXT_CHARACTERS, "characters")
+        check_limit(f"`{field}`", len(text), limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Lexicon | Text):
         longest = max(map(len, message.words), default=0)
-        _check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
+        check_limit("one of `words`", longest, limits.TEXT_CHARACTERS, "characters")
     if isinstance(message, Read) and message.meta:
         _check_meta(message.meta)
     if isinstance(message, Configure):
@@ -82,7 +82,7 @@ def parse(frame: bytes) -> Request:
 
 
 def check_size(frame: bytes) -> None:
-    _check_limit("the message", len(frame), limits.MESSAGE_BYTES, "bytes")
+    check_limit("the message", len(frame), limits.MESSAGE_BYTES, "bytes")
 
 
 def sender(frame: bytes) -> tuple[str | None, str]:
@@ -90,14 +90,16 @@ def sender(frame: bytes) -> tuple[str | None, str]:
     return _salvage(frame, "id", Id), _salvage(frame, "hand", Name) or DEFAULT_HAND
 
 
-def reply(id: str | None, outcome: msgspec.Struct | Refused) -> bytes:
+def reply(
+    id: str | None, outcome: msgspec.Struct | Refused, encode: Callable[[Any], bytes] = encode
+) -> bytes:
     if isinstance(outcome, Refused):
         return encode({"v": VERSION, "id": id, "ok": False, "error": outcome.error})
     return encode({"v": VERSION, "id": id, "ok": True, **fields(outcome)})
 
 
 def fields(record: msgspec.Struct) -> dict[str, Any]:
-    return dict(msgspec.to_builtins(record, builtin_types=(bytes,)))
+    return dict(msgspec.to_builtins(record, builtin_types=(bytes, msgspec.msgpack.Ext)))
 
 
 def is_ipv6(endpoint: str) -> bool:
@@ -120,7 +122,7 @@ def _salvage(frame: bytes, field: str, kind: Any) -> Any:
 
 def _without_absent(packed: bytes | msgspec.Raw, maps: Iterator[int], depth: int = 0) -> bytes:
     """A message, block or region, without the fields that are nil or undefined."""
-    _check_limit("the layout", next(maps), limits.REGIONS, "regions or more")
+    check_limit("the layout", next(maps), limits.REGIONS, "regions or more")
     fields = msgspec.msgpack.decode(packed, type=dict[str, msgspec.Raw])
     kept = {name: raw for name, raw in fields.items() if name not in _FIELDS or raw not in _ABSENT}
 
@@ -133,22 +135,27 @@ def _without_absent(packed: bytes | msgspec.Raw, maps: Iterator[int], depth: int
     return encode(kept | {name: within(kept[name]) for name in kept.keys() & {"line"}})
 
 
-def _check_bulk(frame: bytes) -> None:
+def check_bulk(
+    frame: bytes, decode: Callable[..., Any], length: Callable[[msgspec.Raw], int]
+) -> None:
     """Refuse before decoding, because one byte of msgpack can become an object of 64."""
     if len(frame) <= limits.FIELD_BYTES:
         return
-    bulk = msgspec.msgpack.decode(frame, type=_Bulk)
+    bulk = decode(frame, type=_Bulk)
     rest = len(frame) - sum(map(len, msgspec.structs.astuple(bulk)))
-    _check_limit("`blocks`", len(bulk.blocks), limits.LAYOUT_BYTES, "bytes")
-    _check_limit("the message, without its image or words,", rest, limits.FIELD_BYTES, "bytes")
-    head = bytes(memoryview(bulk.words)[:5])
-    if head.startswith(_ARRAY_32):
-        _check_limit("`words`", int.from_bytes(head[1:]), limits.LEXICON_WORDS, "words")
+    check_limit("`blocks`", len(bulk.blocks), limits.LAYOUT_BYTES, "bytes")
+    check_limit("the message, without its image or words,", rest, limits.FIELD_BYTES, "bytes")
+    check_limit("`words`", length(bulk.words), limits.LEXICON_WORDS, "words")
+
+
+def _long_list_length(packed: msgspec.Raw) -> int:
+    head = bytes(memoryview(packed)[:5])
+    return int.from_bytes(head[1:]) if head.startswith(_ARRAY_32) else 0
 
 
 def _check_meta(meta: dict[str, Any]) -> None:
     """`meta` reaches every subscriber, so it must be something that any of them can decode."""
-    _check_limit("`meta`", len(encode(meta)), limits.META_BYTES, "bytes")
+    check_limit("`meta`", len(encode(meta)), limits.META_BYTES, "bytes")
     level: list[Any] = [meta]
     for _ in range(limits.META_DEPTH):
         maps = [value for value in level if isinstance(value, dict)]
@@ -160,7 +167,7 @@ def _check_meta(meta: dict[str, Any]) -> None:
         raise Refused("too_large", f"`meta` is nested more than {limits.META_DEPTH} deep")
 
 
-def _check_limit(what: str, size: int, limit: int, unit: str) -> None:
+def check_limit(what: str, size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise Refused("too_large", f"{what} has {size:,} {unit}; the limit is {limit:,}")
 

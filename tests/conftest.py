@@ -3,9 +3,11 @@
 import io
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -116,6 +118,22 @@ def traps(all_traps):
     yield all_traps
     for left in list(all_traps.folder.iterdir()):
         left.unlink()
+
+
+@pytest.fixture(scope="session")
+def free_ports():
+    def first_of(count):
+        """The first of `count` free ports in a row."""
+        while True:
+            with suppress(OSError), ExitStack() as probes:
+                first = probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[
+                    1
+                ]
+                for port in range(first + 1, first + count):
+                    probes.enter_context(socket.create_server(("127.0.0.1", port)))
+                return first
+
+    return first_of
 
 
 @pytest.fixture

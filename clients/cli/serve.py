@@ -1,6 +1,7 @@
 """The commands that work on a state folder itself: running its daemon, and checking it."""
 
 import logging
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -25,16 +26,40 @@ def serve(
             metavar="ENDPOINT", help="Also take messages from this ZeroMQ publisher. Repeatable."
         ),
     ] = None,
+    http: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Also answer HTTP, for those who have a token."),
+    ] = None,
+    tls_cert: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Encrypt HTTP with this PEM certificate.")
+    ] = None,
+    tls_key: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The certificate's private key.")
+    ] = None,
+    behind_tls_proxy: Annotated[
+        bool,
+        typer.Option("--behind-tls-proxy", help="A proxy encrypts HTTP, so allow any address."),
+    ] = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Run the daemon, for every hand in the state folder, until Ctrl-C or SIGTERM."""
     folder = Folder(state)
+    tls = {"tls_cert": tls_cert, "tls_key": tls_key, "behind_tls_proxy": behind_tls_proxy}
+    web = _address(http) | {name: value for name, value in tls.items() if value}
     from copista.daemon import server
 
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     note("Starting; the first time, compiling the learner takes up to a minute.")
-    server.serve(folder.path, subscribe or [], lambda: note(f"Serving {folder.path}"), config)
+    server.serve(folder.path, subscribe or [], lambda: note(f"Serving {folder.path}"), config, web)
+
+
+def _address(text: str | None) -> dict[str, object]:
+    if text is None:
+        return {}
+    if not (match := re.fullmatch(r"(.+):(\d{1,5})", text)):
+        raise typer.BadParameter("write it as HOST:PORT, like 127.0.0.1:7480", param_hint="--http")
+    return {"host": match[1], "port": int(match[2])}
 
 
 def check(state: State = None) -> None:

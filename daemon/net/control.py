@@ -1,13 +1,16 @@
 """Requests and their replies. This loop takes frames in and sends them out, and never computes."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, get_args
 
 import zmq
 import zmq.asyncio
+from msgspec import Struct
 
 from copista.daemon.handlers.router import Router
-from copista.daemon.net.sockets import TcpSockets
+from copista.daemon.net.access import OWNER, Access
 from copista.proto import messages, wire
 from copista.proto.errors import Refused, refusing
 from copista.proto.keys import Right
@@ -20,8 +23,6 @@ LARGE_REPLY_BYTES = 16 << 10
 UNREAD_BYTES = 64 << 20
 """How much of large replies one peer may leave unread, before its next one becomes `busy`."""
 ALL_UNREAD_BYTES = 512 << 20
-OWNER: tuple[str | None, Right] = (None, "administer")
-"""The name and the right of whoever reaches the folder's own socket."""
 
 RIGHTS: tuple[Right, ...] = get_args(Right)
 NEEDED: dict[str, Right] = {
@@ -49,8 +50,8 @@ class Control:
         self._weight = 0
         self._unread: list[Unread] = []
 
-    async def serve(self, socket: zmq.asyncio.Socket, tcp: TcpSockets | None = None) -> None:
-        """Answer the owner, or the keys that `tcp` admits.
+    async def serve(self, socket: zmq.asyncio.Socket, keys: Access | None = None) -> None:
+        """Answer the owner, or the keys that `keys` admits.
 
         Cancelling this drops the requests under way. None has been answered, so its sender will
         repeat it.
@@ -58,39 +59,51 @@ class Control:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 frames = await socket.recv_multipart(copy=False)
-                key = str(frames[-1].get("User-Id")) if tcp else ""
-                tasks.create_task(self._reply(socket, [f.bytes for f in frames], tcp, key))
+                key = str(frames[-1].get("User-Id")) if keys else ""
+                tasks.create_task(self._reply(socket, [f.bytes for f in frames], keys, key))
                 del frames
                 await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
 
+    async def answer(self, request: messages.Request, access: Access | None, key: str) -> Struct:
+        """Do what the holder of `key` asks, if they may. With no `access`, it is the owner."""
+        name, held = access.holder(key) if access else OWNER
+        check_right(request, held)
+        if not isinstance(request, messages.Status):
+            self.check_room()
+        sender = None if held == "administer" else key
+        outcome = await self._router.answer(request, streamed=False, sender=sender, author=name)
+        if access:
+            access.holder(key)  # It may have been revoked in the meantime.
+        return outcome
+
+    @contextmanager
+    def weighing(self, size: int) -> Iterator[None]:
+        """Count so many bytes as under way."""
+        self._weight += size
+        try:
+            yield
+        finally:
+            self._weight -= size
+
+    def check_room(self) -> None:
+        if self._weight > CONTROL_BYTES:
+            raise Refused("busy", "too many requests are under way; send it again shortly")
+
     async def _reply(
-        self, socket: zmq.asyncio.Socket, frames: list[bytes], tcp: TcpSockets | None, key: str
+        self, socket: zmq.asyncio.Socket, frames: list[bytes], keys: Access | None, key: str
     ) -> None:
         # REQ ends its envelope with an empty frame. A DEALER may send no envelope at all.
         start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
         envelope, body = frames[:start], frames[start:]
-        weight = REQUEST_BYTES + sum(map(len, frames))
-        self._weight += weight
         try:
-            with refusing():
-                name, held = tcp.holder(key) if tcp else OWNER
+            with self.weighing(REQUEST_BYTES + sum(map(len, frames))), refusing():
                 if len(body) != 1:
                     raise Refused("invalid", "send one frame, holding a msgpack map")
                 request = wire.parse(body[0])
-                check_right(request, held)
-                if self._weight > CONTROL_BYTES and not isinstance(request, messages.Status):
-                    raise Refused("busy", "too many requests are under way; send it again shortly")
-                sender = None if held == "administer" else key
-                outcome = await self._router.answer(
-                    request, streamed=False, sender=sender, author=name
-                )
-                if tcp:
-                    tcp.holder(key)  # It may have been revoked in the meantime.
+                outcome = await self.answer(request, keys, key)
                 reply = self._track(envelope[0], wire.reply(request.id, outcome))
         except Refused as refusal:
             reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))
-        finally:
-            self._weight -= weight
         await socket.send_multipart([*envelope, reply], zmq.DONTWAIT, copy=False)
 
     def _track(self, peer: bytes, reply: bytes) -> zmq.Frame:

@@ -1,7 +1,6 @@
 """The daemon's sockets: those in its folder, and those on TCP, for the listed CURVE keys."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import get_args
@@ -10,18 +9,17 @@ import zmq
 import zmq.asyncio
 from zmq.utils import z85
 
+from copista.daemon.net.access import Access
 from copista.proto import limits, wire
-from copista.proto.errors import Refused, Unavailable
+from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder, Socket
-from copista.proto.keys import Keyring, Right
+from copista.proto.keys import Keyring
 
 QUEUED_MESSAGES = 50_000
 """For each peer: how many stream messages may wait to be taken, or replies and events to leave."""
 LINGER_MILLISECONDS = 200
 
 REBIND_SECONDS = 0.02
-
-log = logging.getLogger(__name__)
 
 
 def listener(context: zmq.asyncio.Context, kind: int) -> zmq.asyncio.Socket:
@@ -71,24 +69,17 @@ class TcpSockets:
     ) -> None:
         self._context = context
         self._host, self._port = f"[{host.strip('[]')}]" if ":" in host else host, port
-        self._keyring = keyring
+        self.keys = Access(keyring, "key")
         self._own = keyring.own()
         self._subscribers: set[str] = set()
-        self._fault = ""
         # This comes first: with no authenticator (ZAP, RFC 27), CURVE would admit any key.
         self._authenticator = context.socket(zmq.REP)
         self._authenticator.bind("inproc://zeromq.zap.01")
         self.control = self._listen(zmq.ROUTER, "control", port)
         self._events = self._listen(zmq.XPUB, "events", port + 1)
 
-    def holder(self, key: str) -> tuple[str, Right]:
-        """A public key's name, and what it may do at this moment."""
-        if not (holder := self._rights().get(key)):
-            raise Refused("forbidden", "this key is revoked; ask the daemon's owner for a new one")
-        return holder
-
     def publish(self, frames: list[bytes]) -> None:
-        if self._subscribers and not self._subscribers <= self._rights().keys():
+        if self._subscribers and not self._subscribers <= self.keys.holders().keys():
             # ZeroMQ cannot drop one peer. All go, and those who still have a key come back.
             self._subscribers.clear()
             self._events.close(0)
@@ -111,7 +102,7 @@ class TcpSockets:
         while True:
             version, ticket, domain, *_, credential = await self._authenticator.recv_multipart()
             key = z85.encode(credential).decode()
-            admitted = key in self._rights()
+            admitted = key in self.keys.holders()
             if admitted and domain == b"events":
                 self._subscribers.add(key)
             status = b"200" if admitted else b"400"
@@ -119,17 +110,6 @@ class TcpSockets:
                 [version, ticket, status, b"", key.encode(), b""]
             )
             await asyncio.sleep(0)
-
-    def _rights(self) -> dict[str, tuple[str, Right]]:
-        try:
-            return {
-                each.public: (name, each.right) for name, each in self._keyring.grants().items()
-            }
-        except OSError as error:
-            if self._fault != str(error):
-                self._fault = str(error)
-                log.error("No key is admitted: %s", error)
-            return {}
 
     def _listen(self, kind: int, domain: str, port: int) -> zmq.asyncio.Socket:
         socket = listener(self._context, kind)

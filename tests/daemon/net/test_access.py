@@ -17,25 +17,8 @@ from copista.proto.keys import ClientKey, Keyring
 from copista.proto.messages import Block
 
 
-def free_ports(count):
-    """The first of `count` free ports in a row."""
-    while True:
-        probes = [socket.socket() for _ in range(count)]
-        try:
-            probes[0].bind(("127.0.0.1", 0))
-            first = probes[0].getsockname()[1]
-            for offset, probe in enumerate(probes[1:], 1):
-                probe.bind(("127.0.0.1", first + offset))
-            return first
-        except OSError:
-            continue
-        finally:
-            for probe in probes:
-                probe.close()
-
-
 @pytest.fixture(scope="module")
-def daemon(own_daemon):
+def daemon(own_daemon, free_ports):
     port = free_ports(3)
     config = f"tcp.port = {port}\nprometheus.port = {port + 2}"
     opened = own_daemon(config=config)
@@ -212,7 +195,7 @@ def test_a_curve_publisher_is_followed_past_an_oversized_frame(
         assert events.receive(60)["id"] == "after"
 
 
-def test_an_endpoint_may_be_ipv6(start_daemon, tmp_path):
+def test_an_endpoint_may_be_ipv6(start_daemon, free_ports, tmp_path):
     try:
         with socket.create_server(("::1", 0), family=socket.AF_INET6):
             port = free_ports(2)
