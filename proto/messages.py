@@ -24,6 +24,8 @@ Point = tuple[Coordinate, Coordinate]
 _Index = Annotated[int, Meta(ge=0, le=1_000_000)]
 Cell = tuple[_Index, _Index]
 """A row and a column of a table, from 0."""
+Note = Literal["heading", "ditto", "doubtful"]
+"""A cell heads its column, holds only a ditto mark, or is in a row that may mix two entries."""
 Degrees = Literal[0, 90, 180, 270]
 """A clockwise turn."""
 
@@ -47,6 +49,7 @@ class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kind: Literal["body", "margin"] = "body"
     key: Caption | None = None
     cell: Cell | None = None
+    notes: list[Note] = []
 
 
 class Message(

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from copista.proto.errors import Error
-from copista.proto.messages import Cell, Degrees, Point, Unit
+from copista.proto.messages import Cell, Degrees, Note, Point, Unit
 
 Box = tuple[int, int, int, int]
 
@@ -79,6 +79,7 @@ class Block(Struct, frozen=True):
     polygon: list[Point]
     lines: list[Region]
     cell: Cell | None = None
+    notes: list[Note] = []
 
 
 class Kept(Struct, frozen=True):
@@ -141,6 +142,8 @@ class Summary(Struct, frozen=True):
     """The share of its writing that lies in no line. None until that is known."""
     scan: str = ""
     """The SHA-256 digest of its image file, in hex."""
+    doubtful_rows: int = 0
+    """How many rows of its tables may mix two entries."""
 
 
 class DocumentPage(Struct, frozen=True):

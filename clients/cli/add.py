@@ -2,8 +2,8 @@
 
 import typer
 
-from copista.clients.cli.options import Closed, Hand, Json, Language, Lexicon, Pages, State
-from copista.clients.cli.paths import on_disk
+from copista.clients.cli.options import Chosen, Closed, Hand, Json, Language, Lexicon, Pages, State
+from copista.clients.cli.paths import chosen_pages, on_disk
 from copista.clients.cli.readings import check_options, introduce, read_options, showing
 from copista.clients.cli.terminal import Failures, note, print_json, print_row, progress
 from copista.clients.formats.errors import BadFile
@@ -21,6 +21,7 @@ from copista.proto.messages import DEFAULT_HAND
 
 def add(
     paths: Pages,
+    pages: Chosen = None,
     json: Json = False,
     lexicon: Lexicon = None,
     closed: Closed = False,
@@ -31,7 +32,8 @@ def add(
     """Store pages and read them. Prints each line's id, page, confidence and text."""
     failures, stored = Failures(), 0
     words = read_lexicon(lexicon) if lexicon else None
-    sources = failures.sift(find_pages(on_disk(paths, failures), remark=note))
+    sources = failures.sift(find_pages(on_disk(paths, failures, pages), remark=note))
+    sources = chosen_pages(sources, pages, failures)
     if not sources:
         raise typer.Exit(1)
     with connect(state, hand) as client, showing(client) as show:

@@ -3,14 +3,17 @@
 import functools
 import getpass
 import inspect
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 import typer
 
+from copista.clients.formats.volume import AnyFormat
 from copista.clients.place import Place, Remote, locate
 from copista.proto.messages import Name
 
@@ -20,6 +23,37 @@ def checked_name(name: str | None) -> str | None:
         return None if name is None else msgspec.convert(name, Name)
     except msgspec.ValidationError:
         raise typer.BadParameter("a name is 1 to 64 letters, digits, '_' or '-'") from None
+
+
+@dataclass(frozen=True)
+class PageNumbers:
+    """As in `3-10,12`. A range may be open, as in `20-`."""
+
+    ranges: tuple[range, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "PageNumbers":
+        ranges = []
+        for part in text.split(","):
+            match = re.fullmatch(r"\s*([0-9]{1,9})\s*([-–]\s*([0-9]{0,9})\s*)?", part)
+            last = match and (int(match[3] or 10**9) if match[2] else int(match[1]))
+            if not (match and last and 0 < int(match[1]) <= last):
+                raise typer.BadParameter("give page numbers from 1, as in 3-10,12")
+            ranges.append(range(int(match[1]), last + 1))
+        return cls(tuple(ranges))
+
+    def __contains__(self, number: object) -> bool:
+        return any(number in each for each in self.ranges)
+
+
+def formats_in(text: str) -> list[AnyFormat]:
+    """The value of `--format`, which may name several."""
+    known = {format: format for format in get_args(AnyFormat)}
+    names = dict.fromkeys(name.strip() for name in text.lower().split(","))
+    if unknown := [name for name in names if name not in known]:
+        message = f"{unknown[0]!r} is not one of {', '.join(known)}"
+        raise typer.BadParameter(message, param_hint="--format")
+    return [known[name] for name in names]
 
 
 State = Annotated[
@@ -44,6 +78,23 @@ Pages = Annotated[
         metavar="PATH...",
         help="Scans, PDFs, PAGE or ALTO files, folders or zips of them, or a IIIF manifest.",
     ),
+]
+Chosen = Annotated[
+    PageNumbers | None,
+    typer.Option(
+        "--pages",
+        metavar="3-10,12",
+        parser=PageNumbers.parse,
+        help="These pages of each PDF, TIFF or IIIF volume.",
+    ),
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")]
+Formats = Annotated[
+    str,
+    typer.Option(metavar="A,B", help=f"What to write: any of {', '.join(get_args(AnyFormat))}."),
+]
+EachFolder = Annotated[
+    bool, typer.Option("--each-folder", help="Write a volume for each folder that holds pages.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Author = Annotated[

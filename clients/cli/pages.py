@@ -1,12 +1,20 @@
 """The commands that list, remove and export a hand's stored pages."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Hand, Json, State, remote
+from copista.clients.cli.options import (
+    EachFolder,
+    Formats,
+    Hand,
+    Json,
+    Out,
+    State,
+    formats_in,
+    remote,
+)
 from copista.clients.cli.terminal import (
     Failures,
     ask,
@@ -16,9 +24,8 @@ from copista.clients.cli.terminal import (
     print_row,
     print_table,
 )
-from copista.clients.formats.volume import AnyFormat
 from copista.clients.launch import connect
-from copista.clients.workflows.export import export_pages
+from copista.clients.workflows.export import Export
 from copista.clients.workflows.outputs import OutputFolder
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.scribes import Attributed, describe_scribes
@@ -77,21 +84,19 @@ def remove(
 @app.command()
 @remote
 def export(
-    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")],
+    out: Out,
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help=NAMES)] = None,
-    format: Annotated[
-        AnyFormat, typer.Option(case_sensitive=False, help="What to write.")
-    ] = "page",
+    format: Formats = "page",
+    each_folder: EachFolder = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Write pages with their corrections: all, unless you name some. Prints each file."""
-    failures = Failures()
+    failures, formats = Failures(), formats_in(format)
     with connect(state, hand) as client:
-        if not (pages := stored_pages(client, names or ())):
+        if not (export := Export(client, failures, names or ())).pages:
             failures.add(f"the hand {hand!r} has no pages; store some with `copista add`")
             raise typer.Exit(1)
-        out.mkdir(parents=True, exist_ok=True)
-        for path in export_pages(client, pages, format, OutputFolder(out), failures):
+        for path in export.write(OutputFolder(out), formats, each_folder=each_folder):
             print_row(path)
     failures.exit_if_any()

@@ -9,17 +9,21 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.labels import settle
-from copista.clients.cli.options import Author, Characters, Hand, State, author_at
-from copista.clients.cli.paths import on_disk
+from copista.clients.cli.options import Author, Characters, Chosen, Hand, State, author_at
+from copista.clients.cli.paths import chosen_pages, on_disk
 from copista.clients.cli.terminal import Failures, err, note, print_row, progress
 from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.files import walk
+from copista.clients.inputs.finding import find_pages
 from copista.clients.inputs.lessons import UNCONFIRMED, find_lessons
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
+from copista.clients.inputs.spreadsheets import is_spreadsheet, read_spreadsheet
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
 from copista.clients.workflows.teach import Lesson, Plan, Teacher
 from copista.clients.workflows.teach_editions import teach_editions
+from copista.clients.workflows.teach_sheets import teach_sheets
 from copista.clients.workflows.written import recording
 from copista.learner.text import GAP, graphemes
 from copista.proto.messages import DEFAULT_HAND
@@ -33,12 +37,13 @@ def teach(
         list[str],
         typer.Argument(
             metavar="PATH...",
-            help="PAGE or ALTO files, or a folder or zip of them; scans beside a .txt of each "
-            "page; or a folder with labels.tsv or labels.csv (columns image and text), with a "
-            ".gt.txt file beside each image, or with one sub-folder for each character.",
+            help="PAGE or ALTO files, or a folder or zip of them; scans and a .txt of each page; "
+            "a corrected .xlsx or .csv; or a folder with labels.tsv or labels.csv (columns image "
+            "and text), with a .gt.txt beside each image, or with a sub-folder for each character.",
         ),
     ],
     characters: Characters = False,
+    pages: Chosen = None,
     dry_run: Annotated[
         bool,
         typer.Option("--dry-run", help="Teach nothing; list rare characters and skipped lines."),
@@ -58,7 +63,9 @@ def teach(
     """Learn from transcribed pages or labelled images. Prints each label's id, place and text."""
     failures = Failures()
     with recording(state) as recorded:
-        plan = _plan(on_disk(paths, failures), characters, confirm, recorded, failures)
+        plan = _plan(
+            on_disk(paths, failures, pages), pages, characters, confirm, recorded, failures
+        )
         if dry_run:
             _preview(plan)
         else:
@@ -68,22 +75,43 @@ def teach(
 
 def _plan(
     paths: list[Path],
+    pages: Chosen,
     characters: bool,
     confirm: bool,
     recorded: Callable[[Source], Source],
     failures: Failures,
 ) -> Plan:
-    plan = Plan()
-    found = find_lessons(paths, characters=characters, recorded=recorded, remark=note)
-    for item in failures.sift(found):
+    plan = Plan(confirm=confirm)
+    paths = [each for path in paths for each in _lone_sheet(path) or [path]]
+    sheets = [path for path in paths if path.is_file() and is_spreadsheet(path)]
+    for path in sheets:
         try:
-            if isinstance(item, Sample):
-                plan.samples.append(item)
-            else:
-                plan.add(item, confirm)
+            plan.sheets.append((path, read_spreadsheet(path)))
+        except BadFile as problem:
+            failures.add(problem)
+    if sheets:  # The other paths then hold their scans.
+        found = find_pages((path for path in paths if path not in sheets), remark=note)
+        plan.scans = list(map(recorded, failures.sift(found)))
+        return plan
+    for sheet in (each for path in paths for each in walk(path) if isinstance(each, Path)):
+        if is_spreadsheet(sheet):
+            note(f"To teach the corrections in {sheet}, name that file itself.")
+    items = failures.sift(
+        find_lessons(paths, characters=characters, recorded=recorded, remark=note)
+    )
+    plan.samples = [item for item in items if isinstance(item, Sample)]
+    for source in chosen_pages([x for x in items if isinstance(x, Source)], pages, failures):
+        try:
+            plan.add(source)
         except BadFile as problem:
             failures.add(problem)
     return plan
+
+
+def _lone_sheet(path: Path) -> list[Path]:
+    """A folder that holds nothing but spreadsheets stands for them."""
+    files = [each for each in walk(path) if isinstance(each, Path) and each.is_file()]
+    return files if all(map(is_spreadsheet, files)) else []
 
 
 def _teach(
@@ -92,7 +120,7 @@ def _teach(
     for reason, count in Counter(reason for _, reason in plan.skips).items():
         first = next(place for place, why in plan.skips if why == reason)
         note(f"Skipped {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}.")
-    if plan.samples or plan.pages or plan.editions:
+    if plan.samples or plan.pages or plan.editions or plan.sheets:
         with connect(state, hand) as client:
             _carry_out(
                 plan, Teacher(client, author_at(state, author), failures, merge=not overwrite)
@@ -112,10 +140,13 @@ def _carry_out(plan: Plan, teacher: Teacher) -> None:
         except BadFile as problem:
             teacher.report.add(problem)
     teacher.wait(progress(sent, "Learning"))
+    if plan.sheets:
+        teach_sheets(teacher, plan.sheets, plan.scans, plan.confirm)
     _conclude(teacher, 0)
     if plan.editions:
+        before = len(teacher.learned)
         teach_editions(teacher, plan.editions)  # Last, when the hand knows most.
-        _conclude(teacher, len(sent))
+        _conclude(teacher, before)
     unlearned, doubts = teacher.review()
     learned = len(teacher.learned) - unlearned
     summary = f"The hand {teacher.client.hand!r} learned {counted(learned, 'label')}."
@@ -150,5 +181,7 @@ def _preview(plan: Plan) -> None:
     for count, sign in sorted((count, sign) for sign, count in counts.items() if count <= RARE):
         names = " + ".join(f"U+{ord(c):04X} {unicodedata.name(c, '')}".strip() for c in sign)
         print_row("rare", places[sign], sign, count, names)
+    for path, rows in plan.sheets:
+        note(f"Would match {path} with {counted(len(rows), 'page')}.")
     labels, editions = len(texts) - len(plan.editions), counted(len(plan.editions), "edition")
     note(f"Would teach {counted(labels, 'label')} and {editions}, and skip {len(plan.skips):,}.")

@@ -1,7 +1,6 @@
 """The command that turns scans into files of text."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager
@@ -11,39 +10,49 @@ from typing import Annotated
 
 import typer
 
-from copista.clients.cli.options import Closed, Hand, Language, Lexicon, Pages, State
-from copista.clients.cli.paths import on_disk
+from copista.clients.cli.findings import summarise
+from copista.clients.cli.options import (
+    Chosen,
+    Closed,
+    EachFolder,
+    Formats,
+    Hand,
+    Language,
+    Lexicon,
+    Out,
+    Pages,
+    State,
+    formats_in,
+)
+from copista.clients.cli.paths import chosen_pages, on_disk
 from copista.clients.cli.readings import introduce
-from copista.clients.cli.terminal import Failures, err, note, percent, print_row, progress
+from copista.clients.cli.terminal import Failures, err, note, progress
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.volume import AnyFormat, is_volume
+from copista.clients.formats.volume import AnyFormat, VolumePage
 from copista.clients.inputs.finding import find_pages
+from copista.clients.inputs.scans import is_pdf
+from copista.clients.inputs.source import Source
 from copista.clients.inputs.text import read_lexicon
 from copista.clients.launch import connect
-from copista.clients.workflows.export import Volume
 from copista.clients.workflows.outputs import Edited, OutputFolder
-from copista.clients.workflows.report import counted, language_name
-from copista.clients.workflows.scribes import Attributed, describe_scribes
-from copista.clients.workflows.transcribe.collection import Collection, Done
+from copista.clients.workflows.transcribe.collection import Collection
+from copista.clients.workflows.transcribe.files import Done, PageFiles
 from copista.clients.workflows.transcribe.held import Held
 from copista.clients.workflows.transcribe.job import Job, Unworkable
 from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
-from copista.clients.workflows.trust import assess
+from copista.clients.workflows.volumes import Volume, plan_volumes, write_volume
 from copista.clients.workflows.written import Written
-from copista.learner.scribes import attribute
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
-
-NAMED_PAGES = 5
 
 
 def transcribe(
     paths: Pages,
-    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")],
-    format: Annotated[
-        AnyFormat, typer.Option(case_sensitive=False, help="What to write.")
-    ] = "page",
+    out: Out,
+    format: Formats = "page",
+    each_folder: EachFolder = False,
+    pages: Chosen = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Also read the lines that have text already.")
     ] = False,
@@ -68,41 +77,84 @@ def transcribe(
         raise typer.BadParameter("a cluster has its own workers; leave out --workers")
     if scheduler and not find_spec("distributed"):
         raise Refused("unsupported", "--scheduler needs Dask; install copista[cluster]")
-    if draw and is_volume(format):
-        raise typer.BadParameter("--draw goes with the formats page, alto and txt")
-    failures = Failures()
+    failures, formats = Failures(), formats_in(format)
     words = tuple(read_lexicon(lexicon)) if lexicon else ()
-    places = on_disk(paths, failures)
-    sources = failures.sift(find_pages(places, outside=out, remark=note))
-    if not sources:
+    places = on_disk(paths, failures, pages)
+    found = failures.sift(find_pages(places, outside=out, remark=note))
+    if not (sources := chosen_pages(found, pages, failures)):
         raise typer.Exit(1)
-    done: dict[str, Done] = {}
+    first = places[0].resolve()
+    title = (first.name if first.is_dir() else first.stem) or hand
     with connect(state, hand) as client:  # The daemon stays, to record what is written.
+        written, outputs = Written(lambda: client), OutputFolder(out)
+        named = {each.within(each.stem): written.recorded(each) for each in sources}
+        files = PageFiles(outputs, formats, title, sources, written, draw=draw)
+        volumes = _plan(outputs, files, named, formats, title, places, pages, each_folder)
         job = Job(_model(client), words, closed, language, replace, draw)
-        out.mkdir(parents=True, exist_ok=True)
-        written, volume = Written(lambda: client), None
-        sources, held = list(map(written.recorded, sources)), Held(client, written, job, failures)
-        if is_volume(format):
-            first = places[0].resolve()
-            title = first.name if first.is_dir() else first.stem
-            volume = Volume(OutputFolder(out), title or hand, format, written)
-            collection = Collection(sources, volume.prepare(sources), "page", job, written, held)
-        else:
-            collection = Collection(sources, out, format, job, written, held)
+        collection = Collection(
+            list(named.values()), files, job, Held(client, written, job, failures)
+        )
+        done: dict[str, Done] = {}
         outcomes = _outcomes(collection, _workers(job, scheduler, workers))
         for outcome in progress(outcomes, "Transcribing", total=len(sources)):
             if isinstance(outcome, Done):
-                done[outcome.source.stem] = outcome
+                done[outcome.source.within(outcome.source.stem)] = outcome
             elif isinstance(outcome, Edited):
                 note(outcome)
             else:
                 failures.add(outcome)
-        pages = [done[source.stem] for source in sources if source.stem in done]
-        if volume:
-            volume.assemble([(page.source, page.output) for page in pages], failures)
-            pages = [dataclasses.replace(page, output=volume.path) for page in pages]
-    _summarise(pages, out)
+        if all([_bind(outputs, each, files, done, written, failures) for each in volumes]):  # noqa: C419
+            files.drop_drafts()
+    summarise([done[name] for name in named if name in done], out)
     failures.exit_if_any()
+
+
+def _plan(
+    outputs: OutputFolder,
+    files: PageFiles,
+    named: dict[str, Source],
+    formats: list[AnyFormat],
+    title: str,
+    places: list[Path],
+    pages: Chosen,
+    each_folder: bool,
+) -> list[Volume]:
+    """A file that is in the way of a volume is named before any page is read."""
+
+    def item(names: list[str]) -> object:
+        """The folder or the paths that a volume is made of, and which of its pages."""
+        source = named[names[0]]
+        is_own = each_folder or (len({pdfs[name] for name in names}) == 1 and pdfs[names[0]])
+        return source.scan.file.place.resolve().parent if is_own else [
+            p.resolve() for p in places
+        ], pages
+
+    pdfs = {name: x.scan.file if is_pdf(x.scan.file) else None for name, x in named.items()}
+    for pdf, source in zip(pdfs.values(), named.values(), strict=True):
+        if pdf and "pdf" in formats:
+            files.check_not_input(source.within(pdf.place.stem) + ".pdf")
+    return plan_volumes(outputs, pdfs, formats, title=title, item=item, each_folder=each_folder)
+
+
+def _bind(
+    outputs: OutputFolder,
+    volume: Volume,
+    files: PageFiles,
+    done: dict[str, Done],
+    written: Written,
+    failures: Failures,
+) -> bool:
+    """Write a volume of those of its pages that were read."""
+
+    def load(name: str) -> VolumePage:
+        has_scans = volume.format in ("pdf", "zip") and not volume.original
+        return files.in_volume(done[name].source, with_image=has_scans)
+
+    volume = dataclasses.replace(volume, pages=[name for name in volume.pages if name in done])
+    if is_written := write_volume(outputs, volume, load, written, failures):
+        for name in volume.pages:
+            done[name].outputs.append(outputs.path / volume.file)
+    return is_written
 
 
 def _model(client: Client) -> bytes:
@@ -132,46 +184,3 @@ def _outcomes(
         raise Refused(
             "busy", "a worker was killed, perhaps for memory; resume with fewer --workers"
         ) from None
-
-
-def _name_languages(pages: list[Done]) -> None:
-    """The commonest first. A language that few pages have names them."""
-    names = defaultdict[str, list[str]](list)
-    for page in pages:
-        names[language_name(page.evidence.language)].append(page.source.name)
-    for language, own in sorted(names.items(), key=lambda each: -len(each[1])):
-        which = f": {', '.join(own)}" if len(names) > 1 and len(own) <= NAMED_PAGES else ""
-        note(f"Read {counted(len(own), 'page')} in {language}{which}.")
-
-
-def _name_scribes(pages: list[Done]) -> None:
-    taught = list(dict.fromkeys(page.evidence.scribe for page in pages if page.evidence.scribe))
-    found = attribute([page.evidence.style for page in pages], taught)
-    for sentence in describe_scribes(
-        Attributed(page.source.name, *attribution, page.evidence.characters)
-        for page, attribution in zip(pages, found, strict=True)
-    ):
-        note(sentence)
-
-
-def _summarise(pages: list[Done], out: Path) -> None:
-    for page in pages:
-        confidence = "-" if page.confidence is None else f"{page.confidence:.2f}"
-        print_row(page.source.name, page.output, confidence)
-    earlier = sum(page.earlier for page in pages)
-    rest = f" Already done: {earlier:,}." if earlier else ""
-    note(f"Transcribed {counted(len(pages) - earlier, 'page')} to {out}.{rest}")
-    if typed := sum(page.confidence is None and page.evidence.characters > 0 for page in pages):
-        note(f"No word was read on {counted(typed, 'page')}; --replace reads lines that have text.")
-    _name_languages([page for page in pages if page.confidence is not None])
-    _name_scribes(pages)
-    trusts = assess([page.evidence for page in pages])
-    if rates := sorted(trust.cer for trust in trusts if trust.cer and not trust.reasons):
-        span = " to ".join(dict.fromkeys(map(percent, (rates[0], rates[-1]))))
-        note(f"Estimated CER: {span}, on {counted(len(rates), 'page')} with no cause for doubt.")
-    for page, trust in zip(pages, trusts, strict=True):
-        if trust.reasons:
-            rate = "" if trust.cer is None else f" (estimated CER {percent(trust.cer)})"
-            note(f"Look at {page.source.name}: {', '.join(trust.reasons)}{rate}.")
-    if any(trust.reasons for trust in trusts):
-        note("--draw shows which lines were found. To correct a page, use `copista desk`.")

@@ -14,26 +14,24 @@ from copista.clients.client import Client
 from copista.clients.desk.report import PageReport, Progress
 from copista.clients.formats.model import Format
 from copista.clients.formats.volume import VolumeFormat
-from copista.clients.formats.writing import SUFFIXES, write_page
-from copista.clients.workflows.export import export_pages
+from copista.clients.formats.writing import SUFFIXES
+from copista.clients.workflows.export import Export
 from copista.clients.workflows.outputs import OutputFolder
-from copista.clients.workflows.stored import StoredPage, stored_pages
-from copista.clients.workflows.written import Written
 from copista.proto.errors import Refused
 
 
 def page_file(client: Client, place: str, wanted: str) -> Response:
     """Under the name that it has in a download of the volume."""
-    format, pages = msgspec.convert(wanted, Format), stored_pages(client)
-    if not (stem := next((stem for stem, page in pages.items() if page.place == place), None)):
+    format, export = (
+        msgspec.convert(wanted, Format),
+        Export(client, PageReport(Path(), place, Progress())),
+    )
+    if not (stem := next((stem for stem, x in export.pages.items() if x.place == place), None)):
         raise Refused("not_found", "that page was removed")
-    written = Written(lambda: client)
-    page = StoredPage.fetch(client, written, pages[stem].document, stem, pages[stem].name)
-    output = write_page(page, page.page(), format)
-    written.add(page.layout.document, output.fingerprints)
+    data = export.page_file(stem, format)
     name = quote(stem.replace("/", "_") + SUFFIXES[format], safe="")
     saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-    return Response(output.data, media_type="application/octet-stream", headers=saved_as)
+    return Response(data, media_type="application/octet-stream", headers=saved_as)
 
 
 class Volumes:
@@ -49,7 +47,9 @@ class Volumes:
             Path(tempfile.mkdtemp(dir=self._scratch)),
         )
         report = PageReport(folder, task, self._progress)
-        files = export_pages(client, stored_pages(client), format, OutputFolder(folder), report)
+        files = list(Export(client, report).write(OutputFolder(folder), [format]))
+        if not files:
+            raise Refused("invalid", "; ".join(report.problems) or "there are no pages yet")
         (self._made[folder.name],) = files
         return {"volume": folder.name, "problems": report.problems}
 

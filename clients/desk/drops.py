@@ -87,7 +87,7 @@ def _take(client: Client, root: Path, author: str | None, report: PageReport) ->
         try:
             documents.append(store(client, source, page := source.page()).document)
             if source.txt or (page and any(line.text for line in page.lines)):
-                plan.add(source, confirm=False)
+                plan.add(source)
         except BadFile as problem:
             report.add(problem)
     for source_and_page in report.progress(plan.pages, "Teaching"):

@@ -9,6 +9,8 @@ from copista.clients.formats.model import Block, Glyph, Line, Points, Size, Tag,
 from copista.clients.formats.tree import Element, attribute, children, name, number
 
 BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
+ROW = "copista_row"
+"""Begins the id of a line that holds a row of its block's own text, and has no ink of its own."""
 CELL = re.compile(r"row ([0-9]{1,5}), column ([0-9]{1,5})(?:, span ([0-9]+) by ([0-9]+))?")
 """ALTO has no cells, so Copista describes each in a tag."""
 
@@ -53,11 +55,13 @@ class AltoDocument(Document):
         tags = [self._tags[key] for key in element.get("TAGREFS", "").split() if key in self._tags]
         labels = (tag.get("LABEL", "") for tag in tags)
         cell = CELL.search(" ".join(tag.get("DESCRIPTION", "") for tag in tags))
+        lines = list(map(self._line, children(element, "TextLine")))
         return Block(
             id=self._id(element, "block"),
             kind=kind_of(" ".join([*labels, name(element.getparent())])),
             polygon=self._polygon(element),
-            lines=tuple(map(self._line, children(element, "TextLine"))),
+            lines=tuple(line for line in lines if not line.id.startswith(ROW)),
+            text="\n".join(line.text for line in lines if line.id.startswith(ROW)),
             cell=cell_at(int(cell[1]) - 1, int(cell[2]) - 1) if cell else None,
             span=span_of(number(cell[3]), number(cell[4])) if cell else (1, 1),
         )

@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from copista.clients.formats.alto_reader import BOX
+from copista.clients.formats.alto_reader import BOX, ROW
 from copista.clients.formats.model import Block, Line, Points, Size, Word, bounds, rectangle
 from copista.clients.formats.provenance import FROM, MARK, mark
 from copista.clients.formats.tree import Element, add, children, legal
@@ -57,9 +57,13 @@ class AltoWriter(Writer):
             cell.set("DESCRIPTION", f"row {row}, column {column}{span}")
             element.set("TAGREFS", cell.get("ID"))
         self._shape(element, polygon)
-        # ALTO has text only in lines. These have no place, so that they cannot be taught.
-        for text in block.text.splitlines():
-            add(add(element, "TextLine", ID=self.document.ids.new("row")), "String", CONTENT=text)
+        # ALTO has text only in lines, and eScriptorium takes no line that has no place.
+        (x0, y0, x1, y1), rows = bounds(polygon), block.text.splitlines()
+        for number, text in enumerate(rows):
+            top, foot = (y0 + (y1 - y0) * n // len(rows) for n in (number, number + 1))
+            row = self._new_line(element, self.document.ids.new(ROW))
+            self._set_shape(row, self._outlined(Line(polygon=rectangle(x0, top, x1, foot))))
+            add(row, "String", CONTENT=text)
         return element
 
     def _word_elements(self, line: Element) -> list[Element]:
@@ -128,9 +132,8 @@ class AltoWriter(Writer):
         ids = " ".join(element.xpath(".//@ID"))
         if line.standing == "unconfirmed" and mark(line.text) not in MARK.findall(ids):
             marks.append(mark(line.text))
-        if marks:
-            key = self.document.ids.new("_".join([*marks, "end"]))
-            self._space(element, words[-1]).set("ID", key)
+        if marks:  # Only this attribute is free in every version, and means nothing to any tool.
+            add(string, "ALTERNATIVE", ("Glyph",), PURPOSE=" ".join(marks))
 
     def _space(self, line: Element, after: Word) -> Element:
         _, top, right, _ = bounds(self.frame.to_file(after.polygon))

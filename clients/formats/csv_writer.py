@@ -1,6 +1,7 @@
 """A volume as a spreadsheet, with a row for each line or table cell."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +12,30 @@ from copista.clients.formats.model import Block, Line
 from copista.clients.formats.volume import Add, VolumePage
 
 HEADER = ("page", "line", "row", "column", "text", "confidence", "confirmed", "author")
-FORMULA = ("=", "+", "-", "@", "\t", "\r")
-"""A spreadsheet computes a cell that begins so, unless an apostrophe comes first."""
+FORMULA = re.compile(r"""((?:^|;)[\s"]*)(?='*[-=+@])""")
+"""Where a spreadsheet would begin a formula, unless an apostrophe comes first. In Spanish, French
+or German it parts cells at each semicolon."""
+CODES = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 @contextmanager
 def writer(path: Path, title: str) -> Iterator[Add]:
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         (sheet := csv.writer(file)).writerow(HEADER)
-        yield lambda folio: sheet.writerows(
-            ["'" + cell if cell.startswith(FORMULA) else cell for cell in row]
-            for row in _rows(folio)
-        )
+        yield lambda folio: sheet.writerows(map(guarded, row) for row in _rows(folio))
+
+
+def guarded(cell: str) -> str:
+    """A cell's text in a form that no spreadsheet computes, and no terminal obeys.
+
+    >>> guarded("=a;=1+1;x")
+    "'=a;'=1+1;x"
+    """
+    return FORMULA.sub(r"\1'", CODES.sub(" ", cell))
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(f"{FORMULA.pattern}'", r"\1", cell)
 
 
 def _rows(folio: VolumePage) -> Iterator[list[str]]:

@@ -153,7 +153,7 @@ class Document(ABC):
 
 
 def _marks(element: Element, kind: re.Pattern[str]) -> list[str]:
-    return kind.findall(" ".join(element.xpath(".//@id | .//@ID | .//@custom")))
+    return kind.findall(" ".join(element.xpath(".//@id | .//@ID | .//@custom | .//@PURPOSE")))
 
 
 def _own_rows(text: str, lines: list[Line]) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 import regex
 
-from copista.clients.formats.model import Line, Tag
+from copista.clients.formats.model import Block, Line, Tag
 from copista.learner.text import GAP, UNREADABLE, ink_of_each, joined, says_something
 
 LACUNA = "[…]"
@@ -26,6 +26,11 @@ _PASSAGES = regex.compile(
     regex.IGNORECASE,
 )
 
+
+_DITTO = regex.compile(
+    r"""[-–—\s]*+(?:(?:["“”„〃″»«]|''|,,)[-–—\s]*+)++|(?:d[oº°]|ditto|dito|id|idem)\.?""",
+    regex.IGNORECASE,
+)
 
 _BRACKETS = {
     **dict.fromkeys(("unclear", "gap", "blackening"), ("[", "?]")),
@@ -58,6 +63,17 @@ def untagged(line: Line) -> Line:
         for word, share in zip(line.words, shares, strict=False)
     )
     return replace(line, text=text, words=tuple(words), tags=())
+
+
+def untagged_block(block: Block) -> Block:
+    return replace(block, lines=tuple(map(untagged, block.lines)))
+
+
+def is_ditto(cell: Block) -> bool:
+    """Whether a cell says "the same as above". What a person typed outranks how it looks."""
+    return bool(_DITTO.fullmatch(cell.spelt)) or (
+        "ditto" in cell.notes and (cell.is_guessed or not cell.spelt)
+    )
 
 
 def retyped(line: Line, text: str) -> Line:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Literal
 
+from copista.proto.messages import Note
+
 Point = tuple[int, int]
 Points = tuple[Point, ...]
 Size = tuple[int, int]
@@ -78,6 +80,17 @@ class Block:
     """Its row and column, from 0, if it is a cell of a table."""
     span: tuple[int, int] = (1, 1)
     """How many rows and columns the cell takes."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def spelt(self) -> str:
+        """All its text as one line, as a spreadsheet's cell has it."""
+        return " ".join(line.text for line in self.rows if line.text)
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether any of its text is Copista's, and unconfirmed."""
+        return any(line.standing == "unconfirmed" for line in self.lines)
 
     @property
     def rows(self) -> tuple[Line, ...]:
@@ -141,6 +154,12 @@ class Page:
     @property
     def lines(self) -> Iterator[Line]:
         return (line for block in self.blocks for line in block.lines)
+
+    @property
+    def doubtful_rows(self) -> int:
+        tables = (part for part in with_tables(self.blocks) if isinstance(part, Table))
+        rows = (row for table in tables for row in table.rows)
+        return sum(any("doubtful" in cell.notes for cell in row) for row in rows)
 
     @property
     def body_first(self) -> list[Block | Table]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import get_args
 
 import regex
 
@@ -12,6 +13,7 @@ from copista.clients.formats.marks import brackets_of
 from copista.clients.formats.model import Block, Glyph, Line, Points, Tag, Word
 from copista.clients.formats.tree import Element, attribute, children, name, number
 from copista.learner.text import GAP
+from copista.proto.messages import Note
 
 CONFIRMING = ("GT", "FINAL")
 """The statuses with which a person vouches for a page in Transkribus."""
@@ -43,6 +45,9 @@ class PageDocument(Document):
                 text=text_of(region)[0],
                 cell=_cell(region),
                 span=span_of(_of_cell(region, "rowSpan"), _of_cell(region, "colSpan")),
+                notes=tuple(
+                    n for n in get_args(Note) if n in dict(_custom(region)).get("copista", ())
+                ),
             )
             for _, region in ranked
             if name(region) == "TextRegion" or children(region, "TextLine")

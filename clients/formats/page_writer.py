@@ -66,7 +66,10 @@ class PageWriter(Writer):
         return self._text_region(self.document.sheet, block)
 
     def add_table(self, table: Table) -> list[Element]:
-        """The schemas before 2019 have no cells, so there they stand beside their table."""
+        """Cells stand beside their table, since kraken reads no region that lies in another.
+
+        The schemas before 2019 have no cells, so there the `custom` attribute says what they are.
+        """
         ends = ((r + cell.span[0], c + cell.span[1]) for (r, c), cell in table.cells.items())
         sheet, (rows, columns) = self.document.sheet, map(max, zip(*ends, strict=True))
         self._start_order()
@@ -76,8 +79,11 @@ class PageWriter(Writer):
         self._points(region, "Coords", enclosing(outlines))
         has_cells, elements = VERSION in sheet.tag, []
         for (row, column), block in table.cells.items():
-            elements.append(cell := self._text_region(region if has_cells else sheet, block))
+            elements.append(cell := self._text_region(sheet, block))
             spans = {key: str(n) for key, n in zip(SPANS, block.span, strict=True) if n > 1}
+            if block.notes:
+                notes = " ".join(f"{note}:true;" for note in block.notes)
+                cell.set("custom", f"{cell.get('custom')} copista {{{notes}}}")
             if has_cells:
                 roles = add(cell, "Roles", AFTER_PARTS)
                 add(roles, "TableCellRole", rowIndex=str(row), columnIndex=str(column), **spans)

@@ -39,6 +39,11 @@ def text_fingerprint(text: str) -> str:
     return _digest(normalise(text))
 
 
+def cell_fingerprint(cell: tuple[int, int], text: str) -> str:
+    """The same for a table's cell, whose short text may well be right in another cell."""
+    return _digest(f"{cell}\n{normalise(text)}")
+
+
 def without_ours(text: str, written: Container[str]) -> str:
     """`text` with gaps for the lines that Copista wrote, even if they were wrapped again."""
     lines = [line.split() for line in text.splitlines()]

@@ -1,4 +1,4 @@
-"""Label sheets, as spreadsheets save them and as people type them."""
+"""Sheets, as spreadsheets save them and as people type them."""
 
 import csv
 from collections.abc import Iterator
@@ -21,14 +21,24 @@ class Row:
 
 
 def read_sheet(text: str, name: str) -> Iterator[Row | BadFile]:
-    """The rows below the header, without the empty ones."""
+    """The rows of a label sheet."""
+    for row in read_rows(text, name, ("image", "text")):
+        if isinstance(row, BadFile):
+            yield row
+        else:
+            place, named = row
+            yield Row(place, named.get("image", ""), named.get("text", ""), named.get("page", ""))
+
+
+def read_rows(
+    text: str, name: str, needed: tuple[str, str]
+) -> Iterator[tuple[str, dict[str, str]] | BadFile]:
+    """The place and the cells of each row below the header, without the empty ones."""
     lines = [line + "\n" for line in text.split("\n")]
-    start, separator, header = _find_header(name, lines)
+    start, separator, header = _find_header(name, lines, needed)
     for number, cells in _records(lines, start, separator):
-        place = f"{name}, line {number}"
-        named = dict(zip(header, cells, strict=False))
-        row = Row(place, named.get("image", ""), named.get("text", ""), named.get("page", ""))
-        if not (row.image or row.text) or _names(cells) == header:
+        place, named = f"{name}, line {number}", dict(zip(header, cells, strict=False))
+        if not any(map(named.get, needed)) or _names(cells) == header:
             continue
         surplus = cells[len(header) :]
         # An empty surplus cell may be a label's own last comma, but no label ends in a tab.
@@ -38,23 +48,26 @@ def read_sheet(text: str, name: str) -> Iterator[Row | BadFile]:
                 f"put quotation marks around a text that holds {separator!r}"
             )
         else:
-            yield row
+            yield place, named
 
 
-def _find_header(name: str, lines: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    name: str, lines: list[str], needed: tuple[str, str]
+) -> tuple[int, str, list[str]]:
     """The header's index, the separator that it uses, and its column names."""
+    one, other = needed
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
             names = _names(_record([line], 0, separator)[0] or line.split(separator))
-            if "image" in names and "text" in names:
-                if names.count("image") + names.count("text") > 2:
+            if set(needed) <= set(names):
+                if sum(map(names.count, needed)) > 2:
                     raise BadFile(
-                        f"{name}, line {index + 1}: two columns are named 'image' or 'text'; "
+                        f"{name}, line {index + 1}: two columns are named {one!r} or {other!r}; "
                         "rename the one that is not meant"
                     )
                 return index, separator, names
     raise BadFile(
-        f"{name}: no header; add a row that names the columns 'image' and 'text', "
+        f"{name}: no header; add a row that names the columns {one!r} and {other!r}, "
         "separated by a tab, comma or semicolon"
     )
 

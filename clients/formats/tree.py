@@ -14,6 +14,8 @@ Kind = Literal["page", "alto", "mets"]
 KINDS: dict[str, Kind] = {"PcGts": "page", "alto": "alto", "mets": "mets"}
 ALTO_IMAGE = "{*}Description/{*}sourceImageInformation/{*}fileName"
 STORED = "/processing-instruction('copista')"
+PAST_A_LIMIT = re.compile("XML_PARSE_HUGE|limit exceeded|too (?:long|big)|huge|amplification", re.I)
+"""What libxml2 says of a file that is well-formed but immense."""
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -22,6 +24,10 @@ def parse(data: bytes, file: str) -> Element:
     try:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
+        if PAST_A_LIMIT.search(error.msg):
+            raise BadFile(
+                f"{file}: it is nested too deeply or holds too long a text, as no page does"
+            ) from None
         raise BadFile(f"{file}: not well-formed XML ({error.msg}); export it again") from None
     doctype = root.getroottree().docinfo.internalDTD
     if kind(root) and doctype is not None and (doctype.entities() or doctype.system_url):

@@ -12,13 +12,14 @@ from copista.clients.formats.model import Format, Page
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
-VolumeFormat = Literal["pdf", "tei", "docx", "csv", "zip"]
+VolumeFormat = Literal["pdf", "tei", "docx", "csv", "xlsx", "zip"]
 AnyFormat = Literal[Format, VolumeFormat]
 SUFFIXES: dict[VolumeFormat, str] = {
     "pdf": ".pdf",
     "tei": ".tei.xml",
     "docx": ".docx",
     "csv": ".csv",
+    "xlsx": ".xlsx",
     "zip": ".zip",
 }
 PAGE_VERSION = "2013-07-15"
@@ -30,7 +31,7 @@ class VolumePage:
     """One page of a volume."""
 
     stem: str
-    """No other page of the volume has it."""
+    """Its name, after any folders. No other page of the volume has it."""
     image_name: str
     image: bytes
     page: Page
@@ -38,6 +39,10 @@ class VolumePage:
     """The page in PAGE, of `PAGE_VERSION`."""
     language: str | None = None
     """The code of the language in which it was read."""
+    number: int = 0
+    """Its page in the PDF or TIFF that it came from, from 1."""
+    fingerprints: frozenset[str] = frozenset()
+    """Of the lines that Copista wrote."""
 
 
 Add = Callable[[VolumePage], None]

@@ -1,7 +1,7 @@
 """A transcribed page as the bytes of a PAGE, ALTO or text file."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,7 +14,12 @@ from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Block, Format, Line, Page, Table, bounds
 from copista.clients.formats.page_reader import PageDocument
 from copista.clients.formats.page_writer import PageWriter, blank_page
-from copista.clients.formats.provenance import fingerprints, id_for, text_fingerprint
+from copista.clients.formats.provenance import (
+    cell_fingerprint,
+    fingerprints,
+    id_for,
+    text_fingerprint,
+)
 from copista.clients.formats.reading import reader_of
 from copista.clients.formats.xml_writer import Writer
 from copista.learner.text import normalise
@@ -46,14 +51,16 @@ class Output:
 def write_page(source: Origin, page: Page, format: Format, *, version: str = "") -> Output:
     """A page as a file. Its lines, with their order, outlines and text, are those of `page`.
 
-    If the source has XML of that format, all else in it is kept. A PAGE file that is not of the
-    schema `version`, if one is asked for, is written anew.
+    If the source has XML of that format, all else in it is kept. A schema `version` is asked
+    for by a file that goes to other tools, so XML that they would misread is then written anew.
     """
     given = source.document()
     before = {line.id: line for line in given.page.lines} if given else {}
     rows = {block.id: block for block in given.page.blocks if block.text} if given else {}
     ids = tree.Ids(given.root if given else None)
-    is_merged = given and tree.kind(given.root) == format and version in given.root.tag
+    is_merged = (
+        given and tree.kind(given.root) == format and (not version or _travels(given, version))
+    )
 
     def named(line: Line) -> Line:
         """So that a line has one id in every format."""
@@ -79,6 +86,7 @@ def write_page(source: Origin, page: Page, format: Format, *, version: str = "")
     ours = [line for block in blocks for line in block.lines if line.standing == "unconfirmed"]
     # Another tool can turn our XML into plain text, which must be known as ours too.
     record = {text_fingerprint(line.text) for line in ours}
+    record |= {cell_fingerprint(b.cell, b.spelt) for b in blocks if b.cell and b.is_guessed}
     page = dataclasses.replace(page, blocks=tuple(blocks))
     if format == "txt":  # XML keeps its own order, and marks its margins.
         paragraphs = [list(_rows(part)) for part in page.body_first]
@@ -103,6 +111,14 @@ def write_page(source: Origin, page: Page, format: Format, *, version: str = "")
     return Output(tree.serialise(root), page, frozenset(record))
 
 
+def suffixes(formats: Collection[str]) -> dict[Format, str]:
+    """Those of the `formats` that give a file for each page. PAGE and ALTO need two names."""
+    own = {format: suffix for format, suffix in SUFFIXES.items() if format in formats}
+    if "page" in own and "alto" in own:
+        own["alto"] = ".alto.xml"
+    return own
+
+
 def with_image(xml: bytes, name: str, number: int | None = None) -> bytes:
     """A PAGE or ALTO file that calls its image by another name, and gives a stored page's place."""
     tree.name_image(root := tree.parse(xml, name), name)
@@ -117,9 +133,7 @@ def _rows(part: Block | Table) -> Iterator[tuple[str, bool]]:
         yield from ((line.text, line.standing == "unconfirmed") for line in part.rows)
         return
     for row in part.rows:
-        cells = (" ".join(line.text for line in cell.rows if line.text) for cell in row)
-        is_ours = any(line.standing == "unconfirmed" for cell in row for line in cell.lines)
-        yield "\t".join(cells).rstrip(), is_ours
+        yield "\t".join(cell.spelt for cell in row).rstrip(), any(cell.is_guessed for cell in row)
 
 
 def _document(root: tree.Element, source: Origin, page: Page, turn: int = 1) -> Document:
@@ -136,6 +150,12 @@ def _new(source: Origin, page: Page, format: Format, version: str) -> tree.Eleme
     _writer(_document(root, source, page)).add_blocks(page.blocks)
     etree.indent(root)
     return root
+
+
+def _travels(given: Document, version: str) -> bool:
+    """eScriptorium reads no line in a nested region, and no tool turns XML with its image."""
+    nested = given.sheet.xpath("*/*//*[local-name()='TextLine']")
+    return version in given.root.tag and not (nested or given.frame.turn)
 
 
 def _says_the_same(line: Line, old: Line | None) -> bool:

@@ -13,12 +13,12 @@ from copista.clients.formats.images import opened
 from copista.clients.formats.tree import add, legal
 from copista.clients.formats.volume import Add, VolumePage
 from copista.clients.formats.writing import with_image
-from copista.learner.imaging.files import first_page
+from copista.learner.imaging.files import first_page, orientation
 
 METS = "http://www.loc.gov/METS/"
 XLINK = "http://www.w3.org/1999/xlink"
-TYPES = {"JPEG": "image/jpeg", "PNG": "image/png"}
-"""The formats of image that both tools take."""
+MP_ENTRIES = 0xB002
+"""The tag under which an MPO file lists its pictures."""
 
 
 @contextmanager
@@ -29,8 +29,12 @@ def writer(path: Path, title: str) -> Iterator[Add]:
     pages = add(add(mets, "structMap", TYPE="physical"), "div", TYPE="document")
 
     def add_folio(folio: VolumePage) -> None:
-        image_name, image_type, image = _scan(folio)
-        xml_name = f"page/{legal(folio.stem)}.xml"
+        image, stem = plain_scan(folio.image, folio.image_name), legal(folio.stem).replace("/", "_")
+        while f"page/{stem}.xml" in archive.NameToInfo:  # Neither tool takes folders.
+            stem += "_"
+        is_png = image.startswith(b"\x89PNG")
+        suffix, image_type = (".png", "image/png") if is_png else (".jpg", "image/jpeg")
+        image_name, xml_name = stem + suffix, f"page/{stem}.xml"
         archive.writestr(image_name, image, zipfile.ZIP_STORED)
         archive.writestr(xml_name, with_image(folio.xml, image_name))
         page = add(pages, "div", TYPE="page", ORDER=str(len(pages) + 1))
@@ -47,12 +51,15 @@ def writer(path: Path, title: str) -> Iterator[Add]:
         archive.writestr("mets.xml", tree.serialise(mets))
 
 
-def _scan(folio: VolumePage) -> tuple[str, str, bytes]:
-    """A page's image with its name and type. One that is converted keeps its pixels."""
-    with opened(io.BytesIO(folio.image), folio.image_name) as image:
-        format = "JPEG" if image.format == "MPO" else image.format
-        if format in TYPES:
-            suffix = ".jpg" if format == "JPEG" else ".png"
-            return legal(folio.stem) + suffix, TYPES[format], folio.image
-        first_page(image).save(file := io.BytesIO(), "PNG")
-    return f"{legal(folio.stem)}.png", TYPES["PNG"], file.getvalue()
+def plain_scan(scan: bytes, name: str) -> bytes:
+    """A scan as an upright JPEG or PNG of one picture. Only a turned JPEG loses any quality."""
+    with opened(io.BytesIO(scan), name) as image:
+        is_jpeg, file = image.format in ("JPEG", "MPO"), io.BytesIO()
+        if orientation(image) != 1 or not (is_jpeg or image.format == "PNG"):
+            first_page(image).save(file, "JPEG" if is_jpeg else "PNG", quality=95, subsampling=0)
+            return file.getvalue()
+        if image.format == "MPO":
+            # A camera's further pictures follow the first, and an index of that name lists them.
+            size = getattr(image, "mpinfo", {})[MP_ENTRIES][0]["Size"]
+            return scan[:size].replace(b"MPF\0", b"\0\0\0\0", 1)
+    return scan

@@ -1,7 +1,6 @@
 """Finding the pages at a path, and pairing each image with its XML or its edition."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -21,6 +20,7 @@ from copista.clients.inputs.files import (
     unzip,
     walk,
 )
+from copista.clients.inputs.naming import with_names
 from copista.clients.inputs.scans import Scan, derivatives, is_pdf, is_scan, largest, scans_of
 from copista.clients.inputs.source import AltoPage, Source
 
@@ -54,7 +54,7 @@ class _Layout:
 def find_pages(
     paths: Iterable[Path], *, outside: Path | None = None, remark: Remark = unheard
 ) -> Iterator[Source | BadFile]:
-    """Each page at `paths` once, with a stem of its own, after what went wrong.
+    """Each page at `paths` once, with a name of its own, after what went wrong.
 
     The folder `outside` is entered only if it is one of `paths`. `remark` hears of each file that
     is passed over.
@@ -65,7 +65,7 @@ def find_pages(
         search.add(path)
     sources = search.sources()
     yield from search.problems
-    yield from _with_own_stems(sources)
+    yield from with_names(sources, paths)
 
 
 class _Search:
@@ -275,28 +275,3 @@ def _listed(mets: tree.Element) -> Iterator[tuple[list[str], list[str]]]:
         # A division that has two files of one group is more than a page.
         if len({file.getparent() for file in listed}) == len(listed) or len(images) == 1:
             yield [str(name) for name in names if name.suffix.lower() == ".xml"], images
-
-
-def _with_own_stems(sources: list[Source]) -> Iterator[Source]:
-    """Pages that share a stem get the names of the folders that tell them apart before it."""
-    groups: dict[str, list[Path]] = defaultdict(list)
-    for source in sources:
-        groups[folded(source.stem)].append(_key(source.scan.file).parent)
-    shared = {
-        stem: set.intersection(*(set(enumerate(folder.parts)) for folder in folders))
-        for stem, folders in groups.items()
-        if len(folders) > 1
-    }
-    taken = set(groups) - set(shared)
-    counts: Counter[str] = Counter()
-    for source in sources:
-        if (common := shared.get(folded(source.stem))) is not None:
-            parts = enumerate(_key(source.scan.file).parent.parts)
-            own = [re.sub(r"(?i)\.zip$", "", part[1]) for part in parts if part not in common]
-            base = stem = "_".join([*own, source.stem])
-            while folded(stem) in taken:
-                counts[base] += 1
-                stem = f"{base}_{counts[base] + 1}"
-            taken.add(folded(stem))
-            source = replace(source, stem=stem)
-        yield source

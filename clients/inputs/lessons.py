@@ -69,15 +69,17 @@ def find_lessons(
     """
     plain: list[Path] = []
     paged: list[Path] = []
-    for path in map(_scan_of, paths):
-        (paged if _holds_pages(path) else plain).append(path)
-    if texts := _editions_apart(plain + paged):
-        plain, paged = [path for path in plain if path not in texts], paged + texts
+    paired = _paired_apart(given := list(map(_scan_of, paths)))
+    for path in given:
+        (paged if path in paired or _holds_pages(path) else plain).append(path)
     if paged:  # Bare scans may be the images of XML files that lie elsewhere.
         scans = [path for path in plain if _holds_only_scans(path)]
         plain, paged = [path for path in plain if path not in scans], paged + scans
     beside = [
-        item for path in paged if path.is_dir() or is_image(path) for item in samples_at(path)
+        item
+        for path in paged
+        for item in (samples_at(path) if path.is_dir() or is_image(path) else ())
+        if not (path in paired and isinstance(item, Sample) and item.unit == "character")
     ]
     labelled = {s.path for s in beside if isinstance(s, Sample) and s.unit != "character"}
     pages = [
@@ -171,21 +173,22 @@ def _scan_of(path: Path) -> Path:
     return next((scan for scan in scans if folded(scan.stem) == folded(path.stem)), path)
 
 
-def _editions_apart(paths: list[Path]) -> list[Path]:
-    """The paths that hold no image, but texts that are named after the scans at other paths."""
+def _paired_apart(paths: list[Path]) -> set[Path]:
+    """The paths that hold only pages' texts, and those that hold the scans of these texts."""
+    if len(paths) < 2:
+        return set()
     files = {path: [each for each in walk(path) if isinstance(each, Path)] for path in paths}
     scans = {
-        path: {folded(f.stem) for f in own if is_image(f) or is_pdf(File(f))}
+        path: {folded(file.stem) for file in own if is_image(file) or is_pdf(File(file))}
         for path, own in files.items()
-        if len(paths) > 1
     }
-    stems = set[str]().union(*scans.values())
-
-    def is_edition(file: Path) -> bool:
-        stem = folded(file.stem)
-        return file.suffix.lower() == ".txt" and bool({stem, stem.rpartition("_")[0]} & stems)
-
-    return [path for path in scans if not scans[path] and any(map(is_edition, files[path]))]
+    paired = set()
+    for path in (path for path in paths if not scans[path]):
+        stems = {folded(f.stem) for f in files[path] if f.suffix.lower() in (".txt", ".xml")}
+        stems |= {stem.rpartition("_")[0] for stem in stems}  # A PDF's pages are numbered.
+        if others := {other for other in paths if scans[other] & stems}:
+            paired |= {path, *others}
+    return paired
 
 
 def _holds_only_scans(path: Path) -> bool:

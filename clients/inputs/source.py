@@ -28,12 +28,18 @@ class Source:
     scan: Scan
     xml: File | None = None
     txt: File | None = None
+    folder: str = ""
+    """Where it lies below the path that was given, as in `box/1850`. Outputs mirror this."""
     written: Container[str] = field(default=(), compare=False)
     """The fingerprints of the lines that Copista has written for its scan."""
 
     @property
     def name(self) -> str:
         return str(self.xml or self.scan)
+
+    def within(self, name: str) -> str:
+        """A file's name, after the page's folders."""
+        return f"{self.folder}/{name}" if self.folder else name
 
     @property
     def paths(self) -> frozenset[Path]:

@@ -26,8 +26,8 @@ def store(
     `with_text`, the page shows what people typed in its file, though the hand is not taught that.
     """
     name = page.stored_as if page else None
-    if name is None and leaf:
-        name = source.scan.stem.encode(errors="replace").decode()
+    if name is None and (leaf or source.folder):
+        name = source.within(source.scan.stem).encode(errors="replace").decode()
     xml = source.xml.read(MAX_TEXT_BYTES) if source.xml else None
     try:
         return client.document(
@@ -54,6 +54,7 @@ def blocks_of(page: Page | None, *, with_text: bool = False) -> list[messages.Bl
             b.kind,
             b.id or None,
             b.cell,
+            list(b.notes),
         )
         for b in page.blocks
     ]

@@ -1,127 +1,89 @@
-"""Pages as files in a folder: one for each, or one for them all."""
+"""A hand's stored pages as files in a folder."""
 
-import shutil
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from copista.clients.client import Client
-from copista.clients.formats import volume
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Format
-from copista.clients.formats.volume import (
-    PAGE_VERSION,
-    AnyFormat,
-    VolumeFormat,
-    VolumePage,
-    is_volume,
-)
-from copista.clients.formats.writing import SUFFIXES, Output, with_image, write_page
-from copista.clients.inputs.files import File
-from copista.clients.inputs.source import Source
+from copista.clients.formats.volume import PAGE_VERSION, AnyFormat, VolumePage
+from copista.clients.formats.writing import Output, suffixes, with_image, write_page
 from copista.clients.workflows.outputs import OutputFolder
 from copista.clients.workflows.report import Report
-from copista.clients.workflows.stored import StoredPage
-from copista.clients.workflows.written import Written, document_id
-from copista.proto.replies import Summary
-
-Item = TypeVar("Item")
+from copista.clients.workflows.stored import StoredPage, stored_pages
+from copista.clients.workflows.volumes import plan_volumes, write_volume
+from copista.clients.workflows.written import Written
 
 
-def export_pages(
-    client: Client,
-    pages: dict[str, Summary],
-    format: AnyFormat,
-    outputs: OutputFolder,
-    report: Report,
-) -> Iterator[Path]:
-    """Write a hand's stored pages, which are given by name. Yields the files of text."""
-    written = Written(lambda: client)
+class Export:
+    """The pages that match one of `patterns`, or else all."""
 
-    def write(name: str, format: Format, version: str = "") -> tuple[StoredPage, Output]:
-        stored = StoredPage.fetch(client, written, pages[name].document, name, pages[name].name)
-        output = write_page(stored, stored.page(), format, version=version)
-        written.add(stored.layout.document, output.fingerprints)
-        for problem in stored.damage():
-            report.add(problem)
-        return stored, output
+    def __init__(self, client: Client, report: Report, patterns: Sequence[str] = ()) -> None:
+        self._client, self._report, self._patterns = client, report, sorted(patterns)
+        self._written = Written(lambda: client)
+        self._damage: set[str] = set()
+        self.pages = stored_pages(client, patterns)
 
-    def in_volume(name: str) -> VolumePage:
-        stored, output = write(name, "page", PAGE_VERSION)
-        return VolumePage(
-            name, stored.image_name, stored.image, output.page, output.data, pages[name].language
+    def write(
+        self, outputs: OutputFolder, formats: Sequence[AnyFormat], *, each_folder: bool = False
+    ) -> Iterator[Path]:
+        """Yields the files of text."""
+        volumes = plan_volumes(
+            outputs,
+            dict.fromkeys(self.pages),
+            formats,
+            title=self._client.hand,
+            item=lambda names: self._item(names, each_folder),
+            each_folder=each_folder,
         )
-
-    if is_volume(format):
-        whole = Volume(outputs, client.hand, format, written)
-        whole.write(list(pages), in_volume, report)
-        yield whole.path
-        return
-    numbers = {page.place: number for number, page in enumerate(client.documents(), 1)}
-    for name in report.progress(list(pages), "Writing"):
-        try:
-            stored, output = write(name, format)
-            data = output.data
-            if format != "txt":  # With its scan, XML can be taught anywhere.
-                outputs.write(stored.image_name, stored.image)
-                data = with_image(data, stored.image_name, numbers.get(pages[name].place))
-            outputs.write(name + SUFFIXES[format], data)
-            yield outputs.path / (name + SUFFIXES[format])
-        except BadFile as problem:
-            report.add(problem)
-
-
-@dataclass(frozen=True)
-class Volume:
-    """The one file that some pages go into."""
-
-    outputs: OutputFolder
-    title: str
-    format: VolumeFormat
-    written: Written
-
-    @property
-    def path(self) -> Path:
-        return self.outputs.path / (self.title + volume.SUFFIXES[self.format])
-
-    @property
-    def _drafts(self) -> Path:
-        return self.path.with_name(f".{self.path.name}.pages")
-
-    def write(self, pages: list[Item], load: Callable[[Item], VolumePage], report: Report) -> None:
-        """Write the pages, one at a time. One that fails is named, and the rest go on."""
-        is_empty = True
-        with (
-            self.outputs.drafting(self.path.name) as draft,
-            volume.open_volume(draft, self.format, self.title) as add,
-        ):
-            for page in report.progress(pages, "Writing"):
+        if own := suffixes(formats):
+            numbers = {page.place: n for n, page in enumerate(self._client.documents(), 1)}
+            for name in self._report.progress(list(self.pages), "Writing"):
                 try:
-                    add(load(page))
-                    is_empty = False
+                    yield from self._save(outputs, name, own, numbers.get(self.pages[name].place))
                 except BadFile as problem:
-                    report.add(problem)
-            if is_empty:
-                raise BadFile(f"{self.path}: not written, since it would have no page")
+                    self._report.add(problem)
+        for volume in volumes:
+            if write_volume(outputs, volume, self._in_volume, self._written, self._report):
+                yield outputs.path / volume.file
 
-    def prepare(self, sources: Iterable[Source]) -> Path:
-        """The folder for a PAGE file of each source, from which a run that is cut off resumes."""
-        if self.path.resolve() in {path.resolve() for source in sources for path in source.paths}:
-            raise BadFile(f"{self.path}: an input is never overwritten; name another --out")
-        self.outputs.present(self.path.name)  # Another's file is refused before any page is read.
-        self._drafts.mkdir(exist_ok=True)
-        return self._drafts
+    def page_file(self, name: str, format: Format) -> bytes:
+        return self._output(self._fetch(name), format).data
 
-    def assemble(self, readings: Iterable[tuple[Source, Path]], report: Report) -> None:
-        """Write sources with their PAGE files, which then go."""
-        sources = [replace(source, xml=File(path)) for source, path in readings]
-        self.write(sources, self._page, report)
-        shutil.rmtree(self._drafts)
+    def _item(self, names: list[str], each_folder: bool) -> object:
+        """A volume that is named after a folder may be any hand's."""
+        in_folder = each_folder and "/" in names[0]
+        return (self._client.hand, self._patterns) if in_folder else self._patterns
 
-    def _page(self, source: Source) -> VolumePage:
-        page = source.page()
-        assert page
-        output = write_page(source, page, "page", version=PAGE_VERSION)
-        self.written.add(document_id(source.image(), source.name), output.fingerprints)
-        return VolumePage(source.stem, source.image_name, source.image(), output.page, output.data)
+    def _save(
+        self, outputs: OutputFolder, name: str, own: dict[Format, str], number: int | None
+    ) -> Iterator[Path]:
+        stored = self._fetch(name)
+        if set(own) != {"txt"}:  # With its scan, XML can be taught anywhere.
+            outputs.write(name + Path(stored.image_name).suffix, stored.image)
+        for format, suffix in own.items():
+            data = self._output(stored, format).data
+            outputs.write(
+                name + suffix,
+                data if format == "txt" else with_image(data, stored.image_name, number),
+            )
+            yield outputs.path / (name + suffix)
+
+    def _in_volume(self, name: str) -> VolumePage:
+        output = self._output(stored := self._fetch(name), "page", PAGE_VERSION)
+        page = name, stored.image_name, stored.image, output.page, output.data
+        return VolumePage(*page, self.pages[name].language, fingerprints=output.fingerprints)
+
+    def _fetch(self, name: str) -> StoredPage:
+        page = self.pages[name]
+        stored = StoredPage.fetch(self._client, self._written, page.document, name, page.name)
+        for problem in stored.damage():
+            if problem not in self._damage:
+                self._damage.add(problem)
+                self._report.add(problem)
+        return stored
+
+    def _output(self, stored: StoredPage, format: Format, version: str = "") -> Output:
+        output = write_page(stored, stored.page(), format, version=version)
+        self._written.add(stored.layout.document, output.fingerprints)
+        return output

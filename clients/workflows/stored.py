@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from itertools import count
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -20,6 +19,7 @@ from copista.clients.formats.model import Block, Line, Page, Word, rectangle
 from copista.clients.formats.provenance import mark
 from copista.clients.formats.reading import read_xml
 from copista.clients.inputs.files import file_name, folded
+from copista.clients.inputs.naming import unused
 from copista.clients.workflows.written import Written
 from copista.learner.imaging.files import orientation
 from copista.learner.text import GAP
@@ -56,7 +56,9 @@ class StoredPage:
     @property
     def image_name(self) -> str:
         with opened(io.BytesIO(self.image), self.name) as image:
-            return self.called or self.stem + suffix_for(image, PurePosixPath(self.name).suffix)
+            return self.called or PurePosixPath(self.stem).name + suffix_for(
+                image, PurePosixPath(self.name).suffix
+            )
 
     def document(self) -> Document | None:
         if not self.layout.xml:
@@ -82,9 +84,7 @@ def stored_pages(client: Client, patterns: Iterable[str] = ()) -> dict[str, repl
     """A hand's pages, each by a name of its own: all, or those that match one of `patterns`."""
     pages, taken = {}, set[str]()
     for page in client.documents():
-        stem = _stem(page)
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-        name = next(name for name in names if folded(name) not in taken)
+        name = unused(_stem(page), taken)
         pages[name] = page
         taken.add(folded(name))
     chosen = set().union(*(_matching(pages, pattern) for pattern in patterns))
@@ -102,6 +102,7 @@ def _matching(pages: dict[str, replies.Summary], pattern: str) -> set[str]:
             name,
             page.document,
             page.name or name,
+            PurePosixPath(name).name,
             page.source or name,
             PurePosixPath(page.source or name).name,
         )
@@ -116,7 +117,7 @@ def _stem(page: replies.Layout | replies.Summary) -> str:
     path = PurePosixPath(page.source or "")
     number = re.search(r"#(\d{1,9})$", path.suffix)
     stem = f"{path.stem}_{int(number[1]):04}" if number else path.stem
-    return file_name(page.name or stem) or "page"
+    return "/".join(filter(None, map(file_name, (page.name or stem).split("/")))) or "page"
 
 
 def scan_of(client: Client, document: str) -> bytes:
@@ -146,6 +147,7 @@ def present_page(layout: replies.Layout, given: Document | None) -> Page:
             kind=block.kind,
             cell=block.cell or regions.get(block.key or "", Block()).cell,
             span=regions.get(block.key or "", Block()).span,
+            notes=tuple(block.notes),
             polygon=tuple(block.polygon),
             lines=tuple(_line(each, before.pop(each.key or "", Line())) for each in block.lines),
         )

@@ -12,6 +12,7 @@ from copista.clients.formats.provenance import mark
 from copista.clients.inputs.lessons import UNCONFIRMED, LabelledRegion, skipped, typed_regions
 from copista.clients.inputs.samples import Sample
 from copista.clients.inputs.source import Source
+from copista.clients.inputs.spreadsheets import Sheet
 from copista.clients.workflows.add import store
 from copista.clients.workflows.report import Report
 from copista.learner.text import GAP, as_written
@@ -60,11 +61,16 @@ class Plan:
     samples: list[Sample] = field(default_factory=list)
     pages: list[tuple[Source, Page]] = field(default_factory=list)
     editions: list[Edition] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
+    scans: list[Source] = field(default_factory=list)
+    """Those that the sheets may name."""
+    confirm: bool = False
+    """Whether a person vouches for the text that Copista wrote."""
     skips: list[tuple[str, str]] = field(default_factory=list)
     """The place of each line or page that is left out, and the reason."""
 
-    def add(self, source: Source, confirm: bool) -> None:
-        page = source.page(confirm)
+    def add(self, source: Source) -> None:
+        page = source.page(self.confirm)
         if page and (any(typed_regions(page)) or not source.txt):
             self.skips += [(f"{source.name}#{line.id}", why) for line, why in skipped(page)]
             if any(typed_regions(page)) or page.stored_as is not None:
@@ -72,10 +78,10 @@ class Plan:
             elif not any(page.lines):
                 self.skips.append((source.name, "its XML has no lines"))
             return
-        text = source.edition(confirm) or ""
+        text = source.edition(self.confirm) or ""
         ours = text != (source.edition(confirm=True) or "")
         if text.replace(GAP, "").strip():
-            self.editions.append(Edition(source, page, text, confirm))
+            self.editions.append(Edition(source, page, text, self.confirm))
             if ours:
                 self.skips.append((f"part of {source.txt}", UNCONFIRMED))
         elif ours:

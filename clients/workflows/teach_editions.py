@@ -5,16 +5,15 @@ from itertools import groupby
 
 from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
-from copista.clients.formats.provenance import text_fingerprint
 from copista.clients.workflows.add import store
-from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute, pair_rows
+from copista.clients.workflows.corrections import CorrectedPage
+from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.workflows.report import counted
-from copista.clients.workflows.stored import read_unread
 from copista.clients.workflows.teach import Edition, Lesson, Teacher
-from copista.learner.text import GAP, inked
+from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Read
-from copista.proto.replies import Layout, Transcription
+from copista.proto.replies import Transcription
 
 LEAST_SHARE = 0.25
 """If fewer of an edition's words match, those that do may be chance, and none is taught."""
@@ -48,8 +47,10 @@ def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
     if len(edition.text) > MAX_CHARACTERS:
         raise BadFile(f"{name}: its text has over {MAX_CHARACTERS:,} characters; give one page's")
     layout = store(client, edition.source, edition.page, merge=teacher.merge, leaf=False)
-    if (corrected := _line_by_line(teacher, edition, layout)) is not None:
-        return corrected
+    if any(client.written(layout.document)):  # The text may be Copista's own, corrected.
+        page = CorrectedPage(teacher, layout.document, edition.source.written, edition.confirm)
+        if (lines := page.from_text(edition.source.text(), str(edition.source.txt))) is not None:
+            return lines
     blocks = sorted(layout.blocks, key=lambda block: block.kind == "margin")
     ids = [line.id for block in blocks for line in block.lines if line.legible]
     readings = _read(client, ((id, None) for id in ids))
@@ -86,32 +87,6 @@ def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
             places = list(run)
             passage = " ".join(words[place] for place in places)
             note(f"{name}: not taught, at word {places[0] + 1}: {passage}")
-    return lessons
-
-
-def _line_by_line(teacher: Teacher, edition: Edition, layout: Layout) -> list[Lesson] | None:
-    """The rows of a text that Copista wrote and a person corrected, if it still has its lines."""
-    client, source = teacher.client, edition.source
-    if not any(client.written(layout.document)):
-        return None
-    read_unread(client, layout.document)
-    layout = client.layout(layout.document)
-    blocks = sorted(layout.blocks, key=lambda block: block.kind == "margin")
-    lines = [line for block in blocks for line in block.lines if line.legible]
-    rows = [row for row in map(inked, source.text().splitlines()) if row]
-    pairs = pair_rows(rows, [line.text for line in lines])
-    if pairs is None:
-        return None
-    lessons = []
-    for number, (row, index) in enumerate(zip(rows, pairs, strict=True), 1):
-        if text_fingerprint(row) in source.written and not edition.confirm:
-            continue
-        if index is None:
-            teacher.report.remark(
-                f"{source.txt}: not taught, as it fits no line of the page: {row}"
-            )
-        else:
-            lessons.append(Lesson(f"{source.txt}#{number}", row, "line", lines[index].id))
     return lessons
 
 

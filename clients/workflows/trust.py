@@ -33,6 +33,7 @@ class Evidence(msgspec.Struct, frozen=True):
     scribe: Style | None = None
     """The style of the taught scribe as whose it was read, if any."""
     uncovered: float | None = None
+    doubtful_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
             reasons.append("low confidence")
         if missed:
             reasons.append("few lines for its ink")
+        if page.doubtful_rows and page.confirmed < page.characters:
+            reasons.append("doubtful rows")
         return Trust(None if cer is None else cer + missed * (1 - cer), tuple(reasons))
 
     return list(map(judged, pages))

@@ -22,6 +22,9 @@ from copista.proto.replies import Box, Receipt
 PAGES_AT_ONCE = 2
 """How many pages are cut into lines at a time. A large one takes a gigabyte."""
 
+NAME_CHARACTERS = 200
+"""How much is kept of a name that goes before a key's."""
+
 Signed = TypeVar("Signed", bound=Teach | Correct | Redraw)
 
 
@@ -40,7 +43,9 @@ class Arrival:
     """Those of a small image, which spare the worker decoding it again."""
 
     def signed(self, write: Signed) -> Signed:
-        """A write with no author of its own has its key's name."""
+        """A write has its key's name, beside any other unless the key may administer."""
+        if self.sender and write.author and write.author != self.author:
+            return replace(write, author=f"{write.author[:NAME_CHARACTERS]} ({self.author})")
         return replace(write, author=write.author or self.author)
 
 

@@ -1,15 +1,17 @@
 """A hand's settings, lexicons and checkpoints, and the hand as a whole."""
 
+from functools import partial
+
 from msgspec import Struct
 
-from copista.daemon.handlers.context import Context
+from copista.daemon.handlers.context import Arrival, Context
 from copista.daemon.journal import outcomes, writes
 from copista.daemon.journal.hands import hands
 from copista.proto import messages
 from copista.proto.replies import Applied, Receipt
 
 
-async def answer(context: Context, request: messages.AboutHands) -> Struct:
+async def answer(context: Context, request: messages.AboutHands, arrival: Arrival) -> Struct:
     match request:
         case messages.Settings():
             return await context.journal.run(hands.settings, request.hand)
@@ -17,6 +19,10 @@ async def answer(context: Context, request: messages.AboutHands) -> Struct:
             return await context.journal.run(hands.list_checkpoints, request.hand)
         case messages.Delete(checkpoint=str()):
             return await _delete_checkpoint(context, request)
+        case messages.Lexicon() | messages.Text() | messages.Checkpoint():
+            return await context.record(
+                request, partial(writes.replace_named, request, arrival.sender)
+            )
         case messages.Wait():
             return await _wait(context, request)
         case messages.Copy():

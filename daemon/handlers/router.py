@@ -56,7 +56,7 @@ class Router:
             if isinstance(request, messages.AboutDocuments):
                 return await documents.answer(self._context, request, arrival)
             if isinstance(request, messages.AboutHands):
-                return await hands.answer(self._context, request)
+                return await hands.answer(self._context, request, arrival)
             return await transfers.answer(self._context, request)
         finally:
             self._under_way -= 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from copista.daemon.journal.hands import checkpoints, hands, word_lists
+from copista.daemon.journal.hands import checkpoints, hands, owners, word_lists
 from copista.daemon.journal.pages import drawing
 from copista.daemon.journal.storage import entries, images
 from copista.daemon.journal.storage.entries import Effect
@@ -102,10 +102,11 @@ def label(
             raise Refused("conflict", f"`image` is not the one that was read as {write.target!r}")
         precedence.check_correction(db, write, target, text)
     else:
-        kept = precedence.merge_label(db, write, named, text) if write.merge else None
+        kept = precedence.merge_label(db, write, named, text, sender) if write.merge else None
         if write.source:
             row = (hand, target.image, write.source)
-            db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", row)
+            if_held = "IGNORE" if sender else "REPLACE"
+            db.execute(f"INSERT OR {if_held} INTO sources VALUES (?, ?, ?)", row)
     data = write.image or lookup.picture(db, target, needed=False)
     images.store(db, target.image, data, keep=True)
     if not (target.region or labels.last_change(db, hand, target.image)):
@@ -117,6 +118,39 @@ def label(
     precedence.check_overwriting(db, hand, target, text, sender)
     steps = precedence.put_label(db, seq, write, target, text, sender)
     return Effect(steps, target.image, text, changed=lookup.last_change(db, hand, target) == seq)
+
+
+def replace_named(
+    write: messages.Lexicon | messages.Text | messages.Checkpoint,
+    sender: str | None,
+    db: Connection,
+    seq: int,
+) -> Effect:
+    """Set a lexicon, text or checkpoint, whose name may be in use only by the sender's own."""
+    old, effect = _named(db, write), _act(db, seq, write)
+    if (new := _named(db, write)) != old:
+        if old:
+            owners.check(db, old, sender)
+        if new:
+            owners.note(db, new, sender)
+    return effect
+
+
+def _named(
+    db: Connection, write: messages.Lexicon | messages.Text | messages.Checkpoint
+) -> owners.Thing | None:
+    match write:
+        case messages.Lexicon():
+            kind, held = "lexicon", word_lists.lexicons(db, write.hand)
+        case messages.Text():
+            kind, held = "text", word_lists.texts(db, write.hand)
+        case messages.Checkpoint():
+            kind, held = "checkpoint", checkpoints.seqs(db, write.hand)
+    return (
+        owners.Thing(write.hand, kind, write.name, held[write.name])
+        if write.name and write.name in held
+        else None
+    )
 
 
 def _act(db: Connection, seq: int, write: messages.Write) -> Effect:

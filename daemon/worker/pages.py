@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 from msgspec.msgpack import encode
@@ -24,7 +24,7 @@ from copista.learner.layout.page import Line
 from copista.learner.results import Survey
 from copista.proto import limits, wire
 from copista.proto.errors import Refused
-from copista.proto.messages import Block, Point, Region, Unit
+from copista.proto.messages import Block, Note, Point, Region, Unit
 
 if TYPE_CHECKING:
     from copista.learner.layout import cropping
@@ -166,6 +166,7 @@ def _find(grey: Grey, turn: int) -> list[Block]:
             _moved(block.polygon, back),
             block.kind,
             cell=block.cell,
+            notes=[note for note in get_args(Note) if getattr(block, note)],
         )
         for block in find_layout(_turned(grey, turn))
     ]
@@ -197,7 +198,7 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
             yield from below(one.id, each.parts, depth + 1)
 
     for block in blocks:
-        shape = Shape(block.polygon, [], block.key, block.kind, block.cell)
+        shape = Shape(block.polygon, [], block.key, block.kind, block.cell, notes=block.notes)
         yield (top := named(document, None, shape))
         yield from below(top.id, block.lines, 0)
 

@@ -1,4 +1,5 @@
 import io
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -96,3 +97,20 @@ def test_a_folder_that_another_machine_serves_is_reported(tmp_path, monkeypatch)
 def test_an_image_may_be_a_pil_image_or_an_array(client, draw):
     client.teach(image := Image.open(io.BytesIO(draw("on"))), "on")
     assert client.read(np.asarray(image.convert("RGB"))).confirmed
+
+
+def test_a_publisher_keeps_its_order_across_a_restart(start_daemon, draw, tmp_path):
+    daemon, words = start_daemon(tmp_path / "state"), ["one", "two", "ten", "men"]
+    labels = [Teach(draw(word), word, v=1, id=word) for word in words]
+    with Publisher(daemon.state, timeout=60) as stream:
+        daemon.process.send_signal(signal.SIGSTOP)
+        stream.publish(labels[0])
+        daemon.kill()
+        stream.publish(labels[1])
+        start_daemon(daemon.state)
+        with Subscriber(daemon.state) as events:  # By a heartbeat's end, the stream has rejoined.
+            events.receive(heartbeats=True)
+        stream.publish(labels[2])
+        stream.publish(labels[3])
+    with Client(daemon.state) as client:
+        assert [label.text for label in client.labels()] == words

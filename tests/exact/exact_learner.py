@@ -180,10 +180,11 @@ class Hand:
     @classmethod
     def load(cls, path, refit=True):
         hand = cls()
-        if path.parent.name == "named":
+        if isinstance(path, Path) and path.parent.name == "named":
             hand._trap("restore")
+        data = path.read_bytes() if isinstance(path, Path) else path.read()
         try:
-            hand.state = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=State)
+            hand.state = msgspec.msgpack.decode(zlib.decompress(data), type=State)
         except zlib.error as error:
             raise BadModel(f"the saved model is damaged ({error})") from error
         hand.settings = hand.state.settings

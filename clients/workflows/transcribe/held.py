@@ -33,7 +33,7 @@ class Held:
                 "with its scan; `teach` it first to have the stored page's corrections too"
             )
             return None
-        stored = StoredPage.fetch(self._client, self._written, document, source.stem)
+        stored = StoredPage.fetch(self._client, self._written, document, source.within(source.stem))
         for problem in stored.damage():
             self._report.add(problem)
         return replace(stored, called=source.image_name)

@@ -102,12 +102,19 @@ class PageReader:
             style=survey.style,
             scribe=None if scribe is None else self._hand.scribes[scribe],
             uncovered=uncovered,
+            doubtful_rows=page.doubtful_rows,
         )
 
 
 def _found(block: messages.Block) -> Block:
     lines = (Line(polygon=tuple(x.polygon), baseline=tuple(x.baseline)) for x in block.lines)
-    return Block(kind=block.kind, polygon=tuple(block.polygon), lines=tuple(lines), cell=block.cell)
+    return Block(
+        kind=block.kind,
+        polygon=tuple(block.polygon),
+        lines=tuple(lines),
+        cell=block.cell,
+        notes=tuple(block.notes),
+    )
 
 
 def _drawing(grey: Grey, page: Page, characters: list[Points]) -> bytes:

@@ -109,6 +109,12 @@ def listed(db: Connection, hand: str) -> list[Checkpoint]:
     return [Checkpoint(*row) for row in rows]
 
 
+def seqs(db: Connection, hand: str) -> dict[str, int]:
+    """The entry that made each checkpoint, by its name."""
+    query = "SELECT name, max(seq) FROM checkpoints WHERE hand = ? GROUP BY name"
+    return dict(db.execute(query, (hand,)))
+
+
 def delete_checkpoint(db: Connection, hand: str, name: str) -> None:
     find_checkpoint(db, hand, name)
     db.execute("DELETE FROM checkpoints WHERE hand = ? AND name = ?", (hand, name))

@@ -22,7 +22,9 @@ _PAGES = (
 _READ = ("reads", "readings", "words", "traces", "shown", "recent", "transcriptions")
 _TAUGHT = ("entries", "labels", "changes", "sources", "lexicons", "checkpoints", "faults")
 _OWNED = tuple(
-    dict.fromkeys((*_PAGES, *_READ, *_TAUGHT, "former_surveys", "page_versions", "written"))
+    dict.fromkeys(
+        (*_PAGES, *_READ, *_TAUGHT, "former_surveys", "page_versions", "written", "owners")
+    )
 )
 """The tables in which each row belongs to one hand."""
 

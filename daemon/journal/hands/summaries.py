@@ -1,8 +1,10 @@
 """How far the work on each page of a volume has come."""
 
+from itertools import groupby
 from sqlite3 import Connection
 
 from copista.daemon.journal.hands import hands, surveys
+from copista.daemon.journal.storage.geometry import Shape
 from copista.learner.scribes import Attribution, attribute
 from copista.learner.style import Style
 from copista.learner.text import GAP
@@ -50,10 +52,18 @@ def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> re
     for position, document, source, width, height, *rest, uncovered, scan in rows:
         lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
         sums += surveys.language(db, asked.hand, document), *scribes[document], uncovered, scan
+        sums.append(_doubtful_rows(db, asked.hand, document))
         summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
         if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
             return replies.DocumentPage(summaries, position)
     return replies.DocumentPage(summaries, None)
+
+
+def _doubtful_rows(db: Connection, hand: str, document: str) -> int:
+    query = "SELECT shape FROM regions WHERE hand = ? AND parent = ? ORDER BY position"
+    blocks = [Shape.unpacked(shape) for (shape,) in db.execute(query, (hand, document))]
+    rows = groupby(blocks, lambda block: block.cell and block.cell[0])
+    return sum(any("doubtful" in cell.notes for cell in row) for _, row in rows)
 
 
 def _scribes(db: Connection, hand: str, taught: list[Style]) -> dict[str, Attribution]:

@@ -21,20 +21,30 @@ def place(db: Connection, seq: int, page: messages.Document, document: str) -> N
     """Give a document the place that it comes under, unless it has that. A person's name stays."""
     values = {"hand": page.hand, "document": document, "source": page.source, "seq": seq}
     values["name"] = page.name and normalise(page.name)
-    if not db.execute(
-        "UPDATE places SET source = iif(name IS given, ifnull(:source, source), source),"
-        " name = ifnull(name, :name), given = ifnull(given, :name) WHERE rowid = ("
-        "  SELECT rowid FROM places WHERE hand = :hand AND document = :document"
-        "  AND (:name IS NULL OR given IS NULL OR :name IN (given, name))"
-        "  ORDER BY :name IN (given, name) DESC, position)",
-        values,
-    ).rowcount:
+    query = "SELECT id, name, given FROM places WHERE hand = ? AND document = ? ORDER BY position"
+    held = db.execute(query, (page.hand, document)).fetchall()
+    own = [id for id, *names in held if any(_is_same(values["name"], each) for each in names)]
+    if fitting := own or [id for id, _, given in held if not (values["name"] and given)]:
+        db.execute(
+            "UPDATE places SET source = iif(name IS given, ifnull(:source, source), source),"
+            " name = ifnull(name, :name), given = ifnull(given, :name)"
+            " WHERE hand = :hand AND id = :id",
+            values | {"id": fitting[0]},
+        )
+    else:
         db.execute(
             "INSERT INTO places VALUES (:hand, 'place-' || :seq, :document,"
             " 1 + ifnull((SELECT max(position) FROM places WHERE hand = :hand), 0),"
             " :source, :name, :name, NULL)",
             values,
         )
+
+
+def _is_same(one: object, other: str | None) -> bool:
+    """Names hold folders, of which there are more if a page was added from higher up."""
+    return bool(one and other) and (
+        f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
+    )
 
 
 def find(db: Connection, hand: str, id: str) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from copista.daemon.journal.hands import surveys, volume
+from copista.daemon.journal.hands import owners, surveys, volume
 from copista.daemon.journal.pages import drawing, layout_merge
 from copista.daemon.journal.reading import requests
 from copista.daemon.journal.storage import checksums, entries, images
@@ -53,6 +53,13 @@ def store(
     There is no `scan` if the page is known to have a sound one. Its `xml` is compressed.
     """
     hand, document = where = page.hand, found.document
+    query = "SELECT added, xml FROM documents WHERE hand = ? AND id = ?"
+    added, xml = db.execute(query, where).fetchone() or (seq, None)
+    if added == seq:
+        owners.note(db, owners.Thing(hand, "page", document, seq), sender)
+    elif not owners.may_replace(db, owners.Thing(hand, "page", document, added), sender):
+        # Other people's file stays, and so do the lines that they drew, moved or removed.
+        page = replace(page, xml=xml or page.xml, merge=True)
     if page.xml or not kept:
         page_versions.begin_change(db, hand, document, seq)
     query = "UPDATE documents SET ink = ?, xml = ifnull(?, xml) WHERE hand = ? AND id = ?"
@@ -185,6 +192,7 @@ def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layo
             block.shape.polygon,
             _regions(db, hand, block.id),
             block.shape.cell,
+            block.shape.notes,
         )
         for block in regions.children(db, hand, document)
     ]

@@ -130,7 +130,7 @@ def _as_released(shapes: Any) -> Any:
     """Blocks and regions as maps, without the unused fields that the first release lacked."""
     if isinstance(shapes, Block | Region):
         fields = msgspec.structs.asdict(shapes).items()
-        return {k: _as_released(v) for k, v in fields if v or k not in ("cell", "text")}
+        return {k: _as_released(v) for k, v in fields if v or k not in ("cell", "notes", "text")}
     return list(map(_as_released, shapes)) if isinstance(shapes, list) else shapes
 
 

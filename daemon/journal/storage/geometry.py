@@ -11,7 +11,7 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 from PIL import Image, ImageDraw
 
-from copista.proto.messages import Cell, Point
+from copista.proto.messages import Cell, Note, Point
 from copista.proto.replies import Box
 
 RASTER = 256
@@ -56,6 +56,7 @@ class Shape(Struct, frozen=True, omit_defaults=True):
     """Whether a person gave the line its place in the order."""
     text: str | None = None
     """What the line's file says, if that was stored and not taught."""
+    notes: list[Note] = []
 
     def outline(self, placement: Placement) -> list[Point]:
         """A polygon, also where the sender gave only a box or a baseline."""

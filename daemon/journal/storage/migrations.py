@@ -111,6 +111,10 @@ CREATE TABLE recent (hand TEXT NOT NULL, lone INTEGER NOT NULL, ordinal INTEGER 
 CREATE INDEX corrections ON entries (hand, seq) WHERE action = 'correct';
 CREATE TABLE page_versions (hand TEXT NOT NULL, document TEXT NOT NULL, changed INTEGER NOT NULL,
     scan BLOB, version BLOB NOT NULL, checksum INTEGER, UNIQUE (hand, document, changed));
+CREATE TABLE owners (
+    hand TEXT, kind TEXT, name TEXT, version INTEGER, sender TEXT NOT NULL,
+    PRIMARY KEY (hand, kind, name, version)
+);
 ALTER TABLE words DROP answered;
 DROP TRIGGER line_added;
 ALTER TABLE traces DROP answered;

@@ -243,6 +243,10 @@ CREATE TABLE checkpoints (  -- A name means its newest row.
     hand TEXT NOT NULL, name TEXT NOT NULL, seq INTEGER NOT NULL, manifest BLOB NOT NULL,
     checksum INTEGER, UNIQUE (hand, name, seq)
 );
+CREATE TABLE owners (  -- What keys that may only teach have made; see `owners.py`.
+    hand TEXT, kind TEXT, name TEXT, version INTEGER, sender TEXT NOT NULL,
+    PRIMARY KEY (hand, kind, name, version)
+);
 CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL, checksum INTEGER);
 CREATE TABLE written (  -- The lines that Copista wrote to files; see `written.py`.
     age INTEGER PRIMARY KEY, hand TEXT NOT NULL, scan TEXT NOT NULL, fingerprint TEXT NOT NULL,

@@ -16,10 +16,14 @@ from copista.proto import replies, wire
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Labels, Retract, Unit
 
-CHOSEN = (
-    "hand = :hand AND (:author IS NULL OR author = :author) AND (:since IS NULL OR time >= :since)"
-)
-"""The labels that a message's `hand`, `author` and `since` pick out."""
+CHOSEN = """hand = :hand AND (:since IS NULL OR time >= :since) AND (
+    :author IS NULL OR author = :author OR sender NOT NULL AND (
+        instr(author, :author || ' (') = 1
+        OR substr(author, -length(:author) - 3) = ' (' || :author || ')'
+    )
+)"""
+"""The labels that a message's `hand`, `author` and `since` pick out. A label by "NAME (KEY)" goes
+by either name."""
 
 Origin = Literal["file", "teach", "correct"]
 """A label is from a file, or from a person; `correct` is a correction that no file has."""

@@ -196,7 +196,9 @@ def check_overwriting(
     db: Connection, hand: str, target: Target, text: str, sender: str | None
 ) -> None:
     """Such a key may fill the gaps of other people's labels, and repeat what they say."""
-    if not sender or lookup.said(db, hand, target) == text:
+    standing = labels.in_force(db, hand, target.image)
+    is_alike = not standing or standing.unit == target.unit
+    if not sender or (is_alike and lookup.said(db, hand, target) == text):
         return
     for image in (target.image, *beneath(db, hand, target)):
         theirs = [each for each in labels.history(db, hand, [image]) if each.sender != sender]
@@ -204,10 +206,11 @@ def check_overwriting(
             continue
         layers, word = [each.layer for each in theirs], target.word
         if word and image == target.image:
-            laid = word_edits.fold(layers, word.words)
-            said = word_edits.spell(
-                span for span in laid if word_edits.overlaps(span.box, word.box)
-            )
+            laid = word_edits.within(word_edits.fold(layers, word.words), word.box)
+            # Ink that their label leaves out without a gap is theirs too: they saw no word there.
+            if not any(span.text for span in laid):
+                check_own(theirs[::-1], sender)
+            said = word_edits.spell(laid)
         else:
             said = (
                 layers[-1]
@@ -215,16 +218,18 @@ def check_overwriting(
                 else word_edits.spell(word_edits.fold(layers))
             )
         is_within = image != target.image and said in text
-        if said and not (is_within or word_edits.bears_out(text, said)):
+        if not (is_within or (is_alike and word_edits.fills_gaps(text, said))):
             check_own(theirs[::-1], sender)
 
 
-def merge_label(db: Connection, write: Teach, named: Target, text: str) -> Kept | None:
+def merge_label(
+    db: Connection, write: Teach, named: Target, text: str, sender: str | None
+) -> Kept | None:
     """The later work that stays in place of a file's text for the target `named`, if any does."""
     hand, target = write.hand, lookup.in_line(db, write.hand, named)
     said = lookup.said(db, hand, target)
     if said == text:
-        if not target.word:
+        if not (target.word or sender):
             labels.share(db, hand, target.image)
         return None
     inks = {named.image, target.image, *beneath(db, hand, target)}

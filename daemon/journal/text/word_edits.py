@@ -139,6 +139,18 @@ def bears_out(text: str, label: str) -> bool:
     return text == label or (GAP in label and all(word in words for word in known))
 
 
+def fills_gaps(text: str, label: str) -> bool:
+    """Whether `text` differs from a label only where that has gaps."""
+    rest, (first, *others) = f" {text} ", label.split(GAP)
+    for number, part in enumerate([first, *others]):
+        if known := part.strip():
+            before, found, rest = rest.partition(f" {known} ")
+            if not found or (before and not number):
+                return False
+            rest = f" {rest}"
+    return text == label or (bool(others) and (label.endswith(GAP) or not rest.strip()))
+
+
 def overlaps(one: Box, other: Box) -> bool:
     """Slanted neighbours share a little of their width, which does not count."""
     return one == other or 2 * _shared(one, other) > min(_width(one), _width(other)) > 0

@@ -5,6 +5,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,10 @@ def run(request, tmp_path, monkeypatch, capsys, all_traps):
     if request.node.get_closest_marker("exact"):  # For the daemons that commands start.
         for name, value in all_traps.environment.items():
             monkeypatch.setenv(name, value)
+        monkeypatch.syspath_prepend(Path(__file__).parents[2] / "exact")
+        exact = import_module("exact_learner").Hand
+        for module in ("clients.workflows.transcribe.reader", "learner.hand"):  # For `transcribe`.
+            monkeypatch.setattr(f"copista.{module}.Hand", exact)
 
     def run(*arguments, status=0, launched=False, **environment):
         arguments = list(map(str, arguments))

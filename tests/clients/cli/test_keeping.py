@@ -131,3 +131,20 @@ def test_an_image_on_which_the_learner_fails_is_named_and_the_rest_are_read(copi
     done = copista("read", folder, status=1)
     assert "0.png: the learner failed" in done.stderr
     assert "1.png" in done.stdout
+
+
+def test_a_damaged_label_is_a_named_gap_and_a_damaged_reading_is_made_again(
+    run, start_daemon, write_page, tmp_path
+):
+    state = start_daemon(tmp_path / "state").state
+    write_page(TEXTS[0], TEXTS[1], "")
+    run("teach", "pages")
+    run("pages", "export", "--out=out", "--format=txt")
+    with closing(sqlite3.connect(state / "journal.sqlite", timeout=60)) as db, db:
+        db.execute("UPDATE labels SET text = 'moon so' WHERE text = 'moon no'")
+        for subject, result in db.execute("SELECT subject, result FROM readings").fetchall():
+            flipped = bytes([*result[:9], result[9] ^ 1, *result[10:]])
+            db.execute("UPDATE readings SET result = ? WHERE subject = ?", (flipped, subject))
+    done = run("pages", "export", "--out=out", "--format=txt", status=1)
+    assert "1r, line 2: written as a gap" in done.stderr
+    assert (tmp_path / "out/1r.txt").read_text().splitlines() == [TEXTS[0], "[…]", TEXTS[2]]

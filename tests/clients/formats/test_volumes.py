@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import docx
 import numpy as np
+import openpyxl
 import pikepdf
 import pypdfium2
 import pytest
 from lxml import etree
 from PIL import Image
 
-from copista.clients.formats import pdf_writer
+from copista.clients.formats import pdf_overlay, pdf_writer
+from copista.clients.formats.csv_writer import guarded, unguarded
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.model import Block, Line, Page, Word, bounds, rectangle
 from copista.clients.formats.volume import PAGE_VERSION, VolumePage, open_volume
@@ -75,7 +77,7 @@ def test_a_pdf_has_its_scans_as_they_are_and_text_on_each_word(bind, folio):
     text = pdf[0].get_textpage()
     assert text.search("ſeñor q̃ ⟦no⟧").get_next()
     text.count_rects(*text.search("ticular").get_next())
-    box = np.divide(text.get_rect(0), pdf_writer.POINTS)
+    box = np.divide(text.get_rect(0), 72 / 300)
     assert box == pytest.approx((5, 110, 85, 140), abs=1)
 
 
@@ -200,7 +202,7 @@ def test_a_pdf_sets_a_turned_page_upright_with_each_word_on_its_ink(bind, folio,
     assert (page.get_rotation(), text.get_text_range().strip()) == (turn, line.text)
     text.count_rects(*text.search("carta").get_next())
     x0, y0, x1, y1 = bounds(words[1].polygon)
-    box = np.divide(text.get_rect(0), pdf_writer.POINTS)
+    box = np.divide(text.get_rect(0), 72 / 300)
     assert box == pytest.approx((x0, 400 - y1, x1, 400 - y0), abs=1)
 
 
@@ -211,7 +213,7 @@ def test_a_pdf_finds_a_hebrew_word_on_its_ink(bind, folio, baseline):
     page, text = pdf_text(bind, folio, Line(text="שלום לך", words=words, baseline=baseline))
     text.count_rects(*text.search("שלום").get_next())
     assert (page.get_rotation(), text.get_text_range().split()) == (0, ["שלום", "לך"])
-    assert np.divide(text.get_rect(0), pdf_writer.POINTS)[::2] == pytest.approx((110, 290), abs=1)
+    assert np.divide(text.get_rect(0), 72 / 300)[::2] == pytest.approx((110, 290), abs=1)
 
 
 @pytest.mark.parametrize(
@@ -258,3 +260,94 @@ def test_word_is_current_on_a4_with_columns_as_wide_as_their_text(bind, folio, r
     widths = [column.width for column in book.tables[0].columns]
     assert widths[0] < widths[2]
     assert widths == [cell.width for cell in book.tables[0].rows[0].cells]
+
+
+def table(*rows, notes=()):
+    """`~` begins a guess. `notes` has a list for each row."""
+    return tuple(
+        Block(
+            lines=(
+                Line(text=text.lstrip("~"), standing="unconfirmed" if "~" in text else "given"),
+            ),
+            cell=(row, column),
+            notes=tuple(dict(enumerate(notes)).get(row, ())),
+        )
+        for row, texts in enumerate(rows)
+        for column, text in enumerate(texts)
+    )
+
+
+def test_a_workbook_joins_a_registers_pages_under_its_headings(bind, folio):
+    first = table(["Nom", "Date"], ["=1+1", "3/4"], ["~Petit", '"'], notes=[["heading"]])
+    second = table(["~Nam", "Date"], ["007", "idem"], notes=[["heading"], ["doubtful"]])
+    pages = {"a/1": first, "a/2": (Block(lines=(Line(text="1903"),)), *second), "b": table("xyz")}
+    folios = (replace(folio, stem=k, page=Page((400, 200), v)) for k, v in pages.items())
+    register, other, prose, outside = openpyxl.load_workbook(bind("xlsx", *folios, folio))
+    assert list(register.values) == [
+        ("page", "Nom", "Date"),
+        ("a/1", "=1+1", "3/4"),
+        ("a/1", "Petit", "3/4"),
+        ("a/2", "007", "3/4"),
+    ]
+    assert {(c.data_type, c.number_format) for row in register for c in row} == {("s", "@")}
+    assert [bool(register[key].font.color) for key in ("B2", "B3")] == [False, True]
+    assert [cell.font.italic for cell in register["C"]] == [False, False, True, True]
+    assert [bool(cell.comment) for cell in register["A"]] == [False, False, False, True]
+    assert list(other.values)[1:] == [("b", "x", "y", "z")]
+    assert list(prose.values)[1:] == [("1 r", text) for text in TEXTS]
+    assert list(outside.values)[1:] == [("a/2", "1903")]
+
+
+@pytest.mark.parametrize("text", ["item;=1+1;x", ';"@a', " -1", "'=a", "a;b", "'tis"])
+def test_no_part_of_a_csv_cell_is_a_formula_and_it_reads_back(text):
+    assert not any(part.lstrip(' "')[:1] in [*"=+-@"] for part in guarded(text).split(";"))
+    assert unguarded(guarded(text)) == text
+
+
+def test_an_authors_escapes_do_not_reach_a_csv(bind, folio):
+    page = Page((400, 200), (Block(lines=(Line(text="a", author="\x1b[2J\n=1"),)),))
+    assert bind("csv", replace(folio, page=page)).read_text().endswith(", [2J =1\n")
+
+
+@pytest.mark.parametrize("form", [("JPEG", "RGB", 6), ("MPO", "RGB")])
+def test_a_zip_has_plain_upright_jpegs(bind, folio, form):
+    image = picture(*form)
+    if form[0] == "MPO":
+        first = Image.open(io.BytesIO(image))
+        first.save(file := io.BytesIO(), "MPO", save_all=True, append_images=[first.reduce(4)])
+        image = file.getvalue()
+        assert Image.open(io.BytesIO(image)).format == "MPO"
+    scan = zipfile.ZipFile(bind("zip", replace(folio, stem="a/1", image=image))).read("a_1.jpg")
+    plain = Image.open(io.BytesIO(scan))
+    assert (plain.format, plain.size, plain.getexif().get(274, 1)) == ("JPEG", (400, 200), 1)
+    assert np.abs(decode(scan).astype(int) - decode(image)).mean() <= (form[0] == "JPEG")
+
+
+def test_a_pdf_has_a_bookmark_for_each_folder_and_each_scans_own_size(bind, folio):
+    Image.new("L", (400, 200)).save(file := io.BytesIO(), "PNG", dpi=(200, 100))
+    folios = (replace(folio, stem=stem) for stem in ("a/1", "a/2"))
+    path = bind("pdf", *folios, replace(folio, stem="b/c/1", image=file.getvalue()))
+    pdf = pypdfium2.PdfDocument(path)
+    marks = [(each.get_title(), each.get_dest().get_index()) for each in pdf.get_toc()]
+    assert marks == [("a", 0), ("b/c", 2)]
+    assert pdf[2].get_size() == pytest.approx((144, 144), abs=0.1)
+
+
+@pytest.mark.parametrize("turn", [0, 90])
+def test_a_pdf_made_searchable_is_the_same_pdf_with_text_on_its_ink(tmp_path, folio, turn):
+    original, size = tmp_path / "in.pdf", (200, 400) if turn else (400, 200)
+    scan = Image.new("RGB", (size[0] + 50, size[1]), "red")
+    scan.save(original, save_all=True, append_images=[scan], title="Mine", resolution=72)
+    with pikepdf.open(original, allow_overwriting_input=True) as pdf:
+        pdf.pages[1].Rotate, pdf.pages[1].CropBox = turn, [50, 0, size[0] + 50, size[1]]
+        pdf.save()
+    with pdf_overlay.writer(path := tmp_path / "out.pdf", original, "in.pdf") as add:
+        add(replace(folio, number=2))
+    before, after = map(pypdfium2.PdfDocument, (original, path))
+    assert after.get_metadata_dict() == before.get_metadata_dict()
+    assert after[1].render().to_pil() == before[1].render().to_pil()
+    assert not after[0].get_textpage().get_text_range()
+    text = after[1].get_textpage()
+    text.count_rects(*text.search("ticular").get_next())
+    box = (110, 5, 140, 85) if turn else (55, 110, 135, 140)
+    assert text.get_rect(0) == pytest.approx(box, abs=1)

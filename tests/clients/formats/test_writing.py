@@ -149,7 +149,7 @@ def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats
             data = write_page(source, reread(page, anew=anew), format).data
             known = errors(xml_formats, original) if format == own else set()
             assert errors(xml_formats, data) <= known, (path, format, anew)
-            lines = [line for line in source_of(data, size).page().lines if line.id[:3] != "row"]
+            lines = list(source_of(data, size).page().lines)
             assert [line.text for line in lines] == (["x y"] * len(texts) if anew else texts), path
             assert not (anew and any(line.label for line in lines)), path
             if format == own:
@@ -262,3 +262,37 @@ def test_a_registers_row_is_a_row_of_text_that_is_not_taught_back(source_of, reg
     assert output.data == b"Mars\n\n12\t\tJean Petit\n\tVente\n\n13\n"
     (tmp_path / "p.txt").write_bytes(output.data)
     assert replace(source_of(), written=output.fingerprints).edition() == ""
+
+
+def test_other_tools_find_every_cell_in_its_order(source_of, page_xml, register):
+    cell = (
+        f'<TableCell row="0" col="0">{COORDS}<TextLine>{COORDS}{equiv("a")}</TextLine></TableCell>'
+    )
+    transkribus = source_of(page_xml(f"<TableRegion>{cell}</TableRegion>"))
+    sure = reread(register, "x")
+    sure = replace(
+        sure,
+        blocks=[replace(b, lines=[replace(x, confidence=1) for x in b.lines]) for b in sure.blocks],
+    )
+    for source, page, version in [
+        (transkribus, transkribus.page(), "2013-07-15"),
+        (replace(transkribus, xml=None), sure, ""),
+    ]:
+        root = etree.fromstring(write_page(source, page, "page", version=version).data)
+        lines = root.findall("{*}Page/{*}TextRegion/{*}TextLine")
+        assert len(lines) == len(list(page.lines))
+        assert all(line.get("custom").startswith("readingOrder {index:") for line in lines)
+        assert all(0 < float(chance) < 1 for chance in root.xpath("//@conf"))
+
+
+def test_each_alto_line_has_a_place_and_ends_with_a_word(source_of, page_xml, reading, xml_formats):
+    source = source_of(page_xml(f'<TextRegion id="b">{COORDS}{equiv("a row")}</TextRegion>'))
+    (block,) = reading.blocks
+    lines = tuple(replace(line, basis=mark("older")) for line in block.lines)
+    data = write_page(source, replace(reading, blocks=[replace(block, lines=lines)]), "alto").data
+    assert not errors(xml_formats, data)
+    for line in etree.fromstring(data).iter("{*}TextLine"):
+        assert int(line.get("WIDTH")) and etree.QName(line[-1]).localname == "String"
+    page = source_of(data).page()
+    assert [line.basis for line in page.lines] == [mark("older")] * 2
+    assert page.blocks[-1].text == "a row"

@@ -72,11 +72,31 @@ def test_the_size_is_that_after_exif_rotation(tmp_path, name):
     assert next(find_pages([tmp_path])).size() == (200, 400)
 
 
-def test_pages_with_one_stem_get_stems_of_their_own(tmp_path):
-    for name in ("a/1.png", "b/1.jp2", "b/1.png", "b/2.png", "out/3.png"):
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        (["."], ["a/x/1", "b/x/1", "b/x/1_2", "b/x/2"]),
+        (["a", "a/x"], ["x/1"]),
+        (["a", "b"], ["a/x/1", "b/x/1", "b/x/1_2", "b/x/2"]),
+        (["a/x/1.png", "b/x/2.png"], ["a/x/1", "b/x/2"]),
+        (["b/x/1.png", "b/x/2.png"], ["1", "2"]),
+    ],
+)
+def test_pages_are_named_by_their_folders_and_a_stem_of_their_own(tmp_path, given, names):
+    for name in ("a/x/1.png", "b/x/1.jp2", "b/x/1.png", "b/x/2.png", "out/3.png"):
         save(tmp_path / name)
-    stems = [source.stem for source in find_pages([tmp_path], outside=tmp_path / "out")]
-    assert stems == ["a_1", "b_1", "b_1_2", "2"]
+    found = find_pages([tmp_path / each for each in given], outside=tmp_path / "out")
+    assert [source.within(source.stem) for source in found] == names
+
+
+def test_outputs_that_mirror_a_box_find_their_own_scans(tmp_path, page_xml):
+    for folder in "ab":
+        save(tmp_path / "box" / folder / "1.png")
+        (out := tmp_path / "out" / folder).mkdir(parents=True)
+        (out / "1.xml").write_text(page_xml(image="1.png"))
+        (out / "1.txt").write_text(folder)
+    found = find_pages([tmp_path / "out", tmp_path / "box"])
+    assert [(s.folder, s.xml.path.parent.name, s.text()) for s in found] == [("a",) * 3, ("b",) * 3]
 
 
 @pytest.mark.parametrize(
@@ -193,3 +213,9 @@ def test_pdfium_is_called_from_one_thread_whoever_asks(tmp_path, monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         assert pool.submit(source.size).result() == decode(source.image()).shape[::-1]
     assert len(threads) == 1
+
+
+def test_xml_past_a_limit_gets_a_plain_message(tmp_path):
+    (tmp_path / "a.xml").write_text("<a>" * 999 + "</a>" * 999)
+    (problem,) = find_pages([tmp_path])
+    assert "nested too deeply" in str(problem) and "XML_" not in str(problem)

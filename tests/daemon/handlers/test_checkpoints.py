@@ -1,11 +1,14 @@
 import zipfile
+from contextlib import closing
 
 import msgpack
 import pytest
 
 from copista.clients.client import Client
+from copista.daemon.journal.storage.opening import read_journal
 from copista.proto import limits
 from copista.proto.errors import Refused
+from copista.proto.messages import Block
 
 
 def state(client, draw):
@@ -166,3 +169,40 @@ def test_a_language_that_is_not_installed_is_reported_and_the_hand_goes_on(other
     (entry,) = other.wait(other.restore(other.upload(file)).seq)
     assert entry.error.code == "unsupported"
     assert other.read(draw("word", 1)).text == "word"
+
+
+def test_a_file_gives_the_pages_of_another_hand_the_lines_that_it_knew(
+    client, other, print_page, tmp_path
+):
+    def state(hand):
+        layout = hand.layout(page.document)
+        return layout.name, [(line.polygon, line.label) for line in layout.blocks[0].lines]
+
+    scan, shapes = print_page("one", "two", "ten")
+    page = client.document(scan, [Block(shapes[:2])], name="mine")
+    client.document(print_page("elsewhere")[0], [Block(shapes[:1])])
+    client.correct(client.draw(page.document, shapes[2], before=page.given[0]).name, "ten")
+    name, saved = client.checkpoint().name, state(client)
+    client.discard(page.document)
+    client.download(name, tmp_path / "file")
+    other.document(scan, [Block(shapes[1:2])], name="theirs")
+    previous = other.restore(other.upload(tmp_path / "file")).previous
+    assert (state(other), len(list(other.documents()))) == (saved, 1)
+    other.restore(previous)
+    assert state(other) == ("theirs", [(shapes[1].polygon, None)])
+
+
+def test_a_removed_pages_scan_goes_with_the_last_checkpoint_that_knew_it(
+    daemon, client, print_page
+):
+    def is_held():
+        with closing(read_journal(daemon.state)) as db:
+            return bool(db.execute("SELECT 1 FROM scans WHERE data = ?", (scan,)).fetchone())
+
+    scan, shapes = print_page(client.hand)
+    page = client.document(scan, [Block(shapes)])
+    client.checkpoint("one")
+    client.discard(page.document)
+    assert is_held()
+    client.delete(checkpoint="one")
+    assert not is_held()

@@ -158,3 +158,54 @@ def test_no_label_comes_into_force_on_a_removed_line(client, page):
     assert not client.redo(label).changed
     client.undo(removal)
     assert page.labels[2] == f"mono {GAP}"
+
+
+@pytest.fixture
+def bare(client, print_page):
+    """A line that has been read, and has no label."""
+    scan, shapes = print_page("to  me  to")
+    document = client.document(scan, [Block(shapes)]).document
+    return lambda: client.layout(document, current=True).blocks[0].lines[0]
+
+
+def is_late(client, target, text, before, **more):
+    try:
+        client.correct(target.id, text, if_seq=before.changed, seen=target.text, **more)
+    except Refused as refusal:
+        return bool(refusal.clash)
+    return False
+
+
+def test_an_edit_of_a_line_is_late_where_it_changes_a_word_that_was_given_since(client, bare):
+    client.correct(bare().id, "to- me to")
+    before = bare()
+    client.correct(before.words[0].id, "to")
+    assert is_late(client, before, "to- we to", before)
+    assert not is_late(client, before, "to we to", before)
+
+
+def test_a_word_that_another_confirmed_as_read_is_not_replaced_unseen(client, bare):
+    before = bare()
+    first, second, third = before.words
+    client.confirm(second)
+    assert is_late(client, before, f"{first.text} we {third.text}", before)
+    assert is_late(client, second, "we", before, known=[])
+    assert not is_late(client, first, "to", before, known=[], id="own")
+    now = bare()
+    assert is_late(client, now, f"so {second.text} to", before, known=[])
+    assert not is_late(client, now, f"so {second.text} to", before, known=["own"])
+
+
+def test_a_run_of_words_is_corrected_as_one(client, bare):
+    first, second, third = bare().words
+    client.correct(first.id, "to")
+    client.correct(second.id, "Mato", through=third.id)
+    assert (bare().text, bare().confirmed) == ("to Mato", True)
+
+
+def test_a_typed_word_with_no_ink_is_a_word_that_can_be_corrected(client, bare):
+    client.correct(bare().id, "to ⟨the⟩ me to")
+    assert [word.text for word in bare().words] == ["to", "⟨the⟩", "me", "to"]
+    client.correct(bare().words[1].id, "⟨a⟩")
+    client.correct(bare().words[0].id, "so")
+    assert bare().text == bare().label == "so ⟨a⟩ me to"

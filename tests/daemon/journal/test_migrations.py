@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -13,8 +14,10 @@ import msgspec
 import pytest
 
 from copista.clients.client import Client
-from copista.daemon.journal.storage import schema
+from copista.daemon.journal.storage import checksums, schema
+from copista.daemon.journal.storage.file_texts import with_marks
 from copista.daemon.journal.storage.opening import find_damage, open_journal
+from copista.learner.text import GAP
 from copista.proto.messages import Block, Region, Teach
 
 FILES = Path(__file__).parent / "format-1"
@@ -69,6 +72,7 @@ def test_every_label_page_and_setting_comes_through(upgraded, name, tmp_path):
         layout = client.layout(HELD["layout"]["document"])
         client.scan(layout.document, tmp_path / "scan")
         assert list(client.written()) == ["0123456789abcdef"]
+    assert not (upgraded / "written.txt").exists()
     assert (layout.source, layout.xml) == ("1r.png", b"<a/>")
     then, now = HELD["layout"]["blocks"][0]["lines"], layout.blocks[0].lines
     assert only(now, "id", "key", "confirmed") == only(then, "id", "key", "confirmed")
@@ -132,3 +136,36 @@ def test_a_migration_that_fails_changes_nothing_and_can_be_run_again(tmp_path, f
     assert dump(tmp_path) == before
     with closing(open_journal(tmp_path)) as db:
         assert (schema.format_of(db), schema.shape(db)) == (schema.FORMAT, schema.expected())
+
+
+def test_labels_get_the_marks_that_only_their_pages_xml_had(tmp_path, start_daemon):
+    lines = HELD["layout"]["blocks"][0]["lines"]
+    rows = "".join(
+        f'<TextLine id="{line["key"]}"><TextEquiv><Unicode>{text}</Unicode></TextEquiv></TextLine>'
+        for line, text in zip(lines, ["m[a]en art", "to ⟨the⟩ horse"], strict=False)
+    )
+    xml = f"<PcGts><Page><TextRegion>{rows}</TextRegion></Page></PcGts>"
+    path = unpack(schema.FILE, tmp_path / "state", FILES.with_name("format-2"))
+    with closing(sqlite3.connect(path)) as db, db:
+        checksums.provide(db)
+        checksums.update(db, "documents", 1, xml=zlib.compress(xml.encode()))
+    with Client(start_daemon(path.parent).state, "clerk") as clerk:
+        for name, first in [("late", "m[a]en are"), ("early", "m[a]en art")]:
+            clerk.restore(name)
+            now = clerk.layout(HELD["layout"]["document"]).blocks[0].lines
+            assert [line.label for line in now[:2]] == [first, "to ⟨the⟩ horse"]
+    assert not list(find_damage(path.parent, mendable=True))
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "marked"),
+    [
+        ("le _ más", "le ⟦acaesae⟧ mas", "le ⟦acaesae⟧ más"),
+        ("a _ e", "a ⟦b c⟧ [...] d", "a ⟦b c⟧ [...] e"),
+        ("confi_ al", "confi⟦de⟧ el", "confi⟦de⟧ al"),
+        ("wth horses", "w[i]th ⟨the⟩ horse", "w[i]th ⟨the⟩ horses"),
+        ("Mr Smyth came", "Mr [Smith] came", "Mr Smyth came"),
+    ],
+)
+def test_a_corrected_label_gets_the_marks_of_its_other_words(label, text, marked):
+    assert with_marks(label.replace("_", GAP), text) == marked
