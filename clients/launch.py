@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from copista.clients.client import Client
 from copista.clients.place import Place, Remote
+from copista.proto import system
 from copista.proto.errors import Unavailable
 from copista.proto.folder import Folder
 from copista.proto.messages import DEFAULT_HAND
@@ -29,8 +30,7 @@ def connect(state: Place = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
             yield client
         return
     folder = Folder(state)
-    if not folder.path.is_dir():
-        folder.create()
+    folder.create()
     share = folder.hold("users", shared=True)
     process = None
     try:
@@ -42,8 +42,8 @@ def connect(state: Place = None, hand: str = DEFAULT_HAND) -> Iterator[Client]:
         share.close()
         while folder.is_locked("temporary") and folder.is_claimed_here() and not _has_users(folder):
             time.sleep(POLL_SECONDS)
-        if process:
-            process.poll()
+        if process and not folder.is_locked("daemon"):
+            system.await_release(process)
 
 
 def _await_daemon(folder: Folder) -> bool:
@@ -65,12 +65,7 @@ def _await_daemon(folder: Folder) -> bool:
 
 def _has_users(folder: Folder) -> bool:
     """A daemon that is stopping also holds the lock, but alone, where commands share it."""
-    if not folder.is_locked("users"):
-        return False
-    share = folder.lock("users", shared=True)
-    if share:
-        share.close()
-    return share is not None
+    return folder.is_locked("users") and not folder.is_locked("users", shared=True)
 
 
 def _start(folder: Folder) -> subprocess.Popen[bytes]:
@@ -78,14 +73,8 @@ def _start(folder: Folder) -> subprocess.Popen[bytes]:
     log = folder.path / "daemon.log"
     with log.open("ab") as output:
         start = output.tell()
-        # In a session of its own, so that Ctrl-C on this command leaves it to the others.
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "copista.daemon", "--temporary", str(folder.path)],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+        command = [sys.executable, "-P", "-m", "copista.daemon", "--temporary", str(folder.path)]
+        process = system.start_detached(command, output)  # Other commands may come to use it.
     while process.poll() is None and not folder.is_served():
         time.sleep(POLL_SECONDS)
     if process.returncode:

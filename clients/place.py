@@ -55,12 +55,19 @@ def open_socket(place: Folder | Remote, kind: int) -> zmq.Socket[Any]:
     socket.linger = 0
     if isinstance(place, Remote):
         socket.ipv6 = wire.is_ipv6(str(place))
-        socket.curve_publickey = place.key.public.encode()
-        socket.curve_secretkey = place.key.secret.encode()
-        socket.curve_serverkey = place.key.server.encode()
+        _use_key(socket, place.key.public, place.key.secret, place.key.server)
         socket.tcp_keepalive = 1
         socket.tcp_keepalive_idle = 60
+    elif not place.has_ipc:
+        own = place.loopback()
+        _use_key(socket, own.public, own.secret, own.public)
     return socket
+
+
+def _use_key(socket: zmq.Socket[Any], public: str, secret: str, server: str) -> None:
+    socket.curve_publickey = public.encode()
+    socket.curve_secretkey = secret.encode()
+    socket.curve_serverkey = server.encode()
 
 
 def unanswered(place: Folder | Remote) -> Unavailable:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import signal
 import time
 import tomllib
 from collections.abc import Callable, Coroutine, Mapping, Sequence
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 import msgspec
+import webencodings
 from msgspec import Meta
 
 from copista.daemon.handlers.context import Context
@@ -28,20 +28,22 @@ from copista.daemon.net.stream import Stream, Subscription
 from copista.daemon.supervisor.pool import Pool
 from copista.daemon.supervisor.processes import listen_in, warm_up
 from copista.daemon.supervisor.supervisor import Supervisor
+from copista.learner.errors import Unsupported
+from copista.learner.language.codes import AUTO, language_code
 from copista.learner.settings import Settings
+from copista.proto import system
 from copista.proto.errors import Unavailable
-from copista.proto.folder import Folder, StatePath
+from copista.proto.folder import CONFIG_FILE, Folder, StatePath
 from copista.proto.keys import Keyring
 
 POLL_SECONDS = 0.02
 CLAIM_SECONDS = 0.5
 """How long a lock may seem taken only because another process is looking at it."""
 
-CONFIG_FILE = "copista.toml"
-"""The file in the state folder that is read when no other is named."""
-
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+Life = Callable[[], Coroutine[Any, Any, None]]
+"""The daemon stops when this returns."""
 
 log = logging.getLogger(__name__)
 
@@ -109,15 +111,18 @@ def load_config(folder: Path, file: Path | None = None) -> Config:
     if not (file or path.exists()):
         return Config()
     try:
-        config = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Config)
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+        config = msgspec.convert(tomllib.loads(text), Config)
+    except UnicodeError:
+        raise Unavailable(f"{path} is not in UTF-8; save it again in that encoding") from None
     except OSError as error:
         raise Unavailable(f"cannot read {path}: {error.strerror}") from error
     except ValueError as error:
         raise Unavailable(f"{path} is not a valid configuration: {error}") from error
     if config.defaults:
         try:
-            msgspec.convert(config.defaults, Settings)
-        except msgspec.ValidationError as error:
+            language_code(msgspec.convert(config.defaults, Settings).language or AUTO)
+        except (msgspec.ValidationError, Unsupported) as error:
             raise Unavailable(f"{path} has invalid [defaults]: {error}") from error
     return config
 
@@ -151,7 +156,7 @@ def serve(
     if http:
         config = msgspec.structs.replace(config, http=_overridden(config.http, http))
     with _claim(folder):
-        asyncio.run(_run(folder, msgspec.structs.replace(config, subscribe=sources), life))
+        _run(folder, msgspec.structs.replace(config, subscribe=sources), life)
 
 
 def serve_commands(state: StatePath) -> None:
@@ -174,7 +179,7 @@ def serve_commands(state: StatePath) -> None:
             if not (lock := take()):
                 return
             held.enter_context(lock)
-        asyncio.run(_run(folder, config, life))
+        _run(folder, config, life)
 
 
 def _overridden(table: Http | None, changes: Mapping[str, object]) -> Http:
@@ -200,13 +205,16 @@ def _claim(folder: Folder) -> BinaryIO:
     return lock
 
 
-async def _run(
-    folder: Folder, config: Config, life: Callable[[], Coroutine[Any, Any, None]]
-) -> None:
+def _run(folder: Folder, config: Config, life: Life) -> None:
+    # ZeroMQ cannot use the loop that is Windows's default.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(_live(folder, config, life))
+
+
+async def _live(folder: Folder, config: Config, life: Life) -> None:
     os.umask(0o077)
     stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    system.on_stop(stop.set)
     async with AsyncExitStack() as cleanup:
         sockets = Sockets(folder)
         cleanup.callback(sockets.close)
@@ -214,7 +222,7 @@ async def _run(
         keyring = Keyring(folder)
         tcp = None
         if config.tcp:
-            tcp = TcpSockets(sockets.context, config.tcp.host, config.tcp.port, keyring)
+            tcp = TcpSockets(sockets, config.tcp.host, config.tcp.port, keyring)
         subscriptions = [
             Subscription(sockets.context, each.endpoint, each.server_key, keyring)
             for each in config.subscribe
@@ -249,6 +257,7 @@ async def _run(
         sockets.bind()
         loops = [
             control.serve(sockets.control),
+            sockets.authenticate(),
             stream.follow(sockets.stream),
             stream.work(),
             events.beat(),
@@ -261,7 +270,6 @@ async def _run(
             loops += [stream.follow(each.socket), each.keep_connected(stream.drop_oversized)]
         if tcp:
             loops += [
-                tcp.authenticate(),
                 control.serve(tcp.control, tcp.keys),
                 events.greet(tcp.notice),
             ]

@@ -1,10 +1,11 @@
 """Writing a file that is either all there or absent, even after a power cut."""
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from copista.proto import system
 
 PRIVATE = 0o600
 """The mode of a file that only its owner may read."""
@@ -16,17 +17,10 @@ def whole_file(path: Path, mode: int = 0o666) -> Iterator[Path]:
     draft = path.with_name(f".copista-{secrets.token_hex(8)}.draft")
     try:
         draft.touch(mode)
+        if mode == PRIVATE and not system.is_private(draft):  # Windows ignores the mode.
+            system.make_private(draft)
         yield draft
-        _sync(draft)
-        draft.replace(path)
+        system.sync(draft)
+        system.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -28,9 +28,9 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """While one process compiles the kernels, the other runs tests that need few of them."""
     order = ("learner/test_arrays", "clients/formats", "clients/desk", "daemon/", "clients/", "")
-    tests = Path(__file__).parent
+    tests = Path(__file__).parent.as_posix()
     starts = [f"{tests}/{start}" for start in order]
-    items.sort(key=lambda item: [str(item.path).startswith(s) for s in starts].index(True))
+    items.sort(key=lambda item: [item.path.as_posix().startswith(s) for s in starts].index(True))
 
 
 class Traps:
@@ -62,6 +62,8 @@ def wait_until(condition):
 class Daemon:
     """A daemon's process, which answers by the time that this is made."""
 
+    PROGRAM = ("-m", "copista.daemon")
+
     def __init__(self, state, *endpoints, config=None, traps=None):
         self.state = state
         if config is not None:
@@ -70,7 +72,7 @@ class Daemon:
         self.folder = Folder(state)
         options = [f"--subscribe={endpoint}" for endpoint in endpoints]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "copista.daemon", state, *options],
+            [sys.executable, *self.PROGRAM, state, *options],
             env=os.environ | (traps.environment if traps else {}),
         )
         while not (state.exists() and self.folder.is_served()):

@@ -1,9 +1,10 @@
 """The daemon's sockets: those in its folder, and those on TCP, for the listed CURVE keys."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
+from typing import BinaryIO, get_args
 
 import zmq
 import zmq.asyncio
@@ -20,6 +21,7 @@ QUEUED_MESSAGES = 50_000
 LINGER_MILLISECONDS = 200
 
 REBIND_SECONDS = 0.02
+PORT_TRIES = 20
 
 
 def listener(context: zmq.asyncio.Context, kind: int) -> zmq.asyncio.Socket:
@@ -38,10 +40,25 @@ def listener(context: zmq.asyncio.Context, kind: int) -> zmq.asyncio.Socket:
     return socket
 
 
+def encrypt(socket: zmq.asyncio.Socket, secret: str, domain: str) -> None:
+    """Make a socket a CURVE server, whose peers' keys are checked by the guard of `domain`."""
+    socket.curve_server = True
+    socket.curve_secretkey = secret.encode()
+    socket.zap_domain = domain.encode()
+
+
 class Sockets:
+    """The owner's sockets, and the check of every CURVE key in their context."""
+
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        self._served: BinaryIO | None = None
         self.context = zmq.asyncio.Context()
+        self.guards: dict[str, Callable[[str], bool]] = {}
+        """By a socket's domain, whether it admits a public key."""
+        # This comes first: with no authenticator (ZAP, RFC 27), CURVE would admit any key.
+        self._authenticator = self.context.socket(zmq.REP)
+        self._authenticator.bind("inproc://zeromq.zap.01")
         self.control = listener(self.context, zmq.ROUTER)
         self.stream = listener(self.context, zmq.SUB)
         self.events = listener(self.context, zmq.XPUB)
@@ -50,31 +67,53 @@ class Sockets:
         """Take the folder's lock first: a second bind would steal the first one's path."""
         # Control comes last, because clients take it as the sign that a daemon runs.
         names: list[Socket] = ["events", "stream", "control"]
-        for name in names:
-            try:
-                getattr(self, name).bind(self._folder.address(name))
-            except zmq.ZMQError as error:
-                raise Unavailable(f"cannot make sockets in {self._folder.path}: {error}") from error
+        try:
+            for name in names:
+                if self._folder.has_ipc:
+                    getattr(self, name).bind(self._folder.address(name))
+                else:
+                    self._bind_loopback(name)
+        except zmq.ZMQError as error:
+            raise Unavailable(f"cannot make sockets in {self._folder.path}: {error}") from error
+        if not self._folder.has_ipc:
+            self._served = self._folder.hold("served")
+
+    async def authenticate(self) -> None:
+        while True:
+            version, ticket, domain, *_, credential = await self._authenticator.recv_multipart()
+            key = z85.encode(credential)
+            status = b"200" if self.guards[domain.decode()](key.decode()) else b"400"
+            await self._authenticator.send_multipart([version, ticket, status, b"", key, b""])
+            await asyncio.sleep(0)
 
     def close(self) -> None:
         """ZeroMQ leaves the files of its sockets behind. The folder's lock must still be held."""
+        if self._served:
+            self._served.close()
         self.context.destroy(LINGER_MILLISECONDS)
-        for name in get_args(Socket):
+        for name in get_args(Socket) if self._folder.has_ipc else ():
             Path(self._folder.socket_path(name)).unlink(missing_ok=True)
+
+    def _bind_loopback(self, name: Socket) -> None:
+        socket, own = getattr(self, name), self._folder.loopback()
+        self.guards["owner"] = lambda key: key == own.public
+        encrypt(socket, own.secret, "owner")
+        for _ in range(PORT_TRIES):
+            with suppress(zmq.ZMQError):
+                socket.bind(self._folder.address(name))
+                return
+            self._folder.loopback(taken=name)
+        socket.bind(self._folder.address(name))
 
 
 class TcpSockets:
-    def __init__(
-        self, context: zmq.asyncio.Context, host: str, port: int, keyring: Keyring
-    ) -> None:
-        self._context = context
+    def __init__(self, sockets: Sockets, host: str, port: int, keyring: Keyring) -> None:
+        self._context = sockets.context
         self._host, self._port = f"[{host.strip('[]')}]" if ":" in host else host, port
         self.keys = Access(keyring, "key")
         self._own = keyring.own()
         self._subscribers: set[str] = set()
-        # This comes first: with no authenticator (ZAP, RFC 27), CURVE would admit any key.
-        self._authenticator = context.socket(zmq.REP)
-        self._authenticator.bind("inproc://zeromq.zap.01")
+        sockets.guards |= {"control": self._admits, "events": self._subscribe}
         self.control = self._listen(zmq.ROUTER, "control", port)
         self._events = self._listen(zmq.XPUB, "events", port + 1)
 
@@ -98,24 +137,17 @@ class TcpSockets:
             if not receipt.cancelled():  # As it is when the socket is closed.
                 return receipt.result()
 
-    async def authenticate(self) -> None:
-        while True:
-            version, ticket, domain, *_, credential = await self._authenticator.recv_multipart()
-            key = z85.encode(credential).decode()
-            admitted = key in self.keys.holders()
-            if admitted and domain == b"events":
-                self._subscribers.add(key)
-            status = b"200" if admitted else b"400"
-            await self._authenticator.send_multipart(
-                [version, ticket, status, b"", key.encode(), b""]
-            )
-            await asyncio.sleep(0)
+    def _admits(self, key: str) -> bool:
+        return key in self.keys.holders()
+
+    def _subscribe(self, key: str) -> bool:
+        if admitted := self._admits(key):
+            self._subscribers.add(key)
+        return admitted
 
     def _listen(self, kind: int, domain: str, port: int) -> zmq.asyncio.Socket:
         socket = listener(self._context, kind)
-        socket.curve_server = True
-        socket.curve_secretkey = self._own.secret.encode()
-        socket.zap_domain = domain.encode()
+        encrypt(socket, self._own.secret, domain)
         socket.ipv6 = wire.is_ipv6(address := f"tcp://{self._host}:{port}")
         try:
             socket.bind(address)

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import multiprocessing
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -15,11 +14,13 @@ from multiprocessing import connection
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 from copista.daemon.journal.outcomes import Place
 from copista.daemon.worker import link
 from copista.learner.results import Survey
+from copista.proto import system
 from copista.proto.errors import Error, Refused, refusing
 from copista.proto.folder import Folder
 from copista.proto.messages import Question, Read
@@ -30,9 +31,13 @@ PRELOAD = "copista.daemon.worker.preload"
 
 Result = TypeVar("Result")
 
-forkserver = multiprocessing.get_context("forkserver")
-if sys.platform != "darwin":  # There, a process that has loaded BLAS may not fork.
-    forkserver.set_forkserver_preload([PRELOAD])
+_context = (
+    multiprocessing.get_context("forkserver")
+    if system.FORKS
+    else multiprocessing.get_context("spawn")
+)
+if system.FORKS:
+    _context.set_forkserver_preload([PRELOAD])
 _starting = threading.Lock()
 
 
@@ -57,6 +62,8 @@ class Worker:
         self.hung = False
         self.lost_reads = False
         self._orders: asyncio.StreamWriter | None = None
+        self._heard = False
+        """A worker that is spawned, and not forked, says nothing until it has compiled."""
         self._tickets = itertools.count()
         self._reads: dict[int, asyncio.Future[link.Transcribed | None]] = {}
 
@@ -87,12 +94,12 @@ class Worker:
 
     async def run(self, charge: link.Charge, hear: Callable[[link.Report], None]) -> None:
         """Start a worker, and pass on what it says for as long as it lives."""
-        ours, theirs = socket.socketpair()
-        process = forkserver.Process(target=_work, args=(theirs, charge))
+        ours, theirs = system.socket_pair()
+        process = _context.Process(target=_work, args=(theirs, charge))
         guard = asyncio.create_task(self._guard(process, charge.hang_seconds))
         try:
             await _start(process, theirs)
-            reports, self._orders = await asyncio.open_unix_connection(sock=ours)
+            reports, self._orders = await asyncio.open_connection(sock=ours)
             self.stalled_seconds = 0.0
             with suppress(asyncio.IncompleteReadError, ConnectionError):
                 while True:
@@ -120,7 +127,7 @@ class Worker:
     def _note(self, report: link.Report) -> None:
         match report:
             case link.Pulse():
-                self.stalled_seconds = 0.0
+                self.stalled_seconds, self._heard = 0.0, True
             case link.Loaded():
                 self.is_open, self.opened = True, time.monotonic()
             case link.Begun():
@@ -143,7 +150,10 @@ class Worker:
             self._reads.pop(ticket).set_result(report)
 
     async def _guard(self, process: BaseProcess, hang_seconds: float) -> None:
-        while not (self._orders and self.stalled_seconds > hang_seconds + link.PULSE_SECONDS):
+        def patience() -> float:
+            return hang_seconds + link.PULSE_SECONDS if self._heard else JOB_SECONDS
+
+        while not (self._orders and self.stalled_seconds > patience()):
             await asyncio.sleep(link.PULSE_SECONDS)
             self.stalled_seconds += link.PULSE_SECONDS
         self.hung = True
@@ -161,8 +171,8 @@ async def run_apart(job: Callable[..., Result], *arguments: Any) -> Result:
 
     Unlike an executor's, that process can be killed when the request is dropped.
     """
-    ours, theirs = forkserver.Pipe(duplex=False)
-    process = forkserver.Process(target=_do, args=(theirs, job, arguments))
+    ours, theirs = _context.Pipe(duplex=False)
+    process = _context.Process(target=_do, args=(theirs, job, arguments))
     await _start(process, theirs)
     try:
         outcome: Result | Refused = await asyncio.wait_for(
@@ -189,14 +199,19 @@ def listen_in(folder: Folder) -> None:
         return path
 
     # multiprocessing has no setting for it, and asks this function each time the server starts.
-    vars(connection)["arbitrary_address"] = address
+    if system.FORKS:
+        vars(connection)["arbitrary_address"] = address
 
 
 async def warm_up() -> None:
     """Return once the learner is compiled, so that workers start at once."""
-    await _start(process := forkserver.Process(target=import_module, args=(PRELOAD,)))
-    while process.is_alive():
-        await asyncio.sleep(POLL_SECONDS)
+    await _start(process := _context.Process(target=_preload))
+    try:
+        while process.is_alive():
+            await asyncio.sleep(POLL_SECONDS)
+    finally:
+        if process.is_alive():
+            process.kill()
 
 
 async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | None = None) -> None:
@@ -220,8 +235,14 @@ async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | Non
     await asyncio.wrap_future(started)
 
 
+def _preload() -> ModuleType:
+    """Called in a child, so that the front never loads numba."""
+    system.ignore_stops()  # Ctrl-C and systemd signal every process. The front stops its own.
+    return import_module(PRELOAD)
+
+
 def _work(front: socket.socket, charge: link.Charge) -> None:
-    import_module(PRELOAD).work(front, charge)  # Here, so that the front never loads numba.
+    _preload().work(front, charge)
 
 
 def _do(front: Connection, job: Callable[..., object], arguments: tuple[Any, ...]) -> None:

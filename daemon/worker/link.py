@@ -1,6 +1,5 @@
 """What the supervisor and a worker say to each other: msgpack, each message after its length."""
 
-import os
 import socket
 import struct
 import threading
@@ -17,6 +16,7 @@ from copista.learner.results import Survey
 from copista.proto.errors import Error
 from copista.proto.messages import Question, Read
 from copista.proto.replies import Transcription
+from copista.proto.system import cores as cores
 
 LINGER_SECONDS = 0.04
 """The longest that a report waits for company."""
@@ -143,11 +143,6 @@ Report = Progress | Transcribed | Begun | Pulse | Warned | Raised | Finished
 
 orders: msgspec.msgpack.Decoder[Order] = msgspec.msgpack.Decoder(Order)
 reports: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)
-
-
-def cores() -> int:
-    """How many reads a worker does at once."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def frame(message: Order | Report) -> bytes:

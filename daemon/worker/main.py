@@ -2,13 +2,13 @@
 
 import logging
 import os
-import signal
 import socket
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from copista.daemon.journal.storage.checksums import Damaged
 from copista.daemon.worker import assistance, link
 from copista.daemon.worker.learning import Learning, explain
 from copista.learner import results
+from copista.proto import system
 from copista.proto.replies import Alternative, Character, Transcription, Word
 
 BACKLOG = 4
@@ -25,10 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def work(connection: socket.socket, charge: link.Charge) -> None:
-    # Ctrl-C and systemd signal every process. The front then stops its workers in good order.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    outbox, cores = link.Outbox(connection), link.cores()
+    outbox, cores = link.Outbox(connection), system.cores()
     report = outbox.send
 
     def learn() -> None:
@@ -47,7 +45,9 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         except Exception as error:
             report(link.Raised(explain(error)))
         finally:
-            os._exit(0)
+            # The front then ends this process. On Windows, an exit could lose the last reports.
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_WR)
 
     def read(order: link.Transcribe | link.Ask) -> None:
         waiting.discard(order.ticket)
@@ -73,6 +73,7 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
                 report(link.Pulse())
             before = now
 
+    report(link.Pulse())  # From here on, silence is a hang.
     learning = Learning(charge, report)
     readers = ThreadPoolExecutor(cores, "reader")
     waiting: set[int] = set()

@@ -1,4 +1,4 @@
-"""Imported once by the forkserver, so that every worker is born with the learner compiled."""
+"""Compiles the learner. The forkserver imports this once, so that its workers are born ready."""
 
 import gc
 import signal

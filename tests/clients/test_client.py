@@ -88,7 +88,7 @@ def test_a_command_reports_why_its_daemon_cannot_start(tmp_path):
 def test_a_folder_that_another_machine_serves_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(launch, "CLAIM_SECONDS", 0.05)
     with Folder(tmp_path).hold("daemon"):
-        (tmp_path / "daemon.lock").write_text("1 elsewhere")
+        (tmp_path / "daemon.pid").write_text("1 ['copista', 'serve']")
         with pytest.raises(Unavailable, match="another machine"), connect(tmp_path):
             pass
     assert not (tmp_path / "daemon.log").exists()

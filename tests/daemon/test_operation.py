@@ -31,19 +31,22 @@ def manager(tmp_path, monkeypatch):
         ("idle_second = 1", "idle_second"),
         ("[tcp]\nport = 1\nplain = true", "plain"),
         ("[defaults]\ncolour = 1", "colour"),
+        ("[defaults]\nlanguage = 'klingon'", "no model of the language 'klingon'"),
+        ("# Año", "not in UTF-8"),
         ("max_hands = 0", "max_hands"),
         ("max_hands =", "line 1|end of document"),
     ],
 )
 def test_a_fault_in_the_configuration_is_named(tmp_path, text, named):
-    (tmp_path / "copista.toml").write_text(text)
+    (tmp_path / "copista.toml").write_text(text, "cp1252")
     with pytest.raises(Unavailable, match=named):
         load_config(tmp_path)
 
 
-def test_the_manuals_configuration_loads_and_shows_every_key(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_manuals_configuration_loads_and_shows_every_key(tmp_path, encoding):
     text = re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs/operations.md").read_text())[1]
-    (file := tmp_path / "example.toml").write_text(text, "utf-8-sig")
+    (file := tmp_path / "example.toml").write_text(text, encoding)
     assert load_config(tmp_path, file).tcp.port == 7460
     assert all(name in text for name in Config.__struct_fields__)
 

@@ -110,12 +110,10 @@ def test_more_hands_than_workers_all_learn_and_read(daemon, workers, draw, hand)
         client.close()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere such a folder uses loopback")
 def test_the_folder_is_closed_to_others_and_may_have_a_long_path(start_daemon, tmp_path):
     state = tmp_path / ("long" * 40)
     state.mkdir(0o755)
-    if sys.platform != "linux":
-        assert "too long" in failure(state)
-        return
     daemon = start_daemon(state)
     assert state.stat().st_mode & 0o777 == 0o700
     with Client(state) as client:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 from copista.clients.formats.model import Page
 from copista.clients.workflows.transcribe.job import Job, Reading
+from copista.proto.system import MOST_PROCESSES
+from copista.proto.system import cores as cores
 
 if TYPE_CHECKING:
     from copista.clients.workflows.transcribe.reader import PageReader
@@ -25,10 +27,6 @@ class Workers:
     submit: Callable[[bytes, Page | None], Future[Reading]]
     count: Callable[[], int]
     """How many pages they can read at once, which changes as a cluster grows or shrinks."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LazyReader:
@@ -50,6 +48,7 @@ class LazyReader:
 @contextmanager
 def local_workers(job: Job, count: int) -> Iterator[Workers]:
     """Up to `count` processes on this machine, which start as pages come."""
+    count = min(count, MOST_PROCESSES)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (job,))
     try:
         yield Workers(lambda *page: pool.submit(_read, *page), lambda: count)

@@ -78,16 +78,6 @@ def test_the_command_line_starts_without_the_engine():
     assert not {"numba", "river", "scipy", "onnxruntime"} & set(done.stdout.split())
 
 
-def test_native_windows_is_pointed_to_wsl():
-    done = python(
-        "import sys, types; sys.modules['fcntl'] = None\n"
-        "from copista.clients.cli import main; from copista.proto import folder\n"
-        "folder.os = types.SimpleNamespace(name='nt'); sys.argv[1:] = ['demo']; main()"
-    )
-    assert done.returncode == 1
-    assert re.fullmatch(r"copista: .*WSL.*\n", done.stderr)
-
-
 def test_a_large_scan_within_the_limit_brings_no_warning(run, page_xml, tmp_path):
     (tmp_path / "p.pbm").write_bytes(b"P4 14000 7000\n")
     (tmp_path / "p.xml").write_text(page_xml())
