@@ -71,7 +71,7 @@ def search(corpora: Path) -> Iterator[Figure]:
     with ten_pages.served(corpora) as (_, client):
         _hold(client, _reads(client, words))
         for query, relevant in _queries(words).items():
-            hits = (hit.id for hit in client.search(query, HITS) if hit.id in words)
+            hits = (hit.id for hit in client.search(query, HITS, least=0) if hit.id in words)
             precisions[query] = average_precision(dict.fromkeys(hits), relevant)
     mean, work = statistics.mean(precisions.values()), "Search: mean average precision"
     yield Figure(work, f"{mean:.1%} ({len(precisions)} queries)", "≥ 97%", mean >= 0.97)

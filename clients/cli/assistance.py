@@ -1,34 +1,75 @@
 """The commands that find words: by their text, by what they would teach, or by their doubt."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from copista.clients.cli.options import Hand, Json, State
 from copista.clients.cli.readings import introduce, showing
 from copista.clients.cli.terminal import note, print_json, print_row
 from copista.clients.client import Client
+from copista.clients.formats.errors import BadFile
+from copista.clients.inputs.text import read_text
 from copista.clients.launch import connect
+from copista.learner.text import bare, normalise, visible
 from copista.proto import wire
 from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Hit
+
+QUERY_CHARACTERS = 200
 
 Count = Annotated[int, typer.Option(metavar="N", min=1, max=1_000, help="How many to list.")]
 
 
 def search(
-    query: Annotated[str, typer.Argument(help="A word, or several in a row.")],
+    query: Annotated[
+        str | None, typer.Argument(help="A word, or several in a row. * stands for any letters.")
+    ] = None,
+    listed: Annotated[
+        Path | None,
+        typer.Option("--list", metavar="FILE", help="Search for each line of this file."),
+    ] = None,
+    least: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", min=0, max=1, help="Leave out less likely hits. 0 keeps even noise."
+        ),
+    ] = None,
     count: Count = 100,
     json: Json = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
 ) -> None:
-    """Find a word, even where it was misread. Prints each hit's id, place, confidence and text."""
+    """Find a word, even where it was misread. Prints each hit's id, place, confidence and text.
+
+    With --list, each row ends with its query.
+    """
+    if (query is None) == (listed is None):
+        raise typer.BadParameter("give either a query or --list")
+    queries = _queries(listed) if listed else [query or ""]
     with connect(state, hand) as client:
         introduce(client)
-        _print(
-            client, client.search(query, count), json, f"The hand {hand!r} holds nothing like that."
-        )
+        for each in queries:
+            hits = client.search(each, count, least=least)
+            if not hits:
+                advice = "" if least == 0 or listed else " --least 0 shows unlikely places too."
+                note(f"The hand {hand!r} holds nothing like {each!r}.{advice}")
+            _print(client, hits, json, **({"query": each} if listed else {}))
+
+
+def _queries(path: Path) -> list[str]:
+    lines = [normalise(visible(line)) for line in read_text(path).split("\n")]
+    for number, line in enumerate(lines, 1):
+        if len(line) > QUERY_CHARACTERS:
+            raise BadFile(
+                f"{path}, line {number}: a query may have {QUERY_CHARACTERS} characters; "
+                "put one name on each line"
+            )
+    if not (queries := [line for line in dict.fromkeys(lines) if bare(line)]):
+        raise BadFile(f"{path}: the list is empty; put one name on each line")
+    return queries
 
 
 def queue(
@@ -36,12 +77,9 @@ def queue(
 ) -> None:
     """List what to label next. Prints each word's or line's id, place, confidence and text."""
     with connect(state, hand) as client:
-        _print(
-            client,
-            client.queue(count),
-            json,
-            "Nothing awaits a label; `add` or `read` brings more.",
-        )
+        if not (hits := client.queue(count)):
+            note("Nothing awaits a label; `add` or `read` brings more.")
+        _print(client, hits, json)
 
 
 def suspects(
@@ -50,27 +88,25 @@ def suspects(
     """List the most doubtful labels. Prints each one's id, place, doubt, text and reading."""
     with connect(state, hand) as client, showing(client) as show:
         for each in (found := client.suspects(count)):
-            show(each.id, each)
+            show(each.id, replace(each, text=each.given))
     if not found:
         note(f"The hand {hand!r} doubts none of its labels.")
     for each in found:
         if json:
             print_json(wire.fields(each))
         else:
-            print_row(each.id, _place(each), f"{each.doubt:.2f}", each.text, each.reading)
+            print_row(each.id, _place(each), f"{each.doubt:.2f}", each.given, each.reading)
 
 
-def _print(client: Client, hits: list[Hit], json: bool, if_none: str) -> None:
-    if not hits:
-        note(if_none)
+def _print(client: Client, hits: list[Hit], json: bool, **more: str) -> None:
     with showing(client) as show:
         for hit in hits:
             show(hit.id, hit)
     for hit in hits:
         if json:
-            print_json(wire.fields(hit))
+            print_json(wire.fields(hit) | more)
         else:
-            print_row(hit.id, _place(hit), f"{hit.confidence:.2f}", hit.text)
+            print_row(hit.id, _place(hit), f"{hit.confidence:.2f}", hit.text, *more.values())
 
 
 def _place(hit: Hit) -> str:

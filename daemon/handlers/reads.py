@@ -23,6 +23,9 @@ async def answer(context: Context, request: messages.AboutReads, arrival: Arriva
             return await context.journal.run(event_log.transcriptions, request)
     await context.journal.run(hands.check_use, request, context.policy)
     findings = await context.supervisor[request.hand].ask(request)
+    if findings.damaged:  # A search first reads whatever has no trace.
+        await context.journal.run(search.drop_traces, request.hand, findings.damaged)
+        findings = await context.supervisor[request.hand].ask(request)
     return await context.journal.run(search.describe, request, findings)
 
 

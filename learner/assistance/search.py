@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from copista.learner.arrays import Array, Doubles, Ints, compiled, enlarged
+from copista.learner.assistance.query import ANY, Query
 from copista.learner.assistance.trace import MARK_SYMBOL, SPACE_SYMBOL, symbols_of, unpacked
 from copista.learner.direction import reordered
-from copista.learner.text import bare, graphemes
+from copista.learner.text import graphemes
 
 EDIT = 5.0
 """What it costs to change, skip or add one letter, or to lack the space at one end of a word."""
@@ -31,6 +32,8 @@ class Hit:
     confidence: float
     left: int
     right: int
+    divided: bool
+    """Whether the match goes on in the next line."""
 
 
 def search(query: str, traces: Sequence[bytes], follows: Sequence[bool] = ()) -> list[Hit]:
@@ -39,20 +42,22 @@ def search(query: str, traces: Sequence[bytes], follows: Sequence[bool] = ()) ->
     `follows` says of each trace whether it is the line after the one before it. Of a word that is
     divided between the two, the hit is the first part.
     """
-    if not (text := reordered(bare(query))):
+    if not (text := reordered(Query(query).text)):
         return []
-    symbols, chained = (
-        symbols_of(graphemes(text)),
-        enlarged(np.array(follows, bool), (len(traces),)),
-    )
+    pieces = [symbols_of(graphemes(piece)) for piece in text.split(ANY)]
+    symbols = np.concatenate(pieces)
+    stars = np.isin(np.arange(len(symbols) + 1), np.cumsum([len(piece) for piece in pieces[:-1]]))
+    chained = enlarged(np.array(follows, bool), (len(traces),))
     even = max(EVEN + LONGER * len(symbols), SOFTNESS)
-    found = _hits(*unpacked(traces), chained, symbols, even + FARTHEST)
+    found = _hits(*unpacked(traces), chained, symbols, stars, even + FARTHEST)
     best = found[np.argsort(found[:, 1], kind="stable")[:MOST_HITS]]
     # What the best reading itself spells is taken as certain, however short.
     chances = expit((even - best[:, 1]) / SOFTNESS) / expit(even / SOFTNESS)
     return [
-        Hit(int(index), chance, int(left), int(right))
-        for (index, _, left, right), chance in zip(best.tolist(), chances.tolist(), strict=True)
+        Hit(int(index), chance, int(left), int(right), bool(divided))
+        for (index, _, left, right, divided), chance in zip(
+            best.tolist(), chances.tolist(), strict=True
+        )
     ]
 
 
@@ -74,9 +79,12 @@ def _borders(arcs: Array, forward: bool) -> tuple[Doubles, float]:
 
 
 @compiled
-def _matches(arcs: Array, query: Ints, begun: Doubles, begins: Ints) -> tuple[Doubles, Ints, Ints]:
+def _matches(
+    arcs: Array, query: Ints, stars: Array, begun: Doubles, begins: Ints
+) -> tuple[Doubles, Ints, Ints]:
     """For each node: the shortfall of the best match that ends there, and its left and right x.
 
+    `stars` (letters + 1,) says before which letters of the query any others may stand.
     `begun` (letters + 1,) scores each start of the query at the end of the line before, and
     `begins` holds its x as `~x`, which a match from there keeps. Both are left as for this line.
     """
@@ -84,17 +92,24 @@ def _matches(arcs: Array, query: Ints, begun: Doubles, begins: Ints) -> tuple[Do
     best = np.full((len(opening), len(query) + 1), -np.inf)
     lefts, rights = np.zeros(best.shape, np.int64), np.zeros(len(opening), np.int64)
     for k in range(2, len(query) - 1):
-        best[0, k], lefts[0, k] = begun[k] - BREAK, begins[k]
+        if not stars[k]:
+            best[0, k], lefts[0, k] = begun[k] - BREAK, begins[k]
     for arc in arcs:
         u, v, symbol, score = arc["first"], arc["last"], arc["symbol"], arc["score"]
-        best[u, 0], lefts[u, 0], rights[v] = opening[u], arc["left"], arc["right"]
+        rights[v] = arc["right"]
+        if opening[u] >= best[u, 0]:
+            best[u, 0], lefts[u, 0] = opening[u], arc["left"]
+        starred = -np.inf if symbol == SPACE_SYMBOL else score
+        if stars[0] and best[u, 0] + starred > best[v, 0]:
+            best[v, 0], lefts[v, 0] = best[u, 0] + starred, lefts[u, 0]
         skipped = score - (
             0 if symbol == MARK_SYMBOL else BREAK if symbol == SPACE_SYMBOL else EDIT
         )
         for k in range(1, len(query) + 1):
             total, left = best[u, k - 1] + score - EDIT * (symbol != query[k - 1]), lefts[u, k - 1]
-            if k < len(query) and best[u, k] + skipped > total:
-                total, left = best[u, k] + skipped, lefts[u, k]
+            passed = best[u, k] + (starred if stars[k] else skipped)
+            if (k < len(query) or stars[k]) and passed > total:
+                total, left = passed, lefts[u, k]
             if k > 1 and best[v, k - 1] - EDIT > total:
                 total, left = best[v, k - 1] - EDIT, lefts[v, k - 1]
             if total > best[v, k]:
@@ -106,9 +121,14 @@ def _matches(arcs: Array, query: Ints, begun: Doubles, begins: Ints) -> tuple[Do
 
 
 @compiled
-def _hits(rows: Array, starts: Ints, follows: Array, query: Ints, farthest: float) -> Doubles:
-    """Rows of a trace's index, a shortfall, a left and a right x; no two of them overlap."""
-    found = [(0.0, 0.0, 0.0, 0.0)][:0]
+def _hits(
+    rows: Array, starts: Ints, follows: Array, query: Ints, stars: Array, farthest: float
+) -> Doubles:
+    """Rows of a trace's index, a shortfall, a left and a right x, and 1 if the match is divided.
+
+    No two of them overlap.
+    """
+    found = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0]
     begun, begins = np.full(len(query) + 1, -np.inf), np.zeros(len(query) + 1, np.int64)
     for index in range(len(starts) - 1):
         arcs = rows[starts[index] : starts[index + 1]]
@@ -116,18 +136,18 @@ def _hits(rows: Array, starts: Ints, follows: Array, query: Ints, farthest: floa
             begun[:] = -np.inf
         if not len(arcs):
             continue
-        shortfalls, lefts, rights = _matches(arcs, query, begun, begins)
+        shortfalls, lefts, rights = _matches(arcs, query, stars, begun, begins)
         while shortfalls.min() < farthest:
             node = shortfalls.argmin()
             left, right, shortfall = lefts[node], rights[node], max(shortfalls[node], 0.0)
             if left < 0:
                 end = rows[starts[index] - 1]["right"]
-                found.append((index - 1.0, shortfall, float(~left), float(end)))
+                found.append((index - 1.0, shortfall, float(~left), float(end), 1.0))
             else:
-                found.append((float(index), shortfall, float(left), float(right)))
+                found.append((float(index), shortfall, float(left), float(right), 0.0))
             shortfalls[(lefts < right) & (rights > left)] = np.inf
             shortfalls[node] = np.inf
-    hits = np.empty((len(found), 4))
+    hits = np.empty((len(found), 5))
     for k, hit in enumerate(found):
         hits[k] = hit
     return hits

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from copista.clients.demo.letter import WORDS
+from copista.learner.assistance.query import Query
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
 from copista.learner.assistance.trace import ARC, packed, unpacked
-from copista.learner.text import matches
 
 
 @pytest.mark.parametrize("prefix", ["a", "ano", "another", "anø", "another one ", "Z"])
@@ -40,9 +40,20 @@ def test_a_hit_in_a_line_gives_its_place_and_is_a_whole_word(taught, scribe):
 
 
 def test_confirmed_text_matches_whole_words_in_any_case_and_punctuation():
-    assert matches("oclock", "At ten O'Clock.")
-    assert matches("miſs the", "Miss, the boat")
-    assert not matches("the", "other")
+    assert Query("oclock").is_in("At ten O'Clock.")
+    assert Query("miſs the").is_in("Miss, the boat")
+    assert not Query("the").is_in("other")
+    assert not Query("w*n").is_in("we run")
+    assert not Query("*").is_in("any")
+    assert all(Query(text).is_in("c[ue]ondios") for text in ("condios", "cueondios"))
+
+
+def test_a_star_stands_for_any_letters_of_one_word(taught, scribe):
+    line = taught.read(scribe.write("he had another horse"), "line")
+    for query, word in (("an*r", 2), ("*other", 2), ("hor*", 3), ("ho*rse", 3)):
+        (hit,) = [hit for hit in search(query, [line.trace]) if hit.confidence > 0.5]
+        assert (hit.left, hit.right) == pytest.approx(line.words[word].box[::2], abs=12)
+    assert all(hit.confidence < 0.5 for hit in search("had*horse", [line.trace]))
 
 
 def test_the_queue_prefers_doubtful_words_and_does_not_repeat_itself(taught, scribe):
@@ -65,7 +76,7 @@ def test_a_word_that_is_divided_between_two_lines_is_found_where_it_begins(taugh
     lines = [taught.read(scribe.write(text), "line") for text in ("on the har-", "bour road")]
     traces = [line.trace for line in lines]
     hit = search("harbour", traces, [False, True])[0]
-    assert (hit.index, hit.confidence > 0.5) == (0, True)
+    assert (hit.index, hit.confidence > 0.5, hit.divided) == (0, True, True)
     assert (hit.left, hit.right) == pytest.approx(lines[0].words[-1].box[::2], abs=15)
     assert all(hit.confidence < 0.3 for hit in search("harbour", traces))
 

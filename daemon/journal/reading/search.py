@@ -1,18 +1,31 @@
-"""What a worker found, with the ids, texts and places that a sender can use."""
+"""The journal's part in search, the queue, suspects and the alphabet.
 
-from collections.abc import Iterator
+A worker looks through the labels and traces that these queries give it. `describe` then gives what
+it found the ids, texts and places that a sender can use.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.msgpack import decode
 from msgspec.structs import asdict, replace
 
 from copista.daemon.journal.hands import volume
 from copista.daemon.journal.reading import requests
+from copista.daemon.journal.storage import cached
 from copista.daemon.journal.text import labels, lookup, regions, word_edits
-from copista.learner.text import bare, matches
+from copista.learner.assistance.query import Query
 from copista.proto import messages, replies
 from copista.proto.replies import Hit, Letter, Word
+
+_READ_LINES = (
+    "FROM readings INDEXED BY readings_in_brief"
+    " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL"
+)
+_ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
 
 class Find(Struct, frozen=True):
@@ -23,11 +36,100 @@ class Find(Struct, frozen=True):
     span: tuple[int, int] | None = None
     """Where along the image a search matched."""
     reading: str = ""
+    divided: bool = False
+    """Whether the match goes on in the next line."""
 
 
 class Findings(Struct, frozen=True):
     finds: list[Find] = []
     letters: list[Letter] = []
+    damaged: list[str] = []
+    """The reads and regions that could not be looked at, since their traces are damaged."""
+
+
+class Trace(NamedTuple):
+    id: str
+    image: bytes
+    confidence: float
+    graph: bytes
+    follows: bool
+    """Whether it is the line after the one before it."""
+
+
+def listed_labels(db: Connection, hand: str) -> dict[bytes, str]:
+    """The text in force for each image that is not on a removed page, oldest first."""
+    query = f"SELECT image, text FROM in_force WHERE hand = ? AND NOT {_ON_REMOVED_PAGE}"
+    return dict(db.execute(f"{query} ORDER BY rank", (hand,)))
+
+
+def learned_labels(db: Connection, hand: str) -> Iterator[tuple[str, bytes, str, messages.Unit]]:
+    """The id, image, text and unit of each label that is not set aside, newest first."""
+    query = "SELECT id, image, text, unit FROM in_force WHERE hand = ? AND error IS NULL"
+    return db.execute(f"{query} ORDER BY rank DESC", (hand,))
+
+
+def line_readings(db: Connection, hand: str) -> tuple[list[str], list[str]]:
+    """The ids of the pages' lines, and their readings. One row is far quicker than all."""
+    query = f"SELECT group_concat(subject, ' '), group_concat(text, char(10)) {_READ_LINES}"
+    subjects, texts = db.execute(query, (hand,)).fetchone()
+    return (subjects.split(), texts.split("\n")) if texts else ([], [])
+
+
+def doubtful_lines(db: Connection, hand: str, count: int) -> list[str]:
+    query = f"SELECT subject {_READ_LINES} ORDER BY errors DESC LIMIT ?"
+    return [id for (id,) in db.execute(query, (hand, count))]
+
+
+def text_after(db: Connection, hand: str, image: bytes) -> str:
+    """The text of the line that follows this one in its block, if any does."""
+    query = "SELECT id FROM regions WHERE hand = ? AND image = ? AND unit = 'line'"
+    for (line,) in db.execute(query, (hand, image)):
+        for *_, id in _with_next(db, hand, line)[1:]:
+            if (region := regions.find(db, hand, id)) and (target := lookup.of_region(region)):
+                return lookup.text(db, hand, target)
+    return ""
+
+
+def unconfirmed(db: Connection, hand: str, lines: Iterable[str]) -> tuple[list[Trace], list[str]]:
+    """Traces to look through, and the ids of those that are damaged.
+
+    They are the last read of each lone image, and then these lines and those after them, in
+    reading order.
+    """
+    query = f"SELECT id, image, confidence, trace FROM traces WHERE {requests.UNCONFIRMED}"
+    query += " AND length(trace) AND hand = ?"
+    lone = db.execute(f"{query} AND regional = 0 ORDER BY +rowid", (hand,))
+    rows = list({row[1]: row for row in lone}.values())
+    runs = [_with_next(db, hand, line) for line in lines]
+    before = {run[1][-1]: run[0][-1] for run in runs if run[1:]}
+    for *_, id in sorted({place for run in runs for place in run}):
+        rows += db.execute(f"{query} AND id = ?", (hand, id))
+    traces, damaged = list[Trace](), []
+    for id, image, confidence, stored in rows:
+        try:
+            graph = zlib.decompress(stored)
+        except (zlib.error, TypeError):
+            damaged.append(id)
+        else:
+            follows = bool(traces) and traces[-1].id == before.get(id)
+            traces.append(Trace(id, image, confidence, graph, follows))
+    return traces, damaged
+
+
+def drop_traces(db: Connection, hand: str, ids: list[str]) -> None:
+    """Make these reads and regions count as unread, so that they are read again."""
+    query = "UPDATE traces SET trace = x'', learned = -1 WHERE hand = ? AND id = ?"
+    db.executemany(query, [(hand, id) for id in ids])
+
+
+def _with_next(db: Connection, hand: str, line: str) -> list[tuple[str, int, str]]:
+    """The block, position and id of a line, and of any that follows it in its block."""
+    return db.execute(
+        "SELECT later.parent, later.position, later.id FROM regions AS line JOIN regions AS later"
+        " USING (hand, parent) WHERE hand = ? AND line.id = ? AND later.position >= line.position"
+        " ORDER BY later.position LIMIT 2",
+        (hand, line),
+    ).fetchall()
 
 
 def describe(
@@ -37,61 +139,63 @@ def describe(
         return replies.Alphabet(found.letters)
     if isinstance(asked, messages.Suspects):
         return replies.Suspects([s for find in found.finds for s in _suspect(db, asked.hand, find)])
-    hits: dict[str, Hit] = {}
+    start = asked.offset if isinstance(asked, messages.Search) else 0
+    stop = start + asked.count
+    hits: dict[tuple[str, ...], Hit] = {}
     for find in found.finds:
-        if len(hits) >= asked.count:
+        if len(hits) >= stop:
             break
-        if not (located := _locate(db, asked.hand, find)):
+        if not (whole := _locate(db, asked.hand, find)):
             continue
-        whole, words = located
-        chosen = _narrow(whole, words, find, asked) if isinstance(asked, messages.Search) else None
-        for hit in [whole] if chosen is None else chosen:
-            hits.setdefault(hit.id, replace(hit, confidence=find.score))
-    return replies.Hits(list(hits.values())[: asked.count])
+        for hit in _narrow(whole, find, asked) if isinstance(asked, messages.Search) else [whole]:
+            hits.setdefault((hit.id, *hit.matched), replace(hit, confidence=find.score))
+    return replies.Hits(list(hits.values())[start:stop])
 
 
 def _suspect(db: Connection, hand: str, find: Find) -> Iterator[replies.Suspect]:
     standing = labels.in_force(db, hand, find.image)
-    if standing and (located := _locate(db, hand, find)):
-        label, place = labels.load(db, standing.key), asdict(located[0])
+    if standing and (hit := _locate(db, hand, find)):
+        label = labels.load(db, standing.key)
         yield replies.Suspect(
-            **place,
+            **asdict(hit),
             label=label.id,
             reading=find.reading,
             doubt=find.score,
             set_aside=label.set_aside,
+            given=label.text,
         )
 
 
-def _narrow(whole: Hit, words: list[Word], find: Find, asked: messages.Search) -> list[Hit]:
+def _narrow(whole: Hit, find: Find, asked: messages.Search) -> list[Hit]:
     """The words of a line that a match covers. A match of several has its line's id."""
+    query, whole = Query(asked.query), replace(whole, divided=find.divided)
     if find.span:
         left, right = find.span
-        run = [word for word in words if word_edits.overlaps(word.box, (left, 0, right, 0))]
-        runs = [run] if not (whole.confirmed or (run and all(w.confirmed for w in run))) else []
-    else:
-        size = len(bare(asked.query).split())
-        windows = (words[start : start + size] for start in range(len(words) - size + 1))
-        runs = [
-            run
-            for run in windows
-            if all(word.confirmed for word in run)
-            and matches(asked.query, " ".join(word.text for word in run))
-        ] or [[]]
-    return [_within(whole, run) for run in runs]
+        run = [word for word in whole.words if word_edits.overlaps(word.box, (left, 0, right, 0))]
+        typed = [word.text for word in run if word.confirmed]
+        # Where a person has given the text, that decides, whatever the ink looks like.
+        is_settled = whole.confirmed or (run and len(typed) == len(run))
+        is_denied = any(not any(Query(each).is_in(text) for each in query.words) for text in typed)
+        return [] if is_settled or is_denied else [_within(whole, run)]
+    if find.divided:
+        return [_within(whole, whole.words[-1:])]
+    stretches = [[*run] for typed, run in groupby(whole.words, lambda w: w.confirmed) if typed]
+    runs = [each[at] for each in stretches for at in query.runs([word.text for word in each])]
+    return [_within(whole, run) for run in runs or [[]]]
 
 
 def _within(line: Hit, run: list[Word]) -> Hit:
+    hit = replace(line, matched=[word.id for word in run])
     if len(run) == 1:
         (word,) = run
         own = {"id": word.id, "text": word.text, "confirmed": word.confirmed}
-        return replace(line, **own, unit="word", page_box=word.page_box)
+        return replace(hit, **own, unit="word", page_box=word.page_box)
     boxes = [word.page_box for word in run if word.page_box]
-    return replace(line, page_box=word_edits.bounds(boxes)) if boxes else line
+    return replace(hit, page_box=word_edits.bounds(boxes)) if boxes else hit
 
 
-def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | None:
-    """The whole image as a hit, and its words if it is a line."""
+def _locate(db: Connection, hand: str, find: Find) -> Hit | None:
+    """The whole image as a hit."""
     id = find.id or _name(db, hand, find.image)
     target = id and (lookup.find(db, hand, id) or lookup.find_label(db, hand, id))
     if not (id and target):
@@ -100,7 +204,6 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
     query = "SELECT age FROM readings WHERE hand = ? AND subject = ?"
     (age,) = db.execute(query, target.subject(hand)[:2]).fetchone() or (None,)
     words = requests.placed(db, hand, target, result, age, free=False).words
-    requests.note_answered(db, hand, id)
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
@@ -109,8 +212,9 @@ def _locate(db: Connection, hand: str, find: Find) -> tuple[Hit, list[Word]] | N
         confirmed=result.confirmed,
         unit=target.unit,
         changed=lookup.last_change(db, hand, target),
+        words=[replace(word, alternatives=[]) for word in words],
     )
-    return (_on_page(db, hand, hit, target.region) if target.region else hit), words
+    return _on_page(db, hand, hit, target.region) if target.region else hit
 
 
 def _name(db: Connection, hand: str, image: bytes) -> str | None:
@@ -138,8 +242,8 @@ def _source(db: Connection, hand: str, id: str, target: lookup.Target) -> str | 
         return volume.caption(db, hand, target.region.document)[0]
     query = "SELECT options FROM traces WHERE hand = ? AND id = ?"
     row = db.execute(query, (hand, id)).fetchone()
-    if row and (source := decode(row[0], type=messages.Read).source):
-        return source
+    if row and (read := cached.unpack(row[0], messages.Read)) and read.source:
+        return read.source
     query = "SELECT source FROM sources WHERE hand = ? AND image = ?"
     row = db.execute(query, (hand, target.image)).fetchone()
     return row[0] if row else None

@@ -17,3 +17,17 @@ def test_search_queue_and_suspects_name_their_files(copista, written):
     copista("correct", hits[2]["id"], "river")
     assert copista("queue").stdout == ""
     assert str(paths[2]) in copista("suspects").stdout
+
+
+def test_search_takes_a_list_of_names_and_a_least_confidence(copista, written, tmp_path):
+    copista("teach", written("taught", ["river", "stone"]))
+    copista("read", written("unread", ["rivers"]))
+    (names := tmp_path / "names.txt").write_text("\ufeffSt*ne\r\n\r\nNobody\r\nrivers\r\n")
+    listed = copista("search", "--list", names)
+    assert [row.split("\t")[3:] for row in listed.stdout.splitlines()] == [
+        ["stone", "St*ne"],
+        ["rivers", "rivers"],
+    ]
+    assert "nothing like 'Nobody'" in listed.stderr
+    sure = copista("search", "--list", names, "--least", "0.95", "--json").stdout
+    assert json.loads(sure)["query"] == "St*ne"

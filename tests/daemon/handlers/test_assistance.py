@@ -1,6 +1,8 @@
 """Re-reading, completion, search, the queue, suspects and the alphabet."""
 
 import io
+import sqlite3
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -123,11 +125,44 @@ def test_search_covers_labels_reads_and_pages(client, teach, draw, add_page):
     assert len(client.search("hose", 2)) == 2
 
 
-def test_a_confirmed_word_that_is_divided_between_lines_is_found(client, teach, add_page):
+@pytest.mark.parametrize("hyphen", "-¬=")
+def test_a_confirmed_word_that_is_divided_between_lines_is_found(client, teach, add_page, hyphen):
     teach()
     _, (first, _) = add_page("north  sho", "re  stone")
-    client.correct(first, "north sho-")
-    assert first in [hit.id for hit in client.search("shore") if hit.confirmed]
+    client.read_region(first)
+    client.correct(first, f"north sho{hyphen}")
+    (hit,) = [hit for hit in client.search("shore") if hit.region]
+    assert (hit.region, hit.text, hit.divided) == (first, f"sho{hyphen}", True)
+
+
+def test_search_names_the_words_of_each_match_and_pages_through_them(client, teach, add_page, ask):
+    teach(1)
+    _, (typed, read) = add_page("on  to  on  to", "on  to")
+    client.read_region(typed)
+    client.correct(typed, "o[r]n to on to")
+    hits = client.search("on to")
+    assert [hit.id for hit in hits] == [typed, typed, read]
+    ids = [word.id for word in hits[0].words]
+    assert [hit.matched for hit in hits[:2]] == [ids[:2], ids[2:]]
+    assert client.search("on to", 1, offset=1) == hits[1:2]
+    assert client.search("on to", least=0.95) == hits[:2]
+    assert [hit["id"] for hit in ask("search", query="on to", unconfirmed=True)["hits"]] == [read]
+    assert len(client.search("orn")) == 1
+    client.correct(hits[2].matched[0], "in")
+    assert len(client.search("on to")) == 2
+    assert "[" not in [letter.text for letter in client.alphabet()]
+
+
+def test_a_line_whose_trace_is_damaged_is_read_again(client, daemon, teach, add_page):
+    teach()
+    _, (line,) = add_page("north  thorn")
+    (hit,) = client.search("thorn")
+    with closing(sqlite3.connect(daemon.state / "journal.sqlite")) as db, db:
+        where = (client.hand, line)
+        (trace,) = db.execute("SELECT trace FROM traces WHERE hand=? AND id=?", where).fetchone()
+        flipped = trace[:-1] + bytes([trace[-1] ^ 1])
+        db.execute("UPDATE traces SET trace = ? WHERE hand=? AND id=?", (flipped, *where))
+    assert client.search("thorn") == [hit]
 
 
 def test_a_discarded_page_is_not_found_and_a_renamed_hand_keeps_its_words(
@@ -161,6 +196,16 @@ def test_a_wrong_label_is_the_first_suspect(client, teach, draw):
     assert first.reading == "stone"
 
 
+def test_suspects_are_only_disputed_labels_as_they_were_given(client, teach, add_page):
+    teach()
+    assert client.suspects() == []
+    _, (line,) = add_page("north  shore")
+    client.correct(client.read_region(line).words[0].id, "forth")
+    client.settle()
+    (suspect,) = client.suspects()
+    assert (suspect.text, suspect.given) == ("forth shore", "forth \ufffd")
+
+
 def test_the_alphabet_counts_letters_and_cuts_samples(client, teach):
     teach()
     letters = client.alphabet(2)
@@ -191,6 +236,7 @@ def test_a_word_keeps_its_id_and_what_was_answered_when_its_line_is_read_otherwi
     document, (line,) = add_page("north  shore")
     north, shore = client.layout(document, current=True).blocks[0].lines[0].words
     assert client.get(shore.id).text == shore.text == "?????"
+    client.shown({shore.id: shore.text})
     receive = listen("revised")
     teach()
     assert [word["id"] for word in revision(receive, line, "north shore")["words"]] == [
@@ -198,7 +244,7 @@ def test_a_word_keeps_its_id_and_what_was_answered_when_its_line_is_read_otherwi
         shore.id,
     ]
     assert (client.get(shore.id).text, client.get(shore.id).answered) == ("shore", "?????")
-    client.layout(document)
+    client.shown({shore.id: "shore"})
     assert client.get(shore.id).answered == "shore"
     client.correct(north.id, "forth")
     assert client.get(line).text == "forth shore"

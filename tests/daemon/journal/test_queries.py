@@ -15,6 +15,7 @@ from copista.daemon.journal.storage.entries import Step
 from copista.daemon.journal.storage.opening import open_journal
 from copista.daemon.journal.text import labels, machine_text
 from copista.daemon.worker import assistance
+from copista.learner.assistance.query import Query
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
@@ -133,5 +134,5 @@ def test_short_lines_do_not_crowd_a_misread_name_out_of_a_search(tmp_path, monke
             reading = msgspec.structs.replace(machine_text.UNREAD, text=text)
             line = machine_text.Subject("default", f"line-{number}", b"")
             machine_text.note(db, line, reading, None, free=True)
-            assert bool(assistance._nearest(db, "default", "martin")) == bool(text)
-        assert assistance._nearest(db, "default", "martin") == ["line-2"]
+            assert bool(assistance._nearest(db, "default", Query("martin"))) == bool(text)
+        assert assistance._nearest(db, "default", Query("martin")) == ["line-2"]
