@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from copista.clients.cli.options import Author, Hand, State, author_at
-from copista.clients.cli.terminal import complain, note
+from copista.clients.cli.terminal import note
 from copista.proto.messages import DEFAULT_HAND
 
 PORT = 8737
@@ -22,11 +22,7 @@ def desk(
     hand: Hand = DEFAULT_HAND,
 ) -> None:
     """Transcribe in a browser, with the scan beside its text. Prints the page's address."""
-    try:
-        from copista.clients.desk.server import serve
-    except ModuleNotFoundError as error:
-        complain(f"the desk needs {error.name}; install it with: pip install 'copista[desk]'")
-        raise typer.Exit(1) from None
+    from copista.clients.desk.server import serve
 
     def announce(address: str) -> None:
         note("The desk is open at this address, which holds its token. Ctrl-C closes it.")

@@ -1,7 +1,9 @@
 """Scans, thumbnails and snippets as a browser can show them."""
 
 import io
+import sys
 
+import msgspec
 from PIL import Image, ImageOps
 
 from copista.clients.client import Client
@@ -27,6 +29,14 @@ def thumbnail(client: Client, document: str) -> bytes:
 def snippet(client: Client, target: str) -> bytes:
     """The ink of a read, word, label or region, on paper made white."""
     return _jpeg(ImageOps.autocontrast(_page(client.get(target).image, target)))
+
+
+def stretch(client: Client, line: str, left: str, right: str) -> bytes:
+    """The same for the part of a line between two columns of its image."""
+    image = _page(client.get(line).image, line, sys.maxsize)
+    ends = msgspec.convert((left, right), tuple[int, int], strict=False)
+    start, stop = sorted(min(max(x, 0), image.width - 1) for x in ends)
+    return _jpeg(ImageOps.autocontrast(image.crop((start, 0, stop + 1, image.height))))
 
 
 def upright_turn(layout: replies.Layout) -> int:

@@ -1,5 +1,6 @@
 """What the desk's page can ask for."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from copista.clients.desk.report import Progress
 from copista.clients.formats.errors import BadFile
 from copista.clients.place import Remote, TurnedAway
 from copista.clients.workflows.outputs import digest
-from copista.clients.workflows.stored import marked_lines, read_unread
+from copista.clients.workflows.stored import read_unread
 from copista.clients.workflows.trust import assess
 from copista.proto import limits, messages
 from copista.proto.errors import Refused, Unavailable
@@ -57,7 +58,14 @@ class _Relay(Client):
     def relay(self, body: bytes) -> dict[str, Any]:
         """Pass on a message that the page wrote in JSON, for this hand only."""
         fields = msgspec.json.decode(body, type=dict[str, Any])
-        return self._ask(msgspec.convert(fields | self.head(fields.get("id")), Relayed), dict)
+        message = msgspec.convert(fields | self.head(fields.get("id")), Relayed)
+        try:
+            return self._ask(message, dict)
+        except Refused as refusal:
+            is_by_id = hasattr(message, "target") or isinstance(message, messages.Redraw)
+            if refusal.code == "not_found" and is_by_id:  # The id would mean nothing to a person.
+                raise Refused("not_found", "its line or page was removed or redrawn") from None
+            raise
 
 
 class Desk:
@@ -89,6 +97,7 @@ class Desk:
             self._route("scan", _as_jpeg(pictures.scan), "document"),
             self._route("thumbnail", _as_jpeg(pictures.thumbnail), "document"),
             self._route("snippet", _as_jpeg(pictures.snippet), "target"),
+            self._route("stretch", _as_jpeg(pictures.stretch), "target", "left", "right"),
             self._route("download", page_file, "place", "format"),
             self._route("volume", self._volumes.make, "format", "task", method="POST"),
             Route("/api/volume", lambda asked: self._volumes.hand_over(_value(asked, "volume"))),
@@ -136,7 +145,7 @@ def _pages(client: Client) -> object:
 def _layout(client: Client, document: str) -> object:
     layout = client.layout(document)
     turns = {"turn": pictures.upright_turn(layout), "stored_turn": layout.turn or 0}
-    return msgspec.structs.asdict(layout) | turns | {"xml": None, "marked": marked_lines(layout)}
+    return msgspec.structs.asdict(layout) | turns | {"xml": None, "has_xml": bool(layout.xml)}
 
 
 def _value(request: Request, key: str) -> str:
@@ -155,8 +164,8 @@ def _json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def _as_jpeg(picture: Callable[[Client, str], bytes]) -> Callable[[Client, str], Response]:
-    return lambda client, id: Response(picture(client, id), media_type="image/jpeg")
+def _as_jpeg(picture: Callable[..., bytes]) -> Callable[..., Response]:
+    return lambda *given: Response(picture(*given), media_type="image/jpeg")
 
 
 def _failure(_: Request, error: Exception) -> Response:
@@ -166,5 +175,14 @@ def _failure(_: Request, error: Exception) -> Response:
         return PlainTextResponse(f"{error}.", 503)
     if isinstance(error, Refused) and error.code == "conflict":
         return _json(error.error, 409)
+    if isinstance(error, msgspec.MsgspecError):
+        return PlainTextResponse(_misfit(error), 422)
     status = TRANSIENT.get(error.code, 422) if isinstance(error, Refused) else 422
     return PlainTextResponse(str(error), status)
+
+
+def _misfit(error: msgspec.MsgspecError) -> str:
+    """Of all that a person can put in a message, only a text's length can be wrong."""
+    if most := re.search(r"`str` of length <= (\d+)", str(error)):
+        return f"That is too long. It may have {int(most[1]):,} characters."
+    return "The desk does not understand that request. Reload the page."

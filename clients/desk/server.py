@@ -1,6 +1,7 @@
 """Serving the desk for as long as its command runs."""
 
 import asyncio
+import mimetypes
 import os
 import secrets
 import signal
@@ -8,7 +9,6 @@ import socket
 import sys
 import tempfile
 import threading
-import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +21,7 @@ from copista.clients.desk.guard import LOOPBACK, Guard
 from copista.clients.desk.routes import Desk
 from copista.clients.launch import connect
 from copista.clients.place import Place, Remote
+from copista.proto.system import open_browser
 
 CLOSING_SECONDS = 3
 
@@ -39,6 +40,9 @@ def serve(
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise OSError(f"cannot listen on port {port} ({reason}); name another --port") from None
+    # Windows's registry may give these other types, which a browser would refuse.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     port, token = server.getsockname()[1], secrets.token_urlsafe(24)
     # uvicorn raises the signal again once it has stopped, and the scratch folder must still go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -60,10 +64,9 @@ def serve(
             timeout_graceful_shutdown=CLOSING_SECONDS,
         )
         announce(address := f"http://{LOOPBACK}:{port}/?token={token}")
-        if browser and sys.platform == "darwin":
-            _open(address)  # It goes to `osascript` on its standard input.
-        elif browser and sys.platform == "linux" and _has_screen():
-            _open(guard.invitation())
+        if browser:
+            arguments = address, guard.invitation
+            threading.Thread(target=open_browser, args=arguments, daemon=True).start()
         uvicorn.Server(config).run([server])
 
 
@@ -75,12 +78,3 @@ def _stoppable(app: ASGIApp) -> ASGIApp:
             await app(scope, receive, send)
 
     return answer
-
-
-def _has_screen() -> bool:
-    """With none, `webbrowser` would start a text browser in the terminal."""
-    return any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-
-
-def _open(address: str) -> None:
-    threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

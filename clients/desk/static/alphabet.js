@@ -1,6 +1,6 @@
 // The characters that the hand has learned, and the palette of those that a keyboard lacks.
 
-import { ask } from "./api.js";
+import { ask, reasonOf } from "./api.js";
 import { $, counted, element, fill } from "./dom.js";
 import { field, write } from "./field.js";
 
@@ -28,7 +28,7 @@ export async function learnSigns() {
 export async function showAlphabet() {
   const say = (text) => $("#letters").replaceChildren(element("p", { className: "none" }, text));
   say("Cutting samples…");
-  const { letters, message } = await ask("alphabet", { samples: SAMPLES }).catch((error) => error);
+  const { letters, message } = await ask("alphabet", { samples: SAMPLES }).catch((error) => ({ message: reasonOf(error) }));
   if (letters?.length) $("#letters").replaceChildren(...letters.map(row));
   else say(message ?? "It has learned no characters yet.");
 }

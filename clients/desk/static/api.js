@@ -1,20 +1,39 @@
 // Requests to the desk's server.
 
-const token = new URLSearchParams(location.search).get("token");
+let token = new URLSearchParams(location.search).get("token");
 
+/** Something that the user can be told as it is. */
+export class Failure extends Error {}
 /** The daemon or the server declined, so sending it again will not help. A conflict has a `code`. */
-export class Refused extends Error {}
+export class Refused extends Failure {}
+
+export function reasonOf(error) {
+  if (error instanceof Failure) return error.message;
+  console.error(error);
+  if (error.name === "QuotaExceededError") return "This browser has no room left for what you type. Confirm or drop what is typed.";
+  return "Something went wrong in this page. Reload it; what you typed is kept.";
+}
+
+export const ownToken = () => token;
+
+/** Go on with a desk that was started anew. */
+export function useToken(newer) {
+  token = newer;
+  history.replaceState(null, "", `/?${new URLSearchParams({ token })}`);
+}
 
 export const address = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...query, token })}`;
 
 async function request(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new Error("The desk’s server does not answer. Run “copista desk” again.");
-  });
-  if (response.ok) return response.json();
-  const { status } = response;
-  if (status === 409) throw Object.assign(new Refused(), await response.json());
-  throw Object.assign(new (status === 422 ? Refused : Error)(await response.text()), { status });
+  const unanswered = () => {
+    throw new Failure("The desk’s server does not answer. Run “copista desk” again.");
+  };
+  const response = await fetch(url, options).catch(unanswered);
+  const [{ status }, body] = [response, await response.text().catch(unanswered)];
+  if (response.ok) return JSON.parse(body);
+  if (status === 409) throw Object.assign(new Refused(), JSON.parse(body));
+  const message = status === 500 ? "The desk’s server failed. The terminal that runs it says why." : body;
+  throw Object.assign(new (status === 422 ? Refused : Failure)(message), { status });
 }
 
 export const get = (path, query) => request(address(path, query));

@@ -5,14 +5,21 @@
 
 import { Refused } from "./api.js";
 import { counted } from "./dom.js";
-import { complain, tell } from "./notices.js";
+import { complain, dismiss, tell } from "./notices.js";
 import { isOwn, onAnswer, send } from "./outbox.js";
 import { desk, drafts, keepDraft, tab } from "./storage.js";
 
+/** How many batches are kept. */
 const DEPTH = 500;
 
-const steps = (pile) => tab.get(pile) ?? [];
-const push = (pile, ...added) => tab.set(pile, [...steps(pile), ...added].slice(-DEPTH));
+/** A pile is `done` or `undone`. */
+export const steps = (pile) => tab.get(pile) ?? [];
+
+function push(pile, ...added) {
+  const all = [...steps(pile), ...added];
+  const kept = new Set([...new Set(all.map(({ batch }) => batch))].slice(-DEPTH));
+  tab.set(pile, all.filter(({ batch }) => kept.has(batch)));
+}
 
 function take(pile, isWanted) {
   const all = steps(pile);
@@ -22,18 +29,18 @@ function take(pile, isWanted) {
 
 export const tidy = (text) => text.normalize().replace(/\s+/g, " ").trim();
 
-/** The marks that came with the page stay in its file, and are gaps to the hand. */
-export function asTaught(text, marks = {}) {
-  return tidy(Object.entries(marks).reduce((rest, [mark, word]) => rest.split(` ${mark} `).join(` ${word} `), ` ${text} `));
+/** The daemon refuses a label that would replace text which is neither `seen` nor this tab's own. */
+export function label(slot, text, batch = crypto.randomUUID()) {
+  const { target, through, changed, seen } = slot;
+  const known = steps("done").filter((step) => step.text && step.slot.line === slot.line).map(({ id }) => id);
+  const id = send("correct", { target, through, text, author: desk.author, if_seq: changed, seen, known }, { slot, text });
+  forgetDraft(slot);
+  push("done", { slot, text, id, batch });
 }
 
-/** The daemon refuses a label that would replace text which the slot has not `seen`. */
-export function label(slot, text, batch = crypto.randomUUID()) {
-  const fields = { target: slot.target, text: asTaught(text, slot.marks), author: desk.author, if_seq: slot.changed, seen: slot.seen };
-  const id = send("correct", fields, { slot, text });
-  drafts.delete(slot.target);
-  push("done", { slot, text, id, batch });
-  return batch;
+function forgetDraft({ target }) {
+  drafts.delete(target);
+  dismiss(target);
 }
 
 /** Change a page's lines. The function that it returns gives the step, with the slot `after` it. */
@@ -45,7 +52,8 @@ export function rearrange(type, fields, slot) {
 
 /** Typed text that is dropped waits for a redo. */
 export function dropDraft(slot, text) {
-  drafts.delete(slot.target);
+  forgetDraft(slot);
+  if (!text) return;
   push("undone", { slot, text, batch: crypto.randomUUID() });
   tell(`Dropped “${text}”. Ctrl+Y brings it back.`, "history");
 }
@@ -53,7 +61,7 @@ export function dropDraft(slot, text) {
 /** Take back the batch of the latest step that is wanted, and return its first step. */
 export function undo(isWanted) {
   const batch = takeBatch("done", isWanted);
-  for (const step of batch.toReversed()) send("undo", { target: step.id }, { ...step, count: batch.length });
+  sendEach("undo", batch.toReversed());
   push("undone", ...batch);
   return batch[0];
 }
@@ -62,9 +70,13 @@ export function undo(isWanted) {
 export function redo(isWanted) {
   const batch = takeBatch("undone", isWanted);
   if (batch[0] && !batch[0].id) return retype(batch[0]);
-  for (const step of batch) send("redo", { target: step.id }, { ...step, count: batch.length });
+  sendEach("redo", batch);
   push("done", ...batch);
   return batch.at(-1);
+}
+
+function sendEach(type, batch) {
+  batch.forEach((step, index) => send(type, { target: step.id }, { ...step, left: batch.length - 1 - index }));
 }
 
 function takeBatch(pile, isWanted) {
@@ -79,16 +91,15 @@ function retype(step) {
   return step;
 }
 
-/** The slot, once a person has been shown the newer `text` at its place. */
-export const challenged = (slot, { text, seq, seen = text }) => ({ ...slot, seen, changed: seq, rival: text });
-
-function giveBack({ id, slot, fields, text = fields.text }, { message, clash }) {
+/** A label that was refused becomes typed text again. Its slot has now `seen` any rival text. */
+function giveBack({ id, slot, text }, { message, clash }) {
   // What was typed there since is newer, and was typed over this.
   const typed = drafts.get(slot.target)?.text;
   if (typed) push("undone", { slot, text, batch: id });
-  keepDraft(clash ? challenged(slot, clash) : slot, typed ?? text);
+  const challenge = clash && { seen: clash.text, changed: clash.seq, rival: clash.text };
+  keepDraft({ ...slot, ...challenge, refused: true }, typed ?? text);
   const cause = clash ? `${clash.author ?? "someone"} changed it to “${clash.text}”.` : message;
-  complain(`“${text}” was not saved: ${cause}`);
+  complain(`“${text}” was not saved: ${cause}`, slot.target);
 }
 
 /** The cursor goes to a drawn line, opened whole, or to the last part of one that was redrawn. */
@@ -97,11 +108,16 @@ function noteLines({ id, type, slot }, { name, lines = [name] }) {
   if (after.line && after.line !== slot.line) tab.set("done", steps("done").map((step) => (step.id === id ? { ...step, after } : step)));
 }
 
-function outcome({ type, text, count }, { changed }) {
-  const did = type === "undo" ? "Took back" : "Put back";
-  if (!text) return changed ? `${did} the change to the lines.` : "Nothing changed: the lines are so already.";
-  if (changed) return `${did} ${count > 1 ? counted(count, "label") : `“${text}”`}.`;
-  return `Nothing changed: since “${text}”, its place was changed or removed.`;
+/** The texts that the batch now being undone or redone has changed so far. */
+const changedTexts = [];
+
+function tellOutcome({ type, text, left }, { changed }) {
+  if (changed) changedTexts.push(text);
+  if (left) return;
+  const [did, texts] = [type === "undo" ? "Took back" : "Put back", changedTexts.splice(0)];
+  if (!text) tell(changed ? `${did} the change to the lines.` : "Nothing changed: the lines are so already.", "history");
+  else if (texts.length) tell(`${did} ${texts[1] ? counted(texts.length, "label") : `“${texts[0]}”`}.`, "history");
+  else tell(`Nothing changed: “${text}” stood there before, or its place was changed since.`, "history");
 }
 
 onAnswer((entry, answer) => {
@@ -110,8 +126,9 @@ onAnswer((entry, answer) => {
     take("done", (step) => step.id === id);
     if (type === "correct") giveBack(entry, answer);
     else complain(`Nothing changed: ${answer.message}`);
+    if (entry.left === 0) changedTexts.length = 0;
   } else if (isOwn(entry) && type !== "correct") {
-    if (type === "undo" || type === "redo") tell(outcome(entry, answer), "history");
+    if (type === "undo" || type === "redo") tellOutcome(entry, answer);
     else if (fields.lines?.length === 0) tell("Removed the line. You can undo that.", "history");
     else noteLines(entry, answer);
   }

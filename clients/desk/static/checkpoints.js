@@ -2,7 +2,7 @@
 
 import { Refused, ask, inOrder } from "./api.js";
 import { $, counted, element, fill } from "./dom.js";
-import { tell } from "./notices.js";
+import { show, tell } from "./notices.js";
 import { delivered } from "./outbox.js";
 
 const newest = inOrder();
@@ -28,7 +28,7 @@ export async function showCheckpoints() {
 async function restore(name) {
   await delivered();
   const { previous } = await ask("restore", { name });
-  tell(`Restored ${name}. To reverse this, restore ${previous}.`);
+  show(`Restored ${name}. To reverse this, restore ${previous}.`, "removal");
 }
 
 async function remove(kind, name) {

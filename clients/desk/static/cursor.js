@@ -1,9 +1,10 @@
 // Where the user is on the page, and moving from there.
 
+import { overlap, spell, whole } from "./cells.js";
 import { dropDraft } from "./changes.js";
 import { $, element, fill, isWritingElsewhere } from "./dom.js";
 import { begin, editor, field, isAllSelected, suggest, write } from "./field.js";
-import { centre } from "./geometry.js";
+import { centre, isAlike } from "./geometry.js";
 import { drafts, keepDraft, memory, tab } from "./storage.js";
 import { reveal, showScan } from "./scan.js";
 import * as page from "./page.js";
@@ -17,8 +18,9 @@ let touched = false;
 let lineNumber = 0;
 
 export const row = () => page.rows(held).find(({ line }) => line.id === held?.slot.line);
-/** What the field holds that a person typed, and has not confirmed. */
-export const typed = () => (held && (touched || held.draft) ? field.value : "");
+/** Whether a person has changed the field, if only by emptying it, and has not confirmed that. */
+export const isEdited = () => !!held && (touched || !!held.draft);
+export const typed = () => (isEdited() ? field.value : "");
 export const lastSlot = () => tab.get("slot") ?? memory.get("slot");
 export const cells = (kept = held) => page.rows(kept).flatMap((each) => each.cells);
 const middle = ({ slot }) => (slot.word ? centre(page.uprightBox(slot.word.page_box))[0] : 0);
@@ -28,12 +30,12 @@ export function render() {
   if (!page.layout) return;
   if (row()) follow();
   else if (!isAway) {
-    const first = (held && successor()) ?? cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
+    const first = (held && (carried() ?? successor())) ?? cells(null).find((cell) => !cell.confirmed) ?? cells(null)[0];
     if (first) return enter(first);
     release();
   }
   if (held) lineNumber = page.lines().findIndex(({ id }) => id === held.slot.line);
-  showText(page.rows(held), held, typed(), enter);
+  showText(page.rows(held), held, enter);
   showStrays(isAway ? [] : page.strays(), ({ slot, text }) => {
     dropDraft(slot, text);
     render();
@@ -44,6 +46,9 @@ export function render() {
   fill($("#alternatives"), held ? readings().filter(Boolean) : [], alternative);
   markAlternative();
 }
+
+/** The draft that the cursor was in, if it has gone to another line with its ink. */
+const carried = () => cells(null).find(({ draft, slot }) => draft && held.slot.area && slot.area && isAlike(slot.area, held.slot.area));
 
 /** The first cell of the line that now stands where the cursor's did. */
 function successor() {
@@ -68,7 +73,6 @@ function follow() {
 
 function release() {
   [held, touched] = [null, false];
-  page.pin(null);
 }
 
 export function leave() {
@@ -83,8 +87,14 @@ export function arrive(slot) {
   isAway = $("#spread").ariaBusy = false;
   editor.remove();
   const cell = page.layout && slot && (cellAt(slot) ?? successor());
-  if (cell) enter(cell);
+  if (cell) enter(slot.isUndone ? recalled(cell, slot) : cell);
   else render();
+}
+
+/** After an undo, the hand may still read what was typed. The field gets back what it held before. */
+function recalled(cell, slot) {
+  if (cell.confirmed || cell.draft || cell.slot.line !== slot.line || !cell.slot.word !== !slot.word) return cell;
+  return { ...cell, slot: { ...slot, isUndone: false, rival: undefined, refused: false }, text: slot.seen };
 }
 
 function takeFocus() {
@@ -110,9 +120,9 @@ export function enter(cell) {
 function cellAt(slot) {
   const there = page.rows(null).find(({ line }) => line.id === slot.line);
   if (!there) return null;
-  if (slot.opened && !there.cells.some((cell) => cell.draft && cell.slot.word)) return page.whole(there.line, there.cells);
+  if (slot.opened && !there.cells.some((cell) => cell.draft && cell.slot.word)) return whole(there.line, there.cells);
   return there.cells.find((each) => each.slot.target === slot.target)
-    ?? there.cells.find((each) => page.overlap(each.slot, slot))
+    ?? there.cells.find((each) => overlap(each.slot, slot))
     ?? there.cells[0];
 }
 
@@ -152,9 +162,9 @@ export function stepReading(direction) {
 /** What the cell said, then what the hand reads there now, then its other guesses. */
 function readings() {
   const { line } = row();
-  const words = held.slot.word ? line.words.filter((word) => page.overlap({ word }, held.slot)) : [line];
+  const words = held.slot.word ? line.words.filter((word) => overlap({ word }, held.slot)) : [line];
   const others = words.length === 1 ? words[0].alternatives ?? [] : [];
-  return [...new Set([held.draft ? "" : held.text, page.spell(words), ...others.map(({ text }) => text)])];
+  return [...new Set([held.draft ? "" : held.text, spell(words), ...others.map(({ text }) => text)])];
 }
 
 function pick(text) {
@@ -170,10 +180,12 @@ function markAlternative() {
   for (const button of $("#alternatives").children) button.ariaCurrent = button.textContent === field.value;
 }
 
+// No reply takes a line away from under someone who is typing in it.
+page.pin(() => touched && document.activeElement === field && field.checkVisibility() && held.slot.line);
+
 field.addEventListener("input", () => {
   if (!held) return;
   touched = true;
-  page.pin(held.slot.line);
   if (field.value) keepDraft(held.slot, field.value);
   else drafts.delete(held.slot.target);
   markAlternative();

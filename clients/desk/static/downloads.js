@@ -3,8 +3,9 @@
 import { address, post } from "./api.js";
 import { $$, counted, element } from "./dom.js";
 import { drafts } from "./storage.js";
-import { report, show } from "./notices.js";
-import { allSent } from "./outbox.js";
+import { report, show, tell } from "./notices.js";
+import { allDelivered } from "./outbox.js";
+import { isListed, nameOf } from "./places.js";
 import { openPlace } from "./volume.js";
 
 /** `prepare` takes a link's format, the open page and an id for the task, and gives the address of the file. */
@@ -12,18 +13,25 @@ function offer(kind, prepare) {
   for (const link of $$(`[data-${kind}]`)) {
     link.onclick = async (event) => {
       event.preventDefault();
-      const [task, { place }] = [crypto.randomUUID(), openPlace()];
+      const [task, open] = [crypto.randomUUID(), openPlace()];
+      if (kind === "format" && !open) return tell("This page was removed from the volume.");
       const notice = show("Preparing the file…", task);
       try {
-        await allSent();
-        element("a", { href: await prepare(link.dataset[kind], place, task), download: "" }).click();
+        await allDelivered();
+        element("a", { href: await prepare(link.dataset[kind], open?.place, task), download: "" }).click();
       } finally {
         notice.remove();
       }
-      const [draft] = drafts.values();
-      if (draft) show(`“${draft.text}” is typed but not confirmed, so no download has it.`);
+      nameDrafts(({ document }) => (kind === "format" ? document === open.document : isListed(document)));
     };
   }
+}
+
+/** Say what is typed and not confirmed in the pages of a download, and where. */
+function nameDrafts(isInFile) {
+  const lacking = drafts.values().filter(({ slot, text }) => text && isInFile(slot));
+  const named = lacking.map(({ slot, text }) => `“${text}” on ${nameOf(slot)}`).join("; ");
+  if (named) show(`Typed but not confirmed, so not in this file: ${named}.`, "drafts");
 }
 
 offer("format", (format, place) => address("download", { place, format }));

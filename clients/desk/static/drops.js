@@ -1,6 +1,6 @@
 // Taking in files and folders, dropped or chosen.
 
-import { Refused, post, put } from "./api.js";
+import { Refused, post, put, reasonOf } from "./api.js";
 import { $, $$, counted } from "./dom.js";
 import { report, show, tell } from "./notices.js";
 import { openPage, refresh, refreshList } from "./volume.js";
@@ -20,12 +20,12 @@ async function send(files) {
     for (const [index, [name, file]] of files.entries()) {
       notice.textContent = `Taking in file ${index + 1} of ${files.length}…`;
       await put("drop", { drop, name }, file).catch((error) => {
-        refused.push(error instanceof Refused ? error.message : `${name}: ${error.message}`);
+        refused.push(error instanceof Refused ? error.message : `${name}: ${reasonOf(error)}`);
       });
     }
     notice.textContent = "Looking through the files…";
     const { documents, taught, problems, remarks, skipped } = await post("drop", { drop })
-      .catch(({ message }) => ({ documents: [], taught: 0, problems: [message], remarks: [], skipped: {} }));
+      .catch((error) => ({ documents: [], taught: 0, problems: [reasonOf(error)], remarks: [], skipped: {} }));
     const summary = `Took in ${counted(documents.length, "page")}${taught ? ` and ${counted(taught, "label")}` : ""}.`;
     const sections = [
       ["Refused", [...refused, ...problems]],

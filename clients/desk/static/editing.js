@@ -1,12 +1,13 @@
 // Confirming text, and taking it back.
 
+import { whole } from "./cells.js";
 import * as changes from "./changes.js";
-import { cells, enter, goTo, held, render, row, step, typed } from "./cursor.js";
+import { cells, enter, goTo, held, isEdited, render, row, step, typed } from "./cursor.js";
 import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
 import { drafts, keepDraft } from "./storage.js";
 import { tell } from "./notices.js";
-import { delivered, onAnswer } from "./outbox.js";
+import { delivered, flush, onAnswer } from "./outbox.js";
 import * as page from "./page.js";
 import { isSeen } from "./text.js";
 import { moveTo } from "./typeahead.js";
@@ -20,10 +21,7 @@ function confirmable() {
   const text = changes.tidy(field.value);
   if (!text) return tell(held.slot.word ? "To drop a word, edit its whole line with F2." : "Type the line first.");
   if (isWholeLine(text)) editLine(text);
-  const rival = page.newer(held.slot, text);
-  if (!rival) return text;
-  keepDraft(changes.challenged(held.slot, rival), text);
-  goTo(held.slot);
+  return text;
 }
 
 export function confirmWord() {
@@ -67,7 +65,7 @@ function confirmUntil(isBarred, isGoal = () => false) {
     const accepted = cells.filter((cell) => run.includes(cell));
     // One label for a whole line spares the hand from learning it again for each word.
     const isWhole = accepted.length > 1 && cells.every((cell) => cell.confirmed || run.includes(cell));
-    for (const cell of isWhole ? [page.whole(line, cells)] : accepted) changes.label({ ...cell.slot, opened: false }, cell.text, batch);
+    for (const cell of isWhole ? [whole(line, cells)] : accepted) changes.label({ ...cell.slot, opened: false }, cell.text, batch);
   }
   goTo({ ...(stop ?? all.at(-1)).slot, opened: !!stop?.slot.opened });
   // The next run can be only as long as what is on the screen.
@@ -78,9 +76,9 @@ function confirmUntil(isBarred, isGoal = () => false) {
 
 /** Whether several words, typed over one, are far nearer in length to its line than to it. */
 function isWholeLine(text) {
-  const { word } = held.slot;
+  const { word, seen } = held.slot;
   const distance = (other) => Math.abs(text.length - other.length);
-  return word && text.includes(" ") && 3 * distance(row().line.text) < distance(word.text);
+  return word && text.includes(" ") && 3 * distance(row().line.text) < distance(seen);
 }
 
 export function confirmLine() {
@@ -92,7 +90,7 @@ export function confirmLine() {
 export function editLine(text, line = row().line) {
   if (held.slot.opened) return;
   const [{ cells }] = page.rows({ ...held, text: field.value, draft: !!typed() }, [line]);
-  const cell = page.whole(line, cells);
+  const cell = whole(line, cells);
   const edited = changes.tidy(text ?? cell.text);
   for (const { slot, draft, text: own } of cells) {
     if (draft && !edited.includes(changes.tidy(own))) changes.dropDraft(slot, own);
@@ -114,9 +112,9 @@ export function toDoubt(direction) {
 
 /** With nothing to go back from, it leaves the field, so that Tab can reach the rest of the page. */
 export function revert() {
-  const { slot, text } = held;
-  if (typed()) dropTyped();
-  else if (slot.opened || field.value !== text) goTo({ ...slot, opened: false });
+  const { slot } = held;
+  if (isEdited()) dropTyped();
+  else if (slot.opened) goTo({ ...slot, opened: false });
   else $("nav button").focus();
 }
 
@@ -126,20 +124,23 @@ function dropTyped() {
 }
 
 export function undo() {
-  if (typed()) dropTyped();
-  else visit(changes.undo(isOnPage), "slot", "This tab has nothing to undo on this page.");
+  if (isEdited()) return dropTyped();
+  const step = changes.undo(isOnPage);
+  if (step) visit(step, { ...step.slot, isUndone: !!step.text });
+  else tell("This tab has nothing to undo on this page.", "history");
 }
 
 export function redo() {
-  visit(changes.redo(isOnPage), "after", "This tab has nothing to redo on this page.");
+  const step = changes.redo(isOnPage);
+  if (step) visit(step, step.after ?? step.slot);
+  else tell("This tab has nothing to redo on this page.", "history");
 }
 
-/** `end` names the slot of a change to the lines that the cursor goes to. */
-function visit(taken, end, otherwise) {
-  if (!taken) return tell(otherwise, "history");
-  const slot = page.placed(taken.slot);
-  if (!taken.text) moveTo(() => delivered().then(() => taken[end] ?? slot));
-  else if (!goTo(!slot.word ? { ...slot, opened: true } : slot)) render();
+/** Go to a step's place once the daemon has answered. A label waits no longer if the daemon is away. */
+function visit({ id, text }, slot) {
+  const there = text && !slot.word ? { ...slot, opened: true } : slot;
+  if (id) moveTo(() => (text ? flush() : delivered()).then(() => there));
+  else if (!goTo(there)) render();
 }
 
 onAnswer(async () => {

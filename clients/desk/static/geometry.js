@@ -8,6 +8,13 @@ export function boxOf(points) {
 export const corners = ([x0, y0, x1, y1]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
 export const centre = ([x0, y0, x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2];
 
+/** Whether each box holds the other's centre, and they are nearly of one length. */
+export function isAlike(one, other) {
+  const holds = ([x0, y0, x1, y1], [x, y]) => x0 <= x && x <= x1 && y0 <= y && y <= y1;
+  const lengths = [one, other].map(([x0, y0, x1, y1]) => Math.max(x1 - x0, y1 - y0));
+  return holds(one, centre(other)) && holds(other, centre(one)) && Math.min(...lengths) >= 0.75 * Math.max(...lengths);
+}
+
 /** The matrix that turns a scan clockwise by a multiple of 90°, and keeps its corner at the origin. */
 export function turning({ turn, width, height }) {
   const [x, y] = { 0: [0, 0], 90: [height, 0], 180: [width, height], 270: [0, width] }[turn];

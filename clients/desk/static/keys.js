@@ -53,6 +53,8 @@ const EDITS = {
   Backspace: () => document.execCommand("delete"),
   Delete: () => document.execCommand("forwardDelete"),
 };
+/** Holding one of these down does no more than pressing it. */
+const ONCE = ["Ctrl+Enter", "F8"];
 const HINTS = {
   Enter: "confirm",
   "Ctrl Enter": "up to a doubt",
@@ -95,7 +97,7 @@ addEventListener("keydown", (event) => {
   const command = commandOf(chord);
   if (!command || !(chord in ON_PAGE || (document.activeElement === field && !movesCaret(chord)))) return;
   event.preventDefault();
-  if (!(event.repeat && (isAway || chord === "Ctrl+Enter"))) act(command);
+  if (!(event.repeat && (isAway || ONCE.includes(chord)))) act(command);
 });
 
 for (const button of $$("[data-key]")) {
@@ -105,6 +107,13 @@ for (const button of $$("[data-key]")) {
 $("#lines").addEventListener("reach", ({ detail: slot }) => act(() => held && confirmToWord(slot)));
 $("#turn").onclick = () => act(() => turnPage(90));
 $("#find").onclick = () => act(findLines);
+
+// A double click counts once, except on the buttons that people click several times on purpose.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button, a") || event.target.closest("[data-repeats]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 // The field keeps the focus, and with it the keys.
 addEventListener("mousedown", (event) => event.target.closest("#spread :is(button, a), aside p > :is(button, a)") && event.preventDefault());

@@ -1,6 +1,7 @@
 // Mending a page's layout: drawing, moving, splitting, joining, reordering and removing lines.
 
 import { ask } from "./api.js";
+import { isLeftward, overlap } from "./cells.js";
 import { rearrange } from "./changes.js";
 import { goNear, held, render } from "./cursor.js";
 import { $, GAP } from "./dom.js";
@@ -45,9 +46,6 @@ function mend(slot, plan) {
 }
 
 function redraw(old, shapes, texts) {
-  if (shapes.length !== old.length && old.some(({ id }) => id in page.layout.marked)) {
-    return tell("A line with editorial marks is split or joined in its file, so that they are kept.");
-  }
   const key = shapes.length === old.length ? old[0].key : null;
   return ["redraw", {
     targets: old.map(({ id }) => id),
@@ -74,14 +72,14 @@ function moveLine(slot, box) {
 export function splitLine() {
   const { slot } = held;
   mend(slot, (line) => {
-    const at = slot.word ? line.words.findIndex((word) => page.overlap({ word }, slot)) : 0;
+    const at = slot.word ? line.words.findIndex((word) => overlap({ word }, slot)) : 0;
     if (at < 1) return tell("Put the cursor on the first word of the second part.");
     const [last, first] = [line.words[at - 1], line.words[at]].map((word) => page.uprightBox(word.page_box));
     const [[x0, y0], [x1, y1]] = [last, first].map(geometry.centre);
     if (Math.abs(y1 - y0) > Math.abs(x1 - x0)) return tell("First turn the page so that this line lies level.");
-    const isLeftward = x1 < x0;
-    const halves = geometry.split(page.shapeOf(line), isLeftward ? (first[2] + last[0]) / 2 : (last[2] + first[0]) / 2);
-    return redraw([line], isLeftward ? halves.reverse() : halves, [line.words.slice(0, at), line.words.slice(at)].map(labelOf));
+    const runsLeft = x1 < x0;
+    const halves = geometry.split(page.shapeOf(line), runsLeft ? (first[2] + last[0]) / 2 : (last[2] + first[0]) / 2);
+    return redraw([line], runsLeft ? halves.reverse() : halves, [line.words.slice(0, at), line.words.slice(at)].map(labelOf));
   });
 }
 
@@ -102,7 +100,7 @@ export function joinLines() {
     const [nearest] = page.lines().filter((other) => distance(other) < Infinity).sort((a, b) => distance(a) - distance(b));
     if (!nearest) return tell("No other line stands beside this one.");
     const pair = [line, nearest].sort((a, b) => boxOf(a)[0] - boxOf(b)[0]);
-    return redraw(pair.some(page.isLeftward) ? pair.reverse() : pair, [geometry.join(pair.map(page.shapeOf))]);
+    return redraw(pair.some(isLeftward) ? pair.reverse() : pair, [geometry.join(pair.map(page.shapeOf))]);
   });
 }
 

@@ -1,19 +1,21 @@
 // Starts the page, and keeps it in step with the daemon.
 
 import { learnSigns, showAlphabet } from "./alphabet.js";
-import { get } from "./api.js";
+import { get, reasonOf } from "./api.js";
 import { showCheckpoints } from "./checkpoints.js";
 import { $, $$, counted } from "./dom.js";
 import "./downloads.js";
 import "./drops.js";
 import { field } from "./field.js";
-import { showReview, showSearch } from "./hits.js";
 import "./keys.js";
 import { complain, showTasks } from "./notices.js";
-import { flush, waiting } from "./outbox.js";
+import { flush, waiting, watchWaiting } from "./outbox.js";
 import { refresh } from "./volume.js";
 import { showProgress } from "./progress.js";
 import * as page from "./page.js";
+import { showReview } from "./review.js";
+import { showSearch } from "./search.js";
+import { drafts } from "./storage.js";
 
 const POLL_MILLISECONDS = 400;
 const VIEWS = {
@@ -49,13 +51,18 @@ function complainOfStorage(error) {
 
 async function poll() {
   const error = await keepUp().catch((caught) => caught);
-  const count = waiting().length;
   if (error) seen = null;
   $("#offline").hidden = !error;
-  $("#offline").textContent = error ? `Disconnected. ${error.message} What you type is kept here, and sent later.` : "";
-  const saving = count ? `${counted(count, "change")} waiting` : "All confirmed text is saved";
-  if ($("#saving").textContent !== saving) $("#saving").textContent = saving;
+  $("#offline").textContent = error ? `Disconnected. ${reasonOf(error)} What you type is kept here, and sent later.` : "";
+  showSaving();
   setTimeout(poll, POLL_MILLISECONDS);
+}
+
+function showSaving() {
+  const [count, refused] = [waiting().length, drafts.values().filter(({ slot }) => slot.refused).length];
+  const troubles = [count && `${counted(count, "change")} waiting`, refused && `${counted(refused, "change")} not saved`];
+  const saving = troubles.filter(Boolean).join(", ") || "All confirmed text is saved";
+  if ($("#saving").textContent !== saving) $("#saving").textContent = saving;
 }
 
 for (const button of $$("[data-view]")) {
@@ -67,4 +74,6 @@ for (const button of $$("[data-view]")) {
     VIEWS[button.dataset.view]();
   };
 }
+watchWaiting(showSaving);
+drafts.watch(showSaving);
 poll();

@@ -1,12 +1,15 @@
 // Messages in the corner. A problem or a report stays until it is closed.
 
+import { Failure, reasonOf } from "./api.js";
 import { $, $$, element, legible } from "./dom.js";
 
 const NEWS_MILLISECONDS = 5000;
 
+export const dismiss = (topic) => $$("#notices > *").find((each) => each.topic === topic)?.remove();
+
 /** A notice takes the place of an earlier one on its `topic`. */
 export function show(text, topic = text, className = "") {
-  $$("#notices > *").find((each) => each.topic === topic)?.remove();
+  dismiss(topic);
   const notice = element("button", { className, topic, onclick: () => notice.remove() }, legible(text));
   $("#notices").append(notice);
   return notice;
@@ -22,8 +25,8 @@ export function showTasks(progress) {
   for (const notice of $$("#notices > *")) if (Object.hasOwn(progress, notice.topic)) notice.textContent = progress[notice.topic];
 }
 
-export function complain(text) {
-  if (!$$("#notices .problem").some((notice) => notice.topic === text)) show(text, text, "problem");
+export function complain(text, topic = text) {
+  if (!$$("#notices .problem").some((notice) => notice.textContent === legible(text))) show(text, topic, "problem");
 }
 
 /** `sections` has pairs of a heading and its list. */
@@ -40,4 +43,7 @@ export function report(summary, sections) {
   $("#notices").append(notice);
 }
 
-addEventListener("unhandledrejection", (event) => complain(event.reason.message));
+addEventListener("unhandledrejection", (event) => {
+  complain(reasonOf(event.reason));
+  if (event.reason instanceof Failure) event.preventDefault(); // It is no fault of this page.
+});

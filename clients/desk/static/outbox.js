@@ -1,19 +1,15 @@
 // Changes on their way to the daemon. Each is kept, and sent again with the same id, until answered.
 
 import { Refused, ask } from "./api.js";
-import { Kept, openTabs, tabName } from "./storage.js";
+import { Kept, access, openTabs, tabName } from "./storage.js";
 
-const POLL_MILLISECONDS = 50;
 const kept = new Kept("outbox");
 const listeners = [];
 let sending = null;
 
 export const waiting = () => kept.values();
+export const watchWaiting = (watcher) => kept.watch(watcher);
 export const isOwn = (entry) => entry.sender === tabName;
-
-export async function allSent() {
-  while (waiting().length) await new Promise((wake) => setTimeout(wake, POLL_MILLISECONDS));
-}
 
 /**
  * A listener gets an entry, and its reply or its `Refused`.
@@ -38,16 +34,26 @@ export async function delivered() {
   if (error) throw error;
 }
 
+/** The same for every tab's entries. Their own tabs send them again, and so get the same answers. */
+export async function allDelivered() {
+  await delivered();
+  for (const entry of waiting()) await answerTo(entry);
+}
+
+function answerTo({ type, id, fields }) {
+  return ask(type, { id, ...fields }).catch((error) => {
+    if (error instanceof Refused) return error;
+    throw error;
+  });
+}
+
 async function sendAll() {
   try {
     // An open tab sends its own entries, so that it gets their answers.
     const open = await openTabs();
     const next = () => waiting().find((entry) => isOwn(entry) || !open.includes(entry.sender));
     for (let entry; (entry = next()); kept.delete(entry.id)) {
-      const answer = await ask(entry.type, { id: entry.id, ...entry.fields }).catch((error) => {
-        if (error instanceof Refused) return error;
-        throw error;
-      });
+      const answer = await answerTo(entry);
       for (const listener of listeners) await listener(entry, answer);
     }
   } catch (error) {
@@ -57,3 +63,5 @@ async function sendAll() {
     sending = null;
   }
 }
+
+access.watch(flush);

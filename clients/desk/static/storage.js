@@ -1,6 +1,6 @@
 // What the browser keeps for this hand. Each item has a key of its own, so tabs can share them.
 
-import { get } from "./api.js";
+import { get, ownToken, useToken } from "./api.js";
 
 /** How long a tab's name may stay taken by the page that a reload replaces. */
 const RELOAD_MILLISECONDS = 3000;
@@ -11,6 +11,7 @@ export class Kept {
   constructor(name, storage = localStorage) {
     this.prefix = `copista/${desk.key}/${name}/`;
     this.storage = storage;
+    this.watchers = [];
   }
 
   get(key) {
@@ -19,10 +20,18 @@ export class Kept {
 
   set(key, value) {
     this.storage.setItem(this.prefix + key, JSON.stringify(value));
+    for (const watcher of this.watchers) watcher();
   }
 
   delete(key) {
     this.storage.removeItem(this.prefix + key);
+    for (const watcher of this.watchers) watcher();
+  }
+
+  /** Call `watcher` whenever this tab or another changes an item. */
+  watch(watcher) {
+    this.watchers.push(watcher);
+    addEventListener("storage", ({ key }) => key?.startsWith(this.prefix) && watcher());
   }
 
   keys() {
@@ -38,6 +47,11 @@ export class Kept {
 export const memory = new Kept("memory");
 /** What is this tab's alone, and outlasts a reload. */
 export const tab = new Kept("tab", sessionStorage);
+
+/** Each run of the desk has its own token. The tabs of an earlier run get it from the first new one. */
+export const access = new Kept("access");
+access.set("token", ownToken());
+access.watch(() => useToken(access.get("token") ?? ownToken()));
 
 /** A tab holds a lock of its name for as long as it is open. */
 export const tabName = await claim(tab.get("name") ?? crypto.randomUUID()).catch(() => {

@@ -3,7 +3,7 @@
 import { ask, inOrder } from "./api.js";
 import { $, arrange, element, legible } from "./dom.js";
 import { editor } from "./field.js";
-import { GLANCE_MILLISECONDS, isShaky, isUnsure, newer } from "./page.js";
+import { GLANCE_MILLISECONDS, isShaky, isUnsure } from "./page.js";
 import { desk } from "./storage.js";
 
 const newest = inOrder();
@@ -23,7 +23,7 @@ const inView = new IntersectionObserver((entries) => {
   }
 }, { threshold: 0.9 });
 
-export function showText(rows, held, typed, choose) {
+export function showText(rows, held, choose) {
   items = new Map(rows.map(({ line }) => [line.id, items.get(line.id) ?? newItem()]));
   wordOf = new Map();
   arrange($("#lines"), [...items.values()]);
@@ -35,14 +35,19 @@ export function showText(rows, held, typed, choose) {
       return at < 0 ? newWord(cell, before.length > 0) : spare.splice(at, 1)[0];
     });
     const nodes = cells.map((cell, index) => (cell === held ? editor : showWord(item.words[index], cell, choose)));
-    const rivals = cells.flatMap((cell) => rivalOf(cell.slot, cell === held ? typed : cell.draft && cell.text));
+    const rivals = cells.filter(({ slot }) => slot.rival).map(({ slot }) => rivalOf(slot));
     item.author.dataset.name = line.author === desk.author ? "" : line.author ?? "";
     arrange(item, [item.author, ...nodes.flatMap((node) => [node, new Text(" ")]), ...rivals]);
     item.classList.toggle("current", cells.includes(held));
     item.classList.toggle("confirmed", line.confirmed);
     item.classList.toggle("unlearned", !!line.set_aside);
-    item.title = line.set_aside ? `Saved, but not learned so far: ${line.set_aside.message}` : "";
+    item.classList.toggle("damaged", line.set_aside?.code === "damaged");
+    item.title = line.set_aside ? whyUnlearned(line.set_aside) : "";
   }
+}
+
+function whyUnlearned({ code, message }) {
+  return code === "damaged" ? "This line’s text was damaged on the disk. Type it again." : `Saved, but not learned so far: ${legible(message)}`;
 }
 
 const newItem = () => element("li", { dir: "auto", words: [], author: element("small", { className: "author" }) });
@@ -69,12 +74,8 @@ function showWord(word, cell, choose) {
 }
 
 /** What was confirmed elsewhere, at a place where text is typed. */
-function rivalOf(slot, typed) {
-  const unseen = typed && newer(slot, typed);
-  const text = typed && (unseen?.text ?? slot.rival);
-  if (!text) return [];
-  const advice = unseen ? "Esc keeps that." : "Enter replaces that with yours, and Esc keeps it.";
-  return [element("p", { className: "rival", dir: "ltr" }, "Changed elsewhere to ", quoted(text), `. ${advice}`)];
+function rivalOf({ rival }) {
+  return element("p", { className: "rival", dir: "ltr" }, "Changed elsewhere to ", quoted(rival), ". Enter replaces that with yours, and Esc keeps it.");
 }
 
 const quoted = (text) => element("q", { dir: "auto" }, legible(text));

@@ -1,5 +1,6 @@
 // Moves of the cursor that need a reply. What is typed meanwhile waits, and goes where it arrives.
 
+import { reasonOf } from "./api.js";
 import { arrive, held, isAway, leave } from "./cursor.js";
 import { begin, composed, field, write } from "./field.js";
 import { drafts, keepDraft } from "./storage.js";
@@ -22,7 +23,7 @@ export async function moveTo(find) {
   const origin = held?.slot;
   stray ??= { target: crypto.randomUUID(), stray: true };
   leave();
-  const found = await find().then((slot) => ({ slot }), (error) => complain(error.message));
+  const found = await find().then((slot) => ({ slot }), (error) => complain(reasonOf(error)));
   await composed();
   queueText();
   if (found) drafts.delete(stray.target);

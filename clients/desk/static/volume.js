@@ -1,12 +1,13 @@
 // The volume: its list of pages, and opening, renaming, moving, turning and removing one.
 
-import { address, ask, get, inOrder, post } from "./api.js";
+import { address, ask, post } from "./api.js";
 import { held, lastSlot, render } from "./cursor.js";
 import { $, arrange, counted, element } from "./dom.js";
 import { field } from "./field.js";
-import { tell } from "./notices.js";
+import { show as showNotice, tell } from "./notices.js";
 import { delivered } from "./outbox.js";
 import * as page from "./page.js";
+import { isListed, loadPlaces, nameOf, places } from "./places.js";
 import { tab } from "./storage.js";
 import { act, moveTo } from "./typeahead.js";
 
@@ -14,22 +15,12 @@ import { act, moveTo } from "./typeahead.js";
 const REST = 4;
 const PLACE = "application/x-copista-place";
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
-const newest = inOrder();
-let places = [];
 let items = new Map();
 let listing = null;
 let isListStale = false;
 let reading = null;
 let thumbnails = Promise.resolve();
 
-/** Of a place, a layout or a hit. */
-export function nameOf({ document, source, name = places.find((each) => each.document === document)?.name }) {
-  return name ?? (source?.split("/").at(-1) || "Untitled");
-}
-
-export const isListed = (document) => places.some((each) => each.document === document);
-
-/** One document may stand at several places. */
 export function openPlace() {
   const own = places.filter(({ document }) => document === page.layout?.document);
   return own.find(({ place }) => place === tab.get("place")) ?? own[0];
@@ -54,7 +45,7 @@ async function keepListing() {
 }
 
 export async function refreshList() {
-  places = await newest(get("pages"));
+  await loadPlaces();
   showList();
   if (page.layout) show();
   else act(resume);
@@ -105,8 +96,9 @@ function show() {
   if (!layout) return;
   const lines = page.lines();
   $("#title").textContent = $("#title").title = nameOf(open ?? layout);
-  const confirmed = lines.filter((line) => line.confirmed || line.id in layout.marked).length;
+  const confirmed = lines.filter((line) => line.confirmed).length;
   $("#done").textContent = `${confirmed} of ${counted(lines.length, "line")} confirmed`;
+  $("#find").hidden = layout.has_xml;
   readUnread(layout);
   render();
 }
@@ -205,10 +197,16 @@ function move(place, index) {
 }
 
 async function remove(summary) {
-  if (!confirm(`Remove ${nameOf(summary)} from the volume? The hand keeps what it learned from it.`)) return;
+  const name = nameOf(summary);
+  if (!confirm(`Remove ${name} from the volume? The hand keeps what it learned from it.`)) return;
   await delivered();
+  const checkpoint = await ask("checkpoint");
   await ask("discard", { target: summary.place });
+  showNotice(`Removed ${name}. To bring it back, restore ${checkpoint.name} under Checkpoints.`, "removal");
+  field.blur(); // Its page goes, even if a word is half typed.
   await refresh();
+  await refreshList();
+  field.focus();
 }
 
 /** By some more degrees clockwise. With `find`, its lines are then found anew. */

@@ -1,4 +1,4 @@
-"""A real desk on a real daemon, and Chromium."""
+"""A real desk on a real daemon, and a browser."""
 
 import io
 import os
@@ -83,12 +83,16 @@ def client(desk):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
+    """Chromium, or the Firefox whose path is in DESK_FIREFOX."""
+    firefox = os.environ.get("DESK_FIREFOX")
+    if not (path := firefox or shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no `chromium` on PATH; install it to test the desk's page")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        if firefox:
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -106,8 +110,7 @@ def page(browser, desk, client):
         context.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
         (opened := context.new_page()).goto(desk.address)
         yield opened
-    # A request that is on its way when a test kills the daemon fails, and the page says so.
-    assert not [fault for fault in faults if "The daemon is not running" not in str(fault)]
+    assert not faults
 
 
 @pytest.fixture(scope="session")
@@ -146,6 +149,16 @@ def write_page(tmp_path_factory, draw):
 @pytest.fixture
 def field(page):
     return page.locator("#field")
+
+
+@pytest.fixture
+def second_tab(page):
+    def opened():
+        (other := page.context.new_page()).goto(page.url)
+        expect(other.locator("#lines #field")).to_be_focused()
+        return other
+
+    return opened
 
 
 @pytest.fixture

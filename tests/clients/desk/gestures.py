@@ -34,6 +34,11 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def click_word(page, line, word):
+    """Both count from 0."""
+    page.locator("#lines li").nth(line).locator(".word:not(:empty), #editor").nth(word).click()
+
+
 def retype_line(page, text):
     press(page, "F2", "Control+a")
     page.keyboard.type(text)

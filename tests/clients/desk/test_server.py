@@ -62,8 +62,8 @@ def test_bad_requests_are_refused_with_their_cause(desk):
     assert "larger than" in refusal(upload + "a.png", "PUT", Content_Length=FILE_BYTES + 1)
     assert "inside a folder" in refusal(upload + "../a.png", "PUT", b"x")
     assert "Content-Length" in refusal(upload + "a.png", "PUT", Transfer_Encoding="chunked")
-    assert "remove" in refusal("/api/ask", "POST", '{"type": "remove"}')
-    assert "malformed" in refusal("/api/ask", "POST", "{]")
+    for message in ('{"type": "remove"}', "{]"):
+        assert "does not understand" in refusal("/api/ask", "POST", message)
     assert "`document`" in refusal("/api/layout")
 
 

@@ -246,31 +246,6 @@ def test_a_page_on_its_side_is_shown_upright_and_drawn_on(page, client, write_pa
     assert next(client.documents()).turn == 180
 
 
-def test_one_correction_goes_to_the_ticked_hits(page, client, print_page):
-    texts = ["to Smyth, then", "Smyth is in", "no Smyth"]
-    scan, lines = print_page(*texts)
-    for line, text in zip(
-        client.document(scan, [Block(lines)]).blocks[0].lines, texts, strict=True
-    ):
-        client.correct(line.id, text)
-        client.read_region(line.id)
-    expect(page.locator("#lines li")).to_have_count(3)
-    page.click("[data-view=search]")
-    give(page, "smyth")
-    cards = page.locator("#hits .card")
-    expect(cards.locator(".tick")).to_have_count(3)
-    expect(cards.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
-    page.check("#tick-all")
-    cards.filter(has_text="line 3").locator("img").click()
-    page.fill("#correction", "Smith")
-    page.get_by_text("Correct 2 ticked words").click()
-    saved(page)
-    assert labels(client) == ["to Smith, then", "Smith is in", "no Smyth"]
-    cards.filter(has_text="line 1").get_by_text("Undo").click()
-    saved(page)
-    assert labels(client) == texts
-
-
 def test_colleagues_see_each_others_work_and_its_history(
     page, field, browser, desk_type, room, client, open_page
 ):
