@@ -371,6 +371,12 @@ class Client:
         """Put a place or a line before another, or else last. A line may go last in a block."""
         return self._ask(messages.Move(target, before, **self.head(id)), Receipt)
 
+    def regroup(
+        self, document: str, blocks: list[messages.Group], *, if_seq: int | None = None
+    ) -> Receipt:
+        """Put a page's lines into other blocks or table cells. Send the former ones to go back."""
+        return self._ask(messages.Regroup(document, blocks, if_seq, **self.head()), Receipt)
+
     def retitle(self, place: str, name: str) -> Receipt:
         """Give a page of the volume another name."""
         return self._ask(messages.Retitle(place, name, **self.head()), Receipt)

@@ -299,6 +299,24 @@ class Move(Message):
     before: Id | None = None
 
 
+class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A block of lines that a page has already."""
+
+    lines: list[Id]
+    polygon: list[Point] = []
+    kind: Literal["body", "margin"] = "body"
+    key: Caption | None = None
+    cell: Cell | None = None
+    notes: list[Note] = []
+
+
+class Regroup(Message):
+    target: Id
+    blocks: list[Group]
+    """In reading order, with each of the page's lines once."""
+    if_seq: Count | None = None
+
+
 class Retitle(Message):
     target: Id
     name: Caption
@@ -360,7 +378,7 @@ class Status(Message):
 
 
 Labelling = Teach | Correct | Undo | Redo | Retract
-PageChange = Document | Draw | Redraw | Move | Retitle | Turn | Discard
+PageChange = Document | Draw | Redraw | Move | Regroup | Retitle | Turn | Discard
 HandChange = Configure | Lexicon | Text | Checkpoint | Restore | Delete
 Write = Labelling | PageChange | HandChange | Upload | Copy
 """The messages that become entries in the journal."""

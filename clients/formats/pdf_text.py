@@ -12,6 +12,7 @@ import regex
 from copista.clients.formats.coordinates import DESCENT
 from copista.clients.formats.marks import untagged
 from copista.clients.formats.model import Ink, Line, Page, Points, bounds
+from copista.clients.formats.tree import legal
 from copista.learner.direction import has_leftward, reordered, runs_leftward
 
 CODES = 255
@@ -68,14 +69,25 @@ def _commands(
     size = max(median(high - low for _, low, _, high in boxes), top / 100)
     foot = median(low for _, low, _, _ in boxes) + DESCENT * size
     limits = [*(start - SPACE * size for start, *_ in boxes[1:]), math.inf]
+    # Poppler would cut a sloping line to pieces, so it is given the line's text as a whole. PDFium
+    # would crowd that text into the first word, so each word states its own again within it.
+    slopes = not (math.isclose(sin * cos, 0, abs_tol=1e-9) or has_leftward(line.text))
+    if slopes:
+        yield f"/Span << /ActualText {string(line.text)} >> BDC"
     for text, (start, _, end, _), limit in zip(texts, boxes, limits, strict=True):
         signs = _signs(text)
         stretch = max(min(end, limit) - start, 1) / (WIDTH * len(signs))
         x, y = start * cos - foot * sin, start * sin + foot * cos
         matrix = (stretch * cos, stretch * sin, -size * sin, size * cos, x, y)
         yield " ".join(f"{number:.3f}" for number in matrix) + " Tm"
+        if slopes:
+            yield f"/P << /ActualText {string(f'{text} ')} >> BDC"
         for font, run in groupby((codes[sign] for sign in (*signs, " ")), lambda code: code[0]):
             yield f"/F{font} 1 Tf <{bytes(code + 1 for _, code in run).hex()}> Tj"
+        if slopes:
+            yield "EMC"
+    if slopes:
+        yield "EMC"
 
 
 def _angles(lines: Sequence[Line]) -> list[float]:
@@ -115,3 +127,7 @@ def _usual_turn(lines: Sequence[Line], angles: Sequence[float]) -> int:
 
 def _signs(text: str) -> list[str]:
     return regex.findall(r" |\X", text)
+
+
+def string(text: str) -> str:
+    return f"<feff{legal(text).encode('utf-16-be').hex()}>"

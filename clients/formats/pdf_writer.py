@@ -18,8 +18,7 @@ from copista.clients.formats.coordinates import DESCENT
 from copista.clients.formats.errors import BadFile
 from copista.clients.formats.images import opened
 from copista.clients.formats.model import Page
-from copista.clients.formats.pdf_text import WIDTH, TextLayer
-from copista.clients.formats.tree import legal
+from copista.clients.formats.pdf_text import WIDTH, TextLayer, string
 from copista.clients.formats.volume import Add, VolumePage
 from copista.learner.imaging.files import first_page, orientation
 
@@ -101,12 +100,12 @@ class PdfFile:
 
     def finish(self, title: str) -> None:
         names = enumerate(self._labels.values())
-        labels = "\n".join(f"{number} << /P {_string(name)} >>" for number, name in names)
+        labels = "\n".join(f"{number} << /P {string(name)} >>" for number, name in names)
         catalog = self._object(
             f"/Type /Catalog /Pages {self.PAGES} /PageLabels << /Nums [{labels}] >> "
             f"/ViewerPreferences << /Direction /{self._direction} >> {self._bookmarks()}"
         )
-        about = self._object(f"/Title {_string(title)}")
+        about = self._object(f"/Title {string(title)}")
         self._offsets[0] = self._file.tell()
         self._write(1, f"/Type /Pages /Count {len(self._labels)} /Kids [{' '.join(self._labels)}]")
         start, size = self._file.tell(), len(self._offsets) + 1
@@ -127,7 +126,7 @@ class PdfFile:
             before = f"/Prev {number - 1} 0 R" if number > first else ""
             after = f"/Next {number + 1} 0 R" if number + 1 < root else ""
             self._object(
-                f"/Title {_string(name)} /Parent {root} 0 R /Dest [{page} /Fit] {before} {after}"
+                f"/Title {string(name)} /Parent {root} 0 R /Dest [{page} /Fit] {before} {after}"
             )
         self._object(
             f"/Type /Outlines /First {first} 0 R /Last {root - 1} 0 R /Count {len(starts)}"
@@ -169,10 +168,6 @@ class PdfFile:
         if data is not None:
             self._file.writelines((b"stream\n", data, b"\nendstream\n"))
         self._file.write(b"endobj\n")
-
-
-def _string(text: str) -> str:
-    return f"<feff{legal(text).encode('utf-16-be').hex()}>"
 
 
 def _resolution(image: Image.Image) -> tuple[float, float]:

@@ -58,9 +58,8 @@ def write_page(source: Origin, page: Page, format: Format, *, version: str = "")
     before = {line.id: line for line in given.page.lines} if given else {}
     rows = {block.id: block for block in given.page.blocks if block.text} if given else {}
     ids = tree.Ids(given.root if given else None)
-    is_merged = (
-        given and tree.kind(given.root) == format and (not version or _travels(given, version))
-    )
+    is_merged = given and tree.kind(given.root) == format and _has_same_blocks(page, given.page)
+    is_merged = given and is_merged and (not version or _travels(given, version))
 
     def named(line: Line) -> Line:
         """So that a line has one id in every format."""
@@ -150,6 +149,15 @@ def _new(source: Origin, page: Page, format: Format, version: str) -> tree.Eleme
     _writer(_document(root, source, page)).add_blocks(page.blocks)
     etree.indent(root)
     return root
+
+
+def _has_same_blocks(page: Page, given: Page) -> bool:
+    """If people have regrouped a page's lines, its file's regions and table no longer hold."""
+    known = {block.id for block in given.blocks}
+    ours, theirs = (
+        [(b.id, b.cell) for b in each.blocks if b.id in known or b.cell] for each in (page, given)
+    )
+    return ours == theirs or not any(given.lines) or not any(cell for _, cell in ours + theirs)
 
 
 def _travels(given: Document, version: str) -> bool:

@@ -11,6 +11,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.comments import Comment
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
+from rapidfuzz import fuzz
 
 from copista.clients.formats.marks import is_ditto, untagged_block
 from copista.clients.formats.model import Block, Table
@@ -23,6 +24,8 @@ GREY = "FF7F7F7F"
 FILLED_IN = PatternFill("solid", fgColor="FFDDEBF7")
 DOUBTED = PatternFill("solid", fgColor="FFFFF2CC")
 DOUBT = "This row may hold a part of another entry, or lack a part of its own. See the scan."
+ALIKE = 50
+"""In percent. Headings that are less alike are another form's, however they were misread."""
 WIDTHS = 12, 60
 """The narrowest and the widest column, in characters."""
 
@@ -38,8 +41,8 @@ class _Sheet:
     """A run of tables with the same columns, or of lines. Rows go to disk as they come."""
 
     def __init__(self, sheet: Any, headings: list[str], first: list[list[Block]]) -> None:
-        self.sheet, self.columns = sheet, len(headings)
-        self._above = [Block()] * self.columns
+        self.sheet = sheet
+        self._above = [Block()] * len(headings)
         longest = [max(len(cell.spelt) for cell in column) for column in zip(*first, strict=True)]
         for number, length in enumerate([0, *longest], 1):
             width = min(max(length + 2, WIDTHS[0]), WIDTHS[1])
@@ -75,7 +78,8 @@ class _Book:
     def __init__(self) -> None:
         self._book = Workbook(write_only=True)
         self._run: _Sheet | None = None
-        self._is_table = False
+        self._printed: list[str] | None = None
+        """The headings of the run's first table, which may be empty. None in a run of lines."""
         self._outside: _Sheet | None = None
 
     def add(self, folio: VolumePage) -> None:
@@ -91,11 +95,11 @@ class _Book:
             sheet = self._outside = self._outside or self._sheet(
                 ["text"], lines, "Outside the tables"
             )
-        elif self._run and not self._is_table:
+        elif self._run and self._printed is None:
             sheet = self._run
         else:
             sheet = self._run = self._sheet(["text"], lines)
-            self._is_table = False
+            self._printed = None
         for line in lines:
             sheet.add_row(folio.stem, line)
 
@@ -109,10 +113,10 @@ class _Book:
     def _add_table(self, page: str, rows: list[list[Block]]) -> None:
         """Each page repeats the printed headings, and the sheet has those of its first."""
         entries = [row for row in rows if not any("heading" in cell.notes for cell in row)]
-        if not (self._run and self._is_table and self._run.columns == len(rows[0])):
-            printed = [cell.spelt for cell in rows[0]] if len(entries) < len(rows) else []
-            headings = printed or [f"column {n}" for n in range(1, len(rows[0]) + 1)]
-            self._run, self._is_table = self._sheet(headings, entries or rows), True
+        printed = [cell.spelt if len(entries) < len(rows) else "" for cell in rows[0]]
+        if not (self._run and self._printed and _are_alike(self._printed, printed)):
+            headings = [text or f"column {number}" for number, text in enumerate(printed, 1)]
+            self._run, self._printed = self._sheet(headings, entries or rows), printed
         for row in entries:
             if any(cell.spelt for cell in row):
                 self._run.add_row(page, row)
@@ -121,6 +125,11 @@ class _Book:
         """The sheet with a `name` stays last."""
         place = len(self._book.sheetnames) - bool(self._outside)
         return _Sheet(self._book.create_sheet(name or f"Sheet {place + 1}", place), headings, first)
+
+
+def _are_alike(headings: list[str], others: list[str]) -> bool:
+    one, other = (" ".join(each).strip().casefold() for each in (headings, others))
+    return len(headings) == len(others) and (not (one and other) or fuzz.ratio(one, other) >= ALIKE)
 
 
 def _escaped(text: str) -> str:

@@ -28,6 +28,8 @@ async def answer(context: Context, request: messages.AboutDocuments, arrival: Ar
             return await context.first_receipt(request) or await _change(context, request, arrival)
         case messages.Move():
             return await context.record(request, partial(drawing.move, request))
+        case messages.Regroup():
+            return await context.record(request, partial(documents.regroup, request))
         case messages.Retitle():
             return await context.record(request, partial(volume.retitle, request))
         case messages.Discard():

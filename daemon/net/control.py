@@ -31,7 +31,7 @@ NEEDED: dict[str, Right] = {
     **dict.fromkeys(("documents", "layout", "scan", "model", "checkpoints"), "read"),
     **dict.fromkeys(("search", "queue", "suspects", "alphabet", "history"), "read"),
     **dict.fromkeys(("document", "stage", "draw", "redo", "wrote"), "teach"),
-    **dict.fromkeys(("redraw", "move", "retitle", "turn"), "teach"),
+    **dict.fromkeys(("redraw", "move", "regroup", "retitle", "turn"), "teach"),
     "discard": "administer",
     **dict.fromkeys(("teach", "correct", "undo", "lexicon", "text", "checkpoint"), "teach"),
 }

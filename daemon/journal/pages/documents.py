@@ -11,6 +11,7 @@ from copista.daemon.journal.pages import drawing, layout_merge
 from copista.daemon.journal.reading import requests
 from copista.daemon.journal.storage import checksums, entries, images
 from copista.daemon.journal.storage.entries import Effect
+from copista.daemon.journal.storage.geometry import Shape
 from copista.daemon.journal.text import (
     labels,
     lookup,
@@ -20,7 +21,7 @@ from copista.daemon.journal.text import (
     regions,
     removals,
 )
-from copista.daemon.journal.text.regions import CutPage
+from copista.daemon.journal.text.regions import Cutout, CutPage
 from copista.learner.results import Survey
 from copista.proto import limits, messages, replies
 from copista.proto.errors import Refused
@@ -108,6 +109,30 @@ def turn(write: messages.Turn, found: CutPage | None, db: Connection, seq: int) 
             return bool(image and labels.in_force(db, hand, image))
 
         _lay_out(db, hand, seq, found, is_labelled, merge=True)
+    return Effect([])
+
+
+def regroup(write: messages.Regroup, db: Connection, seq: int) -> Effect:
+    """Put a page's lines into other blocks, as when a table's rule is moved. No line changes."""
+    hand, document, (changed,) = write.hand, write.target, _look_up(db, write, "changed")
+    held = regions.within(db, hand, document)
+    lines = {region.id: region for region in held if region.unit == "line"}
+    named = sorted(line for block in write.blocks for line in block.lines)
+    if named != sorted(lines) or (write.if_seq is not None and changed > write.if_seq):
+        raise Refused("conflict", "the page's lines have changed; look at the page again")
+    if len(held) + len(write.blocks) > limits.REGIONS:
+        raise Refused("too_large", f"a page may have {limits.REGIONS:,} regions")
+    page_versions.begin_change(db, hand, document, seq)
+    spare = [region for region in held if region.unit is None]
+    for position, block in enumerate(write.blocks):
+        shape = Shape(block.polygon, [], block.key, block.kind, block.cell, notes=block.notes)
+        same = next((each for each in spare if each.shape == shape), None)
+        id = spare.pop(spare.index(same)).id if same else f"block-{seq}-{position}"
+        regions.put(db, hand, document, Cutout(id, document, None, shape), position)
+        for place, line in enumerate(lines[each] for each in block.lines):
+            moved = replace(line.shape, moved=line.shape.moved or line.parent != id)
+            regions.put(db, hand, document, Cutout(line.id, id, "line", moved), place)
+    regions.drop(db, hand, [block.id for block in spare])
     return Effect([])
 
 
@@ -247,7 +272,9 @@ def _about(hand: str, document: str) -> messages.Layout:
 
 
 def _look_up(
-    db: Connection, asked: messages.Layout | messages.Scan | messages.Turn, columns: str
+    db: Connection,
+    asked: messages.Layout | messages.Scan | messages.Turn | messages.Regroup,
+    columns: str,
 ) -> Any:
     checksums.verify(db, "documents", "hand = ? AND id = ?", asked.hand, asked.target)
     query = f"SELECT {columns} FROM documents WHERE hand = ? AND id = ?"

@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 
 from copista.clients.client import Client
+from copista.clients.inputs.finding import find_pages
 from copista.clients.workflows.stored import lines_of
-from copista.proto.messages import Block, Region
+from copista.proto.errors import Refused
+from copista.proto.messages import Block, Group, Region
 
 pytestmark = pytest.mark.exact
 
@@ -121,16 +123,16 @@ def test_a_files_text_shows_on_an_added_page_and_is_not_learned(
     xml = box / "b/001.xml"
     xml.write_text(
         xml.read_text().replace(
-            "</TextLine>", "<TextEquiv><Unicode>M[o]no in</Unicode></TextEquiv></TextLine>"
+            "</TextLine>", "<TextEquiv><Unicode>M[o]no in</Unicode></TextEquiv></TextLine>", 1
         )
     )
     copista("add", xml)
-    (line,) = lines_of(client.layout(document := next(client.documents()).document))
+    line, _ = lines_of(client.layout(document := next(client.documents()).document))
     assert (line.text, line.confirmed, list(client.labels())) == ("M[o]no in", False, [])
     client.correct(line.words[1].id, "on")
     pages("export", "--out=out", "--format=txt")
-    (line,) = lines_of(client.layout(document))
-    assert line.text == (tmp_path / "out/001.txt").read_text().strip() == "M[o]no on"
+    line, _ = lines_of(client.layout(document))
+    assert line.text == (tmp_path / "out/001.txt").read_text().splitlines()[0] == "M[o]no on"
 
 
 @pytest.fixture
@@ -178,3 +180,26 @@ def test_a_corrected_csv_is_taught_as_a_spanish_spreadsheet_saves_it(
         csv.writer(file, delimiter=";").writerows(rows)
     copista("teach", "out")
     assert taught(client) == ["-moon"]
+
+
+@pytest.mark.usefixtures("alphabet")
+def test_lines_that_are_regrouped_into_a_table_are_one_in_every_file(
+    copista, pages, client, box, tmp_path
+):
+    copista("add", box / "b")
+    layout = client.layout(next(client.documents()).document)
+    first, second = (line.id for line in lines_of(layout))
+    client.correct(second, "no mono")
+    before = client.checkpoint().name
+    with pytest.raises(Refused, match="lines have changed"):
+        client.regroup(layout.document, [Group([first])])
+    client.regroup(layout.document, [Group([second], cell=(0, 0)), Group([first], cell=(0, 1))])
+    pages("export", "--out=out", "--format=txt,page")
+    assert (tmp_path / "out/001.txt").read_text() == "no mono\tmono on\n"
+    (source,) = find_pages([tmp_path / "out"])
+    assert [(block.cell, block.spelt) for block in source.page().blocks] == [
+        ((0, 0), "no mono"),
+        ((0, 1), "mono on"),
+    ]
+    client.restore(before)
+    assert [block.id for block in client.layout(layout.document).blocks] == [layout.blocks[0].id]

@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import subprocess
 import zipfile
 from dataclasses import replace
 
@@ -351,3 +353,25 @@ def test_a_pdf_made_searchable_is_the_same_pdf_with_text_on_its_ink(tmp_path, fo
     text.count_rects(*text.search("ticular").get_next())
     box = (110, 5, 140, 85) if turn else (55, 110, 135, 140)
     assert text.get_rect(0) == pytest.approx(box, abs=1)
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
+def test_a_sloping_line_comes_out_whole_with_each_word_on_its_ink(bind, folio):
+    text = "that you would be kind enough"
+    boxes = (rectangle(65 * n, 100 - 8 * n, 65 * n + 55, 120 - 8 * n) for n in range(6))
+    words = tuple(
+        Word(text=word, polygon=box) for word, box in zip(text.split(), boxes, strict=True)
+    )
+    line = Line(text=text, words=words, baseline=((0, 120), (380, 73)))
+    path = bind("pdf", replace(folio, page=Page((400, 200), (Block(lines=(line,)),))))
+    assert subprocess.check_output(["pdftotext", path, "-"], text=True).strip() == text
+    page = pypdfium2.PdfDocument(path)[0].get_textpage()
+    page.count_rects(*page.search("kind").get_next())
+    assert np.divide(page.get_rect(0), 72 / 300) == pytest.approx((260, 112, 315, 132), abs=9)
+
+
+def test_a_form_with_other_headings_begins_a_sheet(bind, folio):
+    forms = [["Nom", "Date"], ["Nam", "Dale"], ["Prix", "Lieu"]]
+    pages = (Page((400, 200), table(form, "ab", notes=[["heading"]])) for form in forms)
+    book = openpyxl.load_workbook(bind("xlsx", *(replace(folio, page=page) for page in pages)))
+    assert [(sheet["B1"].value, sheet.max_row) for sheet in book] == [("Nom", 3), ("Prix", 2)]

@@ -91,6 +91,7 @@ def test_no_message_of_a_key_that_may_only_teach_changes_anothers_work(
         ("redraw", {"targets": [first.id], "lines": [moved]}),
         ("draw", {"target": page.document, "line": shapes[3]}),
         ("move", {"target": first.id}),
+        ("regroup", {"target": page.document, "blocks": [messages.Group([first.id])]}),
         ("retitle", {"target": page.document, "name": "other"}),
         ("turn", {"target": page.document, "degrees": 180, "find": True}),
         *(("discard", {"target": id}) for id in (first.id, page.document)),
