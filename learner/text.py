@@ -116,8 +116,3 @@ def uncased(text: str) -> str:
 def bare(text: str) -> str:
     """Text as search compares it: with no case and no punctuation."""
     return normalise("".join(c for c in uncased(text) if not is_mark(c)))
-
-
-def matches(query: str, text: str) -> bool:
-    """Whether `text` holds the whole words of `query`, in any case and punctuation."""
-    return bool(wanted := bare(query)) and f" {wanted} " in f" {bare(text)} "

@@ -40,11 +40,12 @@ from copista.clients.workflows.transcribe.collection import Collection
 from copista.clients.workflows.transcribe.files import Done, PageFiles
 from copista.clients.workflows.transcribe.held import Held
 from copista.clients.workflows.transcribe.job import Job, Unworkable
-from copista.clients.workflows.transcribe.workers import Workers, cores, local_workers
+from copista.clients.workflows.transcribe.workers import Workers, local_workers
 from copista.clients.workflows.volumes import Volume, plan_volumes, write_volume
 from copista.clients.workflows.written import Written
 from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
+from copista.proto.system import cores
 
 
 def transcribe(

@@ -11,6 +11,7 @@ import msgspec
 
 from copista.clients.formats.errors import BadFile
 from copista.clients.workflows.trust import Evidence
+from copista.proto import system
 from copista.proto.files import whole_file
 
 DIGESTS = ".copista-outputs"
@@ -110,5 +111,4 @@ def _rows(path: Path) -> list[bytes]:
 def _append(path: Path, rows: bytes) -> None:
     with path.open("ab") as file:
         file.write(b"\n" + rows)  # The line feed leads, to close a row that was cut short.
-        file.flush()
-        os.fsync(file.fileno())
+    system.sync(path)

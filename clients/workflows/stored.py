@@ -189,7 +189,3 @@ def _line(region: replies.Region, old: Line) -> Line:
         else "confirmed",
         basis=mark(region.label) if region.label else "",
     )
-
-
-def marked_lines(layout: replies.Layout) -> dict[str, object]:
-    return {}

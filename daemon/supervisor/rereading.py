@@ -16,8 +16,8 @@ from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.text import lookup
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
-from copista.daemon.worker import link
 from copista.daemon.worker.pages import cut_again, survey_stored, uncovered_stored
+from copista.proto import system
 from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
@@ -82,7 +82,7 @@ class Rereader:
                 due = await self._due(learned)
                 ids = await self._find(staleness.in_use, list(self._open), due.strictly)
                 enough = None if ids or due.loosely == due.strictly else due.loosely
-                size = link.cores() if ids else 1
+                size = system.cores() if ids else 1
                 ids = ids or await self._find(staleness.anywhere, due.loosely)
                 for start in range(0, len(ids), size):
                     if await lull() != learned or self._news.is_set():
@@ -104,7 +104,7 @@ class Rereader:
         stale = partial(self._find, staleness.on_page, document, before)
         unread = partial(self._find, staleness.unread, before)
         while worker.is_open and (ids := await (stale if document else unread)()):
-            for start in range(0, len(ids), size := link.cores()):
+            for start in range(0, len(ids), size := system.cores()):
                 await self._reread(worker, ids[start : start + size], learned)
 
     async def _survey_one(self) -> bool:

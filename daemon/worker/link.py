@@ -16,7 +16,6 @@ from copista.learner.results import Survey
 from copista.proto.errors import Error
 from copista.proto.messages import Question, Read
 from copista.proto.replies import Transcription
-from copista.proto.system import cores as cores
 
 LINGER_SECONDS = 0.04
 """The longest that a report waits for company."""

@@ -55,8 +55,13 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
     page = None
     for kind, (required, _, held) in table("| type | fields").items():
         values["target"] = "teach" if kind in ("undo", "redo") else "read"
-        if kind in ("layout", "scan", "draw", "move", "retitle", "turn", "discard"):
+        if kind in ("layout", "scan", "draw", "move", "regroup", "retitle", "turn", "discard"):
             values["target"] = page
+        if kind == "regroup":
+            blocks = ask("layout", target=page)["blocks"]
+            values["blocks"] = [
+                {"lines": [line["id"] for line in each["lines"]]} for each in blocks
+            ]
         if kind.title() in CHOSEN:
             required -= {"target", "staged", "lexicon"}
         values |= {"to": f"{hand}-{kind}"}

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from copista.clients.formats.model import Page
 from copista.clients.workflows.transcribe.job import Job, Reading
 from copista.proto.system import MOST_PROCESSES
-from copista.proto.system import cores as cores
 
 if TYPE_CHECKING:
     from copista.clients.workflows.transcribe.reader import PageReader

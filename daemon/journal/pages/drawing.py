@@ -66,7 +66,9 @@ def redraw(
     if write.if_seq is not None:
         changed = max((lookup.last_change(db, hand, each) for each in inks), default=0)
         if changed > write.if_seq:
-            raise Refused("conflict", f"a label changed at seq {changed}; look at the lines again")
+            raise Refused(
+                "conflict", "someone has typed in these lines meanwhile; look at them again"
+            )
     theirs = _labels_on(db, hand, old)
     precedence.check_own(theirs, sender)
     said = [lookup.said(db, hand, each) or GAP for each in inks]
@@ -151,7 +153,7 @@ def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cu
     for cutout in cutouts:
         if cutout.unit == "line":
             if not cutout.crop:
-                raise Refused("invalid", "the line holds nothing of the page; check its points")
+                raise Refused("invalid", "the line lies off the page, or holds nothing of it")
             lines.append([])
         lines[-1].append(cutout)
     return block.id, lines

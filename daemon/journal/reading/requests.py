@@ -262,7 +262,3 @@ def is_aside(db: Connection, read: Read, target: Target) -> bool:
 def _manner(db: Connection, hand: str, read: Read | None) -> tuple[str | None, bool, str]:
     lexicon, closed = (read.lexicon, read.closed) if read else (None, False)
     return lexicon, closed, surveys.wanted_language(db, hand, read)
-
-
-def note_answered(db: Connection, hand: str, id: str) -> None:
-    pass

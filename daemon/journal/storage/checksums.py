@@ -25,7 +25,7 @@ NAMING = {
 }
 """The tables that have checksums, each with the SQL that names one of its rows to a person."""
 _OF_CACHE = {"saved", "settled", "learner", "classes", "support_vectors", "scribes"}
-_OF_CACHE |= {"refit_failed", "uncovered", "measured"}
+_OF_CACHE |= {"refit_failed", "uncovered", "measured", "imported"}
 _LEFT_OUT = {"checksum", "rank", *_OF_CACHE}
 """A restore rewrites every `rank`, which its indexes vouch for."""
 

@@ -26,7 +26,8 @@ def take_in(db: Connection, hand: str, labels_from: int = 0) -> None:
             if seq >= labels_from and (marked := with_marks(label, text)) != label:
                 checksums.update(db, "labels", key, text=marked)
         if not (given or labels_from):
-            checksums.update(db, "regions", line, shape=replace(shape, text=text).packed())
+            packed = replace(shape, text=text).packed()
+            checksums.update(db, "regions", line, shape=packed, imported=text)
 
 
 def with_marks(label: str, text: str) -> str:

@@ -115,6 +115,8 @@ CREATE TABLE owners (
     hand TEXT, kind TEXT, name TEXT, version INTEGER, sender TEXT NOT NULL,
     PRIMARY KEY (hand, kind, name, version)
 );
+ALTER TABLE regions ADD imported TEXT;
+CREATE INDEX regions_imported ON regions (hand, imported, id) WHERE imported NOT NULL;
 ALTER TABLE words DROP answered;
 DROP TRIGGER line_added;
 ALTER TABLE traces DROP answered;

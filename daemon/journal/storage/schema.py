@@ -167,10 +167,12 @@ CREATE TABLE regions (
     placement BLOB,
     drawn INTEGER NOT NULL DEFAULT 0,  -- the entry, if a `draw` made it
     checksum INTEGER,
+    imported TEXT,              -- a copy of the text in `shape`, for search
     UNIQUE (hand, id)
 );
 CREATE INDEX regions_by_document ON regions (hand, document, position);
 CREATE INDEX regions_by_parent ON regions (hand, parent, position);
+CREATE INDEX regions_imported ON regions (hand, imported, id) WHERE imported NOT NULL;
 CREATE INDEX regions_by_image ON regions (hand, image);
 CREATE TABLE removals (  -- Lines that were taken off their pages.
     hand TEXT NOT NULL,

@@ -99,7 +99,9 @@ def clean(text: str) -> str:
         raise Refused("invalid", "`text` is empty; to take a label back, send `undo`")
     for sign in text:
         if unicodedata.category(sign) == "Cc":
-            raise Refused("invalid", f"`text` holds the control code U+{ord(sign):04X}; remove it")
+            raise Refused(
+                "invalid", f"the text holds the control code U+{ord(sign):04X}; remove it"
+            )
     return text
 
 

@@ -115,13 +115,21 @@ def put(
     """A region that is held already keeps its image, and so its label and its words."""
     shape, crop = cutout.shape.packed(), cutout.crop
     if held := find(db, hand, cutout.id):
-        query = "UPDATE regions SET parent = ?, position = ?, shape = ? WHERE hand = ? AND id = ?"
-        db.execute(query, (cutout.parent, position, shape, hand, cutout.id))
+        query = "UPDATE regions SET parent = ?, position = ?, shape = ?, imported = ?"
+        row: tuple[object, ...] = (
+            cutout.parent,
+            position,
+            shape,
+            cutout.shape.text,
+            hand,
+            cutout.id,
+        )
+        db.execute(f"{query} WHERE hand = ? AND id = ?", row)
     else:
         cut = (crop.image, encode(crop.placement)) if crop else (None, None)
         row = (hand, cutout.id, document, cutout.parent, position, cutout.unit)
-        query = "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
-        db.execute(query, (*row, cut[0], shape, cut[1], drawn))
+        query = "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)"
+        db.execute(query, (*row, cut[0], shape, cut[1], drawn, cutout.shape.text))
         db.execute("DELETE FROM removals WHERE hand = ? AND line = ?", (hand, cutout.id))
     if not crop or (held and held.image != crop.image):
         return
