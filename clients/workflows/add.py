@@ -32,7 +32,7 @@ def store(
     try:
         return client.document(
             source.image(),
-            blocks_of(page, with_text=with_text),
+            _blocks(page, with_text=with_text),
             source=source.name.encode(errors="replace").decode(),
             name=name or None,
             xml=xml,
@@ -43,7 +43,7 @@ def store(
         raise BadFile(f"{source.name}: {refusal}") from None
 
 
-def blocks_of(page: Page | None, *, with_text: bool = False) -> list[messages.Block] | None:
+def _blocks(page: Page | None, *, with_text: bool = False) -> list[messages.Block] | None:
     """None for a page whose lines are yet to be found."""
     if not (page and any(page.lines)):
         return None

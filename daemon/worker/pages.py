@@ -1,30 +1,32 @@
-"""Finding a page's lines and cropping them out, in a process of its own."""
+"""Finding a page's lines and cropping them out, in a process of its own.
+
+The front names these functions and never loads numba, so they import the learner as they run.
+"""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec.msgpack import encode
 from PIL import Image
 
 from copista.daemon.journal.storage import images
-from copista.daemon.journal.storage.geometry import Placement, Shape, unturning
+from copista.daemon.journal.storage.geometry import Placement, Shape
 from copista.daemon.journal.storage.opening import read_journal
 from copista.daemon.journal.text import labels, regions
 from copista.daemon.journal.text.regions import Crop, Cutout, CutPage
 from copista.learner.imaging.decoding import Grey, digest
 from copista.learner.imaging.files import ink_share
-from copista.learner.layout.page import Line
+from copista.learner.layout import page
 from copista.learner.results import Survey
 from copista.proto import limits, wire
 from copista.proto.errors import Refused
-from copista.proto.messages import Block, Note, Point, Region, Unit
+from copista.proto.messages import Block, Point, Region, Unit
 
 if TYPE_CHECKING:
     from copista.learner.layout import cropping
@@ -54,17 +56,6 @@ def check(blocks: Sequence[Block]) -> None:
         )
 
 
-def cut_lines(
-    grey: Grey, blocks: list[Block] | None, turn: int = 0
-) -> "tuple[list[Block], list[cropping.Crop | None]]":
-    """A page's blocks, which are found if there are none, and the image of each line in order.
-
-    The page is turned clockwise for the work, but all points are those of `grey`.
-    """
-    blocks = _find(grey, turn) if blocks is None else blocks
-    return blocks, _cut(grey, [line for block in blocks for line in block.lines], turn)
-
-
 def cut_page(
     scan: bytes, blocks: list[Block] | None, known: Mapping[str, int], name: str | None
 ) -> CutPage:
@@ -88,32 +79,15 @@ def cut_stored(
 
 
 def survey_stored(folder: Path, hand: str, document: str, turn: int, lines: list[Region]) -> Survey:
-    return survey_of(_cut(_stored(folder, hand, document), lines, turn))
-
-
-def survey_of(lines: "Sequence[cropping.Crop | None]") -> Survey:
-    from copista.learner.hand import Hand  # The front never loads numba.
-
-    return Hand.survey(crop.grey for crop in lines if crop)
+    return _survey(_cut(_stored(folder, hand, document), lines, turn))
 
 
 def uncovered_stored(
     folder: Path, hand: str, document: str, outlines: list[list[Point]]
 ) -> float | None:
-    from copista.learner.layout.coverage import uncovered_share  # The front never loads SciPy.
+    from copista.learner.layout.coverage import uncovered_share
 
     return uncovered_share(_stored(folder, hand, document), outlines)
-
-
-def uncovered_of(
-    grey: Grey, blocks: list[Block], crops: "Sequence[cropping.Crop | None]"
-) -> float | None:
-    """The share of a page's writing that lies in none of the lines that `cut_lines` gave."""
-    from copista.learner.layout.coverage import uncovered_share  # The front never loads SciPy.
-
-    lines = (Shape(line.polygon, line.baseline) for block in blocks for line in block.lines)
-    cut = ((line, crop) for line, crop in zip(lines, crops, strict=True) if crop)
-    return uncovered_share(grey, [line.outline(_placement(crop, line, 0)) for line, crop in cut])
 
 
 def cut_again(folder: Path, hand: str, held: list[regions.Region]) -> dict[bytes, bytes]:
@@ -142,8 +116,12 @@ def _stored(folder: Path, hand: str, document: str) -> Grey:
 def _cut_page(
     grey: Grey, document: str, blocks: list[Block] | None, turn: int, *, surveyed: bool
 ) -> CutPage:
-    blocks, crops = cut_lines(grey, blocks, turn)
-    measures = (survey_of(crops), uncovered_of(grey, blocks, crops)) if surveyed else (None, None)
+    from copista.learner.layout.cutting import find_blocks, uncovered
+
+    blocks = list(map(_message, find_blocks(grey, turn))) if blocks is None else blocks
+    lines = [line for block in blocks for line in block.lines]
+    crops = _cut(grey, lines, turn)
+    measures = (_survey(crops), uncovered(grey, _lines(lines), crops)) if surveyed else (None, None)
     given = list(_flatten(document, blocks))
     cut = [each for each in given if each.unit == "line"]
     if parts := [each for each in given if each.unit in UNITS[1:]]:
@@ -154,31 +132,6 @@ def _cut_page(
     cutouts = [Cutout(*each, packed.get(each.id)) for each in given]
     height, width = grey.shape
     return CutPage(document, width, height, cutouts, turn, ink_share(grey), *measures)
-
-
-def _find(grey: Grey, turn: int) -> list[Block]:
-    from copista.learner.layout.finding import find_layout  # The front never loads numba.
-
-    back = unturning(turn, (grey.shape[1], grey.shape[0]))
-    return [
-        Block(
-            [Region(_moved(p.polygon, back), _moved(p.baseline, back)) for p in block.lines],
-            _moved(block.polygon, back),
-            block.kind,
-            cell=block.cell,
-            notes=[note for note in get_args(Note) if getattr(block, note)],
-        )
-        for block in find_layout(_turned(grey, turn))
-    ]
-
-
-def _turned(grey: Grey, turn: int) -> Grey:
-    return np.ascontiguousarray(np.rot90(grey, -turn // 90))
-
-
-def _moved(points: Iterable[Point], matrix: np.ndarray) -> list[Point]:
-    there = np.array([(x, y, 1) for x, y in points]).reshape(-1, 3) @ matrix[:2].T
-    return [(x, y) for x, y in np.rint(there).astype(int).tolist()]
 
 
 def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
@@ -203,20 +156,27 @@ def _flatten(document: str, blocks: list[Block]) -> Iterator[_Given]:
         yield from below(top.id, block.lines, 0)
 
 
+def _message(block: page.Block) -> Block:
+    lines = [Region(list(line.polygon), list(line.baseline)) for line in block.lines]
+    return Block(lines, list(block.polygon), block.kind, cell=block.cell, notes=block.notes)
+
+
+def _lines(shapes: Sequence[Region | Shape]) -> list[page.Line]:
+    return [page.Line(tuple(each.polygon), tuple(each.baseline)) for each in shapes]
+
+
 def _cut(
     grey: Grey, shapes: Sequence[Region | Shape], turn: int, scale: float | None = None
 ) -> "list[cropping.Crop | None]":
-    from copista.learner.layout.cropping import crop_lines  # The front never loads numba.
+    from copista.learner.layout.cutting import cut_lines
 
-    back = unturning(turn, size := (grey.shape[1], grey.shape[0]))
-    forth = np.linalg.inv(back)
-    lines = [Line((*_moved(p.polygon, forth),), (*_moved(p.baseline, forth),)) for p in shapes]
-    return [
-        replace(crop, placement=back[:2] @ [*crop.placement, (0, 0, 1)], page_size=size)
-        if crop and crop.grey.size <= limits.IMAGE_PIXELS
-        else None
-        for crop in crop_lines(_turned(grey, turn), lines, scale)
-    ]
+    return cut_lines(grey, _lines(shapes), turn, limits.IMAGE_PIXELS, scale)
+
+
+def _survey(crops: "Sequence[cropping.Crop | None]") -> Survey:
+    from copista.learner.hand import Hand
+
+    return Hand.survey(crop.grey for crop in crops if crop)
 
 
 def _pack(crop: "cropping.Crop", shape: Shape, turn: int) -> Crop:

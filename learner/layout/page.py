@@ -1,8 +1,11 @@
 """What a page's layout is made of."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
+import numpy as np
+
+Note = Literal["heading", "ditto", "doubtful"]
 Point = tuple[int, int]
 """x and y, in the scan's pixels."""
 
@@ -33,3 +36,15 @@ class Block:
     """Whether it is a cell of a row that may hold a part of another entry, or lack one."""
     ditto: bool = False
     """Whether it is a cell that holds only a ditto mark. Its one line is drawn round that."""
+
+    @property
+    def notes(self) -> list[Note]:
+        """The names of those of the three above that hold."""
+        return [note for note in get_args(Note) if getattr(self, note)]
+
+
+def unturning(turn: int, size: tuple[int, int]) -> np.ndarray:
+    """Shape (3, 3): takes (x, y, 1) of a page that was turned clockwise back to its scan."""
+    cos, sin = round(np.cos(np.radians(turn))), round(np.sin(np.radians(turn)))
+    x, y = size[0] * (turn in (180, 270)), size[1] * (turn in (90, 180))
+    return np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])

@@ -7,10 +7,8 @@ from statistics import fmean
 from threadpoolctl import threadpool_limits
 
 from copista.clients.formats.model import Block, Line, Page, Points, Word, rectangle
-from copista.clients.workflows.add import blocks_of
 from copista.clients.workflows.transcribe.job import Job, Reading, Unworkable
 from copista.clients.workflows.trust import Evidence
-from copista.daemon.worker.pages import cut_lines, survey_of, uncovered_of
 from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode, digest
@@ -18,11 +16,12 @@ from copista.learner.language.codes import NONE
 from copista.learner.language.prior import Expectation
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import Crop
+from copista.learner.layout.cutting import cut_lines, find_blocks, uncovered
 from copista.learner.layout.overlay import draw_overlay
 from copista.learner.results import Survey
 from copista.learner.scores import expected_errors
 from copista.learner.scribes import likeliest
-from copista.proto import limits, messages, wire
+from copista.proto import limits, wire
 
 LEXICON = "transcription"
 
@@ -46,11 +45,11 @@ class PageReader:
     def read(self, image: bytes, page: Page | None) -> Reading:
         """Read the lines of `page` that have no text, or with no page those that are found."""
         grey = decode(image, limits.SCAN_PIXELS)
-        given = (blocks_of(page) or []) if page else None
-        shapes, cut = cut_lines(grey, given, (page and page.turn) or 0)
-        if not page:
-            page = Page((grey.shape[1], grey.shape[0]), tuple(map(_found, shapes)))
-        crops, survey = iter(cut), survey_of(cut)
+        size = grey.shape[1], grey.shape[0]
+        page = page or Page(size, tuple(map(_found, find_blocks(grey, 0))))
+        shapes = [layout.Line(line.polygon, line.baseline) for line in page.lines]
+        cut = cut_lines(grey, shapes, page.turn or 0, limits.IMAGE_PIXELS)
+        crops, survey = iter(cut), Hand.survey(crop.grey for crop in cut if crop)
         characters: list[Points] = []
 
         def read_line(line: Line, crop: Crop | None) -> Line:
@@ -79,7 +78,7 @@ class PageReader:
         )
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        evidence = self._evidence(page, survey, uncovered_of(grey, shapes, cut))
+        evidence = self._evidence(page, survey, uncovered(grey, shapes, cut))
         ours = (line for line in page.lines if line.standing == "unconfirmed")
         confidences = [
             w.confidence for line in ours for w in line.words if w.confidence is not None
@@ -89,7 +88,7 @@ class PageReader:
             document, page, fmean(confidences) if confidences else None, evidence, drawing
         )
 
-    def _evidence(self, page: Page, survey: Survey, uncovered: float | None) -> Evidence:
+    def _evidence(self, page: Page, survey: Survey, missed: float | None) -> Evidence:
         ours = [line for line in page.lines if line.standing == "unconfirmed"]
         guesses = [word for line in ours for word in line.words if word.confidence is not None]
         characters = sum(len(line.text) for line in page.lines)
@@ -101,16 +100,16 @@ class PageReader:
             language=survey.language_under(self._language),
             style=survey.style,
             scribe=None if scribe is None else self._hand.scribes[scribe],
-            uncovered=uncovered,
+            uncovered=missed,
             doubtful_rows=page.doubtful_rows,
         )
 
 
-def _found(block: messages.Block) -> Block:
-    lines = (Line(polygon=tuple(x.polygon), baseline=tuple(x.baseline)) for x in block.lines)
+def _found(block: layout.Block) -> Block:
+    lines = (Line(polygon=x.polygon, baseline=x.baseline) for x in block.lines)
     return Block(
         kind=block.kind,
-        polygon=tuple(block.polygon),
+        polygon=block.polygon,
         lines=tuple(lines),
         cell=block.cell,
         notes=tuple(block.notes),

@@ -11,6 +11,7 @@ from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 from PIL import Image, ImageDraw
 
+from copista.learner.layout.page import unturning
 from copista.proto.messages import Cell, Note, Point
 from copista.proto.replies import Box
 
@@ -87,13 +88,6 @@ def same_ink(one: Sequence[Point], other: Sequence[Point]) -> bool:
         ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 1)
         masks.append(np.asarray(mask))
     return bool(2 * (masks[0] & masks[1]).sum() > min(mask.sum() for mask in masks))
-
-
-def unturning(turn: int, size: tuple[int, int]) -> np.ndarray:
-    """Shape (3, 3): takes (x, y, 1) of a page that was turned clockwise back to its scan."""
-    cos, sin = round(np.cos(np.radians(turn))), round(np.sin(np.radians(turn)))
-    x, y = size[0] * (turn in (180, 270)), size[1] * (turn in (90, 180))
-    return np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])
 
 
 def upright_box(polygon: Sequence[Point], turn: int) -> Box:

@@ -38,8 +38,7 @@ def run(request, tmp_path, monkeypatch, capsys, all_traps):
             monkeypatch.setenv(name, value)
         monkeypatch.syspath_prepend(Path(__file__).parents[2] / "exact")
         exact = import_module("exact_learner").Hand
-        for module in ("clients.workflows.transcribe.reader", "learner.hand"):  # For `transcribe`.
-            monkeypatch.setattr(f"copista.{module}.Hand", exact)
+        monkeypatch.setattr("copista.clients.workflows.transcribe.reader.Hand", exact)
 
     def run(*arguments, status=0, launched=False, **environment):
         arguments = list(map(str, arguments))

@@ -189,16 +189,16 @@ def test_lines_that_are_regrouped_into_a_table_are_one_in_every_file(
     copista("add", box / "b")
     layout = client.layout(next(client.documents()).document)
     first, second = (line.id for line in lines_of(layout))
-    client.correct(second, "no mono")
+    client.correct(second, "on mono")
     before = client.checkpoint().name
     with pytest.raises(Refused, match="lines have changed"):
         client.regroup(layout.document, [Group([first])])
     client.regroup(layout.document, [Group([second], cell=(0, 0)), Group([first], cell=(0, 1))])
     pages("export", "--out=out", "--format=txt,page")
-    assert (tmp_path / "out/001.txt").read_text() == "no mono\tmono on\n"
+    assert (tmp_path / "out/001.txt").read_text() == "on mono\tmono on\n"
     (source,) = find_pages([tmp_path / "out"])
     assert [(block.cell, block.spelt) for block in source.page().blocks] == [
-        ((0, 0), "no mono"),
+        ((0, 0), "on mono"),
         ((0, 1), "mono on"),
     ]
     client.restore(before)

@@ -161,7 +161,7 @@ def test_lines_are_split_and_joined_with_their_text_and_history(client, page):
 def test_no_redrawing_or_undoing_takes_a_newer_label_away(client, page):
     (moved,) = (redraw := client.redraw([page.ids[0]], [box(0, x1=300)])).lines
     seq = client.correct(moved, TEXTS[0]).seq
-    with pytest.raises(Refused, match="look at the lines again"):
+    with pytest.raises(Refused, match="look at them again"):
         client.redraw([moved], [], if_seq=seq - 1)
     with pytest.raises(Refused, match="undo that first"):
         client.undo(redraw.id)
