@@ -1,1 +1,1 @@
-"""Storing pages, and what people do to their lines."""
+"""Stores pages, and the changes that people make to their lines."""

@@ -1,4 +1,8 @@
-"""Storing a page, turning it, removing it, and fetching it."""
+"""Stores, turns, removes and describes pages.
+
+A worker has already cut the lines from the scan when these functions run. They get its result as a
+`CutPage`.
+"""
 
 import zlib
 from sqlite3 import Connection
@@ -28,11 +32,11 @@ from copista.proto.errors import Refused
 from copista.proto.replies import Kept
 
 Outlines = tuple[int, list[messages.Region]]
-"""A page's turn, and its lines."""
+"""A page's turn in degrees, and the outlines of its lines."""
 
 
 def known(db: Connection, hand: str, file: bytes) -> tuple[dict[str, int], str | None]:
-    """The turn of each of a hand's documents, and the one whose image file has that digest."""
+    """Return each document's turn, and the id of any whose scan has the digest `file`."""
     query = "SELECT id, ifnull(turn, 0), scan FROM documents WHERE hand = ?"
     rows = db.execute(query, (hand,)).fetchall()
     same = (id for id, _, scan in rows if scan == file)
@@ -49,9 +53,11 @@ def store(
     db: Connection,
     seq: int,
 ) -> Effect:
-    """Store a page whose image file is `scan`, with the digest `file`. Its layout may be `kept`.
+    """Store a new page, or update one that the hand has.
 
-    There is no `scan` if the page is known to have a sound one. Its `xml` is compressed.
+    `scan` is the image file, and `file` its digest. `scan` is None if an undamaged copy is stored
+    already. `kept` says that the page keeps its present layout, in place of the one `found`. The
+    caller has compressed `page.xml`.
     """
     hand, document = where = page.hand, found.document
     query = "SELECT added, xml FROM documents WHERE hand = ? AND id = ?"
@@ -59,7 +65,7 @@ def store(
     if added == seq:
         owners.note(db, owners.Thing(hand, "page", document, seq), sender)
     elif not owners.may_replace(db, owners.Thing(hand, "page", document, added), sender):
-        # Other people's file stays, and so do the lines that they drew, moved or removed.
+        # The page is someone else's, so keep its XML and any drawn, moved or removed lines.
         page = replace(page, xml=xml or page.xml, merge=True)
     if page.xml or not kept:
         page_versions.begin_change(db, hand, document, seq)
@@ -81,7 +87,7 @@ def store(
     is_guarded, yielded = layout_merge.guard(db, page, sender), []
     if not kept:
         yielded = _lay_out(db, hand, seq, found, is_guarded, merge=page.merge)
-        # An older file would describe another layout.
+        # Any earlier XML describes the old layout, so drop it even if no new one came.
         db.execute("UPDATE documents SET xml = ? WHERE hand = ? AND id = ?", (page.xml, *where))
     present = {region.image for region in regions.within(db, hand, document)}
     labelled = precedence.on_page(db, hand, document) if page.replace else {}
@@ -94,7 +100,7 @@ def store(
 
 
 def turn(write: messages.Turn, found: CutPage | None, db: Connection, seq: int) -> Effect:
-    """Note a page's turn, and take any lines that were `found` at that turn."""
+    """Record a page's turn. If its lines were `found` anew, keep the labelled and drawn ones."""
     hand, (xml,) = write.hand, _look_up(db, write, "xml")
     page_versions.begin_change(db, hand, write.target, seq)
     query = "UPDATE documents SET turn = ? WHERE hand = ? AND id = ?"
@@ -139,7 +145,7 @@ def regroup(write: messages.Regroup, db: Connection, seq: int) -> Effect:
 def surroundings(
     db: Connection, write: messages.Draw | messages.Redraw | messages.Turn
 ) -> tuple[str, int, list[messages.Region]]:
-    """The page that is changed, its turn, and its lines."""
+    """Return the id, turn and lines of the page that a write changes, for the worker."""
     document = write.target if isinstance(write, messages.Turn) else drawing.page_of(db, write)
     return document, *outlines(db, write.hand, document)
 
@@ -153,19 +159,19 @@ def outlines(db: Connection, hand: str, document: str) -> Outlines:
 def note_survey(
     db: Connection, hand: str, document: str, surveyed: Outlines, survey: Survey
 ) -> None:
-    """It is dropped if the page has changed while it was made."""
+    """Store a page's survey, unless the page's lines changed while it was being made."""
     if outlines(db, hand, document) == surveyed:
         surveys.put(db, hand, document, survey)
 
 
 def any_unmeasured(db: Connection, hand: str) -> list[str]:
-    """A document whose lines have changed since its uncovered writing was measured."""
+    """Return at most one page whose writing outside its lines must be measured again."""
     query = "SELECT id FROM documents WHERE hand = ? AND measured IS NOT changed LIMIT 1"
     return [id for (id,) in db.execute(query, (hand,))]
 
 
 def extents(db: Connection, hand: str, document: str) -> tuple[int, list[list[messages.Point]]]:
-    """The entry that last changed a page's lines, and their polygons."""
+    """Return the entry that last changed a page, and the polygons of its lines."""
     (changed,) = _look_up(db, _about(hand, document), "changed")
     held = regions.within(db, hand, document)
     return changed, [each.outline for each in held if each.unit == "line" and each.placement]
@@ -174,7 +180,10 @@ def extents(db: Connection, hand: str, document: str) -> tuple[int, list[list[me
 def note_uncovered(
     db: Connection, hand: str, document: str, changed: int | None, share: float | None
 ) -> None:
-    """`changed` is the entry whose lines were measured, or None for the latest."""
+    """Store the share of a page's writing that lies in no line.
+
+    `changed` is the version of the page that was measured, or None for the present one.
+    """
     db.execute(
         "UPDATE documents SET uncovered = ?, measured = ifnull(?, changed)"
         " WHERE hand = ? AND id = ?",
@@ -183,6 +192,7 @@ def note_uncovered(
 
 
 def discard(write: messages.Discard, db: Connection, seq: int) -> Effect:
+    """Remove a line, or a place in the volume. A document goes with its last place."""
     hand = write.hand
     if not volume.find(db, hand, write.target):
         return drawing.discard(write, db, seq)
@@ -207,6 +217,7 @@ def scan(db: Connection, asked: messages.Scan) -> replies.Chunk:
 
 
 def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layout:
+    """Return a page's blocks and regions with their present text, but not its XML."""
     degrees, width, height = _look_up(db, _about(hand, document), "turn, width, height")
     source, name = volume.caption(db, hand, document)
     blocks = [
@@ -236,7 +247,7 @@ def describe(db: Connection, hand: str, document: str, seq: int) -> replies.Layo
 def _regions(
     db: Connection, hand: str, parent: str, changed: int | None = None
 ) -> list[replies.Region]:
-    """`changed` is that of the line, for its parts."""
+    """Describe the children of `parent`. Words and glyphs inherit their line's `changed`."""
     described = []
     for region in regions.children(db, hand, parent):
         result, standing, since = machine_text.UNREAD, None, changed
@@ -292,7 +303,10 @@ def _lay_out(
     *,
     merge: bool,
 ) -> list[Kept]:
-    """A labelled line that nothing takes the place of can come back with a restore."""
+    """Give a page a new layout, and return the lines of it that gave way to people's work.
+
+    A labelled line that is dropped with no successor is saved, so that a restore can bring it back.
+    """
     document = found.document
     page_versions.begin_change(db, hand, document, seq)
     cutouts, yielded = layout_merge.merge_layout(db, hand, found, is_guarded, merge=merge)

@@ -1,4 +1,7 @@
-"""What people do to a page's lines: draw, redraw, move and discard them, and take that back."""
+"""Draws, redraws, moves and removes the lines of a page, and undoes those changes.
+
+A worker has already cut the new lines from the scan. They are the last block of `found`.
+"""
 
 import time
 from sqlite3 import Connection
@@ -29,7 +32,7 @@ ACTIONS = ("draw", "redraw", "move", "discard")
 
 
 def page_of(db: Connection, write: Draw | Redraw) -> str:
-    """The document that is drawn on."""
+    """Return the id of the document that a write draws on."""
     if isinstance(write, Redraw):
         return _lines(db, write)[0].document
     if (block := regions.find(db, write.hand, write.target)) and block.unit is None:
@@ -41,7 +44,7 @@ def page_of(db: Connection, write: Draw | Redraw) -> str:
 
 
 def draw(write: Draw, found: CutPage, db: Connection, seq: int) -> Effect:
-    """Add the line that is alone in the last block that was cut."""
+    """Add one line to a page."""
     hand, document = write.hand, page_of(db, write)
     spare, ((line, *parts),) = _drawn(db, hand, found)
     blocks = [each.id for each in regions.children(db, hand, document)]
@@ -60,7 +63,7 @@ def draw(write: Draw, found: CutPage, db: Connection, seq: int) -> Effect:
 def redraw(
     write: Redraw, found: CutPage | None, sender: str | None, db: Connection, seq: int
 ) -> Effect:
-    """Put the lines of the last block that was cut in place of the targets."""
+    """Replace the target lines with new ones, and carry their labels over."""
     hand, old = write.hand, _lines(db, write)
     inks = [target for line in old if (target := lookup.of_region(line))]
     if write.if_seq is not None:
@@ -105,7 +108,10 @@ def discard(write: Discard, db: Connection, seq: int) -> Effect:
 
 
 def move(write: Move, db: Connection, seq: int) -> Effect:
-    """A line's receipt says what it now stands before, and what it stood before."""
+    """Move a place in the volume, or a line on its page.
+
+    For a line, the receipt records what follows it now and what followed it before, for `reverse`.
+    """
     if volume.find(db, write.hand, write.target):
         volume.move(db, write)
         return Effect([])
@@ -116,7 +122,10 @@ def move(write: Move, db: Connection, seq: int) -> Effect:
 
 
 def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float) -> bool:
-    """Undo or redo, as `write` asks, what an entry did to a page. Returns whether that changed."""
+    """Undo or redo a change of lines, and return whether the page changed.
+
+    `write` is the undo or the redo. `done` is the receipt of the change, and `when` is its time.
+    """
     hand, undoing = write.hand, write.type == "undo"
     if done.previous:
         before = done.previous if undoing else done.name
@@ -142,7 +151,7 @@ def reverse(db: Connection, seq: int, write: Message, done: Receipt, when: float
 
 
 def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cutout]]]:
-    """The id of the last block that was cut, and each of its lines with its parts."""
+    """Check the newly cut lines. Return the id of their block, and each line with its parts."""
     last = max(number for number, cutout in enumerate(found.cutouts) if cutout.unit is None)
     block, *cutouts = found.cutouts[last:]
     if len(regions.within(db, hand, found.document)) + len(cutouts) > limits.REGIONS:
@@ -160,7 +169,7 @@ def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cu
 
 
 def _fit(line: Cutout, others: list[Region], turn: int) -> tuple[str, str | None]:
-    """The block of the nearest line, and the first line there that is read after this one."""
+    """Return the block of the nearest line, and the line there that should follow the new one."""
     box = geometry.upright_box(line.outline, turn)
     boxes = {each.id: geometry.upright_box(each.outline, turn) for each in others}
     block = min(others, key=lambda each: geometry.distance(box, boxes[each.id])).parent
@@ -169,7 +178,10 @@ def _fit(line: Cutout, others: list[Region], turn: int) -> tuple[str, str | None
 
 
 def _texts(write: Redraw, joined: str) -> list[str]:
-    """The label of each new line, or nothing. Typed text is never dropped unasked."""
+    """Return the label of each new line, or "" for none. `joined` is the old lines' label.
+
+    Splitting a labelled line without `texts` is refused, so that no typed text is lost.
+    """
     texts = write.texts
     if texts is None:
         if joined != GAP and len(write.lines) > 1:
@@ -183,7 +195,7 @@ def _texts(write: Redraw, joined: str) -> list[str]:
 def _take_away(
     db: Connection, hand: str, seq: int, lines: list[Region], cause: labels.Label
 ) -> list[Step]:
-    """Remove lines, and keep their labels out of force until `cause` is undone."""
+    """Remove lines, and hide their labels until the write `cause` is undone."""
     gone = [each for line in lines for each in removals.remove_line(db, hand, seq, line, cause.id)]
     present = {region.image for region in regions.within(db, hand, lines[0].document)}
     former = dict.fromkeys(each.image for each in gone if each.image and each.image not in present)
@@ -191,7 +203,7 @@ def _take_away(
 
 
 def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -> bool:
-    """Put a line before another, or last in a block. Returns whether it stood elsewhere."""
+    """Put a line before another, or last in a block. Return whether its place changed."""
     hand, there = write.hand, regions.find(db, write.hand, before)
     if not there or there.document != line.document or there.unit not in (None, "line"):
         raise entries.unknown(write, "line or block on that page with the id", before)
@@ -204,7 +216,7 @@ def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -
 
 
 def _labels_on(db: Connection, hand: str, lines: list[Region]) -> list[labels.Label]:
-    """The labels of lines and their parts that count, oldest first."""
+    """Return the stacks of labels of those lines and parts that have one in force."""
     inks = [each.image for line in lines for each in regions.family(db, hand, line) if each.image]
     return labels.history(db, hand, [ink for ink in inks if labels.in_force(db, hand, ink)])
 

@@ -1,4 +1,8 @@
-"""Merging a layout from a file with what people have drawn, removed and corrected since."""
+"""Merges a layout from a file with the lines that people have changed since.
+
+Suppose that a page is taught from XML, a person resizes a line at the desk, and the same XML is
+taught again. The person's line then stays, and the file's line at that place is left out.
+"""
 
 from collections.abc import Callable
 from sqlite3 import Connection
@@ -13,10 +17,12 @@ from copista.proto.messages import Document
 from copista.proto.replies import Kept
 
 Guard = Callable[[bytes | None], bool]
-"""A test of whether an image has a label that a new layout may not take away."""
+"""A function that tells whether an image has a label that a new layout must not remove."""
 
 
 def guard(db: Connection, page: Document, sender: str | None) -> Guard:
+    """Protect corrections in a merge, and other people's labels from a key that only teaches."""
+
     def is_guarded(image: bytes | None) -> bool:
         if not (image and (standing := labels.in_force(db, page.hand, image))):
             return False
@@ -30,7 +36,11 @@ def guard(db: Connection, page: Document, sender: str | None) -> Guard:
 def merge_layout(
     db: Connection, hand: str, found: CutPage, is_guarded: Guard, *, merge: bool
 ) -> tuple[list[Cutout], list[Kept]]:
-    """The regions that a page comes to, and the lines that were sent but give way to later work."""
+    """Return the page's new regions, and the sent lines that were left out for newer work.
+
+    A stored line that the new layout lacks stays if `is_guarded` protects it. With `merge`, drawn
+    lines stay too, moved lines keep their places, and removed lines are not added again.
+    """
     document, sent = found.document, found.cutouts
     lines = [cutout for cutout in sent if cutout.unit == "line"]
     held = {region.id: region for region in regions.within(db, hand, document)}
@@ -39,7 +49,7 @@ def merge_layout(
     order, ids = list(sent), {cutout.id for cutout in sent}
     keys = {cutout.shape.key for cutout in lines}
 
-    previous: dict[str, str] = {}  # Of each block, its last line so far that stays on the page.
+    previous: dict[str, str] = {}  # For each block, the last line so far that stays on the page.
     for line in (region for region in held.values() if region.unit == "line"):
         whole = regions.family(db, hand, line)
         lost = [region for region in whole if region.id not in ids]
@@ -73,7 +83,7 @@ def merge_layout(
 
 
 def is_replaced(line: Region, cutouts: list[Cutout]) -> bool:
-    """Whether one of a new layout's lines stands at a line's place."""
+    """Tell whether a line of the new layout covers the same ink as a stored line."""
     return any(_share_ink(line, cutout) for cutout in cutouts if cutout.unit == "line")
 
 
@@ -84,7 +94,7 @@ def _share_ink(line: Region, cutout: Cutout) -> bool:
 def _keep_place(
     order: list[Cutout], line: Region, after: str | None, block: Region
 ) -> list[Cutout]:
-    """Leave a line where a person put it. Its parts stay behind it, as they must."""
+    """Move a line in `order` to where a person put it, together with its words and glyphs."""
     others = _without(order, {line.id})
     kept = {cutout.id for cutout in others}
     first, *parts = (cutout for cutout in order if cutout.id not in kept)
@@ -93,7 +103,10 @@ def _keep_place(
 
 
 def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Region) -> list[Cutout]:
-    """Put a line behind the line, or first in the block, `after`; failing that in its old block."""
+    """Insert a line with its parts after the line `after`, or first in the block `after`.
+
+    If `order` has neither, the line's old `block` is added at the end to hold it.
+    """
     for place, cutout in enumerate(order, 1):
         if cutout.id == after:
             line = replace(cutouts[0], parent=cutout.parent if cutout.unit else cutout.id)
@@ -102,7 +115,7 @@ def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Regio
 
 
 def _without(order: list[Cutout], ids: set[str]) -> list[Cutout]:
-    """The cutouts without those that have the `ids`, or lie within them."""
+    """Return `order` without the regions `ids` and their descendants."""
     for cutout in order:
         if cutout.parent in ids:
             ids.add(cutout.id)

@@ -1,4 +1,4 @@
-"""The latest `transcription` and `revised` events, for a subscriber that missed some."""
+"""Keeps the latest `transcription` and `revised` events, for a subscriber that missed some."""
 
 import zlib
 from sqlite3 import Connection
@@ -13,7 +13,10 @@ from copista.proto.replies import TranscriptionPage
 
 
 def note_event(db: Connection, hand: str, type: str, event: dict[str, Any]) -> int:
-    """Only so many of each type are held, so that revisions push out no transcription."""
+    """Store an event, and return its serial number.
+
+    Each type has its own limit, so that many revisions cannot push out a transcription.
+    """
     ordinal = _last_ordinal(db, type) + 1
     row = (hand, zlib.compress(encode(event)), type, ordinal)
     serial = db.execute("INSERT INTO transcriptions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
@@ -24,7 +27,7 @@ def note_event(db: Connection, hand: str, type: str, event: dict[str, Any]) -> i
 
 
 def transcriptions(db: Connection, asked: Transcriptions) -> TranscriptionPage:
-    """The latest events, for a subscriber that missed some."""
+    """Return one page of a hand's events after the serial number that was asked for."""
     types = ("transcription", "revised")[: 1 + asked.revisions]
     complete = all(asked.after >= _last_dropped(db, each) for each in types)
     rows = db.execute(
@@ -49,7 +52,7 @@ def _last_ordinal(db: Connection, type: str) -> int:
 
 
 def _last_dropped(db: Connection, type: str) -> int:
-    """The highest serial that an event of this type may have had, if it was dropped for its age."""
+    """Return an upper bound on the serials of the dropped events of this type, or 0."""
     if _last_ordinal(db, type) <= limits.TRANSCRIPTIONS:
         return 0
     query = "SELECT serial - 1 FROM transcriptions WHERE type = ? ORDER BY ordinal"

@@ -1,7 +1,7 @@
-"""Reads and their readings are stored, so that they can be corrected and looked up.
+"""Stores reads and their readings, so that they can be corrected and looked up.
 
-A reading's trace is kept too, so that it can be searched, and so are its options, so that it can be
-made again.
+`admit` stores a read before a worker gets it, and `finish` stores the worker's reading. The trace
+is kept for search, and the read's options so that it can be repeated in the background.
 """
 
 import zlib
@@ -27,23 +27,25 @@ UNCONFIRMED = f"""NOT EXISTS (
     SELECT 1 FROM in_force WHERE hand = traces.hand AND image = traces.image
     AND NOT instr(text, '{GAP}')
 )"""
-"""The traces whose image has no label, or only a partial one."""
+"""An SQL condition for the traces whose image has no label, or only a partial one."""
 
 
 class Admission(NamedTuple):
+    """What a worker needs to carry out a read."""
+
     read: Read
-    """With the image and the unit of any target."""
+    """The message, with any target replaced by its image and unit."""
     box: Box | None
     """The part of that image to read, for a word of a line."""
     after: int
     """The entry that the read must wait for."""
     label: str = ""
-    """What is written in a confirmed line, to which its words are fitted."""
+    """For a confirmed line, its text without editorial marks, for forced alignment."""
     page: Survey | None = None
 
 
 def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy) -> Admission:
-    """Store a read. `image` is the digest of any image that it came with."""
+    """Check and store a read. `image` is the digest of the image that it came with, if any."""
     hands.check_use(db, read, policy)
     content = entries.fingerprint(read)
     repeat = entries.is_repeat(db, read, content)
@@ -70,7 +72,7 @@ def admit(db: Connection, read: Read, image: bytes | None, policy: hands.Policy)
 
 
 def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admission:
-    """A read with a `prefix` leaves nothing in the journal, not even its id."""
+    """Check a read that has a `prefix`. Nothing is stored, not even its id."""
     hands.check_use(db, read, policy)
     if not read.target:
         return Admission(read, None, _awaited(db, read))
@@ -82,7 +84,10 @@ def admit_completion(db: Connection, read: Read, policy: hands.Policy) -> Admiss
 def finish(
     db: Connection, read: Read, result: replies.Transcription, free: bool, trace: bytes = b""
 ) -> tuple[replies.Transcription, dict[str, Any] | None]:
-    """Keep what the model read. Returns it as the sender gets it, and any event to publish."""
+    """Store a worker's reading. Return the reply for the client, and any event to publish.
+
+    `free` is true for recognition, and false for the forced alignment of a label or of `expect`.
+    """
     target = _require(read, read.id, lookup.find(db, read.hand, read.id))
     age = lifetime(db, read, target)
     aside = is_aside(db, read, target)
@@ -91,7 +96,7 @@ def finish(
             note_trace(db, read, target, result, trace if free else None)
             if free:
                 recent.note_read(db, read.hand, *target[:2], recent.guesses(result, target.unit))
-        # A reading that a label led is the same however it was asked for.
+        # Forced alignment ignores the lexicon and language, so always store its result.
         if not (target.word or (aside and free)) and (target.region or target.unit == "line"):
             machine_text.note(db, target.subject(read.hand), result, age, free=free)
         result = lookup.labelled(db, read.hand, target, result)
@@ -103,7 +108,7 @@ def finish(
 
 
 def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Record, Box | None]:
-    """For a word of a line, the record has the line's image, and comes with the word's box."""
+    """Answer `get`. For a word, the record has its line's image, and the word's box follows."""
     target = lookup.find(db, get.hand, get.target) or _labelled(db, get)
     text = lookup.text(db, get.hand, target)
     confirmed = lookup.label(db, get.hand, target) is not None
@@ -126,7 +131,7 @@ def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Recor
 
 
 def history(db: Connection, asked: History) -> replies.History:
-    """The labels of the target's line, of its parts, and of former lines at its place."""
+    """Return the labels of the target's line, of its parts, and of earlier lines there."""
     target = lookup.find(db, asked.hand, asked.target) or _labelled(db, asked)
     inks = [target.image]
     if target.region:
@@ -135,14 +140,14 @@ def history(db: Connection, asked: History) -> replies.History:
 
 
 def note_transcription(db: Connection, read: Read, event: dict[str, Any]) -> int:
-    """Store what is about to be published, and return its serial number."""
+    """Store an event that is about to be published, and return its serial number."""
     query = "UPDATE reads SET published = ? WHERE hand = ? AND id = ?"
     db.execute(query, (event["text"], read.hand, read.id))
     return event_log.note_event(db, read.hand, "transcription", event)
 
 
 def note_shown(db: Connection, shown: Shown, policy: hands.Policy, sender: str | None) -> Added:
-    """Keep what a sender put before a person, since that alone is what the person can confirm."""
+    """Record the texts that a client showed, so that a later confirmation accepts just those."""
     hands.check_use(db, shown, policy)
     rows = [(shown.hand, sender or "", id, text) for id, text in shown.texts.items()]
     db.executemany("INSERT OR REPLACE INTO shown VALUES (NULL, ?, ?, ?, ?)", rows)
@@ -157,6 +162,7 @@ def _last_shown(db: Connection, get: Get, sender: str | None) -> str | None:
 
 
 def _awaited(db: Connection, read: Read) -> int:
+    """Return the entry that a read must wait for: its `after`, or the last lexicon change."""
     if not read.lexicon:
         return read.after or 0
     if read.lexicon not in word_lists.lexicons(db, read.hand):
@@ -171,7 +177,7 @@ def _pictured(db: Connection, read: Read, target: Target) -> Read:
 
 
 def _labelled(db: Connection, get: Get | History) -> Target:
-    """The image that the teach or correction `get.target` labelled."""
+    """Return the image that the teach or correction `get.target` labelled."""
     row = db.execute(
         "SELECT image FROM entries WHERE hand = :hand AND id = :id AND text NOT NULL"
         " UNION ALL SELECT image FROM labels WHERE hand = :hand AND id = :id AND text != ''",
@@ -189,7 +195,7 @@ def _require(read: Read, id: str, target: Target | None) -> Target:
 
 
 def lifetime(db: Connection, read: Read, target: Target) -> int | None:
-    """The age with which a read's reading and words are dropped, if ever."""
+    """Return the read's age, by which its reading is later deleted, or None to keep it."""
     if target.region or read.keep:
         return None
     query = "SELECT age FROM reads WHERE hand = ? AND id = ?"
@@ -206,7 +212,7 @@ def placed(
     free: bool,
     aside: bool = False,
 ) -> Transcription:
-    """A reading with ids for its words, and with its boxes on the page."""
+    """Return a reading with ids for its words and, for a region, with its boxes on the page."""
     line = target.subject(hand)
     words = machine_text.named(db, line, result.words, age, free=free, aside=aside)
     if not (target.region and (placement := target.region.placement)):
@@ -226,7 +232,10 @@ def placed(
 def note_trace(
     db: Connection, read: Read, target: Target, result: Transcription, trace: bytes | None
 ) -> None:
-    """Keep a read. With no `trace` it was led by a label, so a free reading is still owed."""
+    """Store a read's trace and options.
+
+    A forced alignment has no `trace`. The image is then marked as not yet recognised.
+    """
     if not (target.region or images.is_stored(db, target.image)):
         return
     options = replace(read, image=None if read.target else b"", after=None)
@@ -243,12 +252,16 @@ def note_trace(
 
 
 def refits(db: Connection, hand: str) -> int:
-    """How often a refit has changed the model, which it does with no entry."""
+    """Return how many refits have changed the model. A refit makes no journal entry."""
     return int(db.execute("SELECT total(refits) FROM hands WHERE name = ?", (hand,)).fetchone()[0])
 
 
 def is_aside(db: Connection, read: Read, target: Target) -> bool:
-    """Whether a read asks in another way than its page is read, and so must not change the page."""
+    """Tell whether a read is a one-off, which must leave the stored reading as it is.
+
+    It is if it has `expect`, or if it reads a region with another lexicon or language than usual
+    and without `keep`.
+    """
     if read.expect is not None:
         return True
     if read.keep or not target.region:

@@ -1,4 +1,8 @@
-"""Which readings are out of date, and what becomes of a new one."""
+"""Chooses the readings for background re-reading, and stores the results.
+
+A reading is stale if it is unconfirmed, and was made before the last refit or before the entry
+`before`. Pages in use are read again after every label, and others only now and then.
+"""
 
 import zlib
 from collections.abc import Iterable
@@ -17,29 +21,34 @@ from copista.proto.messages import VERSION, Read
 from copista.proto.replies import Transcription
 
 BATCH = 64
-"""How many readings are chosen at a time, since choosing looks at them all."""
+"""How many readings are chosen at a time. Each choice has to sort all the candidates."""
 SURE_DOUBT = 0.05
-"""Added to every doubt, so that a sure reading has its turn once it is old enough."""
+"""Gives even a sure reading its turn once it is old enough. Readings are ordered by:
+
+    priority = (1 - confidence + SURE_DOUBT) * (entries since the reading)
+"""
 GROWTH = 10
-"""A page that is not in use waits until the hand has grown by one label for each so many labels,
-or for each so many pages if those are more. That bounds the work that one label causes."""
+"""Bounds the work that one label causes. A page that is not in use is read again when:
+
+    labels since its reading > max(the hand's labels, the hand's pages) / GROWTH
+"""
 RECENT_READS = 200
-"""How many of the daemon's latest reads are in use."""
+"""How many of the daemon's latest reads count as being in use."""
 ALIKE = 0.1
-"""A reading of the same text says nothing new unless a word's confidence moves this much."""
+"""A new reading of the same text is worth storing if a word's confidence moves this much."""
 _DETAILS = ("alternatives", "characters", "words")
-"""What is not stored of a revision on a page, since every line has one, and `layout` its words."""
+"""The fields left out of a page's stored revisions, to save room. `layout` has the words."""
 _ONE_LABEL = ("teach", "correct", "undo", "redo", "discard", "redraw")
 _STALE = f"hand = :hand AND (refits, learned) < (:refits, :before) AND {requests.UNCONFIRMED}"
 
 
 class Due(NamedTuple):
-    """The entries before which a reading is out of date."""
+    """Two values for `before`. A reading that is older than such an entry is stale."""
 
     strictly: int
-    """The last that could change how the hand reads."""
+    """For pages in use: the last entry that could change how the hand reads."""
     loosely: int
-    """The one since which the hand has changed enough to matter."""
+    """For other pages: the entry since which the hand has changed enough to matter."""
 
 
 def due(db: Connection, hand: str, learned: int) -> Due:
@@ -55,7 +64,7 @@ def due(db: Connection, hand: str, learned: int) -> Due:
 
 
 def in_use(db: Connection, hand: str, documents: Iterable[str], before: int) -> list[str]:
-    """The stale readings of these pages, of the page last labelled, and of the latest reads."""
+    """Return stale readings of these pages, of the page last labelled, and of recent reads."""
     query = (
         "SELECT document FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank DESC LIMIT 1"
     )
@@ -71,7 +80,10 @@ def on_page(db: Connection, hand: str, document: str, before: int) -> list[str]:
 
 
 def anywhere(db: Connection, hand: str, before: int) -> list[str]:
-    """The stale readings of one page, since its lines are cut together, or else of other images."""
+    """Return stale readings of any one page, or if there are none, of other images.
+
+    They come from one page because its lines are cut from the scan together.
+    """
     query = (
         "SELECT (SELECT document FROM regions WHERE hand = :hand AND id = traces.id) FROM traces"
         f" INDEXED BY traces_by_age WHERE regional = 1 AND {_STALE} LIMIT 1"
@@ -82,16 +94,17 @@ def anywhere(db: Connection, hand: str, before: int) -> list[str]:
 
 
 def unread(db: Connection, hand: str, before: int) -> list[str]:
+    """Return lines and images that have not been recognised yet."""
     return _stale(db, hand, before, "length(trace) = 0")
 
 
 def outdate(db: Connection, hand: str) -> None:
-    """Have everything read again, since a refit has changed the model with no entry."""
+    """Make every reading stale, because a refit has changed the model."""
     db.execute("UPDATE hands SET refits = refits + 1 WHERE name = ?", (hand,))
 
 
 def prepare(db: Connection, hand: str, id: str) -> tuple[Read, Survey | None] | None:
-    """The read to make again, with its image and its page's survey, unless it is gone."""
+    """Return the read to repeat, with its image, and its page's survey. None if it is gone."""
     if not (found := _find(db, hand, id)):
         return None
     read, target = found
@@ -104,7 +117,7 @@ def prepare(db: Connection, hand: str, id: str) -> tuple[Read, Survey | None] | 
 
 
 def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:
-    """Leave a reading as it is until the hand learns more."""
+    """Count a reading as made at the entry `learned`, without changing it."""
     query = "UPDATE traces SET learned = max(learned, ?), refits = ? WHERE hand = ? AND id = ?"
     db.execute(query, (learned, requests.refits(db, hand), hand, id))
 
@@ -112,10 +125,11 @@ def pass_over(db: Connection, hand: str, id: str, learned: int) -> None:
 def revise(
     db: Connection, hand: str, id: str, result: Transcription, trace: bytes, enough: int | None
 ) -> dict[str, Any] | None:
-    """Keep a new reading. Returns the event to publish, if the text has changed.
+    """Store the result of a re-reading. Return the event to publish, if the text changed.
 
-    One that nobody waits for is dropped if it says nothing new. The older one then counts as made
-    at the entry that is `enough`, so that it is still read again for whoever needs the latest.
+    `enough` is given when nobody waits for the result. One that hardly differs from the stored
+    reading is then dropped, and the stored one counts as made at the entry `enough`. So it is still
+    read again when someone opens its page.
     """
     query = f"SELECT length(trace) FROM traces WHERE id = :id AND {_STALE}"
     stale = db.execute(query, _moment(db, hand, result.learned) | {"id": id}).fetchone()
@@ -163,7 +177,7 @@ def _moment(db: Connection, hand: str, before: int) -> dict[str, object]:
 
 
 def _stale(db: Connection, hand: str, before: int, where: str, **values: str) -> list[str]:
-    """Some unconfirmed readings from before an entry, likeliest to change first."""
+    """Return a batch of the stale readings that match `where`, likeliest to change first."""
     query = (
         f"SELECT id FROM traces WHERE {where} AND {_STALE} ORDER BY regional DESC,"
         f" (1 + {SURE_DOUBT} - confidence) * (:before - learned) DESC, rowid LIMIT {BATCH}"

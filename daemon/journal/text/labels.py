@@ -1,4 +1,11 @@
-"""Which label is in force for each image of a hand."""
+"""Stores labels, and keeps track of which one is in force for each image.
+
+The labels of an image form a stack, ordered by the column `rank`. The top one is in force. An undo
+sets a label's rank to NULL, which puts the one below it back in force. A label with empty text is a
+blank: it hides the labels below it, for example while their line is removed from its page.
+
+A function that changes what is in force returns the steps that the model must take to follow.
+"""
 
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
@@ -22,18 +29,26 @@ CHOSEN = """hand = :hand AND (:since IS NULL OR time >= :since) AND (
         OR substr(author, -length(:author) - 3) = ' (' || :author || ')'
     )
 )"""
-"""The labels that a message's `hand`, `author` and `since` pick out. A label by "NAME (KEY)" goes
-by either name."""
+"""An SQL condition for the labels that match a message's `hand`, `author` and `since`.
+
+A label whose author is "NAME (KEY)" matches either name.
+"""
 
 Origin = Literal["file", "teach", "correct"]
-"""A label is from a file, or from a person; `correct` is a correction that no file has."""
+"""How a label arrived, which decides whether a file may replace it.
+
+`file` is a `teach` with `merge`, and `teach` is any other. `correct` is a correction that no file
+is known to contain yet.
+"""
 
 
 class Label(NamedTuple):
+    """One row of the table `labels`."""
+
     id: str
     image: bytes
     text: str
-    """Empty in a blank, which hides the labels below it until it is taken back."""
+    """The text as it was typed. It is empty in a blank."""
     unit: Unit
     author: str | None
     time: float
@@ -43,11 +58,12 @@ class Label(NamedTuple):
     outline: bytes | None = None
     """The image's polygon on that page, packed."""
     edit: bytes | None = None
-    """The packed `Edit` that made `text` from the labels below."""
+    """For the correction of one word, the packed `Edit` that gave the whole line `text`."""
     origin: Origin = "file"
     sender: str | None = None
 
     def shown(self, seq: int, *, in_force: bool, undone: bool = False) -> replies.Label:
+        """Return the label in the form that replies have."""
         return replies.Label(
             *(self.id, seq, self.text, self.unit, self.author, self.time, in_force),
             set_aside=self.set_aside,
@@ -63,11 +79,12 @@ class Label(NamedTuple):
 
     @property
     def damage(self) -> Error | None:
-        """What is wrong, if this stands in for a row whose text is lost."""
+        """The error, if this label is a placeholder for a row that failed its checksum."""
         return self.set_aside if self.text == GAP else None
 
     @property
     def layer(self) -> str | word_edits.Edit:
+        """The label as `word_edits.fold` takes it: the edit of one word, or a whole text."""
         return decode(self.edit, type=word_edits.Edit) if self.edit else self.text
 
 
@@ -86,14 +103,14 @@ class Standing(NamedTuple):
 
 
 class Known(NamedTuple):
-    """The labels that a sender has seen: those up to an entry, and its own since."""
+    """The labels that a client has seen: all up to the entry `seq`, and those with `ids`."""
 
     seq: int
     ids: Container[str]
 
 
 def clean(text: str) -> str:
-    """A label's text as it is stored."""
+    """Normalise a text for storing, and refuse one that is empty or has a control code."""
     text = normalise(text)
     if not text:
         raise Refused("invalid", "`text` is empty; to take a label back, send `undo`")
@@ -106,7 +123,11 @@ def clean(text: str) -> str:
 
 
 def load(db: Connection, key: int) -> Label:
-    """A damaged label transcribes nothing, so that its ink can be labelled anew."""
+    """Return the label with this key.
+
+    If the row fails its checksum, the result is a placeholder whose text is one gap. The page can
+    then still be shown, and a person can label the image again.
+    """
     query = f"SELECT {checksums.is_sound('labels')}, {COLUMNS} FROM labels WHERE key = ?"
     is_sound, *row = db.execute(query, (key,)).fetchone()
     if is_sound:
@@ -136,20 +157,20 @@ def in_force(db: Connection, hand: str, image: bytes) -> Standing | None:
 
 
 def listed(db: Connection, asked: Labels) -> Iterator[tuple[int, Label, int]]:
-    """The labels in force that were asked for, oldest first, each between its rank and its seq."""
+    """Yield (rank, label, seq) for each label in force that matches, oldest first."""
     query = f"SELECT rank, key, seq FROM in_force WHERE {CHOSEN} AND rank > :after"
     rows = db.execute(f"{query} ORDER BY rank", wire.fields(asked))
     return ((rank, load(db, key), seq) for rank, key, seq in rows)
 
 
 def history(db: Connection, hand: str, images: Iterable[bytes]) -> list[Label]:
-    """The images' labels that are in force or that an undo would revive, oldest first."""
+    """Return the images' labels that have not been undone, oldest first, without blanks."""
     ranks = sorted((rank, key) for image in images for key, _, rank in _stack(db, hand, image))
     return [label for _, key in ranks if (label := load(db, key)).text]
 
 
 def ever(db: Connection, hand: str, images: Iterable[bytes]) -> list[replies.Label]:
-    """All that the images were ever given, oldest first, each as it now reads."""
+    """Return every label that the images were ever given, undone or not, oldest first."""
     query = (
         "SELECT key, seq, rank IS NULL, key IN (SELECT key FROM in_force WHERE key = labels.key)"
         " FROM labels WHERE hand = ? AND image = ? AND text != '' ORDER BY rank NOT NULL, key"
@@ -164,12 +185,13 @@ def ever(db: Connection, hand: str, images: Iterable[bytes]) -> list[replies.Lab
 
 
 def share(db: Connection, hand: str, image: bytes) -> None:
-    """Note that a file has an image's correction too, so that a later change to it is newer."""
+    """Record that a file now contains an image's correction, so a later file may replace it."""
     if (standing := in_force(db, hand, image)) and standing.origin == "correct":
         db.execute("UPDATE labels SET origin = 'teach' WHERE key = ?", (standing.key,))
 
 
 def is_in_force(db: Connection, hand: str, label: Label) -> bool:
+    """Tell whether the image's label in force already has this text and unit."""
     old = in_force(db, hand, label.image)
     return old is not None and (old.text, old.unit) == (label.text, label.unit)
 
@@ -177,44 +199,47 @@ def is_in_force(db: Connection, hand: str, label: Label) -> bool:
 def layers(
     db: Connection, hand: str, image: bytes, known: Known | None = None
 ) -> list[str | word_edits.Edit]:
-    """An image's labels that count, oldest first: all, or only those that a sender has `known`."""
+    """Return an image's stack of labels, oldest first, as `word_edits.fold` takes it.
+
+    With `known`, return only those that a client has seen.
+    """
     found: list[str | word_edits.Edit] = []
     follows_damage = False
     for key, seq, _ in _stack(db, hand, image):
         label = load(db, key)
         if not known or seq <= known.seq or label.id in known.ids:
-            # A word's correction holds its line's whole text too, which then stands in.
+            # An edit cannot be applied to a damaged label, so use the whole text stored with it.
             found.append(label.text if follows_damage else label.layer)
         follows_damage = bool(label.damage)
     return found
 
 
 def count(db: Connection, hand: str) -> int:
-    """How many labels are in force."""
+    """Return the number of the hand's labels that are in force."""
     return int(db.execute("SELECT labels FROM hands WHERE name = ?", (hand,)).fetchone()[0])
 
 
 def last_change(db: Connection, hand: str, image: bytes) -> int:
-    """The entry that last changed an image's label, or 0 if it never had one."""
+    """Return the entry that last changed an image's label, or 0 if it never had one."""
     query = "SELECT max(seq) FROM changes WHERE hand = ? AND image = ?"
     return db.execute(query, (hand, image)).fetchone()[0] or 0
 
 
 def add(db: Connection, hand: str, seq: int, label: Label, lesson: Learn) -> list[Step]:
-    """Put a label in force, above any that its image has. `lesson` says how it is scored."""
+    """Put a label in force. `lesson` is the step to return, which gets the new label's key."""
     if is_in_force(db, hand, label):
         return retry(db, hand, label.image)
     return [replace(lesson, label=_push(db, hand, seq, label))]
 
 
 def retry(db: Connection, hand: str, image: bytes) -> list[Step]:
-    """Try an image's label again if it is set aside, as its image may have been mended."""
+    """Have the model try a label again if it was set aside, since its image may be mended."""
     standing = in_force(db, hand, image)
     return [Learn(standing.key)] if standing and load(db, standing.key).error else []
 
 
 def cover(db: Connection, hand: str, seq: int, cause: Label, images: list[bytes]) -> list[Step]:
-    """Hide images' labels under blanks, which are taken back together with their `cause`."""
+    """Hide the images' labels under blanks. Undoing the write `cause` removes the blanks."""
     bare = [image for image in images if in_force(db, hand, image)]
     for image in images:
         blank = Label(cause.id, image, "", cause.unit, cause.author, cause.time)
@@ -223,7 +248,10 @@ def cover(db: Connection, hand: str, seq: int, cause: Label, images: list[bytes]
 
 
 def chosen(db: Connection, retract: Retract) -> list[int]:
-    """The labels to take back. Replaced ones count, or a later undo would revive them."""
+    """Return the keys of the labels that a `retract` takes back.
+
+    These include labels that were replaced, since a later undo would otherwise revive them.
+    """
     if retract.author is None and retract.since is None:
         raise Refused("invalid", "give `author`, `since` or both")
     query = f"SELECT key FROM labels WHERE {CHOSEN} AND rank NOT NULL ORDER BY rank"
@@ -231,14 +259,14 @@ def chosen(db: Connection, retract: Retract) -> list[int]:
 
 
 def withdraw(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]:
-    """Take labels back, which revives those below them."""
+    """Undo labels, which puts those below them back in force."""
     old = _standings(db, hand, keys)
     db.executemany("UPDATE labels SET rank = NULL WHERE key = ?", zip(keys))
     return _follow(db, hand, seq, old)
 
 
 def reinstate(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step]:
-    """Bring back labels that were taken back, each beneath those that were given after it."""
+    """Redo labels that were undone. Each goes below any label that was given after it."""
     old = _standings(db, hand, keys)
     for key in keys:
         label = load(db, key)
@@ -249,13 +277,13 @@ def reinstate(db: Connection, hand: str, seq: int, keys: list[int]) -> list[Step
 
 
 def ranked(db: Connection, hand: str) -> list[int]:
-    """The labels that are in force, or that an undo would revive, lowest rank first."""
+    """Return the keys of all the hand's labels that have not been undone, lowest rank first."""
     query = "SELECT key FROM labels WHERE hand = ? AND rank NOT NULL ORDER BY rank"
     return [key for (key,) in db.execute(query, (hand,))]
 
 
 def rerank(db: Connection, hand: str, seq: int, keys: list[int]) -> None:
-    """Make `ranked` return `keys`."""
+    """Give ranks to exactly these labels, in this order. A restore does this."""
     query = "SELECT image, key FROM in_force WHERE hand = ?"
     old = dict(db.execute(query, (hand,)))
     db.execute("UPDATE labels SET rank = NULL WHERE hand = ?", (hand,))
@@ -267,7 +295,7 @@ def rerank(db: Connection, hand: str, seq: int, keys: list[int]) -> None:
 
 
 def _push(db: Connection, hand: str, seq: int, label: Label) -> int:
-    """Store a label above its image's others."""
+    """Store a label on top of its image's stack, and return its key."""
     gained = bool(label.text) - bool(in_force(db, hand, label.image))
     key = insert(db, hand, seq, label)
     _raise(db, hand, key)
@@ -288,7 +316,7 @@ def _standings(db: Connection, hand: str, keys: list[int]) -> dict[bytes, Standi
 
 
 def _follow(db: Connection, hand: str, seq: int, old: dict[bytes, Standing | None]) -> list[Step]:
-    """The steps from the labels that were in force to those that are, now that ranks changed."""
+    """After ranks have changed, return the steps from the `old` labels in force to the new."""
     for image in old:
         _respell(db, hand, image)
     changed = {image: new for image in old if (new := in_force(db, hand, image)) != old[image]}
@@ -300,14 +328,15 @@ def _follow(db: Connection, hand: str, seq: int, old: dict[bytes, Standing | Non
 
 
 def _stack(db: Connection, hand: str, image: bytes) -> list[tuple[int, int, int]]:
+    """Return (key, seq, rank) for each label in an image's stack, from the bottom up."""
     query = "SELECT key, seq, rank FROM labels WHERE hand = ? AND image = ? AND rank NOT NULL"
     return db.execute(f"{query} ORDER BY rank", (hand, image)).fetchall()
 
 
 def _respell(db: Connection, hand: str, image: bytes) -> None:
-    """Make each word's correction again, on the labels that are left below it.
+    """Work out the whole line's text again for each word correction, after an undo or redo.
 
-    Checkpoints name rows, so a row whose text is outdated is replaced, never changed.
+    Checkpoints refer to rows, so a row whose text is out of date is replaced by a new one.
     """
     below: list[str | word_edits.Edit] = []
     for key, seq, rank in _stack(db, hand, image):

@@ -1,4 +1,13 @@
-"""What an id points at, and what it says: its labels, over its latest reading."""
+"""Finds what an id refers to, and works out its text from its labels and its latest reading.
+
+`find` turns an id into a `Target`. `label`, `said`, `text` and `present` then give its text. For a
+line that was read as "to thc king", and in which a person has corrected only the second word:
+
+    label    None, because the line is not wholly confirmed
+    said     "GAP the GAP", which is what people have typed
+    text     "to the king"
+    present  the same text, with a box and a confidence for each word
+"""
 
 import math
 from sqlite3 import Connection
@@ -17,36 +26,37 @@ from copista.proto.replies import Alternative, Box, Transcription, Word
 
 
 class Uncut(Refused):
-    """A region's image is neither stored nor cached."""
+    """Raised when a region's image must first be cut from its scan."""
 
 
 class Target(NamedTuple):
-    """An image, or with `word` one word that was found in a line's image."""
+    """What an id refers to: an image or, with `word`, one word in the image of a line."""
 
     image: bytes
     unit: Unit
     region: Region | None = None
     word: Edit | None = None
     published: str | None = None
-    """What the model made of it."""
+    """The model's reading of it, against which a correction is scored."""
 
     @property
     def box(self) -> Box | None:
-        """The part of the image that it is, unless that is the whole."""
+        """The word's box in the line's image, or None if the target is the whole image."""
         return self.word.box if self.word else None
 
     def subject(self, hand: str) -> machine_text.Subject:
-        """What its readings are kept under."""
+        """Return the key under which its readings are stored."""
         name = self.region.id if self.region else self.image.hex()
         return machine_text.Subject(hand, name, self.image)
 
 
 def of_region(region: Region) -> Target | None:
+    """Return a region as a target, or None for a block or a region that is off the page."""
     return Target(region.image, region.unit, region) if region.image and region.unit else None
 
 
 def find(db: Connection, hand: str, id: str) -> Target | None:
-    """The read, found word or region with this id."""
+    """Return the target for the id of a read, a word of a reading, or a region."""
     query = "SELECT image, unit, target, published FROM reads WHERE hand = ? AND id = ?"
     if row := db.execute(query, (hand, id)).fetchone():
         image, unit, named, published = row
@@ -56,7 +66,7 @@ def find(db: Connection, hand: str, id: str) -> Target | None:
 
 
 def find_place(db: Connection, hand: str, id: str) -> Target | None:
-    """The found word or region with this id."""
+    """Return the target for the id of a word of a reading, or of a region."""
     if word := machine_text.find_word(db, hand, id):
         line = regions.find(db, hand, word.line.name)
         return Target(word.line.image, "line", line, word.edit, word.published)
@@ -71,7 +81,7 @@ def find_place(db: Connection, hand: str, id: str) -> Target | None:
 
 
 def find_label(db: Connection, hand: str, id: str) -> Target | None:
-    """The image that the teach or correction with this id labelled as a whole."""
+    """Return the target for the id of a teach or correction that labelled a whole image."""
     query = (
         "SELECT image, unit FROM labels WHERE hand = ? AND id = ? AND text != '' AND edit IS NULL"
     )
@@ -83,7 +93,10 @@ def find_label(db: Connection, hand: str, id: str) -> Target | None:
 
 
 def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
-    """A target's region if it must be cut, after any others of its `page` that must too."""
+    """Return the regions whose images must be cut from the scan before `id` can be used.
+
+    With `page`, add the page's other uncut regions of the same unit. The target's own comes last.
+    """
 
     def is_missing(region: Region) -> bool:
         place, image = region.placement, region.image
@@ -105,7 +118,7 @@ def region_of(db: Connection, hand: str, id: str) -> Region | None:
 
 
 def picture(db: Connection, target: Target, *, needed: bool = True) -> bytes:
-    """The target's image file. Unless it is `needed`, one that is damaged or gone is empty."""
+    """Return the target's image file. If it is lost, raise when `needed`, or else return b""."""
     if data := images.at_hand(db, target.image):
         return data
     if target.region and target.region.placement and target.region.placement.scale:
@@ -114,7 +127,10 @@ def picture(db: Connection, target: Target, *, needed: bool = True) -> bytes:
 
 
 def in_line(db: Connection, hand: str, target: Target) -> Target:
-    """A word that the sender gave is a part of its line's label, while the line has one."""
+    """Turn a word region into a word of its line, if that line has a label.
+
+    A line has one label, so a correction of the word must then edit the line's label.
+    """
     if not (target.region and target.unit == "word"):
         return target
     line = regions.find(db, hand, target.region.parent)
@@ -127,7 +143,7 @@ def in_line(db: Connection, hand: str, target: Target) -> Target:
 
 
 def label(db: Connection, hand: str, target: Target) -> str | None:
-    """The target's confirmed text, if all of it has one."""
+    """Return the target's confirmed text, or None unless all of it is confirmed."""
     target = in_line(db, hand, target)
     if target.word:
         return word_edits.text_at(line_spans(db, hand, target, target.word.words), target.word.box)
@@ -136,7 +152,7 @@ def label(db: Connection, hand: str, target: Target) -> str | None:
 
 
 def said(db: Connection, hand: str, target: Target) -> str | None:
-    """All that people have said of the target's ink, with gaps for the rest."""
+    """Return what people have typed for the target, with gaps for the rest, or None."""
     target = in_line(db, hand, target)
     if not target.word and (standing := labels.in_force(db, hand, target.image)):
         return standing.text
@@ -150,7 +166,7 @@ def said(db: Connection, hand: str, target: Target) -> str | None:
 
 
 def last_change(db: Connection, hand: str, target: Target) -> int:
-    """The entry that last changed a label of the target or, on a page, of any part of its line."""
+    """Return the entry that last changed a label of the target, or of any part of its line."""
     inks = {target.image}
     if target.region:
         line = regions.line_of(db, hand, target.region)
@@ -161,7 +177,11 @@ def last_change(db: Connection, hand: str, target: Target) -> int:
 def line_spans(
     db: Connection, hand: str, line: Target, words: list[Span], known: labels.Known | None = None
 ) -> list[Span]:
-    """A line's label laid over the words of a reading, or else the labels of its given words."""
+    """Return a line's labelled text as spans, aligned with the `words` of a reading.
+
+    If the line has no label, the spans are the labels of its word regions. With `known`, only the
+    labels that a client has seen count.
+    """
     if labels.in_force(db, hand, line.image) or not (line.region and line.region.placement):
         return word_edits.fold(labels.layers(db, hand, line.image, known), words)
     return [
@@ -173,9 +193,10 @@ def line_spans(
 
 
 def present(db: Connection, hand: str, target: Target) -> Transcription:
-    """The one text of a line, which the desk, search and every file show.
+    """Return the text of a line as the desk, search and every file show it.
 
-    Each word is a person's label, else the text of the line's file, else the latest reading.
+    Each word comes from the first of these that has it: a person's label, the text that was
+    imported from the page's XML, and the model's latest reading.
     """
     result = machine_text.latest(db, target.subject(hand))
     if imported := target.region and not target.word and target.region.shape.text:
@@ -184,7 +205,7 @@ def present(db: Connection, hand: str, target: Target) -> Transcription:
 
 
 def text(db: Connection, hand: str, target: Target) -> str:
-    """The target's label, or else its latest reading with any labelled words in place."""
+    """Return the target's label, or else its latest reading with any labelled words put in."""
     if (given := label(db, hand, target)) is not None:
         return given
     if target.word:
@@ -198,7 +219,10 @@ def text(db: Connection, hand: str, target: Target) -> str:
 
 
 def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
-    """A reading with what people have said in its place. Its words, if any, spell its text."""
+    """Return a reading with people's labels in place of the words that they cover.
+
+    The result's words spell its text. If the label cannot be aligned with them, it has no words.
+    """
     words, given = result.words, label(db, hand, target)
     standing = None if target.word else labels.in_force(db, hand, target.image)
     if standing and standing.text == GAP and labels.load(db, standing.key).damage:
@@ -212,7 +236,7 @@ def labelled(db: Connection, hand: str, target: Target, result: Transcription) -
             _saying(result, given, typed if _spelt(typed) == given else [], 1.0), confirmed=True
         )
     if standing and target.unit == "line" and _spelt(typed).split() != _whole_words(standing.text):
-        return _saying(result, standing.text, [], 0.0)  # The reading has no place for the label.
+        return _saying(result, standing.text, [], 0.0)  # The label could not be aligned.
     if not typed:
         return result
     return _saying(result, _spelt(words), words, math.prod(word.confidence for word in words))
@@ -232,7 +256,10 @@ def _saying(
 
 
 def _with_imported(result: Transcription, text: str) -> Transcription:
-    """A word of the file that the hand reads otherwise has no confidence, so that it stands out."""
+    """Put a file's text in place of a reading, aligned with the reading's words.
+
+    A word that the model reads differently gets a confidence of 0, so that it stands out.
+    """
     read = {Span(word.text, word.box): word for word in result.words}
     words = [
         read.get(span) or _word(span, confirmed=False)

@@ -1,7 +1,12 @@
-"""The model's latest reading of each line or region, and every word that was ever found in one.
+"""Stores the model's latest reading of each line or region, and the ids of the words in it.
 
-A word's id begins with its line's. So the words of a page need no rows while they are those of the
-latest readings, and most are never corrected or read otherwise.
+A line is read in one of two ways. In recognition the model works from the ink alone; a parameter
+`free` is then true. In forced alignment the line has a label, and the model only finds where the
+label's words lie. Only recognition says anything about the model's accuracy.
+
+A word's id must stay valid after its line is read again. The id begins with its line's id, so a
+word of a page's latest reading can be found from that reading. It gets a row in the table `words`
+only once the reading is replaced, which spares most words a row.
 """
 
 import hashlib
@@ -23,12 +28,12 @@ UNREAD = Transcription(id="", text="", confidence=0.0, alternatives=[], characte
 
 _LINE, _WORD, _SHARED_DIGITS = "line-", "word-", 12
 _LATER = "age = CASE WHEN age NOT NULL THEN max(age, excluded.age) END"
-"""A row lasts as long as the last read that showed it. With no age it lasts for good."""
+"""SQL that keeps a row as long as the newest read that used it. A NULL age means for ever."""
 _WORD_UPDATE = "edit = excluded.edit, published = ifnull(excluded.published, published),"
 
 
 class Subject(NamedTuple):
-    """What is read."""
+    """The key under which the readings of a region or an image are stored."""
 
     hand: str
     name: str
@@ -41,16 +46,16 @@ class Subject(NamedTuple):
 
 
 class Found(NamedTuple):
-    """A word of a line."""
+    """A word that was looked up by its id."""
 
     line: Subject
     edit: Edit
     published: str | None
-    """What the model made of it, unless a label led the reading."""
+    """The model's reading of it, or None if it came from a forced alignment."""
 
 
 def latest(db: Connection, subject: Subject) -> Transcription:
-    """It has no characters, and no alternatives but those of its words."""
+    """Return the latest reading, or `UNREAD`. Characters and whole-line alternatives are empty."""
     query = "SELECT result FROM readings WHERE hand = ? AND subject = ?"
     row = db.execute(query, subject[:2]).fetchone()
     result = row and cached.unpack(row[0], Transcription, compressed=True)
@@ -60,15 +65,15 @@ def latest(db: Connection, subject: Subject) -> Transcription:
 
 
 def _read_again(db: Connection, subject: Subject) -> None:
-    """Drop a damaged reading, so that its line counts as never read."""
-    with suppress(OperationalError):  # A connection that only reads leaves this to the next.
+    """Delete a damaged reading, so that background re-reading makes a new one."""
+    with suppress(OperationalError):  # On a read-only connection, a later call will do it.
         db.execute("DELETE FROM readings WHERE hand = ? AND subject = ?", subject[:2])
         query = "UPDATE traces SET learned = -1, trace = x'' WHERE hand = ? AND image = ?"
         db.execute(query, (subject.hand, subject.image))
 
 
 def is_free(db: Connection, subject: Subject) -> bool:
-    """Whether it has a reading, and no label led that."""
+    """Tell whether the subject has a reading that came from recognition, not alignment."""
     query = "SELECT 1 FROM readings WHERE hand = ? AND subject = ? AND published NOT NULL"
     return bool(db.execute(query, subject[:2]).fetchone())
 
@@ -76,7 +81,7 @@ def is_free(db: Connection, subject: Subject) -> bool:
 def note(
     db: Connection, subject: Subject, result: Transcription, age: int | None, *, free: bool
 ) -> None:
-    """Keep a reading. Only a `free` one, which was not led by a label, can be scored."""
+    """Store a reading as the latest. It is deleted along with the read of that `age`, if any."""
     _give_rows(db, subject, but=_spans(result.words) if free else ())
     errors = sum(expected_errors(word.text, word.confidence) for word in result.words)
     stored = zlib.compress(encode(replace(result, alternatives=[], characters=[])))
@@ -98,9 +103,9 @@ def named(
     free: bool,
     aside: bool,
 ) -> list[Word]:
-    """Words that are about to be given out, with ids by which they will be found.
+    """Give ids to words that are about to go to a client, and make sure that they can be found.
 
-    A reading that was made `aside` changes none of the words that are known already.
+    `aside` marks a reading with other options than its page's. It changes no stored word.
     """
     if not words:
         return []
@@ -150,7 +155,7 @@ def _latest_words(db: Connection, line: Subject) -> list[Found]:
 
 
 def _give_rows(db: Connection, line: Subject, but: Container[Span] = ()) -> None:
-    """Store the words of a page's latest reading, which may have been given out."""
+    """Store the words of a page line's latest reading, since a client may hold their ids."""
     for _, edit, published in _latest_words(db, line) if line.name.startswith(_LINE) else ():
         if (word := edit.words[edit.index]) not in but:
             db.execute(

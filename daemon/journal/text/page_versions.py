@@ -1,7 +1,8 @@
-"""Pages as they were at a checkpoint, so that a restore gives exactly that state.
+"""Keeps pages as they were at each checkpoint, so that a restore gives exactly that state.
 
-A checkpoint only notes each page's version, which is the entry that last changed the page. The page
-itself is copied when it is next about to change. So a checkpoint of a large volume costs little.
+A page's version is the number of the entry that last changed it. A checkpoint records only these
+numbers. The page itself is copied later, just before it next changes (copy on write), so a
+checkpoint of a large volume costs little.
 """
 
 import zlib
@@ -34,7 +35,7 @@ class Removal(Struct, frozen=True):
 
 
 class Version(Struct, frozen=True):
-    """All of a page but its scan and its labels."""
+    """A copy of everything about a page, except its scan and its labels."""
 
     source: str | None
     width: int
@@ -42,15 +43,15 @@ class Version(Struct, frozen=True):
     turn: Degrees | None
     ink: float | None
     xml: bytes | None
-    """Compressed."""
+    """The page's XML file, compressed."""
     cutouts: list[Cutout]
     drawn: dict[str, int]
-    """The entry that drew each region that a person drew."""
+    """For each region that a person drew, the entry in which it was drawn."""
     removals: list[Removal]
 
 
 def current(db: Connection, hand: str) -> dict[str, int]:
-    """The version of each page that the hand has or had."""
+    """Return the present version of each page that the hand has, or has removed."""
     query = (
         f"SELECT document, {REMOVED} FROM discarded WHERE hand = ?1"
         " UNION ALL SELECT id, changed FROM documents WHERE hand = ?1"
@@ -59,7 +60,10 @@ def current(db: Connection, hand: str) -> dict[str, int]:
 
 
 def begin_change(db: Connection, hand: str, document: str, seq: int) -> None:
-    """Call this before the entry `seq` changes a page, so that no checkpoint loses its version."""
+    """Call this before the entry `seq` changes a page.
+
+    It copies the page if a checkpoint was made since its last change, and gives it a new version.
+    """
     where = hand, document
     query = (
         f"SELECT changed, scan FROM documents WHERE {_PAGE}"
@@ -79,6 +83,7 @@ def keep(
 
 
 def load(db: Connection, hand: str, document: str, changed: int) -> Version:
+    """Return a version of a page. One that was never copied is still the present one."""
     where = f"{_OF_PAGE} AND changed = ?", hand, document, changed
     checksums.verify(db, "page_versions", *where)
     for (packed,) in db.execute(f"SELECT version FROM page_versions WHERE {where[0]}", where[1:]):
@@ -87,7 +92,7 @@ def load(db: Connection, hand: str, document: str, changed: int) -> Version:
 
 
 def remove(db: Connection, hand: str, document: str, seq: int) -> None:
-    """Remove a page. Its scan stays for as long as a checkpoint knows the page."""
+    """Remove a page. Its scan is kept for as long as a checkpoint has a version of the page."""
     where = hand, document
     begin_change(db, *where, seq)
     db.execute(f"DELETE FROM documents WHERE {_PAGE}", where)
@@ -98,7 +103,7 @@ def remove(db: Connection, hand: str, document: str, seq: int) -> None:
 
 
 def restore(db: Connection, hand: str, seq: int, versions: dict[str, int]) -> None:
-    """Give pages these versions. A page whose scan the hand has never had is left out."""
+    """Put pages back to these versions. A page whose scan the hand lacks is skipped."""
     now = current(db, hand)
     for document, changed in versions.items():
         if now.get(document, changed) == changed:
@@ -110,7 +115,7 @@ def restore(db: Connection, hand: str, seq: int, versions: dict[str, int]) -> No
 
 
 def sweep(db: Connection, hand: str, needed: Container[tuple[str, int]]) -> None:
-    """Delete the versions that no checkpoint names any more."""
+    """Delete the versions that are not `needed` by a checkpoint, and their unused scans."""
     query = "SELECT document, changed FROM page_versions WHERE hand = ?"
     spare = [(hand, *row) for row in db.execute(query, (hand,)) if row not in needed]
     db.executemany(f"DELETE FROM page_versions WHERE {_OF_PAGE} AND changed = ?", spare)

@@ -1,4 +1,9 @@
-"""Newer work outranks older: what a label hides, and what a late one or a file must leave."""
+"""Decides whether a new label may replace the labels that are already on its ink.
+
+A person's newer work outranks older work. So this module refuses a correction from someone who has
+not seen the latest label, and keeps a correction that is newer than a file. It also stops a key
+that may only teach from changing other people's labels.
+"""
 
 import time
 from collections.abc import Iterable
@@ -22,7 +27,10 @@ from copista.proto.replies import Kept
 def put_label(
     db: Connection, seq: int, write: Teach | Correct, target: Target, text: str, sender: str | None
 ) -> list[Step]:
-    """Label a target. A word of a line changes the line's label, and has none of its own."""
+    """Put a label in force for a target, and hide any other labels of the same ink.
+
+    A word that was found in a line gets no label of its own. It changes the line's label.
+    """
     hand, word = write.hand, target.word
     _check_free(db, hand, target)
     correction = isinstance(write, Correct)
@@ -58,13 +66,13 @@ def put_label(
 def clear(
     db: Connection, seq: int, write: Message, images: Iterable[bytes], sender: str | None = None
 ) -> list[Step]:
-    """Keep any label of regions that are gone out of force, until `write` is undone."""
+    """Hide the labels of regions that no longer exist. Undoing `write` shows them again."""
     cause = labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
     return labels.cover(db, write.hand, seq, cause, list(images))
 
 
 def on_page(db: Connection, hand: str, document: str) -> dict[bytes, bytes]:
-    """The packed outline of each image of a page that has a label, in force or to be revived."""
+    """Map each image of a page that has a label, even a hidden one, to its packed outline."""
     query = "SELECT image, outline FROM labels WHERE hand = ? AND document = ? AND rank NOT NULL"
     return dict(db.execute(f"{query} ORDER BY rank", (hand, document)))
 
@@ -78,9 +86,10 @@ def _outline(target: Target) -> list[Point]:
 
 
 def beneath(db: Connection, hand: str, target: Target) -> list[bytes]:
-    """The labelled images inside the target, and those of former regions at its place.
+    """Return the labelled images that a label for the target would hide.
 
-    The layout's other regions are left alone, however much their polygons overlap.
+    These are the target's own words and glyphs, and removed regions that lay at the same place.
+    Other regions of the present layout are never included, however much they overlap the target.
     """
     if not (target.region and (outline := _outline(target))):
         return []
@@ -98,7 +107,7 @@ def beneath(db: Connection, hand: str, target: Target) -> list[bytes]:
 
 
 def ever_at(db: Connection, hand: str, line: regions.Region) -> list[bytes]:
-    """The images of a line and its parts, and the labelled ones of former regions at its place."""
+    """Return the images of a line, of its parts, and of labelled regions once at its place."""
     present = {region.image for region in regions.within(db, hand, line.document)}
     query = "SELECT DISTINCT image, outline FROM labels WHERE hand = ? AND document = ?"
     former = [
@@ -110,7 +119,7 @@ def ever_at(db: Connection, hand: str, line: regions.Region) -> list[bytes]:
 
 
 def _check_free(db: Connection, hand: str, target: Target) -> None:
-    """A glyph's place in the text of a labelled word is not known."""
+    """Refuse to label a glyph inside a labelled word or line: its place there is unknown."""
     region = target.region if target.unit == "character" else None
     while region and (region := regions.find(db, hand, region.parent)):
         if (
@@ -124,7 +133,7 @@ def _check_free(db: Connection, hand: str, target: Target) -> None:
 
 
 def check_correction(db: Connection, write: Correct, target: Target, text: str) -> None:
-    """Refuse a correction that would overwrite a label which its sender has not seen."""
+    """Refuse a correction that would overwrite a label which its client has not seen."""
     hand, changed = write.hand, lookup.last_change(db, write.hand, target)
     if write.if_seq is not None and changed <= write.if_seq:
         return
@@ -146,10 +155,10 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
 
 
 def _is_late(db: Connection, write: Correct, target: Target, text: str, said: str) -> bool:
-    """Whether `text` changes a word that people gave, and that the sender did not know of.
+    """Tell whether `text` changes a labelled word that the client did not know about.
 
-    Words are compared by their place in the line. The sender knew a word if its label was there
-    at `if_seq` or is one of the `known` ones, and if the text that was `seen` has it there.
+    Words are compared by their place in the line. The client knew about a word if both hold: its
+    label existed at `if_seq` or is listed in `known`, and the text `seen` has it at that place.
     """
     hand, seen = write.hand, write.seen and normalise(write.seen)
     if said == seen and write.known is None:
@@ -182,7 +191,7 @@ def _is_late(db: Connection, write: Correct, target: Target, text: str, said: st
 
 
 def check_own(given: Iterable[labels.Label], sender: str | None) -> None:
-    """A key that may only teach takes away no label but its own."""
+    """Refuse if `sender` may only teach, and one of these labels is someone else's."""
     for label in given if sender else ():
         if label.sender != sender:
             raise Refused(
@@ -195,7 +204,10 @@ def check_own(given: Iterable[labels.Label], sender: str | None) -> None:
 def check_overwriting(
     db: Connection, hand: str, target: Target, text: str, sender: str | None
 ) -> None:
-    """Such a key may fill the gaps of other people's labels, and repeat what they say."""
+    """Refuse a text by which a key that may only teach would change someone else's label.
+
+    Such a key may still repeat other people's labels, and fill in their gaps.
+    """
     standing = labels.in_force(db, hand, target.image)
     is_alike = not standing or standing.unit == target.unit
     if not sender or (is_alike and lookup.said(db, hand, target) == text):
@@ -207,7 +219,7 @@ def check_overwriting(
         layers, word = [each.layer for each in theirs], target.word
         if word and image == target.image:
             laid = word_edits.within(word_edits.fold(layers, word.words), word.box)
-            # Ink that their label leaves out without a gap is theirs too: they saw no word there.
+            # If their label has neither a word nor a gap here, they judged that there is no word.
             if not any(span.text for span in laid):
                 check_own(theirs[::-1], sender)
             said = word_edits.spell(laid)
@@ -225,7 +237,11 @@ def check_overwriting(
 def merge_label(
     db: Connection, write: Teach, named: Target, text: str, sender: str | None
 ) -> Kept | None:
-    """The later work that stays in place of a file's text for the target `named`, if any does."""
+    """Compare a file's text for the target `named` with the labels that it already has.
+
+    Return None if the file's text should become the label. Otherwise return the newer text that
+    stays, with `clash` set if the file and a person have both changed it.
+    """
     hand, target = write.hand, lookup.in_line(db, write.hand, named)
     said = lookup.said(db, hand, target)
     if said == text:

@@ -1,6 +1,7 @@
-"""How the latest images were read, which their labels in force then confirm or refute.
+"""Keeps the latest readings, from which the rolling accuracy is estimated.
 
-No row holds a label. So whatever takes a label back also takes back what it showed.
+A row holds only what the model read. `cases` compares that with the label in force each time it is
+called, so an undo or a restore takes a label out of the estimate with no further work.
 """
 
 from collections import Counter
@@ -21,9 +22,9 @@ from copista.proto.messages import Unit
 from copista.proto.replies import Box, Transcription
 
 KEPT = 20_000
-"""How many of a hand's words have rows, so that taking back a long batch reveals earlier ones."""
+"""How many words are kept for a hand. Earlier ones are needed when a long batch is undone."""
 PASSED_OVER = 30
-"""The most lines above a corrected one that enter with it."""
+"""How many unlabelled lines above a corrected one are taken to have been looked at."""
 
 
 class Guess(Struct, frozen=True, array_like=True):
@@ -35,15 +36,16 @@ class Guess(Struct, frozen=True, array_like=True):
 
 
 class Case(NamedTuple):
-    """A guess, and what is known of it."""
+    """One word or lone character of the estimate."""
 
     confidence: float
     length: int
     edits: float
-    """Those that its label shows. If it is not `checked`, those expected of it if it is wrong."""
+    """Its character errors. If it is unchecked, the number expected should it be wrong."""
     checked: bool
+    """Whether it has a label."""
     was_read: bool = True
-    """False if the hand first met it with its label."""
+    """False if nobody asked for a reading of it before it was taught."""
     ordinal: int = 0
     after_drift: bool = True
     """Whether it came after the last drift that was announced."""
@@ -56,20 +58,21 @@ def guesses(result: Transcription | results.Transcription, unit: Unit) -> list[G
 
 
 def note_read(db: Connection, hand: str, image: bytes, unit: Unit, read: list[Guess]) -> None:
-    """An image counts once, by its latest reading. One that the hand was taught proves nothing."""
+    """Record an image's latest reading. A labelled image is skipped: the model has seen it."""
     if not labels.in_force(db, hand, image):
         _add(db, "REPLACE", hand, image, unit, read, was_read=True)
 
 
 def note_taught(db: Connection, hand: str, image: bytes, unit: Unit, read: list[Guess]) -> None:
-    """Keep how an image was read just before it was learned, unless someone had it read earlier."""
+    """Record how an image was read just before it was learned, unless it has a record."""
     _add(db, "IGNORE", hand, image, unit, read, was_read=False)
 
 
 def note_looked_at(db: Connection, hand: str, line: regions.Region) -> None:
-    """A page's line is about to get a label, so someone has read it and the bare lines above it.
+    """Record the readings of a line that is about to be labelled, and of the lines above it.
 
-    Pages are read in the background, and only this tells which of those readings anyone has used.
+    Most pages are read in the background, and nobody has seen those readings. A label shows that a
+    person has looked at this line, and has probably passed over the unlabelled lines before it.
     """
     query = (
         "SELECT line.id, line.image FROM regions AS block CROSS JOIN regions AS line"
@@ -90,7 +93,7 @@ def note_drift(db: Connection, hand: str, lone: bool, ordinal: int) -> None:
 
 
 def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
-    """The words, or else the lone characters, newest first."""
+    """Yield the hand's latest words, or with `lone` its lone characters, newest first."""
     rows = db.execute(
         "SELECT recent.image, recent.unit, guesses, text, was_read, ordinal, drifted FROM recent"
         " LEFT JOIN in_force AS label ON label.hand = recent.hand AND label.image = recent.image"
@@ -122,7 +125,7 @@ def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
 
 
 def word_errors(reading: str, truth: str) -> list[tuple[int, int]]:
-    """Each word's edits and length. An edit at a space counts against the word before it."""
+    """Return (edits, length) for each true word. An edit at a space counts for the word before."""
     edits = Counter(truth[:place].count(SPACE) for place in character_edits(truth, reading))
     return [(edits[n], len(word)) for n, word in enumerate(truth.split(SPACE))]
 
@@ -152,7 +155,7 @@ def _unchecked(guess: Guess) -> Case:
 
 
 def _labelled(read: Sequence[Guess], label: str, unit: Unit) -> list[Case]:
-    """A line has a case for each word of its label, with the confidence at about that place."""
+    """Return a case for each word of a label, with the confidence read at about that place."""
     reading = SPACE.join(guess.text for guess in read)
     whole = [(len(character_edits(label, reading)), len(label))]
     errors = word_errors(reading, label) if unit == "line" else whole

@@ -1,4 +1,8 @@
-"""The blocks, lines, words and glyphs of documents."""
+"""Stores the regions of a page.
+
+Regions form a tree: a document holds blocks, a block lines, a line words, and a word glyphs. The
+column `position` gives the reading order among the children of one parent.
+"""
 
 from collections.abc import Iterator
 from sqlite3 import Connection
@@ -17,11 +21,12 @@ _COLUMNS = "id, document, parent, unit, image, drawn, shape, placement"
 
 
 class Crop(Struct, frozen=True):
-    """A region's image."""
+    """A region's image, and how it was cut from the page."""
 
     image: bytes
     """The digest of its pixels."""
     data: bytes
+    """The image file. It may be empty if the image can be cut from the scan again."""
     placement: Placement
 
 
@@ -56,15 +61,17 @@ class CutPage(Struct, frozen=True):
 
 
 class Region(NamedTuple):
+    """A stored block, line, word or glyph."""
+
     id: str
     document: str
     parent: str
     unit: Unit | None
     """None for a block."""
     image: bytes | None
-    """None for a block, and for a region that holds nothing of the page."""
+    """The digest of its pixels. None for a block, and for a region that is off the page."""
     drawn: int
-    """The entry of the `draw` that made it, or 0."""
+    """The entry in which a person drew it, or 0."""
     shape: Shape
     placement: Placement | None
 
@@ -79,6 +86,7 @@ def find(db: Connection, hand: str, id: str) -> Region | None:
 
 
 def within(db: Connection, hand: str, document: str) -> list[Region]:
+    """Return every region of a document."""
     return _select(db, "document", hand, document)
 
 
@@ -93,18 +101,19 @@ def descendants(db: Connection, hand: str, parent: str) -> Iterator[Region]:
 
 
 def family(db: Connection, hand: str, region: Region) -> list[Region]:
-    """A region and all that lie within it."""
+    """Return a region, followed by all its descendants."""
     return [region, *descendants(db, hand, region.id)]
 
 
 def line_of(db: Connection, hand: str, region: Region) -> Region:
+    """Return the line that a word or glyph belongs to. A line is its own."""
     while region.unit != "line" and (parent := find(db, hand, region.parent)):
         region = parent
     return region
 
 
 def follower(db: Connection, hand: str, line: Region) -> str | None:
-    """The next line of a line's block."""
+    """Return the id of the next line in the same block, if there is one."""
     siblings = [each.id for each in children(db, hand, line.parent)]
     return next(iter(siblings[siblings.index(line.id) + 1 :]), None)
 
@@ -112,7 +121,7 @@ def follower(db: Connection, hand: str, line: Region) -> str | None:
 def put(
     db: Connection, hand: str, document: str, cutout: Cutout, position: int, drawn: int = 0
 ) -> None:
-    """A region that is held already keeps its image, and so its label and its words."""
+    """Store a region. One that is stored already keeps its image, label and reading."""
     shape, crop = cutout.shape.packed(), cutout.crop
     if held := find(db, hand, cutout.id):
         query = "UPDATE regions SET parent = ?, position = ?, shape = ?, imported = ?"
@@ -142,7 +151,11 @@ def put(
 def insert_line(
     db: Connection, hand: str, document: str, cutouts: list[Cutout], before: str | None, drawn: int
 ) -> None:
-    """Add a line and its parts: `before` another, else last in its block, or in the page's last."""
+    """Add a line to a page. `cutouts` holds the line, followed by its words and glyphs.
+
+    The line goes in front of the line `before`. Without that it goes last in its own block, or in
+    the page's last block if its own is gone.
+    """
     line, *parts = cutouts
     blocks = [each.id for each in children(db, hand, document)]
     if later := find(db, hand, before) if before else None:
@@ -162,7 +175,7 @@ def insert_line(
 
 
 def drop(db: Connection, hand: str, ids: list[str]) -> None:
-    """Delete regions, their readings, and the images that nothing else holds."""
+    """Delete regions with their readings, and any of their images that nothing else needs."""
     rows = [(hand, id) for id in ids]
     query = (
         "SELECT 1 FROM regions JOIN images ON digest = image WHERE hand = ?1 AND id = ?2"
@@ -188,7 +201,7 @@ def _select(db: Connection, column: str, hand: str, value: str) -> list[Region]:
 
 
 def cutout_of(db: Connection, region: Region) -> Cutout:
-    """All that `put` needs to store a region again."""
+    """Return a stored region in the form that `put` takes, so that it can be stored again."""
     return Cutout(region.id, region.parent, region.unit, region.shape, _crop(db, region))
 
 

@@ -1,4 +1,8 @@
-"""Lines that were taken off their pages. Each is kept, so that an undo can bring it back."""
+"""Keeps the lines that were removed from their pages, so that an undo can bring them back.
+
+The `cause` of a removal is the id of the write that made it. It is None if the line was not removed
+by a person, but was missing from a new layout.
+"""
 
 from sqlite3 import Connection
 
@@ -11,7 +15,7 @@ from copista.daemon.journal.text.regions import Cutout, Region
 
 
 def keep_line(db: Connection, hand: str, line: Region, cause: str | None) -> list[Region]:
-    """Store a line that is about to go, and return it with its parts."""
+    """Save a copy of a line that is about to be removed, and return it with its parts."""
     whole = regions.family(db, hand, line)
     later = regions.follower(db, hand, line)
     cutouts = [regions.cutout_of(db, each) for each in whole]
@@ -31,23 +35,26 @@ def remove_line(
 
 
 def removed_lines(db: Connection, hand: str) -> dict[str, str | None]:
-    """Each line that is away, and its cause."""
+    """Map the id of each removed line to the cause of its removal."""
     return dict(db.execute("SELECT line, cause FROM removals WHERE hand = ?", (hand,)))
 
 
 def discarded(db: Connection, hand: str, document: str) -> set[str]:
-    """The lines that people removed from a page, as against those that a new layout lacked."""
+    """Return the ids of the lines that people removed from a page."""
     query = "SELECT line FROM removals WHERE hand = ? AND document = ? AND cause NOT NULL"
     return {line for (line,) in db.execute(query, (hand, document))}
 
 
 def redrawn(db: Connection, hand: str) -> list[str]:
-    """The lines that were ever drawn in place of others."""
+    """Return the ids of all the lines that were ever drawn in place of others."""
     return [line for (line,) in db.execute("SELECT line FROM redrawn WHERE hand = ?", (hand,))]
 
 
 def note_redrawn(db: Connection, hand: str, seq: int, document: str, line: str) -> int:
-    """Returns the entry that drew the line, which is an older one if it had this shape before."""
+    """Record that a line was drawn in place of others, and return the entry that drew it.
+
+    That is `seq`, unless a removed line had the same shape. The line then keeps its older entry.
+    """
     query = "SELECT drawn FROM removals WHERE hand = ? AND line = ?"
     for (drawn,) in db.execute(query, (hand, line)):
         return int(drawn)
@@ -56,10 +63,11 @@ def note_redrawn(db: Connection, hand: str, seq: int, document: str, line: str) 
 
 
 def restore_lines(db: Connection, hand: str, seq: int, state: Manifest, then: int) -> None:
-    """Restore a checkpoint of journal 1 or 2, which knows only which lines were away.
+    """Restore the lines of a checkpoint that was made in journal format 1 or 2.
 
-    The other lines that existed at the entry `then` come back. A line that has since replaced
-    others goes, or its ink would be on the page twice.
+    Such a checkpoint has no page versions, and lists only the lines that were removed at the time.
+    Every other line that existed at the entry `then` comes back. A line that has replaced others
+    since is removed, or its ink would be on the page twice.
     """
     removed = dict.fromkeys({*redrawn(db, hand)} - {*state.redrawn}) | state.removed
     query = "SELECT line FROM removals WHERE hand = ? AND drawn <= ? ORDER BY rowid DESC"
@@ -73,6 +81,7 @@ def restore_lines(db: Connection, hand: str, seq: int, state: Manifest, then: in
 
 
 def bring_back(db: Connection, hand: str, seq: int, line: str) -> None:
+    """Put a removed line back, in front of the first of its old followers that remains."""
     where = "hand = ? AND line = ?"
     checksums.verify(db, "removals", where, hand, line)
     query = f"SELECT document, follower, drawn, cutouts FROM removals WHERE {where}"

@@ -1,4 +1,17 @@
-"""A line's label as spans of text at places along the line, so that one word can be edited."""
+"""Aligns a line's label with the words of a reading, so that one word can be corrected.
+
+A `Span` is a piece of text with its box in the line's image. `place` divides a text into spans.
+`fold` applies a line's labels and word corrections in order, and `spell` joins the result:
+
+>>> read = [Span("to", (0, 0, 20, 9)), Span("thc", (30, 0, 60, 9)), Span("king", (70, 0, 99, 9))]
+>>> spell(fold(["to thy king", Edit(read, 1, "the")]))
+'to the king'
+
+If the line has no whole label, the words that nobody corrected are gaps:
+
+>>> spell(fold([Edit(read, 1, "the")])).replace(GAP, "...")
+'... the ...'
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,20 +26,26 @@ from copista.learner.text import GAP, SPACE
 from copista.proto.replies import Box, Word
 
 PAIRING_SLACK = 1.25
-"""Equally many words pair off in order, unless that costs this many times the fewest edits."""
+"""If a text and a reading have equally many words, they are paired in order as long as:
+
+    the sum of the pairs' edit distances <= PAIRING_SLACK * the edit distance of the whole lines
+"""
 
 
 class Span(Struct, frozen=True, array_like=True):
+    """A piece of a line's text, and its box in the line's image."""
+
     text: str
     box: Box
 
     @property
     def is_known(self) -> bool:
+        """Whether it has text, and no gap."""
         return bool(self.text) and GAP not in self.text
 
 
 class Edit(Struct, frozen=True):
-    """One word of a line, among the words that the line was seen to have."""
+    """A correction of `words[index]` to `text`. `words` is the line as the person saw it."""
 
     words: list[Span]
     index: int
@@ -41,7 +60,7 @@ class Edit(Struct, frozen=True):
         return self.words[self.index].box
 
     def through(self, box: Box) -> "Edit":
-        """The edit of one word that takes in this word, the one at `box`, and all between."""
+        """Return an edit that treats this word, the one at `box` and all between as one word."""
         ends = [self.index, *(n for n, word in enumerate(self.words) if overlaps(word.box, box))]
         first, last = min(ends), max(ends) + 1
         run = self.words[first:last]
@@ -53,7 +72,11 @@ Placed = TypeVar("Placed", bound=Span | Word)
 
 
 def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]:
-    """What a line's labels, oldest first, come to. A last whole label is laid over `words`."""
+    """Apply a line's labels in order, oldest first, and return the spans that result.
+
+    A string replaces the whole line, and an `Edit` one word. If the last label is a string, it is
+    aligned with `words`.
+    """
     whole, spans = "", list[Span]()
     for label in labels:
         if isinstance(label, str):
@@ -69,7 +92,7 @@ def fold(labels: Iterable[str | Edit], words: Sequence[Span] = ()) -> list[Span]
 
 
 def in_reading_order(words: Iterable[Placed], read: Iterable[Span | Word] = ()) -> list[Placed]:
-    """A line's words as they are typed. What was `read` there helps to tell its direction."""
+    """Sort a line's words into typing order. `read` helps to tell the script's direction."""
     ordered = sorted(words, key=lambda word: word.box[0] + word.box[2])
     text = "".join([word.text for word in ordered] + [word.text for word in read])
     if not has_leftward(text):
@@ -84,17 +107,21 @@ def in_reading_order(words: Iterable[Placed], read: Iterable[Span | Word] = ()) 
 
 
 def spell(spans: Iterable[Span]) -> str:
+    """Return the text of a row of spans."""
     return join(span.text for span in spans)
 
 
 def join(pieces: Iterable[str]) -> str:
-    """Texts as one, in which gaps that meet are one gap."""
+    """Join texts with spaces, and merge neighbouring gaps into one."""
     words = groupby(SPACE.join(pieces).split(), lambda word: word == GAP)
     return SPACE.join(GAP if is_gap else SPACE.join(run) for is_gap, run in words)
 
 
 def place(text: str, words: Sequence[Span]) -> list[Span]:
-    """Share a text out among a reading's words. A word that nobody has read has no text."""
+    """Divide a text among the boxes of a reading's words.
+
+    A box that no part of the text matches gets a gap if the text has one, and otherwise no text.
+    """
     if not words:
         return []
     tokens = text.split(SPACE)
@@ -108,7 +135,7 @@ def place(text: str, words: Sequence[Span]) -> list[Span]:
             spans += [Span(spare, word.box) for word in words[taken : run.start]]
             box, taken = bounds(word.box for word in words[run.start : run.stop]), run.stop
         elif members == [GAP] and taken < len(words) and not any(taken in s for _, s in groups):
-            continue  # The spare words that follow stand for this gap.
+            continue  # The unmatched words that follow will become this gap.
         else:
             _, top, x, bottom = spans[-1].box if spans else (0, words[0].box[1], 0, words[0].box[3])
             box = (x, top, x, bottom)  # A word with no ink has a box with no width.
@@ -119,7 +146,7 @@ def place(text: str, words: Sequence[Span]) -> list[Span]:
 
 
 def text_at(spans: Iterable[Span], box: Box) -> str | None:
-    """The label of just that stretch of the line."""
+    """Return the labelled text whose box is about the same as `box`, if there is one."""
     for span in spans:
         is_there = 2 * _shared(span.box, box) > max(_width(span.box), _width(box))
         if span.is_known and (is_there or span.box == box):
@@ -128,19 +155,19 @@ def text_at(spans: Iterable[Span], box: Box) -> str | None:
 
 
 def within(spans: Iterable[Span], box: Box) -> list[Span]:
-    """The spans that an edit at `box` would replace."""
+    """Return the spans that an edit at `box` would replace."""
     return [span for span in spans if _is_replaced(span.box, box)]
 
 
 def bears_out(text: str, label: str) -> bool:
-    """Whether `text` is the label, or fills the gaps of a partial one."""
+    """Tell whether `text` equals the label, or has all the words of a partial one in order."""
     words = iter(text.split())
     known = label.replace(GAP, SPACE).split()
     return text == label or (GAP in label and all(word in words for word in known))
 
 
 def fills_gaps(text: str, label: str) -> bool:
-    """Whether `text` differs from a label only where that has gaps."""
+    """Tell whether `text` differs from a label only where the label has gaps."""
     rest, (first, *others) = f" {text} ", label.split(GAP)
     for number, part in enumerate([first, *others]):
         if known := part.strip():
@@ -152,7 +179,10 @@ def fills_gaps(text: str, label: str) -> bool:
 
 
 def overlaps(one: Box, other: Box) -> bool:
-    """Slanted neighbours share a little of their width, which does not count."""
+    """Tell whether two boxes share over half of the narrower one's width.
+
+    Neighbouring words in slanted writing share a little, which must not count.
+    """
     return one == other or 2 * _shared(one, other) > min(_width(one), _width(other)) > 0
 
 
@@ -168,7 +198,10 @@ def _pair_off(tokens: list[str], read: list[str]) -> bool:
 
 
 def _groups(tokens: list[str], words: Sequence[Span]) -> list[tuple[list[str], range]]:
-    """Runs of tokens, each with the words that show it, which may be none."""
+    """Align typed words (`tokens`) with the words of a reading, by their characters.
+
+    Return runs of tokens, each with the range of read words that it matches. A range may be empty.
+    """
     pitch = sum(_width(word.box) for word in words) / sum(map(len, tokens)) or 1
     read = [word.text or "\0" * max(1, round(_width(word.box) / pitch)) for word in words]
     token_at, word_at = _owners(tokens), _owners(read)
@@ -195,7 +228,7 @@ def _groups(tokens: list[str], words: Sequence[Span]) -> list[tuple[list[str], r
 
 
 def _owners(texts: list[str]) -> list[int]:
-    """For each character of the joined texts, which one it is in, or -1 between two."""
+    """For each character of the joined texts, give the number of its text, or -1 for a space."""
     return [owner for number, text in enumerate(texts) for owner in (*[number] * len(text), -1)]
 
 
@@ -205,7 +238,7 @@ def _is_covered(word: Span, spans: list[Span]) -> bool:
 
 
 def _is_replaced(box: Box, edited: Box) -> bool:
-    """A word with no ink goes with an edit of the words on both its sides."""
+    """Tell whether an edit replaces a box. One with no width must lie inside the edit."""
     return overlaps(box, edited) or edited[0] < box[0] == box[2] < edited[2]
 
 
