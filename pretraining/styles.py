@@ -8,16 +8,18 @@ import argparse
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
-from scipy import linalg, optimize, special
+from scipy import linalg, ndimage, optimize, special
 
 from copista.learner.arrays import Bytes, Doubles
 from copista.learner.imaging.ink import Ink
+from copista.learner.imaging.strip import thickness
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import crop_lines
 from copista.learner.network import strip
@@ -52,14 +54,20 @@ SPACE = 1
 """The reader's class for it."""
 FEWEST_LINES = 4
 """A page with fewer is left out."""
+PEN, FADING, PATCHINESS, GRAIN = (-0.7, 0.5), (0, 0.5), (0, 0.3), (0, 0.04)
+"""The ranges from which another ink is drawn: the share of a stroke's edge that is added or taken
+away, the share of its darkness that is lost, and the deviations of its patches and of the paper."""
 
 NUMBERS = 48
 """Of a style."""
 FOLDS = 4
 NOISE_FRAMES = 100
 """The projection is made for samples of this much writing, which is about one line."""
-WORD_SHIFT = 0.3
-"""How much the projection avoids what differs between a page's words and its lines."""
+WORD_SHIFT, INK_SHIFT = 0.3, 1.0
+"""How much the projection avoids what differs between a page's lines and its words, and between
+them and their copies in another ink."""
+INK_CHANGES = 0.2
+"""The share of a scribe's pages that are taken to be in another ink."""
 RIDGE, RIDGE_FLOOR, BUILD_RIDGE = 0.4, 0.3, 0.008
 """A stroke trait's variance grows by RIDGE × (itself + RIDGE_FLOOR × the mean variance), so that
 the projection does not fit chance. The few traits of the build need only BUILD_RIDGE × theirs."""
@@ -70,6 +78,8 @@ TRIALS = 3
 class Page(NamedTuple):
     lines: list[Traits]
     words: list[Traits]
+    copies: list[Traits]
+    """Its lines in another ink."""
 
 
 Scribe = list[Page]
@@ -117,10 +127,28 @@ def inks_of(page: Listed) -> tuple[list[Ink], list[Ink]]:
 
 def scribe_of(inks: Iterable[tuple[list[Ink], list[Ink]]]) -> Scribe:
     return [
-        Page(list(map(traits_of, lines)), list(map(traits_of, words)))
+        Page(*(list(map(traits_of, images)) for images in (lines, words, reinked(lines))))
         for lines, words in inks
         if len(lines) >= FEWEST_LINES and words
     ]
+
+
+def reinked(lines: list[Ink]) -> list[Ink]:
+    """A page's lines as another pen and a fainter ink would have left them."""
+    rng = np.random.default_rng(zlib.crc32(lines[0].pixels.tobytes()))
+    pen, fading, patchiness, grain = rng.uniform(*np.transpose([PEN, FADING, PATCHINESS, GRAIN]))
+    width = np.median([thickness(ink.pixels) for ink in lines])
+    change = ndimage.maximum_filter if pen > 0 else ndimage.minimum_filter
+    copies = []
+    for ink in lines:
+        levels = ink.pixels / 255
+        levels += abs(pen) * (change(levels, 2 * max(round(width / 4), 1) + 1) - levels)
+        patches = ndimage.gaussian_filter(rng.normal(size=levels.shape), width / 2)
+        levels *= np.exp(patchiness * patches / patches.std())
+        levels *= (1 - fading) / np.quantile(levels[ink.pixels >= ink.pixels.max() / 2], 0.8)
+        levels += rng.normal(0, grain, levels.shape)
+        copies.append(replace(ink, pixels=(255 * levels.clip(0, 1)).astype(np.uint8)))
+    return copies
 
 
 def fitted(scribes: list[Scribe]) -> Measure:
@@ -152,28 +180,29 @@ def _mean(images: Sequence[Traits]) -> Traits:
     return Traits(frames @ [image.values for image in images] / frames.sum(), frames.sum())
 
 
-def _deviations(scribes: list[Scribe]) -> tuple[Doubles, Doubles]:
-    """Rows whose mean squares are the variances of a frame's noise, and of a page's mean."""
-    noises, pages = [], []
+def _deviations(scribes: list[Scribe]) -> list[Doubles]:
+    """Four sets of rows. Their mean squares are the variances of a frame's noise, of a page's mean,
+    of the shift from a page's lines to its words, and of the shift to their copies."""
+    noises, pages, to_words, to_copies = [], [], [], []
     for scribe in scribes:
         means = np.array([_mean(page.lines).values for page in scribe])
-        for (lines, words), mean in zip(scribe, means, strict=True):
+        for (lines, words, copies), mean in zip(scribe, means, strict=True):
             noises += [(image.values - mean) * np.sqrt(image.frames) for image in lines + words]
+            to_words.append(_mean(words).values - mean)
+            to_copies.append(_mean(copies).values - mean)
         if len(scribe) > 1:
             pages += list((means - means.mean(axis=0)) * np.sqrt(len(scribe) / (len(scribe) - 1)))
-    return np.array(noises), np.array(pages)
+    return [np.array(rows) for rows in (noises, pages, to_words, to_copies)]
 
 
 def _discriminant(scribes: list[Scribe]) -> tuple[Doubles, Doubles]:
     """The centre, and the directions in which scribes differ most for how much each one varies."""
-    pages = [page for scribe in scribes for page in scribe]
-    shifts = np.array([_mean(page.words).values - _mean(page.lines).values for page in pages])
-    noise, page, shift = (rows.T @ rows / len(rows) for rows in (*_deviations(scribes), shifts))
-    within = page + WORD_SHIFT * shift + noise / NOISE_FRAMES
+    noise, page, word, ink = (rows.T @ rows / len(rows) for rows in _deviations(scribes))
+    within = page + WORD_SHIFT * word + noise / NOISE_FRAMES
     build, strokes = np.split(np.diag(within), [BUILD_TRAITS])
     ridge = np.append(BUILD_RIDGE * build, RIDGE * (strokes + RIDGE_FLOOR * strokes.mean()))
     means = np.array([_mean([_mean(page.lines) for page in scribe]).values for scribe in scribes])
-    _, directions = linalg.eigh(np.cov(means.T), within + np.diag(ridge))
+    _, directions = linalg.eigh(np.cov(means.T), within + INK_SHIFT * ink + np.diag(ridge))
     return means.mean(axis=0), directions[:, ::-1][:, :NUMBERS]
 
 
@@ -181,16 +210,16 @@ def _projected(scribe: Scribe, centre: Doubles, projection: Doubles) -> Scribe:
     def project(images: list[Traits]) -> list[Traits]:
         return [Traits((values - centre) @ projection, frames) for values, frames in images]
 
-    return [Page(project(lines), project(words)) for lines, words in scribe]
+    return [Page(*map(project, page)) for page in scribe]
 
 
 def _variances(scribes: list[Scribe]) -> Doubles:
     """`Measure.variances`. Each level is what is left once the levels below it are taken out."""
-    noise, page = (np.square(rows).mean(axis=0) for rows in _deviations(scribes))
+    noise, page, _, ink = (np.square(rows).mean(axis=0) for rows in _deviations(scribes))
     firsts = [_mean(scribe[0].lines) for scribe in scribes]
     total = np.mean([first.values**2 for first in firsts], axis=0)
     sampling = noise * np.mean([1 / first.frames for first in firsts])
-    return np.maximum([total - page, page - sampling, noise], 0)
+    return np.maximum([total - page, page - sampling + INK_CHANGES * ink, noise], 0)
 
 
 def _calibration(folds: list[list[Scribe]], variances: Doubles) -> Doubles:
@@ -200,7 +229,7 @@ def _calibration(folds: list[list[Scribe]], variances: Doubles) -> Doubles:
         firsts = [[_style(scribe[0].lines[:1]), _style(scribe[0].lines)] for scribe in fold]
         taught = [style for pair in firsts for style in pair]
         for k, scribe in enumerate(fold):
-            for lines, words in scribe[1:]:
+            for lines, words, _ in scribe[1:]:
                 for images in (lines, *([image] for image in lines[:TRIALS] + words[:TRIALS])):
                     ratios = log_ratios(_style(images), taught, variances).reshape(len(fold), -1)
                     same.append(ratios[k])

@@ -18,10 +18,10 @@ from copista.learner.version import VERSION
 
 RELEASED = Path(__file__).parent / "released"
 FIXED = {
-    "version": 1,
+    "version": 2,
     "arrays": 80,
     "texts": ["in at the north and", "I have spoken with a"],
-    "figures": [0.94, 0.96, 0.98, 0.96, 0.84, 0.96, 0.97, 0.97, 0.97, 0.95, 0.8, 5.22, 3.19, 0.55],
+    "figures": [0.94, 0.96, 0.98, 0.96, 0.84, 0.96, 0.97, 0.97, 0.97, 0.95, 0.8, -3.09, 3.12, 0.01],
 }
 
 

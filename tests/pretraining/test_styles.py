@@ -12,8 +12,8 @@ def test_pages_are_cut_into_lines_and_words_but_not_those_held_out(work, monkeyp
     monkeypatch.setattr(styles, "SOURCES", ["tests/pages"])
     groups = {pages[0].row["group"]: pages for pages in styles.groups_of(work / "clones")}
     assert set(groups) == {"letters", "marked"}
-    ((lines, words),) = styles.scribe_of(map(styles.inks_of, groups["letters"]))
-    assert len(lines) > styles.CUT_LINES
+    ((lines, words, copies),) = styles.scribe_of(map(styles.inks_of, groups["letters"]))
+    assert len(copies) == len(lines) > styles.CUT_LINES
     assert 5 <= len(words) / styles.CUT_LINES <= 8
 
 
@@ -27,7 +27,8 @@ def test_the_fit_finds_the_traits_in_which_scribes_differ(monkeypatch):
     def scribe():
         own = np.append(np.zeros(8), rng.normal(0, 2, 4))
         means = rng.normal(own, 0.5, (3, len(own)))
-        return [styles.Page(images(mean, 100), images(mean, 25)) for mean in means]
+        pages = [(images(mean, 100), images(mean, 25)) for mean in means]
+        return [styles.Page(lines, words, lines) for lines, words in pages]
 
     measure = styles.fitted([scribe() for _ in range(80)])
     between, page, noise = measure.variances.mean(axis=1)

@@ -40,6 +40,8 @@ class Decoded:
     transcription: Transcription
     evidence: tuple[Doubles, ...] = ()
     """What each word's confidence was computed from."""
+    score: float = 0.0
+    """Of the best reading, for its ink and its language together."""
 
     def cases(self, truth: str) -> list[Case]:
         """Each word's evidence, and whether the word was right."""
@@ -180,7 +182,7 @@ def _traced(decoded: Decoded, strip: Strip, graph: Graph, best: Reading) -> Deco
     words = decoded.transcription.words or (decoded.transcription,)
     sureness = sum(word.confidence for word in words) / len(words)
     trace = trace_of(strip.places()[graph.nodes[:, 0]], graph.lattice, best.arcs, sureness)
-    return replace(decoded, transcription=replace(decoded.transcription, trace=trace))
+    return Decoded(replace(decoded.transcription, trace=trace), decoded.evidence, best.total)
 
 
 def _after_prefix(logs: Floats, alphabet: Alphabet, prefix: str) -> Lattice:

@@ -1,15 +1,17 @@
 """The default engine: a model for each scribe, and the starting hand for writing like none."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, State, nested, part
+from copista.learner.engines.default.decoder import Decoded
 from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.scribe import Scribe
+from copista.learner.engines.default.second_opinion import Reading, overrules
 from copista.learner.engines.interface import Engine
 from copista.learner.engines.sample import Sample, admit
 from copista.learner.imaging.ink import Ink
@@ -19,7 +21,7 @@ from copista.learner.network.strip import ink_of
 from copista.learner.results import Survey, Transcription, Unit
 from copista.learner.scribes import likeliest, newcomers, twin
 from copista.learner.settings import Settings
-from copista.learner.style import Style, pooled
+from copista.learner.style import Style, log_odds, pooled
 from copista.learner.text import GAP, SPACE
 
 MOST_SCRIBES = 16
@@ -39,12 +41,24 @@ class _Known:
     styles: Styles
 
     @cached_property
+    def taught(self) -> dict[Style | None, None]:
+        """Each of its styles once, in order."""
+        return dict.fromkeys(self.styles.values())
+
+    @cached_property
     def latest(self) -> list[Style]:
-        return list(filter(None, dict.fromkeys(self.styles.values())))[-LATEST_STYLES:]
+        return list(filter(None, self.taught))[-LATEST_STYLES:]
 
     @cached_property
     def style(self) -> Style | None:
         return pooled(self.latest) if self.latest else None
+
+    def is_overruled(self, style: Style | None, own: Reading, untaught: Reading) -> bool:
+        """Whether the starting hand reads an image instead. It never does on a labelled page."""
+        if style is None or style in self.taught or not self.scribe.model.is_comparable:
+            return False
+        odds = log_odds(style, [self.style])[0] if self.style else 0
+        return overrules(odds, own, untaught)
 
     def without(self, numbers: Sequence[int]) -> Styles:
         return {number: self.styles[number] for number in sorted(self.styles.keys() - numbers)}
@@ -101,19 +115,22 @@ class Reader(Engine):
     def read(self, grey: Bytes, unit: Unit, expectation: Expectation) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription()
-        return self._reading(ink, unit, expectation).read(ink, unit, expectation)
+        scribe, read = self._reading(ink, unit, expectation)
+        return read(scribe).transcription
 
     def complete(
         self, grey: Bytes, unit: Unit, expectation: Expectation, prefix: str
     ) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(prefix)
-        return self._reading(ink, unit, expectation).complete(ink, unit, expectation, prefix)
+        scribe, _ = self._reading(ink, unit, expectation)
+        return scribe.complete(ink, unit, expectation, prefix)
 
     def compare(self, grey: Bytes, text: str, unit: Unit, page: Survey | None) -> Transcription:
         if (ink := ink_of(grey)) is None:
             return Transcription(text)
-        return self._reading(ink, unit, Expectation(page=page)).compare(ink, text, unit)
+        scribe, _ = self._reading(ink, unit, replace(Expectation.under(self._settings), page=page))
+        return scribe.compare(ink, text, unit)
 
     def suspects(self) -> dict[int, tuple[float, str]]:
         return dict(item for each in self._known for item in each.scribe.suspects().items())
@@ -165,18 +182,23 @@ class Reader(Engine):
             self._learn(sample, [], Expectation())
         self.settle()
 
-    def _reading(self, ink: Ink, unit: Unit, expectation: Expectation) -> Scribe:
-        """The scribe that reads an image. The starting hand has no words to keep to."""
-        if not self._known:
-            return self._starting
-        insist = expectation.closed and not expectation.lexicon
-        known = self._find(_style(ink, unit, expectation.page), insist)
-        return known.scribe if known else self._starting
+    def _reading(
+        self, ink: Ink, unit: Unit, expectation: Expectation
+    ) -> tuple[Scribe, Callable[[Scribe], Decoded]]:
+        """The scribe that reads an image, and a way to have it read that repeats no work."""
+        read = cache(lambda scribe: scribe.read(ink, unit, expectation))
+        style = _style(ink, unit, expectation.page) if self._known else None
+        insist = expectation.closed and not expectation.lexicon  # The starting hand has no words.
+        if not (known := self._find(style, insist)):
+            return self._starting, read
+        own, untaught = (partial(read, each) for each in (known.scribe, self._starting))
+        is_overruled = not insist and known.is_overruled(style, own, untaught)
+        return self._starting if is_overruled else known.scribe, read
 
     def _find(self, style: Style | None, insist: bool) -> _Known | None:
         """Labels and reads go the same way, so a label counts at once for its own page."""
         everyone = self._known
-        if having := next((each for each in everyone if style in each.styles.values()), None):
+        if having := next((each for each in everyone if style in each.taught), None):
             return having
         if style is None:
             return max(everyone, key=lambda each: len(each.styles), default=None)
@@ -195,9 +217,12 @@ class Reader(Engine):
         own = [number for number in replaces if number in known.styles]
         self.forget([number for number in replaces if number not in own])
         before = known.scribe.learn(sample, own, expectation)
+        untaught = cache(partial(self._starting.read, sample.ink, sample.unit, expectation))
+        if known.is_overruled(style, lambda: before, untaught):
+            before = untaught()
         known = self._restyle(known, known.without(own) | {sample.number: style})
         self._join_twin(known if expectation.page else self._part_newcomer(known))
-        return before
+        return before.transcription
 
     def _part_newcomer(self, known: _Known) -> _Known:
         """Give the latest labels a scribe of their own if they need one. Returns the latest's."""

@@ -74,8 +74,13 @@ class Model:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     likeness: Likeness = field(default_factory=Likeness)
     """Of its words and lines."""
-    lone: dict[int, str] = field(default_factory=dict)
-    """The text of each lone character, by its number."""
+    lone: set[int] = field(default_factory=set)
+    """The numbers of its lone characters."""
+    letters: Counter[str] = field(default_factory=Counter)
+    """Their texts."""
+    is_comparable: bool = False
+    """Whether it is tuned to labels that the starting hand reads in the main, so that the scores of
+    their readings can be compared. In a cipher, the starting hand is sure of other words."""
 
     @classmethod
     def untaught(cls, settings: Settings) -> Self:
@@ -96,7 +101,7 @@ class Model:
         """What all its labels tell of their language."""
         if self.likeness.characters >= TELLING:
             return self.likeness
-        return self.likeness.plus(_of_letters(frozenset(Counter(self.lone.values()).items())))
+        return self.likeness.plus(_of_letters(frozenset(self.letters.items())))
 
     def look(self, ink: Ink, unit: Unit) -> Look:
         build, pixels, guessed = self.sizes.build(ink, unit)
@@ -153,7 +158,8 @@ class Model:
     def forget(self, numbers: Sequence[int]) -> None:
         gone = [self.samples.pop(number) for number in numbers]
         self.written -= Counter(c for sample in gone for c in sample.characters)
-        self.lone = {number: text for number, text in self.lone.items() if number in self.samples}
+        self.letters -= Counter(sample.text for sample in gone if sample.number in self.lone)
+        self.lone = self.lone.difference(numbers)
         self.vocabulary.add(*_running_text(gone), sign=-1)
         self.likeness = self.likeness.plus(Likeness.of(_running_text(gone)), sign=-1)
         self.sizes = self.sizes.changed([], numbers)
@@ -172,7 +178,9 @@ class Model:
         characters = [c for sample in samples for c in sample.characters]
         self.samples.update((sample.number, sample) for sample in samples)
         self.written.update(characters)
-        self.lone |= {each.number: each.text for each in samples if each.unit == "character"}
+        lone = {each.number: each.text for each in samples if each.unit == "character"}
+        self.lone.update(lone)
+        self.letters.update(lone.values())
         self.alphabet = self.alphabet.widened(characters)
         self.vocabulary.add(*_running_text(samples))
         self.likeness = self.likeness.plus(Likeness.of(_running_text(samples)))
@@ -187,7 +195,7 @@ class Model:
     def state(self) -> State:
         """All but its network and its samples."""
         alphabet = self.alphabet.points, self.alphabet.characters
-        record = msgspec.msgpack.encode((self.judgements, *alphabet))
+        record = msgspec.msgpack.encode((self.judgements, self.is_comparable, *alphabet))
         return {
             "record": np.frombuffer(record, np.uint8),
             "fitted": np.array(self.corrector.fitted),
@@ -198,8 +206,10 @@ class Model:
 
     @classmethod
     def restore(cls, network: Network, samples: list[Sample], state: State) -> Self:
-        kinds = tuple[Judgements, tuple[str, ...], tuple[str, ...]]
-        judgements, *alphabet = msgspec.msgpack.decode(state["record"].data, type=kinds)
+        kinds = tuple[Judgements, bool, tuple[str, ...], tuple[str, ...]]
+        judgements, is_comparable, *alphabet = msgspec.msgpack.decode(
+            state["record"].data, type=kinds
+        )
         model = cls(
             network,
             Alphabet(*alphabet),
@@ -207,6 +217,7 @@ class Model:
             Sizes(state["sizes"]),
             Calibration.restore(part("calibration", state)),
             judgements,
+            is_comparable=is_comparable,
         )
         model.count(samples)
         return model

@@ -52,6 +52,8 @@ they are read then tells how far the model may be trusted."""
 FIRST_PART = 0.6
 CONTRARY = 1 / 3
 """If more than this share of the text seems misplaced, it may be in an alphabet of its own."""
+UNREADABLE = 0.5
+"""The starting hand gives no second opinion on a scribe whose words it reads with a higher CER."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
 SELDOM, MOST_LACKING = 5, 0.1
@@ -79,6 +81,7 @@ class Refit:
             c for sample in samples for c in sample.characters
         )
         self._builds: dict[int, Build] = {}
+        self._untaught = Scores()  # Of the starting hand, on real words and composed ones.
         self._composed = self._compose()
         self._start.sizes = Sizes.of([*self._composed, *self._samples])
 
@@ -94,7 +97,16 @@ class Refit:
             model = self._tuned(samples, [], doubted[1::4] or doubted, spared=set())
         if model is None and size(fitting) >= FIRST:
             model = self._tuned(fitting, doubted, [], spared)
+        if model:
+            model.is_comparable = self._is_readable(samples, first)
         return self._finished(model or self._start, first, slips)
+
+    def _is_readable(self, samples: list[Sample], first: dict[int, Verdict]) -> bool:
+        """Whether the starting hand reads most of the scribe's words as they are labelled."""
+        for sample in samples:
+            if sample.unit != "character":
+                self._untaught.add(sample.text, first[sample.number].reading)
+        return self._untaught.character_errors < UNREADABLE * self._untaught.characters
 
     def _tuned(
         self, samples: list[Sample], doubted: list[Sample], probes: list[Sample], spared: set[str]
@@ -139,13 +151,13 @@ class Refit:
         codes = [named] if named in SHIPPED else counted.languages.candidates
         languages, count = [code for code in codes if code], math.ceil(count)
         words = composed(lone, languages, max(count, TRIAL_WORDS), len(lone))
-        is_foreign = np.mean([sample.text[0] in counted.network.points for sample in lone]) < 0.5
-        scores = Scores()
+        if np.mean([sample.text[0] in counted.network.points for sample in lone]) < 0.5:
+            return words[:count]  # The starting hand cannot judge words in another script.
         for word in words[:TRIAL_WORDS]:
             read = likeliest(counted.look(word.ink, word.unit).logs)
-            scores.add(word.text, counted.alphabet.spelled(read))
+            self._untaught.add(word.text, counted.alphabet.spelled(read))
             self._tick()
-        return words[:count] if is_foreign or scores.cer < ILLEGIBLE else []
+        return words[:count] if self._untaught.cer < ILLEGIBLE else []
 
     def _build(self, sample: Sample) -> Build:
         if sample.number not in self._builds:  # A composed word is measured when it is first used.

@@ -10,7 +10,7 @@ import numpy as np
 
 from copista.learner.arrays import State, nested, part
 from copista.learner.engines.default.comparing import compare
-from copista.learner.engines.default.decoder import Decoder
+from copista.learner.engines.default.decoder import Decoded, Decoder
 from copista.learner.engines.default.model import Look, Model
 from copista.learner.engines.default.refit import Refit
 from copista.learner.engines.default.schedule import Schedule
@@ -73,10 +73,10 @@ class Scribe:
         with self._changing:
             self._job = None
 
-    def read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Transcription:
+    def read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Decoded:
         with self._lock.reading():
             model = self.model
-            return Decoder(model, expectation).read(model.look(ink, unit), unit).transcription
+            return Decoder(model, expectation).read(model.look(ink, unit), unit)
 
     def complete(
         self, ink: Ink, unit: Unit, expectation: Expectation, prefix: str
@@ -93,14 +93,14 @@ class Scribe:
         with self._lock.reading():
             return self.model.judgements.suspects()
 
-    def learn(self, sample: Sample, replaces: list[int], expectation: Expectation) -> Transcription:
+    def learn(self, sample: Sample, replaces: list[int], expectation: Expectation) -> Decoded:
         """Returns how the image read beforehand."""
         with self._changing:
             if self.hurried:
                 self._change(Change(sample, replaces))
-                return Transcription()
+                return Decoded(Transcription())
             look = self.model.look(sample.ink, sample.unit)
-            before = Decoder(self.model, expectation).read(look, sample.unit).transcription
+            before = Decoder(self.model, expectation).read(look, sample.unit)
             self._change(Change(sample, replaces), None if replaces else look)
             return before
 

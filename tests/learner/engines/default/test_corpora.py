@@ -10,6 +10,10 @@ import pytest
 from benchmarks.daemon import samples
 from benchmarks.lines import Page, pages_of, renamed, scored, scored_in_bits, taught
 from copista import Hand
+from copista.learner.network.penmanship import style_of
+from copista.learner.network.strip import ink_of
+from copista.learner.scribes import likeliest
+from copista.learner.style import pooled
 
 CORPORA = os.environ.get("COPISTA_CORPORA")
 pytestmark = pytest.mark.skipif(not CORPORA, reason="COPISTA_CORPORA is not set")
@@ -76,6 +80,20 @@ def test_another_scribes_page_is_read_as_if_untaught(corpus):
         assert washington().read(image, "line", page=page.survey) == untaught
 
 
+def test_another_scribes_lines_with_no_page_read_about_as_well_as_untaught():
+    lines = [Page(second("photographs", 12)[0].lines, None)]
+    assert scored(washington(), lines).cer < scored(Hand(), lines).cer + 0.01
+
+
+@pytest.mark.parametrize("corpus", [WASHINGTON, "dialogos", "photographs"])
+def test_a_page_in_a_fainter_ink_is_still_its_scribes(corpus):
+    reinked = pytest.importorskip("pretraining.styles").reinked
+    inks = [ink_of(image) for image, _ in second(corpus, 12)[0].lines]
+    for start in range(3):
+        style = pooled([style_of(ink) for ink in reinked(inks[start:])])
+        assert likeliest(style, [first(corpus)[0].survey.style]) == 0
+
+
 @pytest.mark.parametrize("paged", [True, False])
 def test_two_scribes_in_one_hand_read_as_in_hands_of_their_own(paged):
     one, other = (
@@ -110,6 +128,8 @@ def test_a_hand_whose_letters_have_other_names_is_learned():
     hand = taught(renamed(first(WASHINGTON), RENAMED), 14)
     assert not hand.set_aside
     assert scored(hand, renamed(second(WASHINGTON), RENAMED)).cer < 0.4
+    long = [image for image, text in words()[:60] if len(text) > 4]
+    assert not any(hand.read(image).text.isascii() for image in long)
 
 
 def test_lone_characters_teach_it_words():
