@@ -27,6 +27,7 @@ GROUPS = (
     "pages.given_lines",
     "teaching.curve",
     "teaching.scribes",
+    "teaching.strangers",
     "teaching.initials",
     "teaching.mistakes",
     "lines.languages",

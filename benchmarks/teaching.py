@@ -9,13 +9,11 @@ import numpy as np
 
 from benchmarks import pages, ten_pages
 from benchmarks.figure import Figure
-from benchmarks.lines import Page, each_corpus, pages_of, scored, shares, taught
+from benchmarks.lines import Page, each_corpus, lines_of, pages_of, scored, shares, taught
 from copista import Hand
 from copista.clients.inputs.samples import Sample
 
 STEPS = (0, 1, 5, 10, pages.FEW)
-PAIRS = (0, 2, 3, 5)
-"""Which of the six pairs of corpora are taught together, so that each is in two."""
 WRONG = 60
 
 
@@ -31,8 +29,7 @@ def curve(corpora: Path, plot: Path | None) -> Iterator[Figure]:
 
 def scribes(corpora: Path) -> Iterator[Figure]:
     folders = dict(each_corpus(corpora))
-    pairs = list(combinations(folders, 2))
-    for pair in (pairs[k] for k in PAIRS):
+    for pair in combinations(folders, 2):
         hand = taught([page for name in pair for page in _lessons(folders[name], pages.FEW)])
         for name, corpus in folders.items():
             rate = scored(hand, pages_of(corpus / "test")).cer
@@ -40,6 +37,18 @@ def scribes(corpora: Path) -> Iterator[Figure]:
             most = 1.08 * alone if name in pair else alone + 0.005
             work = f"Taught {' and '.join(pair)}: CER of {name}; in a hand of its own"
             yield Figure(work, shares(rate, alone), f"≤ {most:.1%}", rate <= most)
+
+
+def strangers(corpora: Path) -> Iterator[Figure]:
+    """Each corpus's test lines are read with no page, by its own hand and by the other three."""
+    folders = dict(each_corpus(corpora))
+    for name, corpus in folders.items():
+        lines = [Page(lines_of(corpus / "test"), None)]
+        untaught = scored(Hand(), lines).cer
+        rates = {other: scored(_hand(folders[other], pages.FEW), lines).cer for other in folders}
+        own, worst = rates.pop(name), max(rates.values())
+        work = f"{name}, no page: CER untaught; by its own hand; by the worst other"
+        yield Figure(work, shares(untaught, own, worst), "≤ 0.5 more", worst <= untaught + 0.005)
 
 
 def initials(corpora: Path) -> Iterator[Figure]:
@@ -75,8 +84,12 @@ def mistakes(corpora: Path) -> Iterator[Figure]:
 
 @cache
 def _rate(corpus: Path, count: int) -> float:
-    hand = taught(_lessons(corpus, count)) if count else Hand()
-    return scored(hand, pages_of(corpus / "test")).cer
+    return scored(_hand(corpus, count), pages_of(corpus / "test")).cer
+
+
+@cache
+def _hand(corpus: Path, count: int) -> Hand:
+    return taught(_lessons(corpus, count)) if count else Hand()
 
 
 def _lessons(corpus: Path, count: int) -> list[Page]:

@@ -66,9 +66,13 @@ class Survey:
     """Whether it had enough writing that a further line would change little."""
     style: Style | None = None
 
+    def decides(self, wanted: str) -> bool:
+        """Whether its language and fit apply to a read that asks for the language `wanted`."""
+        return wanted in (AUTO, self.language)
+
     def language_under(self, wanted: str) -> str:
         """The code of the language in which the page is read, or `none`."""
-        if wanted not in (AUTO, self.language):
+        if not self.decides(wanted):
             return wanted
         return self.language if self.language and self.fit else NONE
 

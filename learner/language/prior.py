@@ -31,6 +31,9 @@ WEIGHT, LISTED_WEIGHT, LANGUAGE_WEIGHT = 0.36, 0.5, 0.65
 alone, and with a lexicon or a language, which know most of the words that it has yet to meet."""
 RIPE = 150
 """The hand's own language counts in full after this many words."""
+OWN_SPELLING = 500
+"""After this many words, its own n-grams count half against even chances for all characters. A few
+pages lack many a letter by chance, and a tuned network has learned their spelling already."""
 SPELLED, TEXT, LEXICON, LANGUAGE = 1.0, 8.0, 8.0, 12.0
 """The odds by which a word new to the hand comes from the character model or from each list."""
 SPELLING = (1.0, 0.6, 0.2)
@@ -105,9 +108,8 @@ def mix(
         ]
     )
     weight = LISTED_WEIGHT if lexicon else WEIGHT
-    ripeness = min(own.tokens / RIPE, 1.0) if ripening else 1.0
-    if not (lexicon or text or expectation.closed):
-        weight *= ripeness
+    if ripening and not (lexicon or text or expectation.closed):
+        weight *= min(own.tokens / RIPE, 1.0)
     spelling = SPELLING[2 if expectation.closed else bool(lexicon)]
     bonus = spelling * weight * own.novelty**2 * np.log(variety)
     borrowed = MOST_BORROWED * trust
@@ -123,7 +125,7 @@ def mix(
         closed=(2 if lexicon else 0) if expectation.closed else -1,
         symbols=symbol_table(characters),
         floor=1 / variety,
-        ripeness=ripeness,
+        ripeness=own.tokens / (own.tokens + OWN_SPELLING) if ripening else 1.0,
         weight=weight + fit * (LANGUAGE_WEIGHT - weight),
         bonus=np.float32((1 - fit) * bonus) + np.float32(fit) * _bonuses(characters, code),
     )

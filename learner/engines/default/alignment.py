@@ -76,6 +76,12 @@ class Alignment:
         return shortfalls
 
     @property
+    def misread(self) -> Array:
+        """Which frames give their class less than an even chance."""
+        misread: Array = self.scores[np.arange(len(self.path)), self.classes] < np.log(0.5)
+        return misread
+
+    @property
     def discord(self) -> float:
         """About 0 for a text that is read as it stands, and about 1 for one of another line.
 

@@ -36,7 +36,7 @@ def chosen(
         return wanted
     is_told = labels.characters >= TELLING
     if page := wanted.page:
-        if code not in (AUTO, page.language):
+        if not page.decides(code):
             return wanted
         # Labels show the fit of a hand that the starting one reads too badly to tell.
         taught = is_told and page.fit and page.language in labels.candidates[:1]

@@ -1,12 +1,12 @@
 """The online SVM over the network's frames, and its say against the network's own."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from copista.learner.arrays import Floats
+from copista.learner.arrays import Array, Floats, Ints
 from copista.learner.network.reader import Network, starting_hand
 from copista.learner.settings import Settings
 from copista.learner.svm.machine import Machine
@@ -37,8 +37,10 @@ class Corrector:
     """`fitted` is the number of the last label that the network was tuned on.
 
     The SVM knows those labels too, but no better than the network does. So it has a say only near
-    the examples of later ones, and of new signs too rare for tuning to have taught. On a `lone`
-    character, which the network reads less well than a word, it always has one.
+    the examples of later ones, and of new signs too rare for tuning to have taught. Of the later
+    ones, only the frames that were misread count: elsewhere the SVM has nothing to correct, and
+    would push out letters that it has not met. On a `lone` character, which the network reads less
+    well than a word, it always has a say.
     """
 
     def __init__(self, network: Network, machine: Machine, fitted: int) -> None:
@@ -54,6 +56,13 @@ class Corrector:
         vectors /= np.sqrt(np.square(vectors).sum(axis=1, keepdims=True) + np.float32(1e-12))
         return vectors
 
+    def learn(self, vectors: Floats, classes: Ints, misread: Array, label: int) -> None:
+        """Each example's owner in the machine is 2 × `label`, plus 1 if it was `misread`."""
+        self.machine.learn(vectors, classes, 2 * label + misread.astype(np.int64))
+
+    def forget(self, labels: Sequence[int]) -> None:
+        self.machine.forget(np.add.outer(np.multiply(2, labels), (0, 1)).ravel())
+
     def corrected(
         self, vectors: Floats, logs: Floats, lone: bool, characters: Collection[int]
     ) -> Floats:
@@ -63,11 +72,12 @@ class Corrector:
         """
         if len(self.machine.classes) < 2:
             return logs
-        classes, owners = self.machine.solver.classes + 1, self.machine.solver.owners
+        classes = self.machine.solver.classes + 1
+        labels, misread = np.divmod(self.machine.solver.owners, 2)
         rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
-        fresh = owners > self.fitted
+        fresh = (labels > self.fitted) & (misread > 0)
         if characters and not lone and fresh.any():
-            fresh[fresh] = [owner not in characters for owner in owners[fresh].tolist()]
+            fresh[fresh] = [label not in characters for label in labels[fresh].tolist()]
         if not (telling := (fresh | rare | lone) & (classes > 0)).any():
             return logs
         nearest, closeness = self.machine.nearest(vectors, telling)

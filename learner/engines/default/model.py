@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
-from copista.learner.arrays import Floats, Ints, State, nested, part
+from copista.learner.arrays import Array, Floats, Ints, State, nested, part
 from copista.learner.engines.default import slips
 from copista.learner.engines.default.alignment import Alignment, likeliest
 from copista.learner.engines.default.alphabet import Alphabet, alphabet_of
@@ -36,8 +36,8 @@ UNTAUGHT = -30.0
 """The network's log probability of a class that it lacks."""
 COPIES = 2
 """Distorted copies from which the SVM also learns what was misread."""
-MISREAD = 0.5
-"""The shortfall at which a frame counts as misread."""
+GROSS = 0.5
+"""The shortfall at which a frame is misread so far that it is learned from those too."""
 REMINDERS = 3
 """Samples that are taught again when forgetting leaves a class of theirs with no examples."""
 
@@ -58,6 +58,7 @@ class Study(NamedTuple):
     verdict: Verdict
     vectors: Floats
     classes: Ints
+    misread: Array
     cases: Sequence[Case] = ()
 
 
@@ -129,18 +130,18 @@ class Model:
         look, alignment = self.lay(sample.text, look, alphabet)
         verdict = Verdict.of(sample, alignment, alphabet.spelled(read))
         if alignment is None:
-            return Study(sample, verdict, look.vectors[:0], read[:0])
+            return Study(sample, verdict, look.vectors[:0], read[:0], read[:0])
         known = alignment.transcribed
-        examples = [(look.vectors[known], alignment.classes[known])]
-        misread = alignment.path[alignment.shortfalls > MISREAD]
+        examples = [(look.vectors[known], alignment.classes[known], alignment.misread[known])]
+        errors = alignment.path[alignment.shortfalls > GROSS]
         rng = np.random.default_rng(sample.number)
-        for _ in range(copies if len(misread) else 0):
+        for _ in range(copies if len(errors) else 0):
             copy = self._look(look.strip.ink, look.build, rng)
             if laid := _laid(alignment.label, copy, alphabet):
-                near = laid.transcribed & (np.abs(laid.path[:, None] - misread) <= 1).any(axis=1)
-                examples.append((copy.vectors[near], laid.classes[near]))
-        vectors, classes = map(np.concatenate, zip(*examples, strict=True))
-        return Study(sample, verdict, vectors, classes)
+                near = laid.transcribed & (np.abs(laid.path[:, None] - errors) <= 1).any(axis=1)
+                examples.append((copy.vectors[near], laid.classes[near], laid.misread[near]))
+        vectors, classes, misread = map(np.concatenate, zip(*examples, strict=True))
+        return Study(sample, verdict, vectors, classes, misread)
 
     def learn(self, study: Study) -> None:
         sample = study.sample
@@ -152,8 +153,7 @@ class Model:
             self.practise(study)
 
     def practise(self, study: Study) -> None:
-        owners = np.full(len(study.classes), study.sample.number)
-        self.machine.learn(study.vectors, study.classes, owners)
+        self.corrector.learn(study.vectors, study.classes, study.misread, study.sample.number)
 
     def forget(self, numbers: Sequence[int]) -> None:
         gone = [self.samples.pop(number) for number in numbers]
@@ -166,7 +166,7 @@ class Model:
         self.judgements.forget(numbers)
         self.calibration.forget(np.array(numbers))
         classes = self.machine.classes
-        self.machine.forget(np.array(numbers))
+        self.corrector.forget(numbers)
         for lost in np.setdiff1d(classes, self.machine.classes):
             learned = (s for s in reversed(self.samples.values()) if self.judgements.learned(s))
             showing = (s for s in learned if lost in self.alphabet.label(s.text))

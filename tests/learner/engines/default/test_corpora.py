@@ -141,7 +141,6 @@ def test_lone_characters_teach_it_words():
     assert word_errors(hand) < word_errors(Hand())
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="some of N are then read as M")
 def test_an_initial_that_the_labels_lack_is_not_pushed_out():
     (page,) = first("name-index")
     others = [line for line in page.lines if "N" not in line[1]]

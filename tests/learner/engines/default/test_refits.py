@@ -73,6 +73,16 @@ def test_a_settled_hand_holds_nothing_of_a_label_that_was_undone(hasty, scribe, 
     assert hand.read(probe, "line") == before
 
 
+def test_a_hand_that_falls_below_its_first_refit_is_as_it_was_then(hasty, scribe):
+    hand, probe = Hand(), scribe.write("the harbour")
+    for word, text in [("ship", "ſhip"), ("horse", "horſe"), ("the", "ye")]:
+        hand.learn(scribe.write(word), text)
+    before = hand.read(probe, "line")
+    later = [hand.learn(scribe.write(word), word).label for word in WORDS[:9]]
+    hand.forget(*later)
+    assert hand.read(probe, "line") == before
+
+
 def test_filling_a_gap_in_a_line_calls_for_no_rebuild(scribe):
     hand, image = Hand(), scribe.write("the old road")
     hand.deferring = True
