@@ -17,9 +17,6 @@ CLASS_SCALE = 2.0
 """How much faster the classes' own weights move, since a hand may give a shape another name."""
 HANDICAP = 6.0
 """Taken from the logit of a spared class while the network is tuned."""
-FAVOUR = 1.5
-"""Added to the logit of a spared capital afterwards. A page shows only some capitals, and those
-gain on any that look like them."""
 MOMENTUM, MEMORY = 0.8, 0.99
 
 _CLASSES = Layer(0, (1, 1))
@@ -45,9 +42,6 @@ class Tuner:
         """
         self._points, self.steps = points, 0
         self._handicaps = np.array([HANDICAP * (point in spared) for point in points], np.float32)
-        self._favours = np.array(
-            [FAVOUR * (p in spared and p.isupper()) for p in points], np.float16
-        )
         self._matrices = [
             np.vstack([weight.transpose(2, 3, 1, 0).reshape(-1, len(bias)), bias], dtype=np.float32)
             for weight, bias in zip(network.weights, network.biases, strict=True)
@@ -66,7 +60,6 @@ class Tuner:
             (start + np.float32(share) * (tuned - start)).astype(np.float16)
             for start, tuned in zip(self._start, self._matrices, strict=True)
         ]
-        matrices[-1][-1] += self._favours
         weights = [
             m[:-1].reshape(*layer.kernel, -1, m.shape[1]).transpose(3, 2, 0, 1).copy()
             for m, layer in zip(matrices, (*LAYERS, _CLASSES), strict=True)

@@ -18,6 +18,7 @@ from copista.learner.engines.default.confidence import Calibration, Case
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.judgement import Judgements, Verdict
 from copista.learner.engines.default.sizing import Sizes, proportioned
+from copista.learner.engines.default.sparing import Capitals
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.imaging.strip import Strip
@@ -82,6 +83,7 @@ class Model:
     is_comparable: bool = False
     """Whether it is tuned to labels that the starting hand reads in the main, so that the scores of
     their readings can be compared. In a cipher, the starting hand is sure of other words."""
+    capitals: Capitals = field(default_factory=Capitals)
 
     @classmethod
     def untaught(cls, settings: Settings) -> Self:
@@ -195,7 +197,9 @@ class Model:
     def state(self) -> State:
         """All but its network and its samples."""
         alphabet = self.alphabet.points, self.alphabet.characters
-        record = msgspec.msgpack.encode((self.judgements, self.is_comparable, *alphabet))
+        record = msgspec.msgpack.encode(
+            (self.judgements, self.is_comparable, self.capitals, *alphabet)
+        )
         return {
             "record": np.frombuffer(record, np.uint8),
             "fitted": np.array(self.corrector.fitted),
@@ -206,10 +210,9 @@ class Model:
 
     @classmethod
     def restore(cls, network: Network, samples: list[Sample], state: State) -> Self:
-        kinds = tuple[Judgements, bool, tuple[str, ...], tuple[str, ...]]
-        judgements, is_comparable, *alphabet = msgspec.msgpack.decode(
-            state["record"].data, type=kinds
-        )
+        kinds = tuple[Judgements, bool, Capitals, tuple[str, ...], tuple[str, ...]]
+        record = msgspec.msgpack.decode(state["record"].data, type=kinds)
+        judgements, is_comparable, capitals, *alphabet = record
         model = cls(
             network,
             Alphabet(*alphabet),
@@ -218,6 +221,7 @@ class Model:
             Calibration.restore(part("calibration", state)),
             judgements,
             is_comparable=is_comparable,
+            capitals=capitals,
         )
         model.count(samples)
         return model
@@ -229,7 +233,7 @@ class Model:
         features, logs = self.network.run(seen.pixels)
         vectors = self.corrector.vectors(features)
         logs = self.corrector.corrected(vectors, padded(logs, self.alphabet), lone, self.lone)
-        return Look(seen, build, vectors, logs)
+        return Look(seen, build, vectors, self.capitals.evened(logs))
 
 
 def padded(logs: Floats, alphabet: Alphabet) -> Floats:

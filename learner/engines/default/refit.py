@@ -1,8 +1,6 @@
 """A new model from the starting hand and the samples in force, and from nothing else."""
 
 import math
-import string
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
@@ -11,6 +9,7 @@ import msgspec
 import numpy as np
 
 from copista.learner.arrays import Bytes, Floats, Ints
+from copista.learner.engines.default import sparing
 from copista.learner.engines.default.alignment import likeliest
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.composing import composed
@@ -56,9 +55,8 @@ UNREADABLE = 0.5
 """The starting hand gives no second opinion on a scribe whose words it reads with a higher CER."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
-SELDOM, MOST_LACKING = 5, 0.1
-"""A character that no label has is spared if it is read no more often than the first. None is if
-together they are more than the second share of the text, which is then in another alphabet."""
+DISTORTION = 1.5
+"""The strength of `strip.distorted` in tuning."""
 ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
@@ -92,7 +90,8 @@ class Refit:
         samples = [sample for sample in samples if self._composed or sample.unit != "character"]
         doubted = [sample for sample in samples if first[sample.number].objection]
         fitting = [sample for sample in samples if not first[sample.number].objection]
-        model, spared = None, _spared(fitting, first)
+        readings = (first[sample.number].reading for sample in fitting)
+        model, spared = None, sparing.spared((sample.text for sample in fitting), readings)
         if size(doubted) > CONTRARY * size(samples) and size(samples) >= FIRST:
             model = self._tuned(samples, [], doubted[1::4] or doubted, spared=set())
         if model is None and size(fitting) >= FIRST:
@@ -137,6 +136,7 @@ class Refit:
         cleared = [sample for sample in doubted if not verdicts[sample.number].objection]
         self._tune(tuner, rest + 2 * [*held.values(), *cleared], work, FIRST_PART, 1)
         model = self._holding(tuner.network(share), [])
+        model.capitals = sparing.Capitals.of(model.alphabet.points, spared)
         model.calibration, model.judgements = trial.calibration, trial.judgements
         return model
 
@@ -233,19 +233,6 @@ class Refit:
         return model
 
 
-def _spared(samples: list[Sample], verdicts: dict[int, Verdict]) -> set[str]:
-    """The common characters that the samples lack by chance, and that other pages may have.
-
-    One that the starting hand often reads in them is not lacking by chance: it is a misreading.
-    """
-    written = Counter(unicodedata.normalize("NFD", "".join(sample.text for sample in samples)))
-    read = Counter("".join(verdicts[sample.number].reading for sample in samples))
-    lacking = set(string.ascii_letters + string.digits + string.punctuation) - written.keys()
-    if sum(read[point] for point in lacking) > MOST_LACKING * written.total():
-        return set()
-    return {point for point in lacking if read[point] <= SELDOM}
-
-
 def _worth_practising(samples: list[Sample]) -> list[Sample]:
     chosen, seen = [], Counter[str]()
     for sample in reversed(samples):
@@ -266,7 +253,7 @@ def _practice(
     while True:
         for k in rng.permutation(len(samples)):
             sample = samples[k]
-            pixels = strip.distorted(sample.ink, build(sample), rng).pixels
+            pixels = strip.distorted(sample.ink, build(sample), rng, DISTORTION).pixels
             classes = alphabet.label(sample.text)
             if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
                 pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))

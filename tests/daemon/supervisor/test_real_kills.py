@@ -19,21 +19,27 @@ def test_kills_through_a_refit_change_no_answer(daemon_type, workers, until, req
         killed.wait()
         return killed.status().hands["killed"].pending == 1
 
-    def answers(client):
+    def teach_page(client):
+        *taught, last = client.document(scan).blocks[0].lines
+        for line, text in zip(taught, texts, strict=True):
+            client.teach_region(line.id, text)
+        return last.id
+
+    def answers(client, line):
         client.settle()
-        readings = [client.read(image, unit) for image, unit in unseen]
+        readings = [client.read_region(line), *(client.read(*each) for each in unseen)]
         return [replace(each, id="", learned=0) for each in readings]
 
-    scribe, lessons = Scribe(), []
-    while sum(len(text) for _, text, _ in lessons) < FIRST:
-        lessons.append((scribe.write(text := LINES[len(lessons)]), text, "line"))
+    scribe, texts = Scribe(), []
+    while sum(map(len, texts)) < FIRST:
+        texts.append(LINES[len(texts)])
+    scan = scribe.page(LINES[: len(texts) + 1])
     later = scribe.write("harbour"), "harbour"
     unseen = [(scribe.write(LINES[-1]), "line"), (scribe.write("winter"), "word")]
 
     daemon = start()
     with Client(daemon.state, "killed") as killed, Client(daemon.state, "calm") as calm:
-        for lesson in lessons:
-            killed.teach(*lesson)
+        line = teach_page(killed)
         assert is_refitting()
         for worker in (first := workers(daemon)):
             worker.kill()
@@ -42,11 +48,11 @@ def test_kills_through_a_refit_change_no_answer(daemon_type, workers, until, req
         assert is_refitting()
         daemon.kill()
         start()
-        survived = answers(killed)
-        for lesson in [*lessons, later]:
-            calm.teach(*lesson)
-            calm.settle()
-        assert survived == answers(calm)
+        survived = answers(killed, line)
+        line = teach_page(calm)
+        calm.settle()
+        calm.teach(*later)
+        assert survived == answers(calm, line)
         hands = calm.status().hands
     assert hands["killed"].support_vectors == hands["calm"].support_vectors > 0
     assert (hands["killed"].pending, hands["killed"].warnings) == (0, [])
