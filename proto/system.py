@@ -1,6 +1,7 @@
 """All that differs between Linux, macOS and Windows. No other module asks which one this is."""
 
 import asyncio
+import multiprocessing
 import os
 import platform
 import shutil
@@ -9,6 +10,7 @@ import socket
 import stat
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -186,6 +188,18 @@ def await_release(process: subprocess.Popen[bytes]) -> None:
     """Return once the files of a process that is ending can be moved or deleted."""
     with suppress(subprocess.TimeoutExpired):
         process.wait(EXIT_SECONDS if sys.platform == "win32" else 0)
+
+
+def end_with_parent() -> None:
+    """Have a child of `multiprocessing` end as soon as its parent does, even if that is killed."""
+
+    def watch() -> None:
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    parent = multiprocessing.parent_process()
+    threading.Thread(target=watch, name="parent", daemon=True).start()
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:

@@ -1,21 +1,22 @@
-"""The front's end of its child processes: a hand's worker, and one that does a single job."""
+"""The front's end of its child processes: a hand's worker, and one that does jobs on pages."""
 
 import asyncio
 import itertools
 import multiprocessing
+import signal
 import socket
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from importlib import import_module
 from multiprocessing import connection
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from copista.daemon.journal.outcomes import Place
 from copista.daemon.worker import link
@@ -26,6 +27,8 @@ from copista.proto.folder import Folder
 from copista.proto.messages import Question, Read
 
 JOB_SECONDS = 600.0
+SPARE_SECONDS = 0.0 if system.FORKS else 30.0
+"""How long a process waits for another job. One that is spawned takes seconds to start."""
 POLL_SECONDS = 0.02
 PRELOAD = "copista.daemon.worker.preload"
 
@@ -150,13 +153,14 @@ class Worker:
             self._reads.pop(ticket).set_result(report)
 
     async def _guard(self, process: BaseProcess, hang_seconds: float) -> None:
-        def patience() -> float:
-            return hang_seconds + link.PULSE_SECONDS if self._heard else JOB_SECONDS
-
-        while not (self._orders and self.stalled_seconds > patience()):
+        """End a worker that hangs, or that died and left its socket open, as it can on Windows."""
+        was_dead = False
+        while not (was_dead or self.hung):  # A tick after its death, its last reports are read.
+            was_dead = bool(self._orders) and not process.is_alive()
             await asyncio.sleep(link.PULSE_SECONDS)
             self.stalled_seconds += link.PULSE_SECONDS
-        self.hung = True
+            patience = hang_seconds + link.PULSE_SECONDS if self._heard else JOB_SECONDS
+            self.hung = bool(self._orders) and self.stalled_seconds > patience
         self._kill(process)
 
     def _kill(self, process: BaseProcess) -> None:
@@ -166,28 +170,57 @@ class Worker:
             process.kill()
 
 
-async def run_apart(job: Callable[..., Result], *arguments: Any) -> Result:
-    """Call a function in a process that ends with it, and so gives its memory back.
+class _JobProcess:
+    """Does one job at a time. Unlike an executor's, it can be killed when a request is dropped."""
 
-    Unlike an executor's, that process can be killed when the request is dropped.
-    """
-    ours, theirs = _context.Pipe(duplex=False)
-    process = _context.Process(target=_do, args=(theirs, job, arguments))
-    await _start(process, theirs)
-    try:
-        outcome: Result | Refused = await asyncio.wait_for(
-            asyncio.to_thread(ours.recv), JOB_SECONDS
-        )
-    except (OSError, EOFError):
-        raise Refused(
-            "unsupported",
-            "work on this page crashed, hung or ran out of memory; try a smaller scan",
-        ) from None
-    finally:
-        if process.is_alive():
-            process.kill()
-    if isinstance(outcome, Refused):
-        raise outcome
+    idle: ClassVar[dict["_JobProcess", asyncio.TimerHandle]] = {}
+
+    def __init__(self) -> None:
+        self._ours, self._theirs = _context.Pipe()
+        self._process = _context.Process(target=_do_jobs, args=(self._theirs,), daemon=True)
+
+    @classmethod
+    async def take(cls) -> "_JobProcess":
+        while cls.idle:
+            found, timer = cls.idle.popitem()
+            timer.cancel()
+            if found._process.is_alive():
+                return found
+        new = cls()
+        await _start(new._process, new._theirs)
+        return new
+
+    def do(self, job: Callable[..., object], arguments: tuple[Any, ...]) -> Any:
+        self._ours.send((job, arguments))
+        return self._ours.recv()
+
+    def rest(self) -> None:
+        self.idle[self] = asyncio.get_running_loop().call_later(SPARE_SECONDS, self.kill)
+
+    def kill(self) -> None:
+        self.idle.pop(self, None)
+        if self._process.is_alive():
+            self._process.kill()
+
+
+async def run_apart(job: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function in a process that ends soon after it, and so gives its memory back."""
+    process = await _JobProcess.take()
+    with ExitStack() as on_failure:
+        on_failure.callback(process.kill)
+        try:
+            outcome: Result | Refused = await asyncio.wait_for(
+                asyncio.to_thread(process.do, job, arguments), JOB_SECONDS
+            )
+        except (OSError, EOFError):
+            raise Refused(
+                "unsupported",
+                "work on this page crashed, hung or ran out of memory; try a smaller scan",
+            ) from None
+        if isinstance(outcome, Refused):
+            raise outcome
+        on_failure.pop_all()
+    process.rest()
     return outcome
 
 
@@ -238,6 +271,7 @@ async def _start(process: BaseProcess, passed: AbstractContextManager[Any] | Non
 def _preload() -> ModuleType:
     """Called in a child, so that the front never loads numba."""
     system.ignore_stops()  # Ctrl-C and systemd signal every process. The front stops its own.
+    system.end_with_parent()
     return import_module(PRELOAD)
 
 
@@ -245,10 +279,14 @@ def _work(front: socket.socket, charge: link.Charge) -> None:
     _preload().work(front, charge)
 
 
-def _do(front: Connection, job: Callable[..., object], arguments: tuple[Any, ...]) -> None:
-    with suppress(ConnectionError):
-        try:
-            with refusing():
-                front.send(job(*arguments))
-        except Refused as refusal:
-            front.send(refusal)
+def _do_jobs(front: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    system.end_with_parent()
+    with suppress(ConnectionError, EOFError):
+        while True:
+            job, arguments = front.recv()
+            try:
+                with refusing():
+                    front.send(job(*arguments))
+            except Refused as refusal:
+                front.send(refusal)

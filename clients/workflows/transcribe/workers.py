@@ -1,7 +1,6 @@
 """The processes that read pages. Each gets the job, with its model, once."""
 
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from copista.clients.formats.model import Page
 from copista.clients.workflows.transcribe.job import Job, Reading
-from copista.proto.system import MOST_PROCESSES
+from copista.proto.system import MOST_PROCESSES, end_with_parent
 
 if TYPE_CHECKING:
     from copista.clients.workflows.transcribe.reader import PageReader
@@ -57,17 +56,9 @@ def local_workers(job: Job, count: int) -> Iterator[Workers]:
 
 def _start(job: Job) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     _readers.append(LazyReader(job))
 
 
 def _read(image: bytes, page: Page | None) -> Reading:
     return _readers[0].read(image, page)
-
-
-def _end_with_parent() -> None:
-    """A pool's workers would wait for ever for a command that was killed."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)

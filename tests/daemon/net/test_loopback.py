@@ -3,6 +3,7 @@
 import shutil
 import socket
 
+import psutil
 import pytest
 import zmq
 
@@ -28,7 +29,7 @@ def as_on_windows(monkeypatch, daemon_type):
         monkeypatch.setattr(system, name, value)
 
 
-def test_only_the_owner_gets_in_and_outlasts_a_kill(start_daemon, connect, draw, tmp_path):
+def test_only_the_owner_gets_in_and_outlasts_a_kill(start_daemon, connect, draw, until, tmp_path):
     folder = Folder(tmp_path / "state")
     with socket.create_server(("127.0.0.1", folder.loopback().ports["control"])):
         assert not folder.is_served()
@@ -44,7 +45,12 @@ def test_only_the_owner_gets_in_and_outlasts_a_kill(start_daemon, connect, draw,
             stranger.disable_monitor()
     with Client(folder.path, timeout=60) as client, Publisher(folder.path, timeout=60) as publisher:
         client.teach(draw("on"), "on")
+        client.wait()
+        for text in ("one", "two"):
+            assert client.document(draw(text), []).document
+        children = psutil.Process(first.process.pid).children()
         first.kill()
+        until(lambda: not any(system.identity(child.pid) for child in children))
         assert not folder.is_served()
         publisher.publish(Teach(draw("at"), "at", v=1, id="between"))
         second = start_daemon(folder.path)
