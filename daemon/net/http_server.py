@@ -13,8 +13,8 @@ from copista.proto.errors import Unavailable
 
 CONNECTIONS = 200
 """More are closed at once. They need no token, and must not use up the daemon's descriptors."""
-GREETING_SECONDS = 10.0
-"""How long a new connection has to begin its first request."""
+IDLE_SECONDS = 10.0
+"""How long a connection may stay without a request under way."""
 
 
 def listen(host: str, port: int, *, encrypted: bool) -> socket.socket:
@@ -37,11 +37,15 @@ class _Connection(H11Protocol):
         if len(self.connections) > CONNECTIONS:
             transport.abort()
         else:
-            self.loop.call_later(GREETING_SECONDS, self._drop_if_silent)
+            self.loop.call_later(IDLE_SECONDS, self._drop_if_idle, None)
 
-    def _drop_if_silent(self) -> None:
-        if not self.cycle:
-            self.transport.abort()
+    def _drop_if_idle(self, answered: object) -> None:
+        """uvicorn itself would wait for ever for a request's head, once a byte of it has come."""
+        if self.cycle is answered:
+            self.transport.close()
+        elif not self.transport.is_closing():
+            answered = self.cycle if self.cycle.response_complete else None
+            self.loop.call_later(IDLE_SECONDS, self._drop_if_idle, answered)
 
 
 class HttpServer(uvicorn.Server):

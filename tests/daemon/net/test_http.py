@@ -234,8 +234,11 @@ def test_silent_and_surplus_connections_are_dropped_and_free_their_room(tmp_path
         serving = asyncio.create_task(http_server.HttpServer(gateway, None, None).serve_on(port))
         head = f"POST /v1/get HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {token}\r\n"
         assert await heard_after(port.getsockname(), f"{head}Content-Length: 9\r\n\r\n{{")
-        monkeypatch.setattr(http_server, "GREETING_SECONDS", 0.05)
+        monkeypatch.setattr(http_server, "IDLE_SECONDS", 0.05)
         assert not await heard_after(port.getsockname(), head)
+        endless = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n"
+        monkeypatch.setattr(http_server._Connection, "timeout_keep_alive_handler", lambda _: None)
+        assert b"401" in await heard_after(port.getsockname(), endless)
         monkeypatch.setattr(http_server, "CONNECTIONS", 0)
         assert not await heard_after(port.getsockname(), f"{head}\r\n")
         serving.cancel()
