@@ -162,7 +162,8 @@ def _line(region: replies.Region, old: Line) -> Line:
     line = replace(line, author=region.author)
     is_typed = bool(old.text) and old.standing != "unconfirmed"
     # The daemon has no text for a line that it cannot cut, or that a program sent without its own.
-    is_unheld = not (region.legible and (region.changed or region.imported))
+    is_untouched = not (region.changed or region.imported) and line == old
+    is_unheld = is_untouched or not region.legible
     if is_typed and (is_unheld or region.text == old.typed):
         return line
     line = retyped(line, " ".join(region.text.replace(GAP, LACUNA).split()))

@@ -76,7 +76,7 @@ def redraw(
     precedence.check_own(theirs, sender)
     said = [lookup.said(db, hand, each) or GAP for each in inks]
     texts = _texts(write, word_edits.join(said))
-    new = _drawn(db, hand, found)[1] if found else []
+    new = _with_imported(db, hand, inks, _drawn(db, hand, found)[1], found.turn) if found else []
 
     first, cause = old[0], labels.Label(write.id, b"", "", "line", None, time.time(), sender=sender)
     page_versions.begin_change(db, hand, first.document, seq)
@@ -175,6 +175,25 @@ def _fit(line: Cutout, others: list[Region], turn: int) -> tuple[str, str | None
     block = min(others, key=lambda each: geometry.distance(box, boxes[each.id])).parent
     later = (p.id for p in others if p.parent == block and geometry.precedes(box, boxes[p.id]))
     return block, next(later, None)
+
+
+def _with_imported(
+    db: Connection, hand: str, old: list[lookup.Target], new: list[list[Cutout]], turn: int
+) -> list[list[Cutout]]:
+    """The new lines with the text that the old ones' file gave. Each word goes to the nearest."""
+    boxes = [geometry.upright_box(line.outline, turn) for line, *_ in new]
+    shares: list[list[str]] = [[] for _ in new]
+    for target in old:
+        if (line := target.region) and line.placement and line.shape.text:
+            words = [(w.text, w.box) for w in lookup.present(db, hand, target).words]
+            for text, box in words or [(line.shape.text, (0, 0, *line.placement.size))]:
+                there = geometry.upright_box(line.placement.outline(box), turn)
+                distances = [geometry.distance(there, each) for each in boxes]
+                shares[distances.index(min(distances))].append(text)
+    return [
+        [replace(line, shape=replace(line.shape, text=" ".join(share) or line.shape.text)), *parts]
+        for (line, *parts), share in zip(new, shares, strict=True)
+    ]
 
 
 def _texts(write: Redraw, joined: str) -> list[str]:

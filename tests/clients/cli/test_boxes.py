@@ -133,6 +133,10 @@ def test_a_files_text_shows_on_an_added_page_and_is_not_learned(
     pages("export", "--out=out", "--format=txt")
     line, _ = lines_of(client.layout(document))
     assert line.text == (tmp_path / "out/001.txt").read_text().splitlines()[0] == "M[o]no on"
+    client.redraw(
+        [line.id], [Region([(0, 0), (125, 64)]), Region([(125, 0), (399, 64)])], ["", "on"]
+    )
+    assert [line.text for line in lines_of(client.layout(document))][:2] == ["M[o]no", "on"]
 
 
 @pytest.fixture
