@@ -132,7 +132,7 @@ def _folders(xml: File, link: PurePosixPath) -> Iterator[Path]:
     above = beside.parent if beside.name not in ("", "..") else beside / ".."
     for folder in (beside, above):
         # A file that came from elsewhere must not choose what is read from this disk.
-        if not link.is_absolute() and ".." not in link.parts and "\0" not in str(link):
+        if not Path(link).anchor and ".." not in link.parts and "\0" not in str(link):
             yield folder / link.parent
         yield folder
     yield from (beside / "images", above / "images")

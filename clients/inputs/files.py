@@ -43,7 +43,7 @@ class File:
 
     def __str__(self) -> str:
         # Undecodable bytes in a name cannot be sent or printed.
-        return str(self.place).encode(errors="replace").decode()
+        return self.place.as_posix().encode(errors="replace").decode()
 
     def content(self) -> Path | io.BytesIO:
         """What a library can open."""
