@@ -39,7 +39,7 @@ class Evidence(msgspec.Struct, frozen=True):
 @dataclass(frozen=True)
 class Trust:
     cer: float | None
-    """The estimated share of its characters that are wrong or missing, if it has any text."""
+    """The estimated share of its characters that are wrong or missing. None until all is read."""
     reasons: tuple[str, ...]
     """Why to look at it."""
 
@@ -50,7 +50,8 @@ def assess(pages: Sequence[Evidence | Summary]) -> list[Trust]:
     usual_rate = median(rates or [LOW])
 
     def judged(page: Evidence | Summary) -> Trust:
-        cer = min(page.errors / page.characters, 1) if page.characters else None
+        has_text = page.characters and _is_read(page)
+        cer = min(page.errors / page.characters, 1) if has_text else None
         reasons = []
         missed = _missed(page)
         if (cer is None and _is_read(page)) or ((cer or 0) >= UNREADABLE and not _is_lined(page)):

@@ -143,7 +143,7 @@ def revise(
         pass_over(db, hand, id, enough)
         return None
     pass_over(db, hand, id, result.learned)
-    previous = lookup.labelled(db, hand, target, machine_text.latest(db, subject)).text
+    previous = lookup.present(db, hand, target).text
     confidence = result.confidence
     if not target.region:
         previous = target.published or ""

@@ -198,10 +198,7 @@ def present(db: Connection, hand: str, target: Target) -> Transcription:
     Each word comes from the first of these that has it: a person's label, the text that was
     imported from the page's XML, and the model's latest reading.
     """
-    result = machine_text.latest(db, target.subject(hand))
-    if imported := target.region and not target.word and target.region.shape.text:
-        result = _with_imported(result, imported)
-    return labelled(db, hand, target, result)
+    return labelled(db, hand, target, machine_text.latest(db, target.subject(hand)))
 
 
 def text(db: Connection, hand: str, target: Target) -> str:
@@ -219,10 +216,12 @@ def text(db: Connection, hand: str, target: Target) -> str:
 
 
 def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
-    """Return a reading with people's labels in place of the words that they cover.
+    """Return a reading with any imported text, and then people's labels, in place of its words.
 
     The result's words spell its text. If the label cannot be aligned with them, it has no words.
     """
+    if imported := target.region and not target.word and target.region.shape.text:
+        result = _with_imported(result, imported)
     words, given = result.words, label(db, hand, target)
     standing = None if target.word else labels.in_force(db, hand, target.image)
     if standing and standing.text == GAP and labels.load(db, standing.key).damage:

@@ -206,16 +206,22 @@ def _groups(tokens: list[str], words: Sequence[Span]) -> list[tuple[list[str], r
     read = [word.text or "\0" * max(1, round(_width(word.box) / pitch)) for word in words]
     token_at, word_at = _owners(tokens), _owners(read)
     votes: Counter[tuple[int, int]] = Counter()
+    equal: Counter[tuple[int, int]] = Counter()
     for edit in Levenshtein.opcodes(SPACE.join(tokens), SPACE.join(read)):
         here = token_at[edit.src_start : edit.src_end]
         there = word_at[edit.dest_start : edit.dest_end]
-        votes.update(
+        pairs = [
             (token, word)
             for token, word in zip(here, there, strict=False)
             if min(token, word) >= 0 and tokens[token] != GAP
-        )
+        ]
+        votes.update(pairs)
+        equal.update(pairs if edit.tag == "equal" else ())
     ranked = [pair for pair, _ in reversed(votes.most_common())]
-    links = {*dict(ranked).items(), *((t, w) for w, t in {w: t for t, w in ranked}.items())}
+    claims = ((t, w) for w, t in {w: t for t, w in ranked}.items())
+    # A gap can stand for any word, so a token then claims only words that it mostly spells.
+    further = [(t, w) for t, w in claims if GAP not in tokens or 2 * equal[t, w] > len(read[w])]
+    links = {*dict(ranked).items(), *further}
     groups: list[tuple[list[str], range]] = []
     for number, token in enumerate(tokens):
         own = sorted(word for each, word in links if each == number)

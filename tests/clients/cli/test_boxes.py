@@ -126,7 +126,7 @@ def test_a_files_text_shows_on_an_added_page_and_is_not_learned(
             "</TextLine>", "<TextEquiv><Unicode>M[o]no in</Unicode></TextEquiv></TextLine>", 1
         )
     )
-    copista("add", xml)
+    assert "M[o]no in" in copista("add", xml).stdout
     line, _ = lines_of(client.layout(document := next(client.documents()).document))
     assert (line.text, line.confirmed, list(client.labels())) == ("M[o]no in", False, [])
     client.correct(line.words[1].id, "on")

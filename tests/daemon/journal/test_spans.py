@@ -1,6 +1,6 @@
 import pytest
 
-from copista.daemon.journal.text.word_edits import Edit, Span, fold, spell
+from copista.daemon.journal.text.word_edits import Edit, Span, fold, place, spell
 from copista.learner.text import GAP
 
 
@@ -26,6 +26,9 @@ def edit(reading, index, text):
         (["red a hen", edit("red hen", 0, "fat")], "fat a hen"),
         (["red _ hen", edit("red old wet hen", 1, "big")], "red big _ hen"),
         (["red _ hen", edit("red old hen", 1, "big")], "red big hen"),
+        (["⟦four⟧ _", edit("four old cows walk", 3, "go")], "⟦four⟧ _ go"),
+        (["four, _", edit("four a hen", 1, "the")], "four, the _"),
+        (["fourold _", edit("four old hen", 2, "ox")], "fourold ox"),
         (["red _ hen", edit("red hen", 1, "fox")], "red _ fox"),
         ([edit("aa bb cc", 0, "x"), edit("aa bbbcc", 1, "y z")], "x y z"),
     ],
@@ -40,3 +43,8 @@ def test_a_right_to_left_line_is_spelt_as_it_is_typed():
     words = [Span(text, (x, 0, x + 80, 20)) for text, x in lefts.items()]
     assert spell(fold([Edit(words, 0, "ספרי")])) == "ספרי \ufffd"
     assert spell(fold([" ".join(lefts), Edit(words, 3, "חלום")])) == "ספר Le Mans חלום"
+
+
+def test_a_mark_before_a_gap_does_not_claim_the_next_word():
+    words = edit("four old cows", 0, "").words
+    assert [span.text for span in place(f"⟦four⟧ {GAP}", words)] == ["⟦four⟧", GAP, GAP]
