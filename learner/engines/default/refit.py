@@ -55,8 +55,8 @@ UNREADABLE = 0.5
 """The starting hand gives no second opinion on a scribe whose words it reads with a higher CER."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
-DISTORTION = 1.5
-"""The strength of `strip.distorted` in tuning."""
+LINE_DISTORTION = 1.5
+"""Lines are distorted so much more than words, whose measured builds stray by themselves."""
 ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
@@ -136,7 +136,8 @@ class Refit:
         cleared = [sample for sample in doubted if not verdicts[sample.number].objection]
         self._tune(tuner, rest + 2 * [*held.values(), *cleared], work, FIRST_PART, 1)
         model = self._holding(tuner.network(share), [])
-        model.capitals = sparing.Capitals.of(model.alphabet.points, spared)
+        text = "".join(sample.text for sample in samples)
+        model.capitals = sparing.Capitals.of(model.alphabet.points, spared, text)
         model.calibration, model.judgements = trial.calibration, trial.judgements
         return model
 
@@ -253,7 +254,8 @@ def _practice(
     while True:
         for k in rng.permutation(len(samples)):
             sample = samples[k]
-            pixels = strip.distorted(sample.ink, build(sample), rng, DISTORTION).pixels
+            strength = LINE_DISTORTION if sample.unit == "line" else 1
+            pixels = strip.distorted(sample.ink, build(sample), rng, strength).pixels
             classes = alphabet.label(sample.text)
             if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
                 pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))

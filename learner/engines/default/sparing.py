@@ -13,8 +13,9 @@ from copista.learner.arrays import Floats
 SELDOM, MOST_LACKING = 5, 0.1
 """A character that no label has is spared if it is read no more often than the first. None is if
 together they are more than the second share of the text, which is then in another alphabet."""
-FAVOUR = 4.0
-"""The log of the factor by which a spared capital gains on the other capitals."""
+DOMINANCE, FAVOURS = (0.015, 0.03), (0, 4.0)
+"""The commonest capital's share of the labels' characters, and the log of the factor by which a
+spared capital then gains on the others. In running text no capital is common, and favour harms."""
 
 
 def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
@@ -31,16 +32,18 @@ def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
 
 
 class Capitals(msgspec.Struct, frozen=True):
-    """A page shows only some capitals. Tuning makes each gain on those that look like it, as M on
-    N, even when those are spared. So the spared ones are favoured, at the others' cost alone."""
+    """A page of an index has one initial, which tuning makes gain on those that look like it, as
+    M on N. So the spared capitals are then favoured, at the cost of the other capitals alone."""
 
     classes: list[int] = []
     factors: list[float] = []
 
     @classmethod
-    def of(cls, points: Sequence[str], spared: Set[str]) -> "Capitals":
-        classes = [k for k, point in enumerate(points) if point.isupper()]
-        return cls(classes, [float(np.exp(FAVOUR * (points[k] in spared))) for k in classes])
+    def of(cls, points: Sequence[str], spared: Set[str], text: str) -> "Capitals":
+        commonest = max(Counter(filter(str.isupper, text)).values(), default=0)
+        favour = np.interp(commonest / max(len(text), 1), DOMINANCE, FAVOURS)
+        classes = [k for k, point in enumerate(points) if favour and point.isupper()]
+        return cls(classes, [float(np.exp(favour * (points[k] in spared))) for k in classes])
 
     def evened(self, logs: Floats) -> Floats:
         """Change log probabilities (frames, points) in place, and return them."""
