@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -103,7 +103,9 @@ class Desk:
             Route("/api/volume", lambda asked: self._volumes.hand_over(_value(asked, "volume"))),
         ]
         failures = (Refused, Unavailable, BadFile, msgspec.MsgspecError)
-        return Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _failure))
+        handlers: dict[Any, Any] = dict.fromkeys(failures, _failure)
+        handlers[ClientDisconnect] = lambda *_: Response(status_code=400)  # A tab was closed.
+        return Starlette(routes=routes, exception_handlers=handlers)
 
     def _route(self, name: str, job: Callable[..., Any], *keys: str, method: str = "GET") -> Route:
         """`job` takes a client, and the query's values for `keys`."""

@@ -83,7 +83,11 @@ def client(desk):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or the Firefox whose path is in DESK_FIREFOX."""
+    """Chromium, or the Firefox whose path is in DESK_FIREFOX.
+
+    In Firefox, Playwright cannot double-click, save a download or read a request's body, so the
+    tests that do so fail there. Firefox ESR 153 needs Playwright 1.58.
+    """
     firefox = os.environ.get("DESK_FIREFOX")
     if not (path := firefox or shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no `chromium` on PATH; install it to test the desk's page")

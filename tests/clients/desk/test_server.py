@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -65,6 +66,15 @@ def test_bad_requests_are_refused_with_their_cause(desk):
     for message in ('{"type": "remove"}', "{]"):
         assert "does not understand" in refusal("/api/ask", "POST", message)
     assert "`document`" in refusal("/api/layout")
+
+
+def test_a_tab_that_closes_in_the_middle_of_a_request_is_no_fault(desk_type, room):
+    desk = desk_type(room.daemon.state)
+    head = f"POST /api/ask?{desk.query} HTTP/1.1\r\nHost: localhost:{desk.port}\r\n"
+    with socket.create_connection(("127.0.0.1", desk.port)) as tab:
+        tab.sendall(f"{head}Content-Length: 9\r\n\r\n{{".encode())
+        assert fetch(desk, "/")[0] == 200
+    assert "Exception" not in desk.stop()
 
 
 def test_a_bad_file_is_named_as_the_user_knows_it(desk):

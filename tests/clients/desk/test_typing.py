@@ -54,6 +54,8 @@ def test_the_keyboard_confirms_corrects_picks_and_undoes(page, field, client, op
 
 
 def test_tab_takes_the_completion_of_what_is_typed(page, field, client, open_page):
+    if client.hand in client.status().hands:
+        client.wait()  # Or the page is read without labels that the completion then has.
     open_page(3)
     press(page, "F2", "Control+a")
     page.keyboard.type("dear men a")
