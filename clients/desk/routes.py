@@ -42,6 +42,7 @@ Relayed = (
     | messages.Draw
     | messages.Redraw
     | messages.Move
+    | messages.Regroup
     | messages.Retitle
     | messages.Turn
     | messages.Discard

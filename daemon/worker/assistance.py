@@ -48,6 +48,8 @@ def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
 def _search(db: Connection, asked: messages.Search) -> Findings:
     query, least = Query(asked.query), NOISE if asked.least is None else asked.least
     finds = [] if asked.unconfirmed else list(_in_labels(db, asked.hand, query))
+    imported = stored.imported_texts(db, asked.hand)
+    finds += [Find(id, b"", 1.0) for id, text in imported if query.is_in(text)]
     held, damaged = stored.unconfirmed(db, asked.hand, _nearest(db, asked.hand, query))
     for hit in search(asked.query, [each.graph for each in held], [each.follows for each in held]):
         if hit.confidence >= least:

@@ -11,6 +11,8 @@ import { desk, drafts, keepDraft, tab } from "./storage.js";
 
 /** How many batches are kept. */
 const DEPTH = 500;
+/** How many changes of a table are among them, since each holds a whole page's blocks. */
+const REGROUPINGS = 30;
 
 /** A pile is `done` or `undone`. */
 export const steps = (pile) => tab.get(pile) ?? [];
@@ -50,6 +52,14 @@ export function rearrange(type, fields, slot) {
   return () => steps("done").find((step) => step.id === id);
 }
 
+/** Put a page's lines into the blocks `after`. The daemon has no undo for that, so the step keeps both. */
+export function regroup({ document: target, seq }, before, after, slot) {
+  const id = send("regroup", { target, blocks: after, if_seq: seq }, { slot });
+  const forgotten = steps("done").filter((step) => step.blocks).slice(0, 1 - REGROUPINGS).map((step) => step.id);
+  take("done", (step) => forgotten.includes(step.id));
+  push("done", { slot, id, batch: id, blocks: { undo: before, redo: after } });
+}
+
 /** Typed text that is dropped waits for a redo. */
 export function dropDraft(slot, text) {
   forgetDraft(slot);
@@ -75,8 +85,12 @@ export function redo(isWanted) {
   return batch.at(-1);
 }
 
-function sendEach(type, batch) {
-  batch.forEach((step, index) => send(type, { target: step.id }, { ...step, left: batch.length - 1 - index }));
+/** `way` is `undo` or `redo`. */
+function sendEach(way, batch) {
+  batch.forEach(({ id, slot, text, blocks }, index) => {
+    const message = blocks ? ["regroup", { target: slot.document, blocks: blocks[way] }] : [way, { target: id }];
+    send(...message, { slot, text, way, left: batch.length - 1 - index });
+  });
 }
 
 function takeBatch(pile, isWanted) {
@@ -111,11 +125,12 @@ function noteLines({ id, type, slot }, { name, lines = [name] }) {
 /** The texts that the batch now being undone or redone has changed so far. */
 const changedTexts = [];
 
-function tellOutcome({ type, text, left }, { changed }) {
+function tellOutcome({ type, way, text, left }, { changed }) {
   if (changed) changedTexts.push(text);
   if (left) return;
-  const [did, texts] = [type === "undo" ? "Took back" : "Put back", changedTexts.splice(0)];
-  if (!text) tell(changed ? `${did} the change to the lines.` : "Nothing changed: the lines are so already.", "history");
+  const [did, texts] = [way === "undo" ? "Took back" : "Put back", changedTexts.splice(0)];
+  if (type === "regroup") tell(`${did} the change to the table.`, "history");
+  else if (!text) tell(changed ? `${did} the change to the lines.` : "Nothing changed: the lines are so already.", "history");
   else if (texts.length) tell(`${did} ${texts[1] ? counted(texts.length, "label") : `“${texts[0]}”`}.`, "history");
   else tell(`Nothing changed: “${text}” stood there before, or its place was changed since.`, "history");
 }
@@ -128,7 +143,7 @@ onAnswer((entry, answer) => {
     else complain(`Nothing changed: ${answer.message}`);
     if (entry.left === 0) changedTexts.length = 0;
   } else if (isOwn(entry) && type !== "correct") {
-    if (type === "undo" || type === "redo") tellOutcome(entry, answer);
+    if (entry.way) tellOutcome(entry, answer);
     else if (fields.lines?.length === 0) tell("Removed the line. You can undo that.", "history");
     else noteLines(entry, answer);
   }

@@ -5,6 +5,7 @@ import { dropDraft } from "./changes.js";
 import { $, element, fill, isWritingElsewhere } from "./dom.js";
 import { begin, editor, field, isAllSelected, suggest, write } from "./field.js";
 import { centre, isAlike } from "./geometry.js";
+import { showGrid } from "./grid.js";
 import { drafts, keepDraft, memory, tab } from "./storage.js";
 import { reveal, showScan } from "./scan.js";
 import * as page from "./page.js";
@@ -41,6 +42,7 @@ export function render() {
     render();
   });
   showScan(held?.slot);
+  showGrid();
   showHistory(held && page.lineOf(held.slot));
   if (held && !field.value) suggest(readings().find(Boolean) ?? "");
   fill($("#alternatives"), held ? readings().filter(Boolean) : [], alternative);
@@ -111,7 +113,7 @@ function hold(cell) {
 export function enter(cell) {
   hold(cell);
   render();
-  editor.scrollIntoView({ block: "nearest" });
+  editor.scrollIntoView({ block: "nearest", inline: "nearest" });
   reveal();
   takeFocus();
   if (!held.draft) field.setSelectionRange(0, field.value.length);

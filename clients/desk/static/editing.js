@@ -7,7 +7,7 @@ import { $ } from "./dom.js";
 import { completion, field, write } from "./field.js";
 import { drafts, keepDraft } from "./storage.js";
 import { tell } from "./notices.js";
-import { delivered, flush, onAnswer } from "./outbox.js";
+import { delivered, flush, onAnswer, watchWaiting } from "./outbox.js";
 import * as page from "./page.js";
 import { isSeen } from "./text.js";
 import { moveTo } from "./typeahead.js";
@@ -143,7 +143,10 @@ function visit({ id, text }, slot) {
   else if (!goTo(there)) render();
 }
 
-onAnswer(async () => {
-  await refresh();
-  setTimeout(render); // By then the entry has left the outbox.
+let rendering = null;
+onAnswer(refresh);
+// The screen shows what every tab has waiting, so it follows the outbox.
+watchWaiting(() => {
+  clearTimeout(rendering);
+  rendering = setTimeout(render);
 });

@@ -6,6 +6,7 @@ import { $, $$, element, isWritingElsewhere } from "./dom.js";
 import { completeOrSkip, confirmLine, confirmToDoubt, confirmToWord, confirmWord, editLine, redo, revert, toDoubt, undo } from "./editing.js";
 import { field, isAllSelected } from "./field.js";
 import { joinLines, removeLine, reorderLine, splitLine, toggleTool, tool } from "./lines.js";
+import { ruleTool, takeRuleTool } from "./ruling.js";
 import { zoom } from "./scan.js";
 import { act } from "./typeahead.js";
 import { findLines, stepPage, turnPage } from "./volume.js";
@@ -23,7 +24,7 @@ const AT_CURSOR = {
   ArrowRight: () => step(rightward()),
   ArrowUp: () => stepLine(-1),
   ArrowDown: () => stepLine(1),
-  Escape: () => (tool ? toggleTool(null) : revert()),
+  Escape: () => (ruleTool ? takeRuleTool(null) : tool ? toggleTool(null) : revert()),
   F2: () => editLine(),
   F3: toggleHistory,
   F4: focusPalette,

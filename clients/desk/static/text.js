@@ -3,6 +3,7 @@
 import { ask, inOrder } from "./api.js";
 import { $, arrange, element, legible } from "./dom.js";
 import { editor } from "./field.js";
+import { arrangeLines } from "./grid.js";
 import { GLANCE_MILLISECONDS, isShaky, isUnsure } from "./page.js";
 import { desk } from "./storage.js";
 
@@ -26,7 +27,7 @@ const inView = new IntersectionObserver((entries) => {
 export function showText(rows, held, choose) {
   items = new Map(rows.map(({ line }) => [line.id, items.get(line.id) ?? newItem()]));
   wordOf = new Map();
-  arrange($("#lines"), [...items.values()]);
+  arrangeLines(items);
   for (const { line, cells } of rows) {
     const item = items.get(line.id);
     const [before, spare] = [item.words, [...item.words]];

@@ -62,6 +62,12 @@ def listed_labels(db: Connection, hand: str) -> dict[bytes, str]:
     return dict(db.execute(f"{query} ORDER BY rank", (hand,)))
 
 
+def imported_texts(db: Connection, hand: str) -> Iterator[tuple[str, str]]:
+    """The id and text of each line that came with text in its page's XML."""
+    query = "SELECT id, imported FROM regions WHERE hand = ? AND imported NOT NULL"
+    return db.execute(query, (hand,))
+
+
 def learned_labels(db: Connection, hand: str) -> Iterator[tuple[str, bytes, str, messages.Unit]]:
     """The id, image, text and unit of each label that is not set aside, newest first."""
     query = "SELECT id, image, text, unit FROM in_force WHERE hand = ? AND error IS NULL"
@@ -179,6 +185,11 @@ def _narrow(whole: Hit, find: Find, asked: messages.Search) -> list[Hit]:
         return [] if is_settled or is_denied else [_within(whole, run)]
     if find.divided:
         return [_within(whole, whole.words[-1:])]
+    if find.id:  # The text of the line's file has the query, but labels may have changed that.
+        runs = [whole.words[at] for at in query.runs([word.text for word in whole.words])]
+        if not whole.words and not whole.confirmed and query.is_in(whole.text):
+            return [whole]
+        return [_within(whole, run) for run in runs if not all(word.confirmed for word in run)]
     stretches = [[*run] for typed, run in groupby(whole.words, lambda w: w.confirmed) if typed]
     runs = [each[at] for each in stretches for at in query.runs([word.text for word in each])]
     return [_within(whole, run) for run in runs or [[]]]

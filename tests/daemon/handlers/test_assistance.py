@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 from copista.proto.messages import Block
@@ -151,6 +152,15 @@ def test_search_names_the_words_of_each_match_and_pages_through_them(client, tea
     client.correct(hits[2].matched[0], "in")
     assert len(client.search("on to")) == 2
     assert "[" not in [letter.text for letter in client.alphabet()]
+
+
+def test_search_finds_the_text_that_came_with_a_page(client, print_page):
+    scan, (line,) = print_page("north  shore")
+    layout = client.document(scan, [Block([replace(line, text="forth Shore")])])
+    (hit,) = client.search("shore")
+    assert (hit.text, hit.confidence, hit.confirmed) == ("Shore", 1, False)
+    client.correct(hit.id, "store")
+    assert (client.search("shore"), client.search("forth")[0].document) == ([], layout.document)
 
 
 def test_a_line_whose_trace_is_damaged_is_read_again(client, daemon, teach, add_page):
