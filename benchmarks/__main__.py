@@ -30,6 +30,7 @@ GROUPS = (
     "teaching.strangers",
     "teaching.initials",
     "teaching.mistakes",
+    "giving",
     "lines.languages",
     "lines.rounded",
     "lines.confidence",

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
+from zipfile import ZipFile
 
 from threadpoolctl import threadpool_limits
 
@@ -17,6 +19,7 @@ from benchmarks.figure import Figure, error_rate
 from copista import Client, Hand
 from copista.clients.inputs.finding import find_pages
 from copista.clients.workflows.evaluate.findings import Findings, calibration_error
+from copista.daemon.journal.hands.checkpoint_file import MODEL
 from copista.learner.arrays import Bytes
 from copista.learner.engines.default.judgement import Verdict
 from copista.learner.engines.default.model import Model
@@ -135,7 +138,10 @@ def cached_hand(corpus: Path, lines: int | None) -> Hand:
     """The hand that `copista teach` made."""
     with serving(pages.taught(corpus, lines)) as daemon, Client(daemon.state) as client:
         client.settle()
-        return Hand.load(io.BytesIO(client.model()))
+        with TemporaryDirectory() as folder:
+            client.download(client.checkpoint().name, file := Path(folder, "checkpoint"))
+            with ZipFile(file) as archive:
+                return Hand.load(io.BytesIO(archive.read(MODEL)))
 
 
 def scored(hand: Hand, pages: list[Page], language: str | None = None) -> Scores:

@@ -26,6 +26,7 @@ from copista.proto.replies import (
     Chunk,
     DaemonStatus,
     DocumentPage,
+    Facts,
     HandSettings,
     History,
     Hit,
@@ -496,9 +497,28 @@ class Client:
         return name
 
     def model(self) -> bytes:
-        """The hand's model with every entry so far applied, for `Hand.load`. Nothing is stored."""
+        """The hand's settled model for `Hand.load`, which can read but holds no labels."""
         name = new_id()
         return b"".join(self._chunks(lambda offset: messages.Model(name, offset, **self.head())))
+
+    def export_hand(
+        self, file: FilePath, *, licence: str | None = None, credit: str | None = None
+    ) -> None:
+        """Write a file that another hand can begin with. It holds no ink, label or word."""
+        name = new_id()
+        self._fetch(
+            Path(file), lambda offset: messages.Export(name, offset, licence, credit, **self.head())
+        )
+
+    def import_hand(self, file: FilePath) -> Receipt:
+        """Make such a file this hand's start. Its own labels are then learned anew from there."""
+        with Path(file).open("rb") as source:
+            data = source.read(limits.MESSAGE_BYTES // 2)  # More is refused, as this much is.
+        return self._ask(messages.Import(data, **self.head()), Receipt)
+
+    def start(self) -> Facts | None:
+        """What is known of the imported hand that this one began with, if it did."""
+        return self._ask(messages.Settings(**self.head()), HandSettings).start
 
     def backup(self, folder: FilePath) -> None:
         """Copy the whole journal, as at one moment, into a folder that can then be served."""

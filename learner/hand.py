@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from copista.learner import saved
+from copista.learner import saved, start_file
 from copista.learner.assistance.search import search
 from copista.learner.direction import has_leftward, logical, reordered
 from copista.learner.engines.default.engine import Reader
@@ -14,6 +14,7 @@ from copista.learner.engines.default.survey import survey
 from copista.learner.engines.interface import Engine
 from copista.learner.errors import Misfit, OtherVersion, Unsupported
 from copista.learner.imaging.decoding import Picture, pixels
+from copista.learner.language.codes import AUTO
 from copista.learner.language.prior import Expectation
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
 from copista.learner.network.reader import starting_hand
@@ -25,7 +26,7 @@ from copista.learner.style import Style
 from copista.learner.text import GAP, SPACE, as_written, graphemes, normalise
 
 
-def _engine(settings: Settings) -> Engine:
+def _engine(settings: Settings, start: bytes | None) -> Engine:
     """Most hands use the default reader, so the others are imported only when asked for."""
     if settings.engine == "som-elman":
         from copista.learner.engines.som_elman.engine import SomElman
@@ -35,7 +36,7 @@ def _engine(settings: Settings) -> Engine:
         from copista.learner.engines.thesis.engine import Thesis
 
         return Thesis(settings)
-    return Reader(settings)
+    return Reader(settings, start_file.unpack(start)[1] if start else ())
 
 
 class Hand:
@@ -51,11 +52,13 @@ class Hand:
     ('ship', 'ſhip')
     """
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, start: bytes | None = None) -> None:
+        """`start` is what another hand's `export` gave, to begin with."""
         self.settings = settings or Settings()
         self.deferring = False
         """Whether refits are left to `settle`, which another thread may then call."""
-        self._engine = _engine(self.settings)
+        self._engine = _engine(self.settings, start)
+        self._start, self._reads_only = start, False
         self._taught = 0
         self._labels: dict[str, int] = {}
         self._misfits: dict[str, str] = {}  # Labels that no refit could learn, and why.
@@ -136,6 +139,8 @@ class Hand:
         of the image's `page`, if it has one, so that the label goes to that page's scribe.
         """
         self._check(unit)
+        if self._reads_only:
+            raise Unsupported("this hand was saved without its labels, so it can only read")
         if not text.replace(GAP, "").strip():
             raise Misfit("the label is empty; give the text that the image shows")
         text = reordered(as_written(text))
@@ -229,13 +234,46 @@ class Hand:
         found += [Suspect(label, 1.0, "") for label in dict(self._misfits)]
         return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 
-    def save(self, file: saved.File) -> None:
-        """Write an `.npz` file, from which `load` continues exactly."""
+    def save(self, file: saved.File, *, labels: bool = True) -> None:
+        """Write the whole hand, as an `.npz` file with no pickle.
+
+        Without `labels`, the file has no label's image or text, and its hand can only read. It
+        still has the counts of the labels' words and word pairs, and any lexicons and texts.
+        """
         lexicons = {name: lexicon.words for name, lexicon in self._lexicons.items()}
+        reads_only = self._reads_only or not labels
+        held = ({}, {}) if reads_only else (self._labels, self._misfits)
         record = saved.Record(
-            self.settings, self._taught, self._labels, self._misfits, lexicons, self._texts
+            self.settings, self._taught, *held, lexicons, self._texts, self._start, reads_only
         )
-        saved.write(file, record, self._engine.samples, self._engine.state())
+        engine = self._engine
+        saved.write(
+            file,
+            record,
+            *(engine.for_reading() if reads_only else (engine.samples, engine.state())),
+        )
+
+    def export(
+        self, *, cer: float | None = None, licence: str | None = None, credit: str | None = None
+    ) -> bytes:
+        """A file from which another hand can `start`. It holds no ink, label or word."""
+        if not (starts := self._engine.starts()):
+            raise Unsupported("this hand has no tuned network to give; first teach it a few lines")
+        earlier = start_file.unpack(self._start)[0] if self._start else start_file.Facts()
+        texts = [sample.text for sample in self._engine.samples]
+        likeness, language = starts[0].likeness, self._usual.language
+        if language == AUTO:
+            language = (
+                likeness.candidates[0]
+                if likeness.characters and likeness.fit(likeness.candidates[0])
+                else None
+            )
+        amounts = earlier.labels + len(texts), earlier.characters + sum(map(len, texts))
+        terms = (
+            licence or earlier.licence,
+            "; ".join(filter(None, (credit, earlier.credit))) or None,
+        )
+        return start_file.pack(start_file.Facts(language, *amounts, cer, *terms), starts)
 
     @classmethod
     def load(cls, file: saved.File, *, refit: bool = True) -> Self:
@@ -245,9 +283,10 @@ class Hand:
         which takes as long as a refit. Without `refit`, such a file raises `OtherVersion`.
         """
         record, samples, state = saved.read(file)
-        if state is None and not refit:
+        if state is None and (record.reads_only or not refit):
             raise OtherVersion("another version of Copista saved this model")
-        hand = cls(record.settings)
+        hand = cls(record.settings, record.start)
+        hand._reads_only = record.reads_only
         hand._taught, hand._labels, hand._misfits = record.taught, record.labels, record.misfits
         hand._lexicons = {name: Lexicon(words) for name, words in record.lexicons.items()}
         hand._use_texts(record.texts)

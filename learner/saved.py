@@ -33,6 +33,10 @@ class Record(msgspec.Struct):
     misfits: dict[str, str]
     lexicons: dict[str, list[str]]
     texts: dict[str, str]
+    start: bytes | None = None
+    """The file of the hand that it began with."""
+    reads_only: bool = False
+    """Whether it was saved without its labels."""
 
 
 class Saved(NamedTuple):

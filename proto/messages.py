@@ -355,6 +355,18 @@ class Model(Message):
     offset: Count = 0
 
 
+class Export(Message):
+    name: Name
+    offset: Count = 0
+    licence: Caption | None = None
+    credit: Caption | None = None
+
+
+class Import(Message):
+    data: bytes
+    """A file that `export` gave."""
+
+
 class Wait(Message):
     seq: Count | None = None
     since: Count | None = None
@@ -380,7 +392,7 @@ class Status(Message):
 Labelling = Teach | Correct | Undo | Redo | Retract
 PageChange = Document | Draw | Redraw | Move | Regroup | Retitle | Turn | Discard
 HandChange = Configure | Lexicon | Text | Checkpoint | Restore | Delete
-Write = Labelling | PageChange | HandChange | Upload | Copy
+Write = Labelling | PageChange | HandChange | Upload | Import | Copy
 """The messages that become entries in the journal."""
 Departure = Rename | Remove
 """The messages after which a hand's name is free."""
@@ -392,5 +404,5 @@ AboutLabels = Labelling | Get | History | Labels | Shown | Wrote | Written
 AboutReads = Read | Transcriptions | Question
 AboutDocuments = PageChange | Documents | Layout | Scan
 AboutHands = HandChange | Copy | Departure | Settings | Checkpoints | Wait
-Transfer = Download | Upload | Backup | Model | Stage
+Transfer = Download | Upload | Backup | Model | Export | Import | Stage
 Request = AboutLabels | AboutReads | AboutDocuments | AboutHands | Transfer | Status

@@ -217,12 +217,26 @@ class Added(Struct, frozen=True):
     added: int
 
 
+class Facts(Struct, frozen=True):
+    """What the file of a hand that was given away says of it."""
+
+    language: str | None
+    labels: int
+    characters: int
+    """This and `labels` say how much it was taught."""
+    cer: float | None
+    licence: str | None
+    credit: str | None
+
+
 class HandSettings(Struct, frozen=True):
     settings: dict[str, Any]
     texts: dict[str, int]
     """How many words each of the hand's texts has."""
     lexicons: dict[str, int] = {}
     """The same for its lexicons."""
+    start: Facts | None = None
+    """Of the hand that it began with, if one was imported."""
 
 
 class Checkpoint(Struct, frozen=True):

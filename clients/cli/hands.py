@@ -1,21 +1,25 @@
 """The commands that list hands, move them and change their settings."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from copista.clients.cli.labels import applied
+from copista.clients.cli.labels import applied, has_labels
 from copista.clients.cli.options import Hand, Json, State, checked_name, remote
-from copista.clients.cli.terminal import ask, err, note, print_json, print_row
+from copista.clients.cli.terminal import ask, err, note, percent, print_json, print_row
+from copista.clients.formats.errors import BadFile
 from copista.clients.launch import connect
-from copista.clients.workflows.report import counted
+from copista.clients.workflows.report import counted, language_name
+from copista.proto.errors import Refused
 from copista.proto.messages import DEFAULT_HAND
+from copista.proto.replies import Facts
 
 Old = Annotated[str, typer.Argument(metavar="NAME", callback=checked_name, help="The hand.")]
 New = Annotated[str, typer.Argument(metavar="NEW", callback=checked_name, help="An unused name.")]
 
-app = typer.Typer(help="List, copy, rename and remove hands.")
+app = typer.Typer(help="List, copy, rename, remove, export and import hands.")
 
 
 @app.callback(invoke_without_command=True)
@@ -81,6 +85,64 @@ def remove(
             ask(f"Delete {loss}?", unasked=f"this deletes {loss}; add --yes if you mean it")
         client.remove(labels=hand.labels if hand else 0)
     note(f"The hand {name!r} is removed.")
+
+
+@app.command()
+@remote
+def export(
+    name: Old,
+    out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="A new file.")],
+    licence: Annotated[
+        str | None, typer.Option("--licence", "--license", metavar="TEXT", help="Its terms of use.")
+    ] = None,
+    credit: Annotated[str | None, typer.Option(metavar="TEXT", help="Whom to credit.")] = None,
+    state: State = None,
+) -> None:
+    """Write what a hand has learned, without its pages, labels or words, to give away."""
+    if out.exists() or not out.parent.is_dir():
+        raise BadFile(f"{out}: name a new file, in a folder that exists")
+    with connect(state, name) as client, err.status("Exporting"):
+        client.settings()  # Refuses an unknown hand.
+        client.export_hand(out, licence=licence, credit=credit)
+    note(f"Wrote the hand {name!r} to {out}. Whoever has it can use `copista hands import`.")
+
+
+@app.command("import")
+@remote
+def import_hand(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", dir_okay=False, exists=True, help="From `hands export`."),
+    ],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", callback=checked_name, help="A new hand, or one that you have."
+        ),
+    ],
+    state: State = None,
+) -> None:
+    """Have a hand begin with what another has learned. It keeps its own labels."""
+    with connect(state, name) as client, err.status("Importing"):
+        before = client.checkpoint().name if has_labels(client) else None
+        try:
+            receipt = client.import_hand(file)
+        except Refused as refusal:
+            raise BadFile(f"{file}: {refusal}") from None
+        client.settle()
+        applied(client, receipt)
+        facts = client.start()
+    assert facts
+    note(f"The hand {name!r} now begins with one that {_described(facts)}")
+    if before:
+        note(f"To reverse this, restore {before!r}.")
+
+
+def _described(facts: Facts) -> str:
+    taught = f"was taught {counted(facts.labels, 'label')} in {language_name(facts.language)}"
+    rate = "" if facts.cer is None else f", with an estimated CER of {percent(facts.cer)}"
+    terms = {"Licence": facts.licence, "Credit": facts.credit}
+    return f"{taught}{rate}." + "".join(f" {key}: {text}" for key, text in terms.items() if text)
 
 
 def configure(

@@ -21,7 +21,7 @@ def introduce(client: Client) -> bool:
     """Say so if the hand has no labels, as its name may be mistyped. Returns whether it reads."""
     hands = client.status().hands
     taught = {name.casefold(): name for name, hand in hands.items() if hand.labels}
-    if client.hand in hands and hands[client.hand].labels:
+    if client.hand in hands and (hands[client.hand].labels or client.start()):
         if hands[client.hand].refit_failed:
             note(f"The hand {client.hand!r} reads without its refit; see `copista status`.")
         return True

@@ -13,7 +13,7 @@ from copista.daemon.journal.storage.entries import Manifest
 from copista.daemon.journal.storage.opening import read_journal
 from copista.proto import limits
 from copista.proto.errors import Refused
-from copista.proto.messages import Backup, Document, Download, Model, Stage, Upload
+from copista.proto.messages import Backup, Document, Download, Export, Model, Stage, Upload
 from copista.proto.replies import Chunk, Received
 
 ABANDONED_SECONDS = 3_600
@@ -54,11 +54,11 @@ class Spool:
             raise Refused("conflict", "that backup is no longer held; start again from offset 0")
         return _chunk(path, backup.offset)
 
-    def model_file(self, model: Model) -> Path:
+    def model_file(self, model: Model | Export) -> Path:
         """Where a hand's worker writes the model that `send_model` then sends."""
-        return self._path / f"model-{model_files.file_name(model.hand, model.name)}"
+        return self._path / f"model-{model_files.file_name(model.type, model.hand, model.name)}"
 
-    def send_model(self, model: Model) -> Chunk:
+    def send_model(self, model: Model | Export) -> Chunk:
         if not (path := self.model_file(model)).exists():
             raise Refused("conflict", "that model is no longer held; start again from offset 0")
         path.touch()

@@ -8,7 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from copista.daemon.handlers.context import Context
+from copista.daemon.journal import writes
 from copista.daemon.journal.hands import checkpoint_file, checkpoints, hands
+from copista.daemon.supervisor.processes import run_apart
+from copista.daemon.worker.imported import facts_of
 from copista.proto import messages
 from copista.proto.replies import Received
 
@@ -22,11 +25,16 @@ async def answer(context: Context, request: messages.Transfer) -> Struct:
             )
             await context.supervisor[request.hand].wait(seq)
             return await _chunk(context, spool.send, request, seq, manifest)
-        case messages.Model():
+        case messages.Model() | messages.Export():
             await journal.run(hands.check_use, request, context.policy)
             if not request.offset:
-                await context.supervisor[request.hand].export(spool.model_file(request))
+                await context.supervisor[request.hand].export(spool.model_file(request), request)
             return await _chunk(context, spool.send_model, request)
+        case messages.Import():
+            if receipt := await context.first_receipt(request):
+                return receipt
+            facts = await run_apart(facts_of, request.data)
+            return await context.record(request, partial(writes.begin_with, request, facts))
         case messages.Backup():
             return await _chunk(context, spool.send_backup, request)
         case messages.Stage():

@@ -17,7 +17,7 @@ from copista.learner.errors import Unsupported
 from copista.learner.language.codes import language_code
 from copista.proto import messages
 from copista.proto.errors import Refused
-from copista.proto.replies import Receipt
+from copista.proto.replies import Facts, Receipt
 
 Act = Callable[[Connection, int], Effect]
 """Makes the changes of the entry with that seq."""
@@ -85,6 +85,10 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
     if not entries.is_repeat(db, arrival, entries.fingerprint(arrival)):
         hands.check_copy(db, copy, policy)
     return record(db, arrival, policy, fill)
+
+
+def begin_with(write: messages.Import, facts: Facts, db: Connection, seq: int) -> Effect:
+    return Effect(checkpoints.begin_with(db, write.hand, facts, write.data))
 
 
 def label(

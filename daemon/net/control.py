@@ -28,7 +28,7 @@ RIGHTS: tuple[Right, ...] = get_args(Right)
 NEEDED: dict[str, Right] = {
     **dict.fromkeys(("status", "read", "get", "wait", "download"), "read"),
     **dict.fromkeys(("labels", "transcriptions", "settings", "written", "shown"), "read"),
-    **dict.fromkeys(("documents", "layout", "scan", "model", "checkpoints"), "read"),
+    **dict.fromkeys(("documents", "layout", "scan", "model", "export", "checkpoints"), "read"),
     **dict.fromkeys(("search", "queue", "suspects", "alphabet", "history"), "read"),
     **dict.fromkeys(("document", "stage", "draw", "redo", "wrote"), "teach"),
     **dict.fromkeys(("redraw", "move", "regroup", "retitle", "turn"), "teach"),

@@ -20,6 +20,7 @@ from copista.daemon.supervisor.recorder import Publish, Recorder
 from copista.daemon.supervisor.rereading import Rereader
 from copista.daemon.worker import link
 from copista.learner.results import Survey
+from copista.proto import messages
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Question, Read, Search
 from copista.proto.replies import HandStatus, Transcription
@@ -218,11 +219,13 @@ class SupervisedHand:
                 if worker.is_open:  # Otherwise the next worker does the rest.
                     return
 
-    async def export(self, path: Path) -> None:
+    async def export(self, path: Path, asked: messages.Model | messages.Export) -> None:
         """Write the settled model to a file, once every entry so far is applied."""
         with self._reading():
             await self._settle(self.last_seq)
-            self._checked(await self._worker.export(path))
+            terms = asked if isinstance(asked, messages.Export) else None
+            cer = (await self.recorder.scoreboard.figures()).rolling.character_error_rate
+            self._checked(await self._worker.export(path, terms, cer))
 
     def retire(self) -> None:
         """Have the worker save its model and leave memory."""

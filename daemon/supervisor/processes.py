@@ -21,7 +21,7 @@ from typing import Any, ClassVar, TypeVar
 from copista.daemon.journal.outcomes import Place
 from copista.daemon.worker import link
 from copista.learner.results import Survey
-from copista.proto import system
+from copista.proto import messages, system
 from copista.proto.errors import Error, Refused, refusing
 from copista.proto.folder import Folder
 from copista.proto.messages import Question, Read
@@ -92,8 +92,10 @@ class Worker:
     def ask(self, question: Question) -> asyncio.Future[link.Transcribed | None]:
         return self._ask(link.Ask(next(self._tickets), question))
 
-    def export(self, path: Path) -> asyncio.Future[link.Transcribed | None]:
-        return self._ask(link.Export(next(self._tickets), str(path)))
+    def export(
+        self, path: Path, terms: messages.Export | None, cer: float | None
+    ) -> asyncio.Future[link.Transcribed | None]:
+        return self._ask(link.Export(next(self._tickets), str(path), terms, cer))
 
     async def run(self, charge: link.Charge, hear: Callable[[link.Report], None]) -> None:
         """Start a worker, and pass on what it says for as long as it lives."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from sqlite3 import Connection
+from typing import BinaryIO
 
 from copista.daemon.journal.storage import model_files
 from copista.learner.errors import OtherVersion
@@ -13,11 +14,11 @@ from copista.proto.files import whole_file
 AUTOMATIC_CHECKPOINTS = 2
 
 
-def save(hand: Hand, path: Path) -> Error | None:
+def save(write: Callable[[BinaryIO], None], path: Path) -> Error | None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(path) as draft, draft.open("wb") as file:
-            hand.save(file)
+            write(file)
     except OSError as error:
         return Error(
             "storage",
@@ -52,7 +53,7 @@ class Checkpoints:
     def save_automatic(self, hand: Hand, seq: int) -> bool:
         if not (path := self._automatic_path(seq)):
             return False
-        if error := save(hand, path):
+        if error := save(hand.save, path):
             self._warn(error.message)
             return False
         kept = [path for _, path in self._newest_first()[:AUTOMATIC_CHECKPOINTS]]

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
 from copista.daemon.journal import outcomes
-from copista.daemon.journal.hands import checkpoints, surveys, word_lists
+from copista.daemon.journal.hands import checkpoints, starts, surveys, word_lists
 from copista.daemon.journal.outcomes import FirstSight, Model, Outcome, Place
 from copista.daemon.journal.pages import documents
 from copista.daemon.journal.storage import checksums, entries, images, model_files
@@ -196,14 +197,26 @@ class Learning:
         self._unsaved = 0
 
     def _export(self, order: link.Export) -> None:
-        self._report(link.Transcribed(order.ticket, error=save(self.hand, Path(order.path))))
+        def write(file: BinaryIO) -> None:
+            if terms := order.terms:
+                file.write(
+                    self.hand.export(cer=order.cer, licence=terms.licence, credit=terms.credit)
+                )
+            else:
+                self.hand.save(file, labels=False)
+
+        try:
+            error = save(write, Path(order.path))
+        except Unsupported as unsupported:
+            error = explain(unsupported)
+        self._report(link.Transcribed(order.ticket, error=error))
 
     def _save_named(self, model: str) -> Error | None:
         """The file carries any refit that is still due. A replay leaves it as it is."""
         path = model_files.named_model(self._charge.folder, model)
         if self._place.seq <= self._charge.reached and path.exists():
             return None
-        self._warn(error := save(self.hand, path))
+        self._warn(error := save(self.hand.save, path))
         return error
 
     def _begin_refit(self) -> None:
@@ -288,11 +301,12 @@ class Learning:
 
     def _start_afresh(self, manifest: entries.Manifest) -> Error | None:
         settings, error = checkpoints.check_settings(manifest.settings), None
+        start = starts.load(self._db, manifest.start) if manifest.start else None
         try:
-            self._changing = Hand(settings)
+            self._changing = Hand(settings, start)
         except Unsupported as unsupported:
             # A checkpoint may name a language that is not installed here. Its labels must count.
-            self._changing = Hand(msgspec.structs.replace(settings, language=None))
+            self._changing = Hand(msgspec.structs.replace(settings, language=None), start)
             error = explain(unsupported)
         if self._charge.hurries:
             self._changing.hurry()

@@ -13,6 +13,7 @@ from msgspec import Struct
 from copista.daemon.journal.outcomes import Model, Outcome, Place
 from copista.daemon.journal.reading.search import Findings
 from copista.learner.results import Survey
+from copista.proto import messages
 from copista.proto.errors import Error
 from copista.proto.messages import Question, Read
 from copista.proto.replies import Transcription
@@ -66,10 +67,13 @@ class Ask(Struct, tag=True):
 
 
 class Export(Struct, tag=True):
-    """Write the present model to a file, settled, and answer as for a read."""
+    """Write the present model to a file, without its labels, and answer as for a read."""
 
     ticket: int
     path: str
+    terms: messages.Export | None
+    """With these, the file is the one that another hand can begin with."""
+    cer: float | None
 
 
 class Refit(Struct, tag=True):

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from copista.learner.arrays import Bytes, State
 from copista.learner.engines.sample import Sample
 from copista.learner.language.prior import Expectation
 from copista.learner.results import Survey, Transcription, Unit
+from copista.learner.start_file import Start
 from copista.learner.style import Style
 
 
@@ -89,6 +92,18 @@ class Engine(Protocol):
 
     def state(self) -> State:
         """All that it holds beside those."""
+
+    def for_reading(self) -> tuple[list[Sample], State]:
+        """Samples and a state from which `restore` makes an engine that reads alike.
+
+        They hold no ink. An engine that learns lone words needs those words, but not their order.
+        """
+        texts = sorted(self.samples, key=lambda sample: (sample.text, sample.unit))
+        return [replace(each, number=n, packed=b"") for n, each in enumerate(texts)], self.state()
+
+    def starts(self) -> list[Start]:
+        """What another hand can begin with."""
+        return []
 
     def restore(self, samples: list[Sample], state: State) -> None:
         """Take up a saved state, in an engine that has learned nothing."""

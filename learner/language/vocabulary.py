@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import regex
 
+from copista.learner.arrays import State
 from copista.learner.direction import reordered
 from copista.learner.language.counts import EXACT, FOLDED, LETTERS, TAIL, Counts, Spelling, context
 from copista.learner.text import GAP, graphemes, normalise
@@ -52,6 +54,22 @@ class Vocabulary:
             [sign * n for n in pairs.values()],
             FOLDED,
         )
+
+    def state(self) -> State:
+        """Its words are sorted, so that it does not tell the order in which they came."""
+        words, rows = sorted(self.words), self.counts.rows
+        uses = np.array([self.words[word] for word in words], np.int64)
+        spelt = np.frombuffer(" ".join(words).encode(), np.uint8)
+        return {"words": spelt, "uses": uses, "rows": np.sort(rows[rows["count"] != 0])}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        vocabulary, rows = cls(), state["rows"]
+        words = state["words"].tobytes().decode().split()
+        vocabulary.words = Counter(dict(zip(words, state["uses"].tolist(), strict=True)))
+        vocabulary.tokens = vocabulary.words.total()
+        vocabulary.counts = Counts.of(rows["key"], rows["count"], rows["kinds"])
+        return vocabulary
 
 
 class Lexicon:

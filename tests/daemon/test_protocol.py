@@ -77,8 +77,11 @@ def test_each_documented_message_gets_its_documented_reply(ask, draw, hand):
         page = reply.get("document", page)
         if kind == "draw":
             values["targets"] = reply["lines"]
-        if kind == "download":
-            values |= {"data": reply["data"], "size": reply["size"]}
+        if kind in ("download", "export"):
+            data = reply["data"]
+            while len(data) < reply["size"]:
+                data += ask(kind, name=values["name"], offset=len(data))["data"]
+            values |= {"data": data, "size": reply["size"]}
     assert set(reply["hands"][hand]) == set(table("| field | meaning |\n| --- | --- |\n| `labels`"))
 
 

@@ -57,17 +57,18 @@ class State(msgspec.Struct):
     lexicons: dict[str, list[str]] = {}
     texts: dict[str, str] = {}
     taught: int = 0
+    start: int = 0
     due: int = 0
     fitted: int = 0
     """How many labels had been taught when the last refit fell due."""
 
 
 class Hand:
-    def __init__(self, settings=None):
+    def __init__(self, settings=None, start=None):
         self.settings = settings or Settings()
         if self.settings.language:
             language_code(self.settings.language)
-        self.state = State(self.settings)
+        self.state = State(self.settings, start=zlib.crc32(start or b""))
         self.progress = 0
         self.hurried = self.abandoned = False
 
@@ -173,9 +174,16 @@ class Hand:
             found.append(results.Suspect(name, 1.0 if name in aside else doubt, reading))
         return sorted(found, key=lambda suspect: -suspect.doubt)[:count]
 
-    def save(self, file):
+    def save(self, file, labels=True):
         file.write(zlib.compress(msgspec.msgpack.encode(self.state)))
         self._trap("checkpoint")
+
+    def export(self, **facts):
+        from copista.learner import start_file
+        from copista.learner.engines.default.model import Model
+
+        start = Model.untaught(self.settings).as_start(None)
+        return start_file.pack(start_file.Facts(labels=len(self.labels), **facts), [start])
 
     @classmethod
     def load(cls, path, refit=True):

@@ -17,7 +17,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from copista.daemon.journal.hands import checkpoints, volume, word_lists
+from copista.daemon.journal.hands import checkpoints, starts, volume, word_lists
 from copista.daemon.journal.storage import file_texts, images, model_files, written
 from copista.daemon.journal.storage.entries import Effect, Manifest, VolumePlace
 from copista.daemon.journal.storage.opening import read_journal
@@ -27,10 +27,12 @@ from copista.proto import limits
 from copista.proto.errors import Error, Refused
 from copista.proto.files import whole_file
 from copista.proto.messages import Caption, Fingerprint, Id, Name, Point, Unit
+from copista.proto.replies import Facts
 
 FORMAT = 1
 CONTENTS = "checkpoint.msgpack"
 MODEL = "model.npz"
+START = "start.hand"
 _PACKED = ("error", "outline", "edit")
 """The fields of a label that the journal holds as msgpack."""
 
@@ -70,6 +72,8 @@ class _Contents(_Format):
     pages: dict[Id, bool] | None = None
     """Whether each page was held, and so has a member, or had been removed."""
     places: list[VolumePlace] = []
+    start: Facts | None = None
+    """Of the imported hand that it began with, whose file is then a member."""
 
 
 def pack(folder: Path, hand: str, manifest: Manifest, path: Path) -> None:
@@ -89,7 +93,10 @@ def pack(folder: Path, hand: str, manifest: Manifest, path: Path) -> None:
             *(FORMAT, manifest.settings, lexicons, texts, held, *lines, wrote.pop("", []), wrote),
             pages=None if pages is None else {id: bool(changed) for id, changed in pages.items()},
             places=manifest.places,
+            start=starts.facts(db, manifest.start) if manifest.start else None,
         )
+        if manifest.start:
+            archive.writestr(zipfile.ZipInfo(START), starts.load(db, manifest.start))
         for number, (document, changed) in enumerate((pages or {}).items()):
             if changed:
                 version = msgspec.msgpack.encode(page_versions.load(db, hand, document, changed))
@@ -122,11 +129,15 @@ class CheckpointFile:
                 images.store(db, ours, archive.read(_member(theirs)), keep=True)
             for document, version in _pages(archive, self.contents):
                 page_versions.keep(db, hand, document, seq, version, scan=None)
+            facts = self.contents.start
+            start = starts.store(db, hand, facts, archive.read(START)) if facts else None
         keys = [self._store(db, hand, seq, label) for label in self.contents.labels]
         lexicons = word_lists.store_lists(db, hand, self.contents.lexicons)
         texts = word_lists.store_lists(db, hand, self.contents.texts)
         lines = self.contents.removed, self.contents.redrawn
-        manifest = Manifest(self.contents.settings, lexicons, texts, keys, self.model, *lines)
+        manifest = Manifest(
+            self.contents.settings, lexicons, texts, keys, self.model, *lines, start=start
+        )
         if self.contents.pages is None:
             file_texts.take_in(db, hand, labels_from=seq)
         else:
@@ -177,6 +188,8 @@ def unpack(folder: Path, path: Path) -> CheckpointFile:
             }
             for _, version in _pages(archive, contents):
                 zlib.decompressobj().decompress(version.xml or b"", limits.MESSAGE_BYTES)
+            if contents.start:
+                archive.read(START)
             # The model knows its labels by their images' digests.
             fits = all(theirs == ours for theirs, ours in digests.items())
             model = _keep_model(folder, archive) if fits and MODEL in archive.namelist() else None

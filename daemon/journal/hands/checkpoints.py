@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 from msgspec.msgpack import decode, encode
 
-from copista.daemon.journal.hands import volume, word_lists
+from copista.daemon.journal.hands import starts, volume, word_lists
 from copista.daemon.journal.storage import checksums
 from copista.daemon.journal.storage.entries import Become, Manifest, Save, Step
 from copista.daemon.journal.text import labels, page_versions, removals
 from copista.learner.settings import Settings
 from copista.proto.errors import Refused
-from copista.proto.replies import Checkpoint
+from copista.proto.replies import Checkpoint, Facts
 
 PREVIOUS = "previous"
 """Another name for the checkpoint that the latest restore made."""
@@ -44,6 +44,14 @@ def configure(db: Connection, hand: str, changes: dict[str, Any]) -> list[Step]:
     changed = check_settings(new) != check_settings(old)
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(new), hand))
     return [Become(_present(db, hand, model=None))] if changed else []
+
+
+def begin_with(db: Connection, hand: str, facts: Facts, file: bytes) -> list[Step]:
+    """Make an imported hand the start of this one, which then learns its own labels anew."""
+    if (key := starts.store(db, hand, facts, file)) == starts.in_use(db, hand):
+        return []
+    starts.use(db, hand, key)
+    return [Become(_present(db, hand, model=None))]
 
 
 def new_model_name() -> str:
@@ -156,9 +164,12 @@ def put_in_force(db: Connection, hand: str, seq: int, manifest: Manifest) -> Non
     db.execute("UPDATE hands SET settings = ? WHERE name = ?", (encode(manifest.settings), hand))
     word_lists.put_lexicons(db, hand, seq, manifest.lexicons)
     word_lists.put_texts(db, hand, manifest.texts)
+    starts.use(db, hand, manifest.start)
     labels.rerank(db, hand, seq, manifest.labels)
 
 
 def _present(db: Connection, hand: str, model: str | None) -> Manifest:
     lists = word_lists.lexicons(db, hand), word_lists.texts(db, hand)
-    return Manifest(settings(db, hand), *lists, labels.ranked(db, hand), model)
+    return Manifest(
+        settings(db, hand), *lists, labels.ranked(db, hand), model, start=starts.in_use(db, hand)
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from copista.daemon.journal.hands import checkpoints, word_lists
+from copista.daemon.journal.hands import checkpoints, starts, word_lists
 from copista.daemon.journal.storage import entries, images, written
 from copista.daemon.journal.storage.entries import Become, Manifest, Step
 from copista.daemon.journal.text import labels
@@ -23,7 +23,16 @@ _READ = ("reads", "readings", "words", "traces", "shown", "recent", "transcripti
 _TAUGHT = ("entries", "labels", "changes", "sources", "lexicons", "checkpoints", "faults")
 _OWNED = tuple(
     dict.fromkeys(
-        (*_PAGES, *_READ, *_TAUGHT, "former_surveys", "page_versions", "written", "owners")
+        (
+            *_PAGES,
+            *_READ,
+            *_TAUGHT,
+            "former_surveys",
+            "page_versions",
+            "written",
+            "owners",
+            "starts",
+        )
     )
 )
 """The tables in which each row belongs to one hand."""
@@ -64,7 +73,9 @@ def settings(db: Connection, hand: str) -> HandSettings:
     sizes = (
         word_lists.sizes(db, keys(db, hand)) for keys in (word_lists.texts, word_lists.lexicons)
     )
-    return HandSettings(checkpoints.all_settings(db, hand), *sizes)
+    texts, lexicons = sizes
+    start = starts.facts(db, key) if (key := starts.in_use(db, hand)) else None
+    return HandSettings(checkpoints.all_settings(db, hand), texts, lexicons, start)
 
 
 def list_checkpoints(db: Connection, hand: str) -> Checkpoints:
@@ -76,7 +87,7 @@ def check_use(db: Connection, message: messages.Message, policy: Policy) -> None
     """Refuse a message whose hand does not exist, and that may not create it."""
     if exists(db, message.hand):
         return
-    on_purpose = isinstance(message, messages.Configure | messages.Copy)
+    on_purpose = isinstance(message, messages.Configure | messages.Copy | messages.Import)
     if not on_purpose:
         _check_not_renamed(db, message.hand)
     if not (on_purpose or policy.by_first_use):
@@ -110,6 +121,9 @@ def fill_copy(db: Connection, hand: str, seq: int, source: Manifest) -> list[Ste
     lexicons = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.lexicons))
     texts = word_lists.store_lists(db, hand, word_lists.load_lists(db, source.texts))
     manifest = replace(source, lexicons=lexicons, texts=texts, labels=keys, pages=None, places=[])
+    if key := source.start:
+        own = starts.store(db, hand, starts.facts(db, key), starts.load(db, key))
+        manifest = replace(manifest, start=own)
     whole = checkpoints.with_pages(db, hand, manifest)
     checkpoints.name_checkpoint(db, hand, seq, checkpoints.copy_name(seq), whole)
     checkpoints.put_in_force(db, hand, seq, manifest)

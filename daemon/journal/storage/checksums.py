@@ -20,14 +20,15 @@ NAMING = {
     "regions": "'the region ' || quote(id)",
     "removals": "'the removed line ' || quote(line)",
     "page_versions": "'a saved version of the page ' || quote(document)",
+    "starts": "'an imported hand'",
     "lexicons": "'a lexicon or text'",
     "checkpoints": "'the checkpoint ' || quote(name)",
 }
 """The tables that have checksums, each with the SQL that names one of its rows to a person."""
 _OF_CACHE = {"saved", "settled", "learner", "classes", "support_vectors", "scribes"}
 _OF_CACHE |= {"refit_failed", "uncovered", "measured", "imported"}
-_LEFT_OUT = {"checksum", "rank", *_OF_CACHE}
-"""A restore rewrites every `rank`, which its indexes vouch for."""
+_LEFT_OUT = {"checksum", "rank", "start", *_OF_CACHE}
+"""A restore rewrites every `rank`, which its indexes vouch for. Journal 2 had no `start`."""
 
 
 class Damaged(Refused):

@@ -53,6 +53,7 @@ class Manifest(Struct, frozen=True):
     pages: dict[str, int] | None = None
     """Each document's version, or 0 if it was removed. Journals 1 and 2 have the two above."""
     places: list[VolumePlace] = []
+    start: int | None = None
 
 
 class Learn(Struct, tag=True):

@@ -117,6 +117,11 @@ CREATE TABLE owners (
 );
 ALTER TABLE regions ADD imported TEXT;
 CREATE INDEX regions_imported ON regions (hand, imported, id) WHERE imported NOT NULL;
+CREATE TABLE starts (
+    key INTEGER PRIMARY KEY, hand TEXT NOT NULL, facts BLOB NOT NULL, file BLOB NOT NULL,
+    checksum INTEGER
+);
+ALTER TABLE hands ADD start INTEGER;
 ALTER TABLE words DROP answered;
 DROP TRIGGER line_added;
 ALTER TABLE traces DROP answered;

@@ -29,7 +29,8 @@ CREATE TABLE hands (
     checksum INTEGER,
     refits INTEGER NOT NULL DEFAULT 0,       -- how often one has changed the model
     scribes BLOB,                            -- the styles that the saved model was taught
-    refit_failed INTEGER NOT NULL DEFAULT 0  -- whether the refit that it owes keeps failing
+    refit_failed INTEGER NOT NULL DEFAULT 0, -- whether the refit that it owes keeps failing
+    start INTEGER                            -- the starts.key that it begins with, if any
 );
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY,
@@ -248,6 +249,10 @@ CREATE TABLE checkpoints (  -- A name means its newest row.
 CREATE TABLE owners (  -- What keys that may only teach have made; see `owners.py`.
     hand TEXT, kind TEXT, name TEXT, version INTEGER, sender TEXT NOT NULL,
     PRIMARY KEY (hand, kind, name, version)
+);
+CREATE TABLE starts (  -- The files of imported hands.
+    key INTEGER PRIMARY KEY, hand TEXT NOT NULL, facts BLOB NOT NULL, file BLOB NOT NULL,
+    checksum INTEGER
 );
 CREATE TABLE images (digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL, checksum INTEGER);
 CREATE TABLE written (  -- The lines that Copista wrote to files; see `written.py`.

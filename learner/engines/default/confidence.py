@@ -67,6 +67,10 @@ class Calibration:
         self._cases = np.zeros((0, len(prior) + 2))  # Evidence, whether right, and the label.
         self._prior = self._weights = np.array(prior)
 
+    @property
+    def weights(self) -> Doubles:
+        return self._weights
+
     def confidence(self, evidence: Doubles) -> float:
         return float(1 / (1 + np.exp(-evidence @ self._weights)))
 

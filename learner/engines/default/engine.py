@@ -17,10 +17,12 @@ from copista.learner.engines.sample import Sample, admit
 from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
 from copista.learner.network.penmanship import style_of
+from copista.learner.network.reader import starting_hand
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Survey, Transcription, Unit
 from copista.learner.scribes import likeliest, newcomers, twin
 from copista.learner.settings import Settings
+from copista.learner.start_file import Start
 from copista.learner.style import Style, log_odds, pooled
 from copista.learner.text import GAP, SPACE
 
@@ -30,7 +32,9 @@ LATEST_STYLES = 200
 """A scribe's style is that of so many of its latest pages, or labels that had no page."""
 
 Styles = dict[int, Style | None]
-"""By the number of each label, the style of its page, or else its own. A character has none."""
+"""By the number of each label, the style of its page, or else its own. A character has none.
+The style that came with a start has the number GIVEN."""
+GIVEN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +71,13 @@ class _Known:
 class Reader(Engine):
     units: tuple[Unit, ...] = ("character", "word", "line")
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, starts: Sequence[Start] = ()) -> None:
+        """`starts` are the scribes that another hand gave. They come first, and never go."""
         self.progress = 0
         self._settings = settings
         self._starting = Scribe(settings, self._tick)
-        self._known: tuple[_Known, ...] = ()
-        self._hurried = False
+        self._starts, self._hurried = starts, False
+        self._known = self._given()
 
     @property
     def classes(self) -> int:
@@ -101,6 +106,7 @@ class Reader(Engine):
 
     def hurry(self) -> None:
         self._hurried = True
+        self._known = self._given()
 
     def abandon(self) -> None:
         for each in self._known:
@@ -161,19 +167,31 @@ class Reader(Engine):
         held = (sample for model in self.models for sample in model.samples.values())
         return sorted(held, key=lambda sample: sample.number)
 
-    def state(self) -> State:
+    def starts(self) -> list[Start]:
+        """The scribes that have a network of their own, those with most labels first."""
+        ranked = sorted(self._known, key=lambda each: -len(each.styles))
+        tuned = (each for each in ranked if each.scribe.model.network is not starting_hand())
+        return [each.scribe.model.as_start(each.style) for each in tuned]
+
+    def for_reading(self) -> tuple[list[Sample], State]:
+        return [], self.state(labels=False)
+
+    def state(self, labels: bool = True) -> State:
         record = msgspec.msgpack.encode(([each.styles for each in self._known], self._hurried))
         state = {"scribes": np.frombuffer(record, np.uint8)}
         for k, each in enumerate(self._known):
-            state |= nested(f"scribe{k}", each.scribe.state())
+            state |= nested(f"scribe{k}", each.scribe.state(labels))
         return state
 
     def restore(self, samples: list[Sample], state: State) -> None:
         kinds = tuple[list[Styles], bool]
         groups, self._hurried = msgspec.msgpack.decode(state["scribes"].data, type=kinds)
+        self._known = ()
         for k, styles in enumerate(groups):
             own = [sample for sample in samples if sample.number in styles]
-            scribe = Scribe(self._settings, self._tick).restore(own, part(f"scribe{k}", state))
+            start = self._starts[k] if GIVEN in styles else None
+            scribe = Scribe(self._settings, self._tick, start=start)
+            scribe.restore(own, part(f"scribe{k}", state))
             self._known += (_Known(scribe, styles),)
 
     def relearn(self, samples: list[Sample]) -> None:
@@ -228,6 +246,7 @@ class Reader(Engine):
         """Give the latest labels a scribe of their own if they need one. Returns the latest's."""
         strangers = {known.latest[place] for place in newcomers(known.latest)}
         numbers = [number for number, style in known.styles.items() if style in strangers]
+        numbers = [number for number in numbers if number != GIVEN]
         if not 0 < len(numbers) < len(known.styles) or len(self._known) >= MOST_SCRIBES:
             return known
         return self._move(numbers, known, self._new())
@@ -239,8 +258,12 @@ class Reader(Engine):
             return
         number = twin(known.style, [each.style for each in others if each.style])
         if number is not None:
-            smaller, larger = sorted((known, others[number]), key=lambda each: len(each.styles))
-            self._move(list(smaller.styles), smaller, larger)
+            pair = known, others[number]
+            smaller, larger = sorted(
+                pair, key=lambda each: (GIVEN in each.styles, len(each.styles))
+            )
+            if GIVEN not in smaller.styles:
+                self._move(list(smaller.styles), smaller, larger)
 
     def _move(self, numbers: list[int], old: _Known, new: _Known) -> _Known:
         new.scribe.adopt([old.scribe.model.samples[number] for number in numbers])
@@ -252,6 +275,12 @@ class Reader(Engine):
     def _take_from(self, known: _Known, numbers: list[int]) -> None:
         if self._restyle(known, known.without(numbers)).styles:
             known.scribe.forget(numbers)
+
+    def _given(self) -> tuple[_Known, ...]:
+        return tuple(
+            _Known(Scribe(self._settings, self._tick, self._hurried, start), {GIVEN: start.style})
+            for start in self._starts
+        )
 
     def _new(self) -> _Known:
         return _Known(Scribe(self._settings, self._tick, self._hurried), {})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 import msgspec
 import numpy as np
@@ -29,6 +30,8 @@ from copista.learner.network.reader import Network, starting_hand
 from copista.learner.network.strip import Build
 from copista.learner.results import Unit
 from copista.learner.settings import Settings
+from copista.learner.start_file import Start
+from copista.learner.style import Style
 from copista.learner.svm.machine import Machine
 
 OTHER_WIDTH = 0.12
@@ -39,6 +42,8 @@ COPIES = 2
 """Distorted copies from which the SVM also learns what was misread."""
 GROSS = 0.5
 """The shortfall at which a frame is misread so far that it is learned from those too."""
+GIVEN_CHARACTERS = 1_000
+"""To another hand, a scribe's language counts as so many characters of labels, at most."""
 REMINDERS = 3
 """Samples that are taught again when forgetting leaves a class of theirs with no examples."""
 
@@ -86,10 +91,40 @@ class Model:
     capitals: Capitals = field(default_factory=Capitals)
 
     @classmethod
-    def untaught(cls, settings: Settings) -> Self:
-        network = starting_hand()
+    def untaught(cls, settings: Settings, start: Start | None = None) -> Self:
+        """The starting hand, or else the `start` that another hand gave."""
+        network = start.network if start else starting_hand()
         corrector = Corrector.untaught(network, settings)
-        return cls(network, alphabet_of(network.points), corrector, Sizes.of([]))
+        if not start:
+            return cls(network, alphabet_of(network.points), corrector, Sizes.of([]))
+        known = (
+            each for each in start.characters if set(normalize("NFD", each)) <= {*network.points}
+        )
+        alphabet = alphabet_of(network.points).widened(known)
+        model = cls(
+            network, alphabet, corrector, Sizes(start.sizes), Calibration(start.calibration)
+        )
+        model.likeness, model.is_comparable = start.likeness, start.is_comparable
+        model.capitals = Capitals.of(network.points, set(start.lacking))
+        return model
+
+    def as_start(self, style: Style | None) -> Start:
+        """What another hand can begin with. It has nothing of any one label."""
+        share = min(1, GIVEN_CHARACTERS / max(self.likeness.characters, 1))
+        gains = tuple(round(share * gain) for gain in self.likeness.gains)
+        likeness = Likeness(gains, round(share * self.likeness.characters))
+        usual = self.sizes.summary(), self.calibration.weights
+        favours = zip(self.capitals.classes, self.capitals.factors, strict=True)
+        lacking = tuple(self.network.points[k] for k, factor in favours if factor > 1)
+        return Start(
+            self.network,
+            self.alphabet.characters,
+            style,
+            *usual,
+            likeness,
+            self.is_comparable,
+            lacking,
+        )
 
     @property
     def machine(self) -> Machine:
@@ -194,22 +229,24 @@ class Model:
             self.samples[added.number] = added
             self.written.update(added.characters)
 
-    def state(self) -> State:
-        """All but its network and its samples."""
+    def state(self, labels: bool = True) -> State:
+        """All but its network and its samples. Without `labels`, it is all that reading needs."""
+        judgements = self.judgements if labels else Judgements()
         alphabet = self.alphabet.points, self.alphabet.characters
-        record = msgspec.msgpack.encode(
-            (self.judgements, self.is_comparable, self.capitals, *alphabet)
-        )
+        record = msgspec.msgpack.encode((judgements, self.is_comparable, self.capitals, *alphabet))
         return {
             "record": np.frombuffer(record, np.uint8),
             "fitted": np.array(self.corrector.fitted),
             "sizes": self.sizes.rows,
+            **nested("counted", {} if labels else self._counted()),
             **nested("machine", self.machine.state()),
             **nested("calibration", self.calibration.state()),
         }
 
     @classmethod
-    def restore(cls, network: Network, samples: list[Sample], state: State) -> Self:
+    def restore(
+        cls, network: Network, samples: list[Sample], state: State, start: Start | None = None
+    ) -> Self:
         kinds = tuple[Judgements, bool, Capitals, tuple[str, ...], tuple[str, ...]]
         record = msgspec.msgpack.decode(state["record"].data, type=kinds)
         judgements, is_comparable, capitals, *alphabet = record
@@ -223,8 +260,22 @@ class Model:
             is_comparable=is_comparable,
             capitals=capitals,
         )
+        model.likeness = start.likeness if start else model.likeness
         model.count(samples)
+        if counted := part("counted", state):
+            sums = tuple[dict[str, int], dict[str, int], set[int], Likeness]
+            written, letters, model.lone, model.likeness = msgspec.msgpack.decode(
+                counted["sums"].data, type=sums
+            )
+            model.written, model.letters = Counter(written), Counter(letters)
+            model.vocabulary = Vocabulary.restore(counted)
         return model
+
+    def _counted(self) -> State:
+        """What `count` has made of the samples, which reading needs in their place."""
+        sums = self.written, self.letters, self.lone, self.likeness
+        packed = msgspec.msgpack.encode(sums, order="deterministic")
+        return {"sums": np.frombuffer(packed, np.uint8), **self.vocabulary.state()}
 
     def _look(
         self, ink: Ink, build: Build, rng: np.random.Generator | None = None, lone: bool = False

@@ -19,7 +19,7 @@ from copista.learner.engines.default.decoder import Decoder
 from copista.learner.engines.default.judgement import DISCORD, Verdict
 from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.schedule import FIRST, size
-from copista.learner.engines.default.sizing import Sizes, proportioned
+from copista.learner.engines.default.sizing import proportioned
 from copista.learner.engines.default.slips import slipped
 from copista.learner.engines.sample import Sample
 from copista.learner.language.codes import SHIPPED
@@ -31,6 +31,7 @@ from copista.learner.network.strip import FRAME, Build
 from copista.learner.network.tuning import Tuner
 from copista.learner.scores import Scores
 from copista.learner.settings import Settings
+from copista.learner.start_file import Start
 
 RATE = 0.006
 """Of the first steps. It falls to nothing."""
@@ -71,17 +72,23 @@ COMPOSED_PASSES, COMPOSED_RATE = 2, 0.6
 class Refit:
     """`tick` is called between steps, and may raise to end the work."""
 
-    def __init__(self, samples: Sequence[Sample], settings: Settings, tick: Callable[[], None]):
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        settings: Settings,
+        tick: Callable[[], None],
+        start: Start | None = None,
+    ):
         self._samples, self._settings, self._tick = list(samples), settings, tick
         self._expectation = Expectation.under(settings)
-        self._start = Model.untaught(settings)
+        self._start, self._given = Model.untaught(settings, start), start
         self._start.alphabet = self._start.alphabet.widened(
             c for sample in samples for c in sample.characters
         )
         self._builds: dict[int, Build] = {}
         self._untaught = Scores()  # Of the starting hand, on real words and composed ones.
         self._composed = self._compose()
-        self._start.sizes = Sizes.of([*self._composed, *self._samples])
+        self._start.sizes = self._start.sizes.changed([*self._composed, *self._samples], [])
 
     def run(self) -> Model:
         first = self._verdicts(self._start, self._samples)
@@ -97,7 +104,8 @@ class Refit:
         if model is None and size(fitting) >= FIRST:
             model = self._tuned(fitting, doubted, [], spared)
         if model:
-            model.is_comparable = self._is_readable(samples, first)
+            is_comparable = not self._given or self._given.is_comparable
+            model.is_comparable = is_comparable and self._is_readable(samples, first)
         return self._finished(model or self._start, first, slips)
 
     def _is_readable(self, samples: list[Sample], first: dict[int, Verdict]) -> bool:
@@ -146,7 +154,7 @@ class Refit:
         if size(self._samples) < FIRST or not lone:
             return []
         count = min(COMPOSED * len(lone), MOST_COMPOSED) * (len(lone) / size(self._samples))
-        counted = Model.untaught(self._settings)
+        counted = Model.untaught(self._settings, self._given)
         counted.count(self._samples)
         named = self._expectation.language
         codes = [named] if named in SHIPPED else counted.languages.candidates
@@ -203,6 +211,7 @@ class Refit:
         start = self._start
         corrector = Corrector.untaught(network, self._settings, self._samples[-1].number)
         model = Model(network, start.alphabet, corrector, start.sizes, Calibration(TUNED))
+        model.likeness = self._given.likeness if self._given else model.likeness
         model.count(samples)
         return model
 

@@ -18,9 +18,10 @@ from copista.learner.engines.read_write_lock import ReadWriteLock
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
-from copista.learner.network.reader import Network, starting_hand
+from copista.learner.network.reader import Network
 from copista.learner.results import Transcription, Unit
 from copista.learner.settings import Settings
+from copista.learner.start_file import Start
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -51,9 +52,15 @@ class _Superseded(Exception):
 class Scribe:
     """One thread may change it while another settles it and any number read."""
 
-    def __init__(self, settings: Settings, tick: Callable[[], None], hurried: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        tick: Callable[[], None],
+        hurried: bool = False,
+        start: Start | None = None,
+    ) -> None:
         """`tick` is called as work goes on. If `hurried`, all learning is left to `settle`."""
-        self.model = Model.untaught(settings)
+        self.model, self.start = Model.untaught(settings, start), start
         self._settings, self._tick = settings, tick
         self._schedule = Schedule()
         self._job = Job([], hurried=True) if hurried else None
@@ -121,14 +128,14 @@ class Scribe:
                 with suppress(_Superseded):
                     self._run(job)
 
-    def state(self) -> State:
+    def state(self, labels: bool = True) -> State:
         with self._changing:
-            network, record = self.model.network, (self._schedule, self._job)
-            is_current = self._fitted and self._fitted.network is network
+            network, record = self.model.network, (self._schedule, self._job if labels else None)
+            is_current = labels and self._fitted and self._fitted.network is network
             return {
                 "due": np.frombuffer(msgspec.msgpack.encode(record), np.uint8),
                 **nested("network", network.state() if self.model.is_tuned else {}),
-                **nested("model", self.model.state()),
+                **nested("model", self.model.state(labels)),
                 **nested("fitted", self._fitted.state if self._fitted and is_current else {}),
             }
 
@@ -136,8 +143,8 @@ class Scribe:
         kinds = tuple[Schedule, Job | None]
         self._schedule, self._job = msgspec.msgpack.decode(state["due"].data, type=kinds)
         tuned, fitted = part("network", state), part("fitted", state)
-        network = Network.restore(tuned) if tuned else starting_hand()
-        self.model = Model.restore(network, samples, part("model", state))
+        network = Network.restore(tuned) if tuned else self.model.network
+        self.model = Model.restore(network, samples, part("model", state), self.start)
         self._fitted = _Fitted(network, fitted) if fitted else None
         return self
 
@@ -200,7 +207,7 @@ class Scribe:
 
         fitted = self._fitted
         if job.samples and not fitted:
-            refitted = Refit(job.samples, self._settings, tick).run()
+            refitted = Refit(job.samples, self._settings, tick, self.start).run()
             fitted = _Fitted(refitted.network, _copied(refitted.state()))
             with self._changing:
                 tick()
@@ -211,9 +218,9 @@ class Scribe:
     def _catch_up(self, job: Job, fitted: _Fitted | None, tick: Callable[[], None]) -> bool:
         """Swap in a model that has the job's changes. False if those were replaced meanwhile."""
         changes, done = job.changes, 0
-        model = Model.untaught(self._settings)
+        model = Model.untaught(self._settings, self.start)
         if fitted:
-            model = Model.restore(fitted.network, job.samples, _copied(fitted.state))
+            model = Model.restore(fitted.network, job.samples, _copied(fitted.state), self.start)
         while True:
             with self._changing:
                 tick()

@@ -53,6 +53,12 @@ class Sizes:
         rows = np.vstack([kept, Sizes.of(added).rows])
         return Sizes(np.vstack([rows[rows[:, 1] == lone][-WINDOW:] for lone in (False, True)]))
 
+    def summary(self) -> Doubles:
+        """A row for running text and one for lone characters, which stand for all and name none."""
+        usual = [(lone, each) for lone, each in enumerate(self._usual) if each]
+        rows = [[-1, lone, RIPE * ripeness**0.5, *medians] for lone, (ripeness, *medians) in usual]
+        return np.reshape(rows, (-1, 8))
+
     def build(self, ink: Ink, unit: Unit) -> tuple[Build, float, float]:
         """An image's likely build, its length in pixels, and how far the build is its own guess."""
         own, pixels, pen = _measured(ink, unit)

@@ -148,3 +148,44 @@ def test_a_damaged_label_is_a_named_gap_and_a_damaged_reading_is_made_again(
     done = run("pages", "export", "--out=out", "--format=txt", status=1)
     assert "1r, line 2: written as a gap" in done.stderr
     assert (tmp_path / "out/1r.txt").read_text().splitlines() == [TEXTS[0], "[…]", TEXTS[2]]
+
+
+def test_an_imported_hand_stays_the_start_of_copies_checkpoints_and_backups(
+    run, daemon, client, draw, start_daemon, tmp_path
+):
+    def state(hand):
+        """The exact learner's second alternative is a digest of all that it holds."""
+        hand.settle()
+        return hand.start(), hand.read(draw("no")).alternatives
+
+    client.teach(draw("on"), "on")
+    run(
+        "hands",
+        "export",
+        client.hand,
+        "--out=given",
+        "--credit=An archive",
+        "--state",
+        daemon.state,
+    )
+    (tmp_path / "torn").write_bytes((tmp_path / "given").read_bytes()[:-5])
+    assert (
+        "torn: the hand's file is damaged"
+        in run("hands", "import", "torn", "mine", status=1).stderr
+    )
+    own = start_daemon(tmp_path / "own").state
+    with Client(own, "mine") as mine, Client(own, "copy") as copy, Client(own, "far") as far:
+        mine.teach(draw("no", 1), "no")
+        plain = state(mine)
+        done = run("hands", "import", "given", "mine", "--state", own)
+        assert "1 label" in done.stderr and "Credit: An archive" in done.stderr
+        mine.configure(C=2.0)
+        mine.copy("copy")
+        mine.download(mine.checkpoint().name, tmp_path / "file")
+        far.restore(far.upload(tmp_path / "file"))
+        mine.backup(tmp_path / "backup")
+        with Client(start_daemon(tmp_path / "backup").state, "mine") as again:
+            assert state(mine) == state(copy) == state(far) == state(again)
+        assert state(mine)[0].credit == "An archive"
+        mine.restore(done.stderr.split("'")[-2])
+        assert state(mine) == plain

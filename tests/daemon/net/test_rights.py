@@ -102,6 +102,7 @@ def test_no_message_of_a_key_that_may_only_teach_changes_anothers_work(
         ("restore", mine),
         *(("delete", {kind: "mine"}) for kind in ("checkpoint", "lexicon")),
         ("upload", mine | {"data": b"x", "size": 1}),
+        ("import", {"data": b"x"}),
         ("copy", {"to": "other"}),
         ("rename", {"to": "other"}),
         ("remove", {"labels": 3}),
