@@ -17,6 +17,8 @@ DISCORD = 0.63
 """A line's text with more discord than this is taken for another line's."""
 READS = 0.38
 """A hand reads, and so may judge, if the median discord of its latest labels is below this."""
+LEGIBLE = 0.4
+"""Before any label is learned, it may judge a line about which it has less doubt than this."""
 LATEST, TELLING = 15, 5
 """How many labels that rests on, and the fewest characters of one that counts."""
 UNREAD, OVERREAD = 1.7, 2.5
@@ -66,12 +68,18 @@ class Judgements(msgspec.Struct):
     def reads(self) -> bool:
         return median(self.discords.values()) < READS if self.discords else bool(self.aside)
 
-    def admit(self, sample: Sample, verdict: Verdict, earlier: Sequence[Sample]) -> bool:
-        """Record a verdict, and say whether the sample, after `earlier`, is to be learned."""
+    def admit(
+        self, sample: Sample, verdict: Verdict, earlier: Sequence[Sample], doubt: float
+    ) -> bool:
+        """Record a verdict, and say whether the sample, after `earlier`, is to be learned.
+
+        `doubt` is the network's about the image.
+        """
         self.verdicts[sample.number] = verdict
         run = [*earlier, sample]
         slip = slipped(run, [self.verdicts[each.number].reading for each in run]).get(sample.number)
-        if objection := slip or (self.reads and verdict.objection):
+        is_legible = not self.discords and sample.unit == "line" and doubt < LEGIBLE
+        if objection := slip or ((self.reads or is_legible) and verdict.objection):
             self.aside[sample.number] = objection
             return False
         self.note(sample, verdict)

@@ -15,7 +15,7 @@ from copista.learner.arrays import Array, Floats, Ints, State, nested, part
 from copista.learner.engines.default import slips
 from copista.learner.engines.default.alignment import Alignment, likeliest
 from copista.learner.engines.default.alphabet import Alphabet, alphabet_of
-from copista.learner.engines.default.confidence import Calibration, Case
+from copista.learner.engines.default.confidence import Calibration, Case, doubt_of
 from copista.learner.engines.default.corrector import Corrector
 from copista.learner.engines.default.judgement import Judgements, Verdict
 from copista.learner.engines.default.sizing import Sizes, proportioned
@@ -65,6 +65,7 @@ class Study(NamedTuple):
     vectors: Floats
     classes: Ints
     misread: Array
+    doubt: float
     cases: Sequence[Case] = ()
 
 
@@ -163,11 +164,11 @@ class Model:
 
     def study(self, sample: Sample, look: Look, copies: int = COPIES) -> Study:
         alphabet = self.alphabet.widened(sample.characters)
-        read = likeliest(look.logs)
+        read, doubt = likeliest(look.logs), doubt_of(look.logs)
         look, alignment = self.lay(sample.text, look, alphabet)
         verdict = Verdict.of(sample, alignment, alphabet.spelled(read))
         if alignment is None:
-            return Study(sample, verdict, look.vectors[:0], read[:0], read[:0])
+            return Study(sample, verdict, look.vectors[:0], read[:0], read[:0], doubt)
         known = alignment.transcribed
         examples = [(look.vectors[known], alignment.classes[known], alignment.misread[known])]
         errors = alignment.path[alignment.shortfalls > GROSS]
@@ -178,13 +179,13 @@ class Model:
                 near = laid.transcribed & (np.abs(laid.path[:, None] - errors) <= 1).any(axis=1)
                 examples.append((copy.vectors[near], laid.classes[near], laid.misread[near]))
         vectors, classes, misread = map(np.concatenate, zip(*examples, strict=True))
-        return Study(sample, verdict, vectors, classes, misread)
+        return Study(sample, verdict, vectors, classes, misread, doubt)
 
     def learn(self, study: Study) -> None:
         sample = study.sample
         earlier = [*islice(reversed(self.samples.values()), slips.REACH)][::-1]
         self.count([sample])
-        if self.judgements.admit(sample, study.verdict, earlier):
+        if self.judgements.admit(sample, study.verdict, earlier, study.doubt):
             self.sizes = self.sizes.changed([sample], [])
             self.calibration.observe(study.cases, sample.number)
             self.practise(study)

@@ -99,3 +99,11 @@ def test_words_between_gaps_that_are_like_no_part_of_the_line_change_none_of_it(
     image = scribe.write(text := "that is the road of the harbour")
     hand.learn(image, f"{GAP} señor q̃ {GAP}", "line")
     assert hand.read(image, "line").text == text
+
+
+@pytest.mark.parametrize("text", ["my own words", "pack my box with five dozen jugs"])
+def test_a_first_label_that_is_not_its_lines_is_set_aside_and_changes_nothing(scribe, text):
+    hand, probe = Hand(), scribe.write("and the road to the harbour")
+    label = hand.learn(scribe.write("we came in at the north gate today"), text, "line").label
+    assert list(hand.set_aside) == [label]
+    assert hand.read(probe, "line").text == Hand().read(probe, "line").text
