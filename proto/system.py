@@ -85,20 +85,15 @@ if sys.platform == "win32":
         return set(map(win32security.ConvertSidToStringSid, allowed)) <= {_user(), *_TRUSTED}
 
     def make_private(path: Path) -> None:
-        inherited = "OICI" if path.is_dir() else ""
-        rules = "".join(f"(A;{inherited};FA;;;{who})" for who in (_user(), _SYSTEM))
-        security = win32security.ConvertStringSecurityDescriptorToSecurityDescriptor(
-            f"D:{rules}", 1
-        )
-        alone = _DACL | win32security.PROTECTED_DACL_SECURITY_INFORMATION
-        parts = None, None, security.GetSecurityDescriptorDacl(), None
-        _call(
-            win32security.SetNamedSecurityInfo,
-            str(path),
-            win32security.SE_FILE_OBJECT,
-            alone,
-            *parts,
-        )
+        """A closed folder hides nothing on Windows, so all that is in it is closed too."""
+        for each in (path, *path.rglob("*")):
+            inherited = "OICI" if each.is_dir() else ""
+            rules = "".join(f"(A;{inherited};FA;;;{who})" for who in (_user(), _SYSTEM))
+            # "P" keeps out the rules of the folder above.
+            security = win32security.ConvertStringSecurityDescriptorToSecurityDescriptor(
+                f"D:P{rules}", 1
+            )
+            _call(win32security.SetFileSecurity, str(each), _DACL, security)
 
     def sync(path: Path) -> None:
         """Put what was written to a file on the disk itself."""
