@@ -13,9 +13,10 @@ from copista.learner.arrays import Floats
 SELDOM, MOST_LACKING = 5, 0.1
 """A character that no label has is spared if it is read no more often than the first. None is if
 together they are more than the second share of the text, which is then in another alphabet."""
-DOMINANCE, FAVOURS = (0.015, 0.03), (0, 4.0)
-"""The commonest capital's share of the labels' characters, and the log of the factor by which a
-spared capital then gains on the others. In running text no capital is common, and favour harms."""
+DOMINANT_SHARE, DOMINANT_COUNT = 0.025, 10
+"""A capital dominates labels if it is this share of their characters, and occurs so often."""
+FAVOUR = 4.0
+"""The log of the factor by which a favoured capital gains on the others."""
 
 
 def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
@@ -31,19 +32,26 @@ def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
     return {point for point in lacking if read[point] <= SELDOM}
 
 
+def favoured(spared: Set[str], text: str) -> set[str]:
+    """The spared capitals, if one capital dominates the labels' `text`, as on a page of an index.
+
+    Tuning makes it gain on those that look like it, as M on N. In running text, favour only harms.
+    """
+    commonest = max(Counter(filter(str.isupper, text)).values(), default=0)
+    is_dominated = commonest >= max(DOMINANT_SHARE * len(text), DOMINANT_COUNT)
+    return set(filter(str.isupper, spared)) if is_dominated else set()
+
+
 class Capitals(msgspec.Struct, frozen=True):
-    """A page of an index has one initial, which tuning makes gain on those that look like it, as
-    M on N. So the spared capitals are then favoured, at the cost of the other capitals alone."""
+    """Favours some capitals, at the cost of the other capitals alone."""
 
     classes: list[int] = []
     factors: list[float] = []
 
     @classmethod
-    def of(cls, points: Sequence[str], spared: Set[str], text: str) -> "Capitals":
-        commonest = max(Counter(filter(str.isupper, text)).values(), default=0)
-        favour = np.interp(commonest / max(len(text), 1), DOMINANCE, FAVOURS)
-        classes = [k for k, point in enumerate(points) if favour and point.isupper()]
-        return cls(classes, [float(np.exp(favour * (points[k] in spared))) for k in classes])
+    def of(cls, points: Sequence[str], favoured: Set[str]) -> "Capitals":
+        classes = [k for k, point in enumerate(points) if favoured and point.isupper()]
+        return cls(classes, [float(np.exp(FAVOUR * (points[k] in favoured))) for k in classes])
 
     def evened(self, logs: Floats) -> Floats:
         """Change log probabilities (frames, points) in place, and return them."""
