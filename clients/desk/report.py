@@ -1,5 +1,6 @@
 """What a workflow has to tell, kept for the page."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -35,4 +36,6 @@ class PageReport(Report):
             self._progress.pop(self._task, None)
 
     def told(self, message: object) -> str:
-        return str(message).replace(f"{self._root}/", "").replace(str(self._root), "The drop")
+        root = self._root.as_posix()
+        text = str(message).replace(str(self._root), root)  # On Windows it has two spellings.
+        return re.sub(rf"{re.escape(root)}[/\\]", "", text).replace(root, "The drop")

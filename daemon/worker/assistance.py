@@ -25,8 +25,7 @@ from copista.proto import messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Letter, Sample
 
-HYPHENS = "¬="
-"""Those that divide a word and are not punctuation to Unicode."""
+HYPHENS = "-‐⸗¬="
 LINES = 2_000
 """How many lines' graphs a search or the queue looks at: the likeliest, by their readings."""
 
@@ -65,7 +64,8 @@ def _in_labels(db: Connection, hand: str, query: Query) -> Iterator[Find]:
             yield Find(None, image, 1.0)
             continue
         start = bare(text.rpartition(SPACE)[2].rstrip(HYPHENS))
-        if start and query.text.startswith(start):
+        may_go_on = query.text.startswith(start) or (ANY in query.text and text[-1] in HYPHENS)
+        if start and may_go_on:
             rest = stored.text_after(db, hand, image).partition(SPACE)[0]
             if query.is_in(start + rest):
                 yield Find(None, image, 1.0, divided=True)

@@ -134,6 +134,7 @@ def test_a_confirmed_word_that_is_divided_between_lines_is_found(client, teach, 
     client.correct(first, f"north sho{hyphen}")
     (hit,) = [hit for hit in client.search("shore") if hit.region]
     assert (hit.region, hit.text, hit.divided) == (first, f"sho{hyphen}", True)
+    assert hit in client.search("s*re")
 
 
 def test_search_names_the_words_of_each_match_and_pages_through_them(client, teach, add_page, ask):
