@@ -4,7 +4,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from copista.clients.client import Client
@@ -34,7 +34,7 @@ class _Dropped(Source):
 
     @property
     def name(self) -> str:
-        return str(self.scan).removeprefix(f"{self.root}/")
+        return str(self.scan).removeprefix(f"{self.root.as_posix()}/")
 
 
 class Drops:
@@ -46,8 +46,8 @@ class Drops:
 
     async def receive(self, drop: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> None:
         """`size` is the request's Content-Length, to which the HTTP server holds it."""
-        relative = PurePosixPath(name)
-        if relative.is_absolute() or ".." in relative.parts or not relative.name or "\0" in name:
+        relative = Path(name)
+        if relative.anchor or ".." in relative.parts or not relative.name or "\0" in name:
             raise BadFile(f"{name}: not a file's name inside a folder")
         if size > FILE_BYTES:
             raise Refused("too_large", f"{name}: larger than {FILE_BYTES >> 20} MiB; split it")
