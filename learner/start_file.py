@@ -48,8 +48,8 @@ class Start(NamedTuple):
     calibration: Doubles
     likeness: Likeness
     is_comparable: bool
-    lacking: tuple[str, ...] = ()
-    """The capitals that its labels lacked."""
+    favours: dict[str, float]
+    """The factor by which each capital is favoured, if any is."""
 
 
 class _Scribe(Struct):
@@ -62,7 +62,7 @@ class _Scribe(Struct):
     calibration: Annotated[list[_Number], Meta(min_length=6, max_length=6)]
     likeness: Likeness
     is_comparable: bool
-    lacking: tuple[_Text, ...]
+    favours: dict[_Text, Annotated[float, Meta(ge=1e-3, le=1e3)]]
     weights: list[bytes]
     """For each layer, in whole steps of one byte. Later scribes' are added to the first's."""
     biases: list[bytes]
@@ -104,7 +104,7 @@ def pack(facts: Facts, starts: list[Start]) -> bytes:
             start.calibration.tolist(),
             start.likeness,
             start.is_comparable,
-            start.lacking,
+            start.favours,
             [each[number].tobytes() for each in whole],
             [bias.astype("<f2").tobytes() for bias in start.network.biases],
             start.network.weights[-1].astype("<f2").tobytes(),
@@ -172,7 +172,7 @@ def _start(file: _File, scribe: _Scribe) -> Start:
         calibration,
         scribe.likeness,
         scribe.is_comparable,
-        scribe.lacking,
+        scribe.favours,
     )
 
 

@@ -106,7 +106,8 @@ class Model:
             network, alphabet, corrector, Sizes(start.sizes), Calibration(start.calibration)
         )
         model.likeness, model.is_comparable = start.likeness, start.is_comparable
-        model.capitals = Capitals.of(network.points, set(start.lacking))
+        classes = [k for k, point in enumerate(network.points) if point in start.favours]
+        model.capitals = Capitals(classes, [start.favours[network.points[k]] for k in classes])
         return model
 
     def as_start(self, style: Style | None) -> Start:
@@ -115,8 +116,7 @@ class Model:
         gains = tuple(round(share * gain) for gain in self.likeness.gains)
         likeness = Likeness(gains, round(share * self.likeness.characters))
         usual = self.sizes.summary(), self.calibration.weights
-        favours = zip(self.capitals.classes, self.capitals.factors, strict=True)
-        lacking = tuple(self.network.points[k] for k, factor in favours if factor > 1)
+        capitals = (self.network.points[k] for k in self.capitals.classes)
         return Start(
             self.network,
             self.alphabet.characters,
@@ -124,7 +124,7 @@ class Model:
             *usual,
             likeness,
             self.is_comparable,
-            lacking,
+            dict(zip(capitals, self.capitals.factors, strict=True)),
         )
 
     @property
