@@ -79,20 +79,26 @@ class CorrectedPage:
         known = cell_fingerprint(cell.cell, text) if cell.cell else text_fingerprint(text)
         is_held = text == cell.spelt and not cell.is_guessed
         # In place of a ditto mark, a sheet has words that are not on the page.
-        if not text or is_held or known in self._written or is_ditto(cell):
+        if is_held or text == cell.spelt == "" or is_ditto(cell):
             return
-        if len(cell.lines) == 1:
-            yield Lesson(row.place, text, "line", cell.lines[0].id)
+        if not cell.lines:
+            self._skip(row, text, "no line was found there; draw one at the desk")
             return
-        shares = _shared(text, [line.text for line in cell.lines])
+        if known in self._written:
+            return
+        readings = [line.text for line in cell.lines]
+        shares = [text] if len(readings) == 1 else _shared(text, readings)
         if not shares:
             self._skip(row, text, "it cannot be shared out among the lines there; use the desk")
         for line, share in zip(cell.lines, shares, strict=False):
-            if share and (share != line.text or text_fingerprint(share) not in self._written):
+            if line.text and not share:
+                message = f"{row.place}: {line.text!r} stays; remove its line at the desk"
+                self._teacher.report.remark(message)
+            elif share and (len(shares) == 1 or text_fingerprint(share) not in self._written):
                 yield Lesson(row.place, share, "line", line.id)
 
     def _skip(self, row: SheetRow, text: str, reason: str) -> None:
-        self._teacher.report.remark(f"{row.place}: {text!r} is not taught, since {reason}")
+        self._teacher.report.add(f"{row.place}: {text!r} is not taught, since {reason}")
 
 
 def _rows(client: Client, document: str) -> Iterator[Row]:

@@ -207,3 +207,21 @@ def test_lines_that_are_regrouped_into_a_table_are_one_in_every_file(
     ]
     client.restore(before)
     assert [block.id for block in client.layout(layout.document).blocks] == [layout.blocks[0].id]
+
+
+def test_a_changed_cell_teaches_no_old_guess_and_names_what_it_cannot_take(
+    copista, pages, client, print_page, alphabet, tmp_path
+):
+    scan, _ = print_page("noon      mm", "moon", "omno")
+    first, second, third = (Region([(0, top), (135, top + 64)]) for top in (0, 80, 160))
+    cells = {(0, 0): [first, second], (0, 1): [Region([(135, 0), (270, 64)])], (1, 0): [third]}
+    page = client.document(scan, [Block(lines, cell=at) for at, lines in cells.items()], name="1")
+    pages("export", "--out=out", "--format=xlsx")
+    (path,) = (tmp_path / "out").glob("*.xlsx")
+    book = openpyxl.load_workbook(path)
+    book.active["B2"], book.active["C2"], book.active["C3"] = "Noon moon", None, "mm"
+    book.save(path)
+    client.correct([*lines_of(page)][1].id, "mono")
+    said = " ".join(copista("teach", path, status=1).stderr.split())
+    assert "'mm' stays" in said and "no line was found there" in said
+    assert [line.label for line in lines_of(client.layout(page.document))][:2] == ["Noon", "mono"]
