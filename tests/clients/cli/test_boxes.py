@@ -221,7 +221,7 @@ def test_a_changed_cell_teaches_no_old_guess_and_names_what_it_cannot_take(
     book = openpyxl.load_workbook(path)
     book.active["B2"], book.active["C2"], book.active["C3"] = "Noon moon", None, "mm"
     book.save(path)
-    client.correct([*lines_of(page)][1].id, "mono")
+    client.correct([*lines_of(page)][1].id, "mooon")
     said = " ".join(copista("teach", path, status=1).stderr.split())
     assert "'mm' stays" in said and "no line was found there" in said
-    assert [line.label for line in lines_of(client.layout(page.document))][:2] == ["Noon", "mono"]
+    assert [line.label for line in lines_of(client.layout(page.document))][:2] == ["Noon", "mooon"]
