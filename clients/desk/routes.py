@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from copista.clients.client import Client
-from copista.clients.desk import pictures
+from copista.clients.desk import pictures, sharing
 from copista.clients.desk.downloads import Volumes, page_file
 from copista.clients.desk.drops import Drops
 from copista.clients.desk.events import Listener
@@ -90,6 +90,8 @@ class Desk:
             Route("/api/changes", self._changes),
             Route("/api/ask", self._ask, methods=["POST"]),
             Route("/api/drop", self._receive, methods=["PUT"]),
+            Route("/api/hand", self._export_hand, methods=["POST"]),
+            Route("/api/hand", self._import_hand, methods=["PUT"]),
             self._route("drop", self._drops.take, "drop", method="POST"),
             self._route("status", lambda client: client.status().hands.get(client.hand)),
             self._route("pages", _pages),
@@ -130,6 +132,15 @@ class Desk:
         if _size(request) > limits.FIELD_BYTES:
             raise Refused("too_large", f"a message may have {limits.FIELD_BYTES:,} bytes")
         return await run_in_threadpool(self._run, _Relay.relay, await request.body())
+
+    def _export_hand(self, request: Request) -> Response:
+        terms = (request.query_params.get(key) or None for key in ("licence", "credit"))
+        return self._run(sharing.export_hand, *terms)
+
+    async def _import_hand(self, request: Request) -> Response:
+        if _size(request) > limits.MESSAGE_BYTES // 2:
+            raise Refused("too_large", "it is too large to be an exported hand")
+        return await run_in_threadpool(self._run, sharing.import_hand, await request.body())
 
     async def _receive(self, request: Request) -> Response:
         drop, name = _value(request, "drop"), _value(request, "name")

@@ -44,7 +44,7 @@ async function save(name) {
   if (previous) tell(`The older ${name} is now ${previous}.`);
 }
 
-$("#checkpoints form").onsubmit = async (event) => {
+$("#naming").onsubmit = async (event) => {
   event.preventDefault();
   const name = $("#checkpoint").value.trim().replace(/\s+/g, "-");
   if (/^[\p{L}\p{N}_-]{1,64}$/u.test(name)) await save(name).then(showCheckpoints);

@@ -74,7 +74,7 @@ addEventListener("drop", async (event) => {
 });
 
 for (const button of $$("[data-pick]")) button.onclick = () => $(`#${button.dataset.pick}`).click();
-for (const input of $$("input[type=file]")) {
+for (const input of $$("#files, #folder")) {
   input.onchange = () => {
     send([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
     input.value = "";

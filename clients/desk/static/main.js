@@ -15,6 +15,7 @@ import { showProgress } from "./progress.js";
 import * as page from "./page.js";
 import { showReview } from "./review.js";
 import { showSearch } from "./search.js";
+import "./sharing.js";
 import { drafts } from "./storage.js";
 
 const POLL_MILLISECONDS = 400;

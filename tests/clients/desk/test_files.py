@@ -126,6 +126,23 @@ def test_a_removed_page_goes_with_a_half_typed_word_and_comes_back(page, client,
     expect(page.locator("#lines #field")).to_have_value("dare")
 
 
+def test_a_hand_is_exported_and_imported(page, client, draw, tmp_path):
+    client.teach(draw("gift"), "gift")
+    expect(page.locator("#saving")).not_to_be_empty()
+    page.click("[data-view=checkpoints]")
+    page.fill("#credit", "<b>An archive</b>")
+    with page.expect_download() as event:
+        page.get_by_text("Export this hand").click()
+    event.value.save_as(file := tmp_path / event.value.suggested_filename)
+    (torn := tmp_path / "torn.hand").write_bytes(file.read_bytes()[:999])
+    page.set_input_files("#hand-file", torn)
+    expect(page.locator("#notices .problem")).to_contain_text("torn.hand: ")
+    assert client.start() is None
+    page.set_input_files("#hand-file", file)
+    expect(page.locator("#notices")).to_contain_text("<b>An archive</b>. To reverse this, restore")
+    assert client.start().credit == "<b>An archive</b>"
+
+
 class TestWithTheRealLearner:
     @pytest.fixture
     def desk(self, desk_type, real_daemon, hand):
