@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from copista.learner.arrays import Bytes, Doubles, Ints
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import course
+from copista.learner.imaging.measuring import course
 from copista.learner.network import ctc, strip
 from copista.learner.network.reader import Network
 from pretraining.transcripts import classes

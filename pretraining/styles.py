@@ -19,7 +19,7 @@ from scipy import linalg, ndimage, optimize, special
 
 from copista.learner.arrays import Bytes, Doubles
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import thickness
+from copista.learner.imaging.measuring import thickness
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import crop_lines
 from copista.learner.network import strip

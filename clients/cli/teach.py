@@ -21,7 +21,7 @@ from copista.clients.inputs.source import Source
 from copista.clients.inputs.spreadsheets import is_spreadsheet, read_spreadsheet
 from copista.clients.launch import connect
 from copista.clients.workflows.report import counted
-from copista.clients.workflows.teach import Lesson, Plan, Teacher
+from copista.clients.workflows.teach import Plan, PlannedLabel, Teacher
 from copista.clients.workflows.teach_editions import teach_editions
 from copista.clients.workflows.teach_sheets import teach_sheets
 from copista.clients.workflows.written import recording
@@ -133,7 +133,7 @@ def _teach(
 
 def _carry_out(plan: Plan, teacher: Teacher) -> None:
     samples = progress(plan.samples, "Sending")
-    sent = teacher.teach(Lesson(str(s.path), s.text, s.unit, s) for s in samples)
+    sent = teacher.teach(PlannedLabel(str(s.path), s.text, s.unit, s) for s in samples)
     for source, page in progress(plan.pages, "Sending"):
         try:
             sent += teacher.teach(list(teacher.page_lessons(source, page)))

@@ -24,7 +24,7 @@ from copista.clients.inputs.naming import with_names
 from copista.clients.inputs.scans import Scan, derivatives, is_pdf, is_scan, largest, scans_of
 from copista.clients.inputs.source import AltoPage, Source
 
-Place = tuple[Path, int]
+_ScanKey = tuple[Path, int]
 """A scan's file, and its number there."""
 HREF = "{http://www.w3.org/1999/xlink}href"
 TEXTS = (
@@ -154,14 +154,14 @@ class _Search:
         self._companions.offer_texts(self._others)
         copies = {_place(scan) for scan in derivatives(scans) if scan.file not in self._named}
         image_of: dict[Path, Scan] = {}
-        order: list[Place] = []
+        order: list[_ScanKey] = []
         for mets, xmls, names in self._mets:
             if images := [each for each in self._companions.named(mets, names) if each.alone]:
                 order.append(_place(best := largest(images)))
                 copies.update(_place(image) for image in images if image != best)
                 image_of.update((_key(mets).parent / xml, best) for xml in xmls)
 
-        pages: dict[Place, tuple[Scan, list[_Layout]]] = {}
+        pages: dict[_ScanKey, tuple[Scan, list[_Layout]]] = {}
         for each in self._found:
             if isinstance(each, Scan):
                 pages.setdefault(_place(each), (each, []))
@@ -186,7 +186,7 @@ class _Search:
         return sources
 
     def _pages_of(
-        self, layout: _Layout, listed: Scan | None, copies: Container[Place]
+        self, layout: _Layout, listed: Scan | None, copies: Container[_ScanKey]
     ) -> list[tuple[Scan, _Layout]]:
         """Each page of a file with its image. `listed` is the one that METS gives the file."""
         names = [layout.image] if layout.image else []
@@ -245,19 +245,19 @@ def _key(file: File) -> Path:
     return file.place.parent.resolve() / file.place.name
 
 
-def _place(scan: Scan) -> Place:
+def _place(scan: Scan) -> _ScanKey:
     return _key(scan.file), scan.number
 
 
-def _as_exported(pages: dict[Place, tuple[Scan, list[_Layout]]]) -> list[Place]:
+def _as_exported(pages: dict[_ScanKey, tuple[Scan, list[_Layout]]]) -> list[_ScanKey]:
     """The pages that Copista exported, folder by folder, in the order that they had."""
-    folders: dict[Path, list[tuple[float, Place]]] = defaultdict(list)
+    folders: dict[Path, list[tuple[float, _ScanKey]]] = defaultdict(list)
     for place, (_, layouts) in pages.items():
         folders[place[0].parent] += [(each.number, place) for each in layouts if each.number]
     return [place for numbered in folders.values() for _, place in sorted(numbered)]
 
 
-def _reordered(places: list[Place], order: list[Place]) -> list[Place]:
+def _reordered(places: list[_ScanKey], order: list[_ScanKey]) -> list[_ScanKey]:
     """The places, of which those in `order` are in that order."""
     listed = set(places).intersection(order)
     ordered = (place for place in dict.fromkeys(order) if place in listed)

@@ -16,7 +16,7 @@ from copista.clients.formats.provenance import cell_fingerprint, text_fingerprin
 from copista.clients.inputs.spreadsheets import SheetRow
 from copista.clients.workflows.editions import distribute, pair_rows
 from copista.clients.workflows.stored import lines_of, present_page, read_unread
-from copista.clients.workflows.teach import Lesson, Teacher
+from copista.clients.workflows.teach import PlannedLabel, Teacher
 from copista.learner.text import inked
 
 LEAST_LIKENESS = 40
@@ -36,7 +36,7 @@ class CorrectedPage:
         self._teacher, self._written = teacher, () if confirm else written
         self._rows = list(_rows(teacher.client, document))
 
-    def from_text(self, text: str, name: str) -> list[Lesson] | None:
+    def from_text(self, text: str, name: str) -> list[PlannedLabel] | None:
         """None if the text does not keep to the page's lines."""
         given = (
             SheetRow(f"{name}, line {number}", list(map(inked, row.split("\t"))))
@@ -46,7 +46,7 @@ class CorrectedPage:
         pairs = pair_rows([_spelt(row.cells) for row in rows], self._texts())
         return None if pairs is None else self._lessons(rows, pairs)
 
-    def from_sheet(self, rows: Sequence[SheetRow]) -> list[Lesson]:
+    def from_sheet(self, rows: Sequence[SheetRow]) -> list[PlannedLabel]:
         """People sort and filter a sheet, so its rows may come in any order."""
         rows = [row for row in rows if any(row.cells)]
         return self._lessons(rows, _match([_spelt(row.cells) for row in rows], self._texts()))
@@ -54,8 +54,8 @@ class CorrectedPage:
     def _texts(self) -> list[str]:
         return [_spelt([cell.spelt for cell in row]) for row in self._rows]
 
-    def _lessons(self, rows: Sequence[SheetRow], pairs: Sequence[int | None]) -> list[Lesson]:
-        lessons: list[Lesson] = []
+    def _lessons(self, rows: Sequence[SheetRow], pairs: Sequence[int | None]) -> list[PlannedLabel]:
+        lessons: list[PlannedLabel] = []
         for row, pair in zip(rows, pairs, strict=True):
             whole = _spelt(row.cells)
             if text_fingerprint(whole) in self._written and (pair is None or len(row.cells) > 1):
@@ -75,7 +75,7 @@ class CorrectedPage:
                 lessons += self._of_cell(row, cell, text)
         return lessons
 
-    def _of_cell(self, row: SheetRow, cell: Block, text: str) -> Iterator[Lesson]:
+    def _of_cell(self, row: SheetRow, cell: Block, text: str) -> Iterator[PlannedLabel]:
         known = cell_fingerprint(cell.cell, text) if cell.cell else text_fingerprint(text)
         is_held = text == cell.spelt and not cell.is_guessed
         # In place of a ditto mark, a sheet has words that are not on the page.
@@ -95,7 +95,7 @@ class CorrectedPage:
                 message = f"{row.place}: {line.text!r} stays; remove its line at the desk"
                 self._teacher.report.remark(message)
             elif share and (len(shares) == 1 or text_fingerprint(share) not in self._written):
-                yield Lesson(row.place, share, "line", line.id)
+                yield PlannedLabel(row.place, share, "line", line.id)
 
     def _skip(self, row: SheetRow, text: str, reason: str) -> None:
         self._teacher.report.add(f"{row.place}: {text!r} is not taught, since {reason}")

@@ -24,7 +24,7 @@ def digest(*parts: bytes) -> str:
     return whole.hexdigest()[:32]
 
 
-class Entry(msgspec.Struct, frozen=True):
+class OutputVersion(msgspec.Struct, frozen=True):
     """One version of one output."""
 
     name: str
@@ -44,13 +44,13 @@ class OutputFolder:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder
-        self._entries: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._entries: defaultdict[str, list[OutputVersion]] = defaultdict(list)
         for row in _rows(folder / DIGESTS):
             with suppress(msgspec.DecodeError):  # An interruption can cut a row short.
-                entry = msgspec.json.decode(row, type=Entry)
+                entry = msgspec.json.decode(row, type=OutputVersion)
                 self._entries[entry.name].append(entry)
 
-    def present(self, name: str) -> Entry | None:
+    def present(self, name: str) -> OutputVersion | None:
         """The entry of the file as it now is, or None for no file. Raises if it is not ours."""
         path = self.path / name
         if not os.path.lexists(path):
@@ -87,7 +87,7 @@ class OutputFolder:
         (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)
         with whole_file(path) as draft:
             yield draft
-            entry = Entry(_key(name), _content(draft), recipe, confidence, evidence)
+            entry = OutputVersion(_key(name), _content(draft), recipe, confidence, evidence)
             # The entry goes first, or an interruption would leave a file that looks edited.
             _append(self.path / DIGESTS, msgspec.json.encode(entry))
             self._entries[entry.name].append(entry)

@@ -26,7 +26,7 @@ SUSPECTS = 1_000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class PlannedLabel:
     place: str
     """Where the user finds it."""
     text: str
@@ -107,12 +107,12 @@ class Teacher:
     report: Report
     merge: bool = True
     """Whether what people did since a file was made stays as it is."""
-    learned: list[tuple[Lesson, Receipt]] = field(default_factory=list)
+    learned: list[tuple[PlannedLabel, Receipt]] = field(default_factory=list)
     """The labels that the hand has been given, learned so far or not."""
     clashes: int = 0
     """How many corrections were kept although their file says otherwise."""
 
-    def page_lessons(self, source: Source, page: Page) -> Iterator[Lesson]:
+    def page_lessons(self, source: Source, page: Page) -> Iterator[PlannedLabel]:
         """Store a page, whose labels on regions that it no longer has go out of force."""
         replace = any(typed_regions(page))
         layout = store(self.client, source, page, replace=replace, merge=self.merge, leaf=False)
@@ -125,7 +125,7 @@ class Teacher:
                 self._keep(place, labelled.typed, kept[number])
             elif region := _part(held.get(layout.given[number]), labelled, lines[number]):
                 is_basis = region.label and lines[number].basis == mark(region.label)
-                yield Lesson(
+                yield PlannedLabel(
                     place,
                     labelled.typed,
                     labelled.unit,
@@ -135,9 +135,9 @@ class Teacher:
             else:
                 self.report.remark(f"{place}: skipped, since its outline holds nothing of the page")
 
-    def teach(self, lessons: Iterable[Lesson]) -> list[tuple[Lesson, Receipt]]:
+    def teach(self, lessons: Iterable[PlannedLabel]) -> list[tuple[PlannedLabel, Receipt]]:
         """Put labels in the journal, which is much quicker than learning them."""
-        sent: deque[Lesson] = deque()
+        sent: deque[PlannedLabel] = deque()
 
         def teaches() -> Iterator[Teach]:
             for lesson in lessons:
@@ -168,7 +168,7 @@ class Teacher:
                 receipts.append((lesson, outcome))
         return receipts
 
-    def wait(self, receipts: Iterable[tuple[Lesson, Receipt]]) -> None:
+    def wait(self, receipts: Iterable[tuple[PlannedLabel, Receipt]]) -> None:
         """Wait for the hand to take each label."""
         for lesson, receipt in receipts:
             self.client.wait(receipt.seq)
@@ -201,7 +201,7 @@ class Teacher:
                 f"{place}: kept the correction {kept.text!r}, where the file has {text!r}"
             )
 
-    def _name_doubted(self, lines: list[Lesson]) -> int:
+    def _name_doubted(self, lines: list[PlannedLabel]) -> int:
         """A line that was learned seems to fit afterwards, so the hand's earlier doubt counts."""
         suspects = [each for each in self.client.suspects(SUSPECTS) if each.doubt > DOUBT]
         names = {name for each in suspects for name in (each.id, each.source)}

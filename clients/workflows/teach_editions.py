@@ -9,7 +9,7 @@ from copista.clients.workflows.add import store
 from copista.clients.workflows.corrections import CorrectedPage
 from copista.clients.workflows.editions import MATCH, MAX_CHARACTERS, distribute
 from copista.clients.workflows.report import counted
-from copista.clients.workflows.teach import Edition, Lesson, Teacher
+from copista.clients.workflows.teach import Edition, PlannedLabel, Teacher
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
 from copista.proto.messages import Read
@@ -41,7 +41,7 @@ def teach_editions(teacher: Teacher, editions: list[Edition]) -> None:
         editions = [edition for edition, _ in waiting]
 
 
-def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
+def _matching(teacher: Teacher, edition: Edition) -> list[PlannedLabel]:
     client, note = teacher.client, teacher.report.remark
     name, words = edition.source.name, edition.text.split()
     if len(edition.text) > MAX_CHARACTERS:
@@ -69,7 +69,7 @@ def _matching(teacher: Teacher, edition: Edition) -> list[Lesson]:
         whole = reading and reading.confirmed and GAP not in reading.text
         if set(kept) != {GAP} and not (whole and GAP in kept):
             text = " ".join(GAP if gap else " ".join(run) for gap, run in groupby(kept, GAP.__eq__))
-            lessons.append(Lesson(f"{name}#{number + 1}", text, "line", id))
+            lessons.append(PlannedLabel(f"{name}#{number + 1}", text, "line", id))
 
     typed = {place for place, word in enumerate(words) if word != GAP}
     matched = (seen - doubted) & typed

@@ -47,7 +47,7 @@ class Outcome(Struct):
     sight: FirstSight | None = None
 
 
-class Model(Struct, frozen=True):
+class ModelStatus(Struct, frozen=True):
     learned: int = 0
     classes: int = 0
     support_vectors: int = 0
@@ -57,7 +57,7 @@ class Model(Struct, frozen=True):
     """Whether it is `settled` only because it may not try the refit that it owes."""
 
 
-class Place(Struct, frozen=True):
+class Work(Struct, frozen=True):
     """A piece of the learner's work, small enough to set aside."""
 
     seq: int
@@ -65,7 +65,7 @@ class Place(Struct, frozen=True):
     label: int = 0
     """The key of the label being learned, or 0 for the rest of the step."""
 
-    def covers(self, other: "Place") -> bool:
+    def covers(self, other: "Work") -> bool:
         """A label that is set aside stays so in later rebuilds, but earlier entries stand."""
         return self.label == other.label and self.seq <= other.seq if self.label else self == other
 
@@ -75,7 +75,7 @@ class History(NamedTuple):
 
     labels: int = 0
     reached: int = 0
-    saved: Model = Model()
+    saved: ModelStatus = ModelStatus()
     seqs: tuple[int, ...] = ()
     damaged: tuple[str, ...] = ()
     """Its damaged labels, in words."""
@@ -90,10 +90,10 @@ def histories(db: Connection) -> dict[str, History]:
     query = f"SELECT {columns}, support_vectors, settled AND NOT refit_failed FROM hands"
     found = {}
     for name, count, reached, failed, learner, scribes, *saved in db.execute(query):
-        model = Model()
+        model = ModelStatus()
         if learner == str(VERSION):
             with suppress(DecodeError, TypeError):  # It is a cache, which has no checksum.
-                model = replace(Model(*saved), scribes=decode(scribes, type=list[Style]))
+                model = replace(ModelStatus(*saved), scribes=decode(scribes, type=list[Style]))
         rows = db.execute("SELECT seq FROM entries WHERE hand = ? ORDER BY seq", (name,))
         seqs, upgraded = tuple(seq for (seq,) in rows), learner != str(VERSION)
         damaged = tuple(checksums.damaged(db, "labels", "hand = ?", name))
@@ -145,7 +145,7 @@ def unlearned(db: Connection, hand: str) -> dict[bytes, Error]:
     return {image: why for image, key in rows if (why := labels.load(db, key).set_aside)}
 
 
-def note_fault(db: Connection, hand: str, place: Place, error: Error) -> Outcome:
+def note_fault(db: Connection, hand: str, place: Work, error: Error) -> Outcome:
     """Set aside work that breaks the learner, so that every replay skips it."""
     row = (hand, place.seq, place.step, place.label, encode(error))
     db.execute("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", row)
@@ -153,12 +153,12 @@ def note_fault(db: Connection, hand: str, place: Place, error: Error) -> Outcome
     return recall(db, place.seq)
 
 
-def faults(db: Connection, hand: str) -> list[tuple[Place, Error]]:
+def faults(db: Connection, hand: str) -> list[tuple[Work, Error]]:
     rows = db.execute("SELECT seq, step, label, error FROM faults WHERE hand = ?", (hand,))
-    return [(Place(*place), decode(error, type=Error)) for *place, error in rows]
+    return [(Work(*place), decode(error, type=Error)) for *place, error in rows]
 
 
-def note_saved(db: Connection, hand: str, model: Model) -> None:
+def note_saved(db: Connection, hand: str, model: ModelStatus) -> None:
     sizes = model.learned, model.classes, model.support_vectors
     db.execute(
         "UPDATE hands SET saved = ?, classes = ?, support_vectors = ?, settled = ?, learner = ?,"

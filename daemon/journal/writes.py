@@ -23,7 +23,7 @@ Act = Callable[[Connection, int], Effect]
 """Makes the changes of the entry with that seq."""
 
 
-class Entry(NamedTuple):
+class Appended(NamedTuple):
     receipt: Receipt
     labels: int | None
     """How many of the hand's labels are now in force, or None if the write was a repeat."""
@@ -34,11 +34,11 @@ def record(
     write: messages.Write,
     policy: hands.Policy,
     act: Act | None = None,
-) -> Entry:
+) -> Appended:
     """Append a write, unless it repeats one. `act` gives an effect that the message alone lacks."""
     content = entries.fingerprint(write)
     if receipt := entries.first_receipt(db, write, content):
-        return Entry(receipt, None)
+        return Appended(receipt, None)
     seq = hands.next_seq(db)
     creation = hands.create(db, write, policy)
     effect = act(db, seq) if act else _act(db, seq, write)
@@ -58,10 +58,10 @@ def record(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
         (*head, encode(receipt), encode(creation + effect.steps), effect.image, effect.text),
     )
-    return Entry(receipt, labels.count(db, write.hand))
+    return Appended(receipt, labels.count(db, write.hand))
 
 
-def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Entry:
+def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Appended:
     """The first of a copy's two entries has the old hand save its model."""
 
     def save(db: Connection, seq: int) -> Effect:
@@ -73,7 +73,7 @@ def begin_copy(db: Connection, copy: messages.Copy, policy: hands.Policy) -> Ent
     return record(db, copy, policy, save)
 
 
-def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first: int) -> Entry:
+def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first: int) -> Appended:
     """The second starts the new hand from the checkpoint that the entry `first` made."""
 
     def fill(db: Connection, seq: int) -> Effect:

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 
 from copista.daemon.journal import outcomes
-from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.journal.outcomes import ModelStatus, Outcome, Work
 from copista.daemon.journal.reading.search import Findings
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.bulletin import Bulletin
@@ -48,10 +48,10 @@ class Crashes:
     def __init__(self) -> None:
         self.seq = 0
         """Reads wait for this entry, so that they and it cannot be blamed for one another."""
-        self._place: Place | None = None
+        self._place: Work | None = None
         self._in_a_row = 0
 
-    def count(self, place: Place | None) -> bool:
+    def count(self, place: Work | None) -> bool:
         """Count a worker's end at `place`. Returns whether it has now ended enough of them."""
         self._in_a_row = self._in_a_row + 1 if place == self._place else 1
         self._place = place
@@ -382,7 +382,7 @@ class SupervisedHand:
                 self._advance(report.model)
                 self._record(report.outcome)
 
-    def _advance(self, model: Model) -> None:
+    def _advance(self, model: ModelStatus) -> None:
         self.model = model
         if model.stalled or (model.settled and model.learned >= self.recorder.reached):
             self.recorder.note_refit(failed=model.stalled)

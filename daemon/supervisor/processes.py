@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
-from copista.daemon.journal.outcomes import Place
+from copista.daemon.journal.outcomes import Work
 from copista.daemon.worker import link
 from copista.learner.results import Survey
 from copista.proto import messages, system
@@ -53,7 +53,7 @@ class Worker:
         self.is_open = False
         """Whether the worker has its model, and takes orders."""
         self.opened = 0.0
-        self.place: Place | None = None
+        self.place: Work | None = None
         """What the learner is at, or was at when it ended."""
         self.place_since = 0.0
         """When it began that entry."""

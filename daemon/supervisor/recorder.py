@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from copista.daemon.journal import outcomes
-from copista.daemon.journal.outcomes import Model, Outcome
+from copista.daemon.journal.outcomes import ModelStatus, Outcome
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.scoreboard import Scoreboard
 from copista.proto.errors import Error
@@ -61,7 +61,7 @@ class Recorder:
         if batch:
             self._journal.run(outcomes.note_unlearned, self._name, batch).add_done_callback(noted)
 
-    def note_saved(self, model: Model) -> None:
+    def note_saved(self, model: ModelStatus) -> None:
         self._note()
         self.note_unlearned({})
         saving = self._journal.run(outcomes.note_saved, self._name, model)

@@ -10,7 +10,7 @@ from copista.daemon.journal.hands import checkpoints, hands
 from copista.daemon.journal.storage import model_files
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.storage.opening import purge_log
-from copista.daemon.journal.writes import Entry
+from copista.daemon.journal.writes import Appended
 from copista.daemon.supervisor.hand import SupervisedHand
 from copista.daemon.supervisor.pool import Pool
 from copista.daemon.supervisor.recorder import Publish
@@ -57,7 +57,7 @@ class Supervisor:
         """Whether a learner makes no progress, although replacing it has been tried."""
         return any(each.is_stuck for each in self._hands.values())
 
-    def append(self, name: str, entry: Entry) -> None:
+    def append(self, name: str, entry: Appended) -> None:
         """Take note of an entry that has been committed, unless it was a repeat."""
         if entry.labels is not None:
             self._last_seq = entry.receipt.seq
@@ -133,8 +133,8 @@ class Supervisor:
 
 def _move_models(folder: Path, old: str, new: str | None) -> None:
     """Models are caches, so one that is lost here only costs a replay."""
-    automatic = model_files.automatic_checkpoints(folder, old)
+    automatic = model_files.automatic_models(folder, old)
     with suppress(OSError):
         if new:
-            automatic.rename(model_files.automatic_checkpoints(folder, new))
+            automatic.rename(model_files.automatic_models(folder, new))
     shutil.rmtree(automatic, ignore_errors=True)

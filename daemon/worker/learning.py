@@ -14,14 +14,14 @@ import msgspec
 
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.hands import checkpoints, starts, surveys, word_lists
-from copista.daemon.journal.outcomes import FirstSight, Model, Outcome, Place
+from copista.daemon.journal.outcomes import FirstSight, ModelStatus, Outcome, Work
 from copista.daemon.journal.pages import documents
 from copista.daemon.journal.storage import checksums, entries, images, model_files
 from copista.daemon.journal.storage.opening import read_journal
 from copista.daemon.journal.text import labels, recent
 from copista.daemon.worker import link
-from copista.daemon.worker.checkpoints import Checkpoints, save
 from copista.daemon.worker.pages import survey_stored
+from copista.daemon.worker.saved_models import SavedModels, save
 from copista.daemon.worker.scoring import score
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
@@ -102,7 +102,7 @@ class Learning:
         self._charge = charge
         self._report = report
         self._refitter = Refitter()
-        self._place = Place(0, 0)
+        self._place = Work(0, 0)
         self._surveyed: tuple[object, Survey | None] = None, None
         self._unsaved = 0
         self._goal = 0
@@ -139,8 +139,8 @@ class Learning:
         folder, name = self._charge.folder, self._charge.hand
         self._db = read_journal(folder)
         self._faults = outcomes.faults(self._db, name)
-        self._checkpoints = Checkpoints(self._db, folder, name, self._warn)
-        self.hand, self.learned = self._checkpoints.resume(self._charge.reached)
+        self._saved = SavedModels(self._db, folder, name, self._warn)
+        self.hand, self.learned = self._saved.resume(self._charge.reached)
         self.hand.deferring = True
         self._unlearned = Unlearned(self.hand, outcomes.unlearned(self._db, name))
         if self._charge.hurries and not self.learned and self._charge.reached:
@@ -172,12 +172,12 @@ class Learning:
     def _owes_refit(self) -> bool:
         return self._charge.refits and not self.hand.settled
 
-    def _model(self) -> Model:
+    def _model(self) -> ModelStatus:
         """A refit counts until its end is reported, as it may yet change what is set aside."""
         settled = not (self._owes_refit or self._refitter.is_busy)
         sizes = self.hand.classes, self.hand.support_vectors
         stalled = not (self._charge.refits or self.hand.settled)
-        return Model(self.learned, *sizes, settled, self.hand.scribes, stalled)
+        return ModelStatus(self.learned, *sizes, settled, self.hand.scribes, stalled)
 
     def _tell(self, report: link.Report) -> None:
         if not self.hand.hurried and (changes := self._unlearned.changes(self.hand)):
@@ -192,7 +192,7 @@ class Learning:
         if self.hand.hurried:
             return  # It has learned nothing yet.
         model = self._model()  # Taken first, as a refit may end during the save.
-        if self._unsaved and self._checkpoints.save_automatic(self.hand, self.learned):
+        if self._unsaved and self._saved.save_automatic(self.hand, self.learned):
             self._report(link.Saved(model))
         self._unsaved = 0
 
@@ -239,7 +239,7 @@ class Learning:
         checksums.verify(self._db, "entries", "seq = ?", outcome.seq)
         for number, step in enumerate(msgspec.msgpack.decode(packed, type=list[entries.Step])):
             self._changing = self.hand
-            error = self._begin(Place(outcome.seq, number)) or self._take(step, outcome)
+            error = self._begin(Work(outcome.seq, number)) or self._take(step, outcome)
             outcome.error = outcome.error or error
         self._catch_up(self.hand)
         self.learned = outcome.seq
@@ -254,7 +254,7 @@ class Learning:
             _settle(hand)
             self._report(link.Begun(self._place))
 
-    def _begin(self, place: Place) -> Error | None:
+    def _begin(self, place: Work) -> Error | None:
         """Say what to blame if the worker now ends. Returns why to skip it, if it is set aside."""
         self._place = place
         self._report(link.Begun(place))
@@ -279,7 +279,7 @@ class Learning:
     def _become(self, manifest: entries.Manifest) -> Error | None:
         """Replace the model. The old one answers reads until the new one has every label."""
         self.hand.abandon()
-        error, hand = None, manifest.model and self._checkpoints.load_named(manifest.model)
+        error, hand = None, manifest.model and self._saved.load_named(manifest.model)
         if hand and (self._charge.hurries or not hand.hurried):
             self._changing = hand
         else:
@@ -350,7 +350,7 @@ class Learning:
         label = labels.load(self._db, step.label)
         name = label.image.hex()  # An image has one label at a time, so this holds on any machine.
         self._unlearned.meet(name, has_error=bool(label.error))
-        whole_step = Place(self._place.seq, self._place.step)
+        whole_step = Work(self._place.seq, self._place.step)
         error = self._begin(msgspec.structs.replace(whole_step, label=step.label)) or label.damage
         if not (error or says_something(as_written(label.text))):
             self._changing.forget(name)  # It is all editorial marks.

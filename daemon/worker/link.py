@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from copista.daemon.journal.outcomes import Model, Outcome, Place
+from copista.daemon.journal.outcomes import ModelStatus, Outcome, Work
 from copista.daemon.journal.reading.search import Findings
 from copista.learner.results import Survey
 from copista.proto import messages
@@ -85,16 +85,16 @@ class Stop(Struct, tag=True):
 
 
 class Loaded(Struct, tag=True):
-    model: Model
+    model: ModelStatus
 
 
 class Applied(Struct, tag=True):
-    model: Model
+    model: ModelStatus
     outcome: Outcome
 
 
 class Refitted(Struct, tag=True):
-    model: Model
+    model: ModelStatus
     swapped: bool
     """Whether it was the answering model, and not a saved one."""
 
@@ -106,7 +106,7 @@ class Unlearned(Struct, tag=True):
 
 
 class Saved(Struct, tag=True):
-    model: Model
+    model: ModelStatus
 
 
 class Transcribed(Struct, tag=True):
@@ -119,7 +119,7 @@ class Transcribed(Struct, tag=True):
 
 
 class Begun(Struct, tag=True):
-    place: Place | None
+    place: Work | None
 
 
 class Pulse(Struct, tag=True):

@@ -90,7 +90,7 @@ def uncovered_stored(
     return uncovered_share(_stored(folder, hand, document), outlines)
 
 
-def cut_again(folder: Path, hand: str, held: list[regions.Region]) -> dict[bytes, bytes]:
+def cut_again(folder: Path, hand: str, held: list[regions.StoredRegion]) -> dict[bytes, bytes]:
     """The images of regions of one page. Each has its former size, so that its boxes still hold."""
     grey, files = _stored(folder, hand, held[0].document), {}
     placed = [(each, each.placement) for each in held if each.placement]

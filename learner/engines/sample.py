@@ -10,7 +10,7 @@ import numpy as np
 from copista.learner.direction import reordered
 from copista.learner.errors import Misfit
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import size
+from copista.learner.imaging.measuring import size
 from copista.learner.results import Unit
 from copista.learner.text import GAP, bare, graphemes
 

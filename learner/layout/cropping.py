@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from copista.learner.arrays import Array, Doubles
 from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.ink import find_ink, shade
-from copista.learner.imaging.strip import size
+from copista.learner.imaging.measuring import size
 from copista.learner.layout.halftone import without_halftone
 from copista.learner.layout.page import Line, Point
 from copista.learner.layout.polarity import positive

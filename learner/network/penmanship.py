@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.learner.arrays import Doubles
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import thickness
+from copista.learner.imaging.measuring import thickness
 from copista.learner.network import strip
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.runtime import Runner

@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.learner.arrays import Bytes, Doubles, compiled
 from copista.learner.imaging.ink import Ink, find_ink
-from copista.learner.imaging.strip import SOLID, Strip, course, size
+from copista.learner.imaging.measuring import SOLID, Strip, course, size
 
 HEIGHT = 32
 """Rows of a strip. The writing's centre line runs along the middle."""

@@ -49,7 +49,7 @@ def _unpacked(row: tuple[bytes] | None) -> Survey | None:
     return cached.unpack(row[0], Survey) if row else None
 
 
-def of(db: Connection, hand: str, region: regions.Region | None) -> Survey | None:
+def of(db: Connection, hand: str, region: regions.StoredRegion | None) -> Survey | None:
     """That of the page on which a region lies."""
     return find(db, hand, region.document) if region else None
 

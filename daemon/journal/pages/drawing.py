@@ -21,7 +21,7 @@ from copista.daemon.journal.text import (
     removals,
     word_edits,
 )
-from copista.daemon.journal.text.regions import Cutout, CutPage, Region
+from copista.daemon.journal.text.regions import Cutout, CutPage, StoredRegion
 from copista.learner.text import GAP
 from copista.proto import limits
 from copista.proto.errors import Refused
@@ -168,7 +168,7 @@ def _drawn(db: Connection, hand: str, found: CutPage) -> tuple[str, list[list[Cu
     return block.id, lines
 
 
-def _fit(line: Cutout, others: list[Region], turn: int) -> tuple[str, str | None]:
+def _fit(line: Cutout, others: list[StoredRegion], turn: int) -> tuple[str, str | None]:
     """Return the block of the nearest line, and the line there that should follow the new one."""
     box = geometry.upright_box(line.outline, turn)
     boxes = {each.id: geometry.upright_box(each.outline, turn) for each in others}
@@ -212,7 +212,7 @@ def _texts(write: Redraw, joined: str) -> list[str]:
 
 
 def _take_away(
-    db: Connection, hand: str, seq: int, lines: list[Region], cause: labels.Label
+    db: Connection, hand: str, seq: int, lines: list[StoredRegion], cause: labels.Label
 ) -> list[Step]:
     """Remove lines, and hide their labels until the write `cause` is undone."""
     gone = [each for line in lines for each in removals.remove_line(db, hand, seq, line, cause.id)]
@@ -221,7 +221,7 @@ def _take_away(
     return labels.cover(db, hand, seq, cause, list(former))
 
 
-def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -> bool:
+def _move(db: Connection, seq: int, write: Message, line: StoredRegion, before: str) -> bool:
     """Put a line before another, or last in a block. Return whether its place changed."""
     hand, there = write.hand, regions.find(db, write.hand, before)
     if not there or there.document != line.document or there.unit not in (None, "line"):
@@ -234,20 +234,20 @@ def _move(db: Connection, seq: int, write: Message, line: Region, before: str) -
     return True
 
 
-def _labels_on(db: Connection, hand: str, lines: list[Region]) -> list[labels.Label]:
+def _labels_on(db: Connection, hand: str, lines: list[StoredRegion]) -> list[labels.Label]:
     """Return the stacks of labels of those lines and parts that have one in force."""
     inks = [each.image for line in lines for each in regions.family(db, hand, line) if each.image]
     return labels.history(db, hand, [ink for ink in inks if labels.in_force(db, hand, ink)])
 
 
-def _lines(db: Connection, write: Redraw) -> list[Region]:
+def _lines(db: Connection, write: Redraw) -> list[StoredRegion]:
     lines = [_line(db, write, id, "line") for id in dict.fromkeys(write.targets)]
     if len({line.document for line in lines}) > 1:
         raise Refused("invalid", "`targets` must be lines of one page")
     return lines
 
 
-def _line(db: Connection, write: Message, id: str, kind: str) -> Region:
+def _line(db: Connection, write: Message, id: str, kind: str) -> StoredRegion:
     if (line := regions.find(db, write.hand, id)) and line.unit == "line":
         return line
     raise entries.unknown(write, kind, id)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from copista.daemon.journal.storage.geometry import same_ink
 from copista.daemon.journal.text import labels, lookup, regions, removals
-from copista.daemon.journal.text.regions import Cutout, CutPage, Region
+from copista.daemon.journal.text.regions import Cutout, CutPage, StoredRegion
 from copista.learner.text import GAP
 from copista.proto.messages import Document
 from copista.proto.replies import Kept
@@ -82,17 +82,17 @@ def merge_layout(
     return _without(order, set(yielded)), kept
 
 
-def is_replaced(line: Region, cutouts: list[Cutout]) -> bool:
+def is_replaced(line: StoredRegion, cutouts: list[Cutout]) -> bool:
     """Tell whether a line of the new layout covers the same ink as a stored line."""
     return any(_share_ink(line, cutout) for cutout in cutouts if cutout.unit == "line")
 
 
-def _share_ink(line: Region, cutout: Cutout) -> bool:
+def _share_ink(line: StoredRegion, cutout: Cutout) -> bool:
     return bool(line.placement and cutout.crop) and same_ink(line.outline, cutout.outline)
 
 
 def _keep_place(
-    order: list[Cutout], line: Region, after: str | None, block: Region
+    order: list[Cutout], line: StoredRegion, after: str | None, block: StoredRegion
 ) -> list[Cutout]:
     """Move a line in `order` to where a person put it, together with its words and glyphs."""
     others = _without(order, {line.id})
@@ -102,7 +102,9 @@ def _keep_place(
     return _insert(others, [first, *parts], after or block.id, block)
 
 
-def _insert(order: list[Cutout], cutouts: list[Cutout], after: str, block: Region) -> list[Cutout]:
+def _insert(
+    order: list[Cutout], cutouts: list[Cutout], after: str, block: StoredRegion
+) -> list[Cutout]:
     """Insert a line with its parts after the line `after`, or first in the block `after`.
 
     If `order` has neither, the line's old `block` is added at the end to hold it.

@@ -260,7 +260,7 @@ def _source(db: Connection, hand: str, id: str, target: lookup.Target) -> str | 
     return row[0] if row else None
 
 
-def _on_page(db: Connection, hand: str, hit: Hit, region: regions.Region) -> Hit:
+def _on_page(db: Connection, hand: str, hit: Hit, region: regions.StoredRegion) -> Hit:
     line = regions.line_of(db, hand, region)
     order = db.execute(
         "SELECT line.id FROM regions AS block JOIN regions AS line"

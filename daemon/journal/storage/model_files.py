@@ -9,7 +9,7 @@ def file_name(*names: str) -> str:
     return hashlib.sha256("/".join(names).encode()).hexdigest()[:32]
 
 
-def automatic_checkpoints(folder: Path, hand: str) -> Path:
+def automatic_models(folder: Path, hand: str) -> Path:
     return folder / "models" / "automatic" / file_name(hand)
 
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.text import labels, machine_text, regions, word_edits
-from copista.daemon.journal.text.regions import Region
+from copista.daemon.journal.text.regions import StoredRegion
 from copista.daemon.journal.text.word_edits import Edit, Span
 from copista.learner.text import GAP
 from copista.proto.errors import Refused
@@ -34,7 +34,7 @@ class Target(NamedTuple):
 
     image: bytes
     unit: Unit
-    region: Region | None = None
+    region: StoredRegion | None = None
     word: Edit | None = None
     published: str | None = None
     """The model's reading of it, against which a correction is scored."""
@@ -50,7 +50,7 @@ class Target(NamedTuple):
         return machine_text.Subject(hand, name, self.image)
 
 
-def of_region(region: Region) -> Target | None:
+def of_region(region: StoredRegion) -> Target | None:
     """Return a region as a target, or None for a block or a region that is off the page."""
     return Target(region.image, region.unit, region) if region.image and region.unit else None
 
@@ -92,13 +92,13 @@ def find_label(db: Connection, hand: str, id: str) -> Target | None:
     return find_place(db, hand, region[0]) if region else Target(*row)
 
 
-def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
+def uncut(db: Connection, hand: str, id: str, page: bool) -> list[StoredRegion]:
     """Return the regions whose images must be cut from the scan before `id` can be used.
 
     With `page`, add the page's other uncut regions of the same unit. The target's own comes last.
     """
 
-    def is_missing(region: Region) -> bool:
+    def is_missing(region: StoredRegion) -> bool:
         place, image = region.placement, region.image
         return bool(place and place.scale and image and not images.at_hand(db, image))
 
@@ -109,7 +109,7 @@ def uncut(db: Connection, hand: str, id: str, page: bool) -> list[Region]:
     return [p for p in others if p.unit == region.unit and p != region and is_missing(p)] + [region]
 
 
-def region_of(db: Connection, hand: str, id: str) -> Region | None:
+def region_of(db: Connection, hand: str, id: str) -> StoredRegion | None:
     try:
         target = find(db, hand, id)
     except Refused:  # The request's handler says why.

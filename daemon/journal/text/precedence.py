@@ -106,7 +106,7 @@ def beneath(db: Connection, hand: str, target: Target) -> list[bytes]:
     ]
 
 
-def ever_at(db: Connection, hand: str, line: regions.Region) -> list[bytes]:
+def ever_at(db: Connection, hand: str, line: regions.StoredRegion) -> list[bytes]:
     """Return the images of a line, of its parts, and of labelled regions once at its place."""
     present = {region.image for region in regions.within(db, hand, line.document)}
     query = "SELECT DISTINCT image, outline FROM labels WHERE hand = ? AND document = ?"

@@ -68,7 +68,7 @@ def note_taught(db: Connection, hand: str, image: bytes, unit: Unit, read: list[
     _add(db, "IGNORE", hand, image, unit, read, was_read=False)
 
 
-def note_looked_at(db: Connection, hand: str, line: regions.Region) -> None:
+def note_looked_at(db: Connection, hand: str, line: regions.StoredRegion) -> None:
     """Record the readings of a line that is about to be labelled, and of the lines above it.
 
     Most pages are read in the background, and nobody has seen those readings. A label shows that a

@@ -60,7 +60,7 @@ class CutPage(Struct, frozen=True):
     uncovered: float | None = None
 
 
-class Region(NamedTuple):
+class StoredRegion(NamedTuple):
     """A stored block, line, word or glyph."""
 
     id: str
@@ -81,38 +81,38 @@ class Region(NamedTuple):
         return self.shape.outline(self.placement)
 
 
-def find(db: Connection, hand: str, id: str) -> Region | None:
+def find(db: Connection, hand: str, id: str) -> StoredRegion | None:
     return next(iter(_select(db, "id", hand, id)), None)
 
 
-def within(db: Connection, hand: str, document: str) -> list[Region]:
+def within(db: Connection, hand: str, document: str) -> list[StoredRegion]:
     """Return every region of a document."""
     return _select(db, "document", hand, document)
 
 
-def children(db: Connection, hand: str, parent: str) -> list[Region]:
+def children(db: Connection, hand: str, parent: str) -> list[StoredRegion]:
     return _select(db, "parent", hand, parent)
 
 
-def descendants(db: Connection, hand: str, parent: str) -> Iterator[Region]:
+def descendants(db: Connection, hand: str, parent: str) -> Iterator[StoredRegion]:
     for child in children(db, hand, parent):
         yield child
         yield from descendants(db, hand, child.id)
 
 
-def family(db: Connection, hand: str, region: Region) -> list[Region]:
+def family(db: Connection, hand: str, region: StoredRegion) -> list[StoredRegion]:
     """Return a region, followed by all its descendants."""
     return [region, *descendants(db, hand, region.id)]
 
 
-def line_of(db: Connection, hand: str, region: Region) -> Region:
+def line_of(db: Connection, hand: str, region: StoredRegion) -> StoredRegion:
     """Return the line that a word or glyph belongs to. A line is its own."""
     while region.unit != "line" and (parent := find(db, hand, region.parent)):
         region = parent
     return region
 
 
-def follower(db: Connection, hand: str, line: Region) -> str | None:
+def follower(db: Connection, hand: str, line: StoredRegion) -> str | None:
     """Return the id of the next line in the same block, if there is one."""
     siblings = [each.id for each in children(db, hand, line.parent)]
     return next(iter(siblings[siblings.index(line.id) + 1 :]), None)
@@ -189,23 +189,23 @@ def drop(db: Connection, hand: str, ids: list[str]) -> None:
         images.sweep(db)
 
 
-def _select(db: Connection, column: str, hand: str, value: str) -> list[Region]:
+def _select(db: Connection, column: str, hand: str, value: str) -> list[StoredRegion]:
     where = f"hand = ? AND {column} = ?"
     checksums.verify(db, "regions", where, hand, value)
     query = f"SELECT {_COLUMNS} FROM regions WHERE {where} ORDER BY position"
     rows = db.execute(query, (hand, value))
     return [
-        Region._make([*head, Shape.unpacked(shape), place and decode(place, type=Placement)])
+        StoredRegion._make([*head, Shape.unpacked(shape), place and decode(place, type=Placement)])
         for *head, shape, place in rows
     ]
 
 
-def cutout_of(db: Connection, region: Region) -> Cutout:
+def cutout_of(db: Connection, region: StoredRegion) -> Cutout:
     """Return a stored region in the form that `put` takes, so that it can be stored again."""
     return Cutout(region.id, region.parent, region.unit, region.shape, _crop(db, region))
 
 
-def _crop(db: Connection, region: Region) -> Crop | None:
+def _crop(db: Connection, region: StoredRegion) -> Crop | None:
     if not (region.image and region.placement):
         return None
     data = b"" if region.placement.scale else images.salvage(db, region.image)

@@ -11,10 +11,12 @@ from msgspec.msgpack import decode, encode
 from copista.daemon.journal.storage import checksums
 from copista.daemon.journal.storage.entries import Manifest
 from copista.daemon.journal.text import page_versions, regions
-from copista.daemon.journal.text.regions import Cutout, Region
+from copista.daemon.journal.text.regions import Cutout, StoredRegion
 
 
-def keep_line(db: Connection, hand: str, line: Region, cause: str | None) -> list[Region]:
+def keep_line(
+    db: Connection, hand: str, line: StoredRegion, cause: str | None
+) -> list[StoredRegion]:
     """Save a copy of a line that is about to be removed, and return it with its parts."""
     whole = regions.family(db, hand, line)
     later = regions.follower(db, hand, line)
@@ -25,8 +27,8 @@ def keep_line(db: Connection, hand: str, line: Region, cause: str | None) -> lis
 
 
 def remove_line(
-    db: Connection, hand: str, seq: int, line: Region, cause: str | None
-) -> list[Region]:
+    db: Connection, hand: str, seq: int, line: StoredRegion, cause: str | None
+) -> list[StoredRegion]:
     """Take a line and its parts off their page, and return them. Their labels stay as they are."""
     page_versions.begin_change(db, hand, line.document, seq)
     gone = keep_line(db, hand, line, cause)

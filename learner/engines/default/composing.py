@@ -12,7 +12,7 @@ from PIL import Image
 from copista.learner.arrays import Bytes
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import SOLID
+from copista.learner.imaging.measuring import SOLID
 from copista.learner.language.general import drawn_words
 from copista.learner.network.strip import slant_of
 from copista.learner.text import is_mark

@@ -17,7 +17,7 @@ from copista.learner.engines.default.confidence import Case, doubt_of, evidence,
 from copista.learner.engines.default.model import Look, Model, padded
 from copista.learner.engines.default.placing import borders, characters_of, line_of
 from copista.learner.engines.sample import Sample
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.measuring import Strip
 from copista.learner.language.beam import Prior
 from copista.learner.language.lattice import CLOSED_BREADTH, SPACE_CLASS, Lattice, Reading
 from copista.learner.language.prior import Expectation, mix, nearest

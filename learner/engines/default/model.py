@@ -22,7 +22,7 @@ from copista.learner.engines.default.sizing import Sizes, proportioned
 from copista.learner.engines.default.sparing import Capitals
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.measuring import Strip
 from copista.learner.language.likeness import TELLING, Likeness
 from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.network import ctc, strip

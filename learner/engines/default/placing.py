@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from copista.learner.arrays import Bytes, Doubles, Ints, compiled
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.measuring import Strip
 from copista.learner.results import ALTERNATIVES, Alternative, Character, Transcription, Word
 from copista.learner.text import SPACE
 

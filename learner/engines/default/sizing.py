@@ -10,7 +10,7 @@ from copista.learner.arrays import Doubles
 from copista.learner.engines.default.alphabet import length
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import thickness
+from copista.learner.imaging.measuring import thickness
 from copista.learner.network.strip import Build, measured, slant_of
 from copista.learner.results import Unit
 from copista.learner.text import GAP

@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.learner.arrays import Bytes, Doubles, Floats, compiled
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import Strip, course, profile, size
+from copista.learner.imaging.measuring import Strip, course, profile, size
 
 HEIGHT = 56
 """Rows of a strip. The writing's centre line runs along the middle."""

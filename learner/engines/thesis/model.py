@@ -16,7 +16,7 @@ from copista.learner.engines.thesis.geometry import Geometry, measure
 from copista.learner.engines.thesis.preprocessing import normalised
 from copista.learner.engines.thesis.roberts import features
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.measuring import Strip
 from copista.learner.settings import Settings, ThesisSettings
 from copista.learner.svm.machine import Machine
 

@@ -6,7 +6,7 @@ from scipy import ndimage
 from copista.learner.arrays import Floats
 from copista.learner.engines.thesis.geometry import CHARACTER_WIDTH, SPREAD, Geometry
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import Strip, inked_span, profile
+from copista.learner.imaging.measuring import Strip, inked_span, profile
 from copista.learner.layout.thesis import find_zones, normalise_zones, remove_slant
 
 BODY = 1.8

@@ -4,7 +4,7 @@ from PIL import Image
 from scipy import ndimage
 
 from copista.learner.imaging.ink import find_ink
-from copista.learner.imaging.strip import size
+from copista.learner.imaging.measuring import size
 from copista.learner.layout.cropping import STROKE_PITCH, crop_lines
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line

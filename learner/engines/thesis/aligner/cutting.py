@@ -12,7 +12,7 @@ from copista.learner.engines.thesis.aligner.gradients import DIMENSIONS
 from copista.learner.engines.thesis.aligner.specimen import Specimen
 from copista.learner.engines.thesis.geometry import CHARACTER_WIDTH, FRAME, Geometry
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.strip import SOLID
+from copista.learner.imaging.measuring import SOLID
 from copista.learner.language.counts import symbol_table
 
 FITTED = 3_000

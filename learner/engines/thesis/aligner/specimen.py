@@ -11,7 +11,7 @@ from copista.learner.engines.thesis.aligner.distortion import distorted
 from copista.learner.engines.thesis.aligner.edges import GAP_CLASS, REJECT, align, edges_of, rejects
 from copista.learner.engines.thesis.aligner.gradients import describe
 from copista.learner.engines.thesis.geometry import FRAME, Geometry, straighten, zoom_of
-from copista.learner.imaging.strip import Strip
+from copista.learner.imaging.measuring import Strip
 from copista.learner.text import GAP
 
 REJECTS = 0.65

@@ -11,7 +11,7 @@ from copista.learner.hand import Hand
 from copista.proto.errors import Error
 from copista.proto.files import whole_file
 
-AUTOMATIC_CHECKPOINTS = 2
+AUTOMATIC_MODELS = 2
 
 
 def save(write: Callable[[BinaryIO], None], path: Path) -> Error | None:
@@ -28,7 +28,7 @@ def save(write: Callable[[BinaryIO], None], path: Path) -> Error | None:
     return None
 
 
-class Checkpoints:
+class SavedModels:
     def __init__(
         self, db: Connection, folder: Path, name: str, warn: Callable[[str], None]
     ) -> None:
@@ -36,7 +36,7 @@ class Checkpoints:
         self._folder = folder
         self._name = name
         self._warn = warn
-        self._automatic = model_files.automatic_checkpoints(folder, name)
+        self._automatic = model_files.automatic_models(folder, name)
 
     def resume(self, reached: int) -> tuple[Hand, int]:
         """The newest sound model, and its last entry.
@@ -56,7 +56,7 @@ class Checkpoints:
         if error := save(hand.save, path):
             self._warn(error.message)
             return False
-        kept = [path for _, path in self._newest_first()[:AUTOMATIC_CHECKPOINTS]]
+        kept = [path for _, path in self._newest_first()[:AUTOMATIC_MODELS]]
         for old in set(self._automatic.iterdir()).difference(kept):
             old.unlink(missing_ok=True)
         return True
