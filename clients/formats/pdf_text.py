@@ -4,6 +4,7 @@ import cmath
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
@@ -69,14 +70,21 @@ def _commands(
     size = max(median(high - low for _, low, _, high in boxes), top / 100)
     foot = median(low for _, low, _, _ in boxes) + DESCENT * size
     limits = [*(start - SPACE * size for start, *_ in boxes[1:]), math.inf]
+    rooms = [
+        min(end, limit) - start for (start, _, end, _), limit in zip(boxes, limits, strict=True)
+    ]
+    if len(words) > 1 and any(room < len(text) for room, text in zip(rooms, texts, strict=True)):
+        # Readers drop signs that lie on each other, as those of a word with no ink would.
+        yield from _commands(replace(line, words=()), angle, top, codes)
+        return
     # Poppler would cut a sloping line to pieces, so it is given the line's text as a whole. PDFium
     # would crowd that text into the first word, so each word states its own again within it.
     slopes = not (math.isclose(sin * cos, 0, abs_tol=1e-9) or has_leftward(line.text))
     if slopes:
         yield f"/Span << /ActualText {string(line.text)} >> BDC"
-    for text, (start, _, end, _), limit in zip(texts, boxes, limits, strict=True):
+    for text, (start, *_), room in zip(texts, boxes, rooms, strict=True):
         signs = _signs(text)
-        stretch = max(min(end, limit) - start, 1) / (WIDTH * len(signs))
+        stretch = max(room, 1) / (WIDTH * len(signs))
         x, y = start * cos - foot * sin, start * sin + foot * cos
         matrix = (stretch * cos, stretch * sin, -size * sin, size * cos, x, y)
         yield " ".join(f"{number:.3f}" for number in matrix) + " Tm"

@@ -37,8 +37,9 @@ def run(request, tmp_path, monkeypatch, capsys, all_traps):
         for name, value in all_traps.environment.items():
             monkeypatch.setenv(name, value)
         monkeypatch.syspath_prepend(Path(__file__).parents[2] / "exact")
-        exact = import_module("exact_learner").Hand
-        monkeypatch.setattr("copista.clients.workflows.transcribe.reader.Hand", exact)
+        if "real_daemon" not in request.fixturenames:
+            exact = import_module("exact_learner").Hand
+            monkeypatch.setattr("copista.clients.workflows.transcribe.reader.Hand", exact)
 
     def run(*arguments, status=0, launched=False, **environment):
         arguments = list(map(str, arguments))
