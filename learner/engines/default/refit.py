@@ -56,8 +56,6 @@ UNREADABLE = 0.5
 """The starting hand gives no second opinion on a scribe whose words it reads with a higher CER."""
 RECENT, RARE = 2_000, 10
 """The SVM starts from this many of the latest characters, and from enough of each rarer one."""
-LINE_DISTORTION = 1.5
-"""Lines are distorted so much more than words, whose measured builds stray by themselves."""
 ROW_WIDTH = 800
 """Columns that one step of tuning takes, at the least."""
 COMPOSED, MOST_COMPOSED = 1.0, 2_500
@@ -263,8 +261,7 @@ def _practice(
     while True:
         for k in rng.permutation(len(samples)):
             sample = samples[k]
-            strength = LINE_DISTORTION if sample.unit == "line" else 1
-            pixels = strip.distorted(sample.ink, build(sample), rng, strength).pixels
+            pixels = strip.distorted(sample.ink, build(sample), rng).pixels
             classes = alphabet.label(sample.text)
             if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
                 pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))
