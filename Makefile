@@ -8,9 +8,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.has-copista
 	$(BIN)/copista demo
 
-# Each core has a test process, so more BLAS threads would only spin against each other.
+# Many tests wait for a daemon, so three keep two cores busy. More BLAS threads would only spin.
 test: $(VENV)/.has-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder
 
 # This needs Wine and micromamba, and keeps a Python for Windows in $(VENV)/windows.
 test-windows: | $(BIN)/pip

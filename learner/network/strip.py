@@ -83,12 +83,12 @@ def strip_of(
     return Strip(pixels, ink, build.slant, columns, FRAME)
 
 
-def distorted(ink: Ink, build: Build, rng: np.random.Generator, strength: float = 1) -> Strip:
+def distorted(ink: Ink, build: Build, rng: np.random.Generator) -> Strip:
     """A strip as the same scribe might have written it on another day."""
-    slant, spread, width, gamma, gain = strength * rng.normal(0, [0.11, 0.11, 0.11, 0.3, 0.15])
+    slant, spread, width, gamma, gain = rng.normal(0, [0.11, 0.11, 0.11, 0.3, 0.15])
     build = Build(build.slant + slant, build.spread * np.exp(spread), build.width * np.exp(width))
     levels = np.minimum(np.linspace(0, 1, 256) ** np.exp(gamma) * np.exp(gain), 1)
-    strip = strip_of(ink, build, rng, 0.7 * strength)
+    strip = strip_of(ink, build, rng, 0.7)
     return replace(strip, pixels=np.rint(255 * levels).astype(np.uint8)[strip.pixels])
 
 
