@@ -3,16 +3,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-windows lint benchmarks
+.PHONY: demo test test-thorough test-windows lint benchmarks
 
 demo: $(VENV)/.has-copista
 	$(BIN)/copista demo
 
-# Many tests wait for a daemon, so three keep two cores busy. More BLAS threads would only spin.
+# Each core has a test process, so more BLAS threads would only spin against each other.
 test: $(VENV)/.has-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 # This needs Wine and micromamba, and keeps a Python for Windows in $(VENV)/windows.
+test-thorough: $(VENV)/.has-test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 -m thorough
+
 test-windows: | $(BIN)/pip
 	$(BIN)/pip install --disable-pip-version-check --quiet uv
 	PATH="$(abspath $(BIN)):$$PATH" tests/windows/run $(VENV)/windows tests/windows

@@ -23,6 +23,7 @@ PITCH = 80
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "exact: the module's `daemon` has the learner of exact/")
+    config.addinivalue_line("markers", "thorough: slow, so only `make test-thorough` runs it")
 
 
 def pytest_collection_modifyitems(items):

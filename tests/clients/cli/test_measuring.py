@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 WORDS = ["salt", "wine", "wool", "sail"]
 
 
@@ -41,6 +43,7 @@ def test_evaluate_names_an_unknown_engine(run):
     assert "abacus" in done.stderr
 
 
+@pytest.mark.thorough
 def test_the_demo_shows_accuracy_climbing_and_leaves_the_users_state_alone(run, tmp_path):
     shown = run("demo", "--words", 100).stdout
     first, _, _, last = map(int, re.findall(r"(\d+)%", shown))

@@ -149,6 +149,7 @@ class TestWithTheRealLearner:
         yield (made := desk_type(real_daemon.state, hand))
         made.stop()
 
+    @pytest.mark.thorough
     def test_a_newcomer_is_led_from_a_bare_scan_to_a_first_reading(self, page, client, tmp_path):
         scan, scribe = Image.new("L", (900, 420), PAPER), Scribe(1)
         for number, text in enumerate(LINES, 1):

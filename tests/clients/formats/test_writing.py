@@ -129,6 +129,7 @@ def test_found_lines_join_the_given_region_in_its_own_coordinates(source_of, pag
     assert [(b.id, len(b.lines)) for b in source_of(data, (200, 100)).page().blocks] == [("r", 2)]
 
 
+@pytest.mark.thorough
 def test_every_sample_is_refused_for_its_image_or_written_back_whole(xml_formats, source_of):
     for path in sorted(xml_formats.glob("samples/*/*.xml")):
         (found,) = find_pages([path])

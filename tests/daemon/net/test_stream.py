@@ -1,4 +1,5 @@
 import msgpack
+import pytest
 import zmq
 
 from copista.clients.client import Subscriber
@@ -32,6 +33,7 @@ def test_a_read_follows_the_labels_before_it_unless_it_says_otherwise(
     assert [(e["id"], e["text"]) for e in (hasty, event())] == [("hasty", "??"), ("patient", "no")]
 
 
+@pytest.mark.thorough
 def test_a_burst_of_ten_thousand_loses_none(daemon, connect, listen, settled, pack, draw):
     event = listen("learned")
     publisher = connect(zmq.XPUB, daemon.folder.address("stream"))

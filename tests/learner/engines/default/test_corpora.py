@@ -61,6 +61,7 @@ def test_modern_spanish_counts_for_little_on_a_medieval_page():
     assert second("zifar")[0].survey.fit < 0.45 < second(WASHINGTON)[0].survey.fit
 
 
+@pytest.mark.thorough
 def test_twenty_lines_take_a_fifth_off_the_errors_on_the_next_page():
     questions = second(WASHINGTON, 33)
     assert scored(washington(), questions).cer < 0.8 * scored(Hand(), questions).cer
@@ -94,7 +95,7 @@ def test_a_page_in_a_fainter_ink_is_still_its_scribes(corpus):
         assert likeliest(style, [first(corpus)[0].survey.style]) == 0
 
 
-@pytest.mark.parametrize("paged", [True, False])
+@pytest.mark.parametrize("paged", [pytest.param(True, marks=pytest.mark.thorough), False])
 def test_two_scribes_in_one_hand_read_as_in_hands_of_their_own(paged):
     one, other = (
         Page(page.lines[2:8], page.survey if paged else None)
@@ -124,6 +125,7 @@ def test_words_whose_text_is_their_neighbours_are_set_aside(step):
     assert word_errors(hand) <= word_errors(Hand()) + 4  # Its first few may have been learned.
 
 
+@pytest.mark.thorough
 def test_a_hand_whose_letters_have_other_names_is_learned():
     hand = taught(renamed(first(WASHINGTON), RENAMED), 14)
     assert not hand.set_aside
@@ -132,6 +134,7 @@ def test_a_hand_whose_letters_have_other_names_is_learned():
     assert not any(hand.read(image).text.isascii() for image in long)
 
 
+@pytest.mark.thorough
 def test_lone_characters_teach_it_words():
     hand = Hand()
     hand.hurry()
@@ -141,6 +144,7 @@ def test_lone_characters_teach_it_words():
     assert word_errors(hand) < word_errors(Hand())
 
 
+@pytest.mark.thorough
 def test_an_initial_that_the_labels_lack_is_not_pushed_out():
     (page,) = first("name-index")
     others = [line for line in page.lines if "N" not in line[1]]
