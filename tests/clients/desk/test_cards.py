@@ -19,6 +19,7 @@ from tests.clients.desk.gestures import (
 )
 
 
+@pytest.mark.thorough
 def test_the_other_views_show_the_hand(page, client, open_page):
     open_page(9)
     client.correct(stored(client)[2].id, LINES[2])

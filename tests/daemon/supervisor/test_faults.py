@@ -47,6 +47,7 @@ def test_labels_that_break_the_learner_are_set_aside_for_good(daemon, client, dr
     assert client.status().hands[hand].warnings == []  # The rebuild did not try them.
 
 
+@pytest.mark.thorough
 def test_a_read_that_breaks_the_learner_is_refused_and_harms_no_other(daemon, client, draw, hand):
     def read(image):
         with Client(daemon.state, hand) as reader:

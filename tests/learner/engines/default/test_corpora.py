@@ -49,6 +49,7 @@ def word_errors(hand):
     ("corpus", "language", "most"),
     [(WASHINGTON, "en", 0.05), ("zifar", "es", 0.11), ("photographs", "fr", 0.22)],
 )
+@pytest.mark.thorough
 def test_it_finds_the_language_and_neither_that_nor_five_lines_do_harm(corpus, language, most):
     questions = second(corpus)
     untaught = scored(Hand(), questions).cer
