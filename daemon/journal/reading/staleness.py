@@ -143,10 +143,8 @@ def revise(
         pass_over(db, hand, id, enough)
         return None
     pass_over(db, hand, id, result.learned)
-    previous = lookup.present(db, hand, target).text
+    previous = lookup.present(db, hand, target).text if target.region else target.published or ""
     confidence = result.confidence
-    if not target.region:
-        previous = target.published or ""
     age = requests.lifetime(db, read, target)
     if target.region or target.unit == "line":
         machine_text.note(db, subject, result, age, free=True)
