@@ -55,6 +55,7 @@ GROUPS = (
     "waiting.teaching",
     "volume.journal",
     "volume.sizes",
+    "volume.search",
     "thesis.words",
     "thesis.online",
     "thesis.curve",

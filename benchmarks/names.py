@@ -27,7 +27,7 @@ def run(corpora: Path) -> Iterator[Figure]:
         lines = [(grey, page.survey) for page in tests[name] for grey, _ in page.lines]
         traces = [hand.read(grey, "line", page=survey).trace for grey, survey in lines]
         found = []
-        for word, places in _names(texts[name]).items():
+        for word, places in names_in(texts[name]).items():
             hits = _lines_found(word, traces)[:HITS]
             found += [place in hits for place in places]
         share = sum(found) / len(found)
@@ -35,7 +35,7 @@ def run(corpora: Path) -> Iterator[Figure]:
         yield Figure(work, f"{share:.1%} of {len(found)}", "≥ 90%", share >= 0.9)
 
         letters = bare("".join(texts[name])).replace(" ", "")
-        absent = [word for word in _names(texts[other]) if bare(word) not in letters]
+        absent = [word for word in names_in(texts[other]) if bare(word) not in letters]
         noise = mean(len(_lines_found(word, traces)) for word in absent)
         work = f"{name}: mean hits of a name that is on no page"
         yield Figure(work, f"{noise:.1f} ({len(absent)} names)")
@@ -47,7 +47,7 @@ def _lines_found(word: str, traces: list[bytes]) -> list[int]:
     return [hit.index for hit in hits if hit.confidence >= NOISE]
 
 
-def _names(texts: Sequence[str]) -> dict[str, list[int]]:
+def names_in(texts: Sequence[str]) -> dict[str, list[int]]:
     """Capitalised words of five letters or more, and the lines in which they begin."""
     whole, places = "\n".join(texts), defaultdict(list)
     for match in _NAME.finditer(whole):

@@ -3,21 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from heapq import heappop, heappush
+from itertools import chain, count, islice
 from pathlib import Path
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.fuzz import partial_ratio
+import numpy as np
 
 from copista.daemon.journal import outcomes
 from copista.daemon.journal.reading import search as stored
+from copista.daemon.journal.reading import sketches
 from copista.daemon.journal.reading.search import Find, Findings
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.opening import read_journal
 from copista.daemon.journal.text.word_edits import bears_out
+from copista.learner.arrays import Doubles
 from copista.learner.assistance.query import ANY, NOISE, Query
 from copista.learner.assistance.queue import most_instructive
 from copista.learner.assistance.search import search
+from copista.learner.assistance.sketch import LANES, ceilings
 from copista.learner.errors import Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.text import GAP, SPACE, as_written, bare, graphemes
@@ -26,8 +31,21 @@ from copista.proto.errors import Refused
 from copista.proto.replies import Letter, Sample
 
 HYPHENS = "-‐⸗¬="
-LINES = 2_000
-"""How many lines' graphs a search or the queue looks at: the likeliest, by their readings."""
+QUEUE_LINES = 2_000
+"""The queue chooses among so many lines: the most doubtful."""
+BATCH = 128
+"""How many lines' traces a search holds at a time."""
+
+
+class Candidate(NamedTuple):
+    """A line or a lone image in which a hit may end."""
+
+    ceiling: float
+    """No such hit has a higher confidence."""
+    rank: int
+    """Its place in reading order, which decides between hits that are as likely."""
+    ids: list[str]
+    """Its own comes last, after that of any line from which a word may go on into it."""
 
 
 def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
@@ -45,15 +63,19 @@ def answer(folder: Path, hand: Hand, question: messages.Question) -> Findings:
 
 
 def _search(db: Connection, asked: messages.Search) -> Findings:
-    query, least = Query(asked.query), NOISE if asked.least is None else asked.least
+    """The best finds: all of them, or enough to give the hits that were asked for."""
+    if not (query := Query(asked.query)).text:
+        return Findings()
     finds = [] if asked.unconfirmed else list(_in_labels(db, asked.hand, query))
     imported = stored.imported_texts(db, asked.hand)
-    finds += [Find(id, b"", 1.0) for id, text in imported if query.is_in(text)]
-    held, damaged = stored.unconfirmed(db, asked.hand, _nearest(db, asked.hand, query))
-    for hit in search(asked.query, [each.graph for each in held], [each.follows for each in held]):
-        if hit.confidence >= least:
-            trace, span = held[hit.index], (hit.left, hit.right)
-            finds.append(Find(trace.id, trace.image, hit.confidence, span, divided=hit.divided))
+    in_files = (Find(id, b"", 1.0) for id, text in imported if query.is_in(text))
+    damaged, sure = list[str](), set[str]()
+    for find in chain(in_files, _in_traces(db, asked, damaged)):
+        finds.append(find)
+        if find.id and stored.is_unlabelled(db, asked.hand, find.id):
+            sure.add(find.id)
+        if len(sure) >= asked.offset + asked.count:
+            break
     return Findings(finds, damaged=damaged)
 
 
@@ -71,17 +93,72 @@ def _in_labels(db: Connection, hand: str, query: Query) -> Iterator[Find]:
                 yield Find(None, image, 1.0, divided=True)
 
 
-def _nearest(db: Connection, hand: str, query: Query) -> list[str]:
-    """The lines whose readings hold something most like the query."""
-    (ids, readings), wanted = stored.line_readings(db, hand), query.text.replace(ANY, "")
-    # A line that is shorter than the text would be sought in it, and "a" would match in full.
-    lines = [reading.casefold().ljust(len(wanted) + 1) for reading in readings]
-    found = process.extract(wanted, lines, scorer=partial_ratio, limit=LINES)
-    return [ids[index] for _, _, index in found]
+def _in_traces(db: Connection, asked: messages.Search, damaged: list[str]) -> Iterator[Find]:
+    """All the hits in unconfirmed ink, best first. It looks at no line before that is needed.
+
+    Lines come in order of their ceilings, so a hit is given once no line is left that may beat it.
+    """
+    least = NOISE if asked.least is None else asked.least
+    candidates, waiting = _candidates(db, asked, least), list[tuple[float, int, int, Find]]()
+    numbers = count()
+    while batch := list(islice(candidates, BATCH)):
+        while waiting and waiting[0][:2] < (-batch[0].ceiling, batch[0].rank):
+            yield heappop(waiting)[-1]
+        for rank, find in _examine(db, asked, batch, damaged):
+            if find.score >= least:
+                heappush(waiting, (-find.score, rank, next(numbers), find))
+    yield from (find for *_, find in sorted(waiting))
+
+
+def _candidates(db: Connection, asked: messages.Search, least: float) -> Iterator[Candidate]:
+    """Those that may hold a hit, highest ceiling first. What has no sketch has a ceiling of 1."""
+    lone = stored.lone_reads(db, asked.hand)
+    yield from (Candidate(1.0, rank - len(lone), [id]) for rank, id in enumerate(lone))
+    pages = sorted(_ceilings(db, asked), key=lambda page: page[:2])
+    starts = np.cumsum([0, *(len(lines) for *_, lines in pages)])
+    highest = np.concatenate([[], *(lines for *_, lines in pages)])
+    ranks = np.flatnonzero((highest >= least) & (highest > 0))
+    for rank in map(int, ranks[np.argsort(-highest[ranks], kind="stable")]):
+        page = int(np.searchsorted(starts, rank, side="right")) - 1
+        number = rank - int(starts[page])
+        lines = stored.page_lines(
+            db, asked.hand, pages[page][1], max(number - 1, 0), 1 + (number > 0)
+        )
+        yield Candidate(highest[rank], rank, [id for id, block in lines if block == lines[-1][1]])
+
+
+def _ceilings(db: Connection, asked: messages.Search) -> Iterator[tuple[int, str, Doubles]]:
+    """Each page's position and id, and the ceilings of its lines."""
+    pages = sketches.pages(db, asked.hand)
+    while batch := list(islice(pages, LANES)):
+        sketched = iter(ceilings(asked.query, [sketch for *_, sketch in batch if sketch]))
+        for position, document, sketch in batch:
+            if sketch:
+                yield position, document, next(sketched)
+            else:
+                yield position, document, np.ones(len(stored.page_lines(db, asked.hand, document)))
+
+
+def _examine(
+    db: Connection, asked: messages.Search, batch: list[Candidate], damaged: list[str]
+) -> Iterator[tuple[int, Find]]:
+    """The hits that end in these candidates, each with its candidate's rank."""
+    held, follows, ranks = list[stored.Trace](), list[bool](), dict[int, int]()
+    for candidate in batch:
+        traces = stored.unconfirmed(db, asked.hand, candidate.ids, damaged)
+        if traces and traces[-1].id == candidate.ids[-1]:
+            held += traces
+            follows += [False, True][: len(traces)]
+            ranks[len(held) - 1] = candidate.rank
+    for hit in search(asked.query, [each.graph for each in held], follows):
+        if (rank := ranks.get(hit.index + hit.divided)) is not None:
+            trace, span = held[hit.index], (hit.left, hit.right)
+            yield rank, Find(trace.id, trace.image, hit.confidence, span, divided=hit.divided)
 
 
 def _queue(db: Connection, asked: messages.Queue) -> Findings:
-    held, damaged = stored.unconfirmed(db, asked.hand, stored.doubtful_lines(db, asked.hand, LINES))
+    ids = stored.lone_reads(db, asked.hand) + stored.doubtful_lines(db, asked.hand, QUEUE_LINES)
+    held = stored.unconfirmed(db, asked.hand, ids, damaged := list[str]())
     chosen = most_instructive([each.graph for each in held], asked.count) if held else []
     return Findings([Find(*held[index][:3]) for index in chosen], damaged=damaged)
 

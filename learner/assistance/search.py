@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from copista.learner.arrays import Array, Doubles, Ints, compiled, enlarged
 from copista.learner.assistance.query import ANY, Query
@@ -23,7 +23,6 @@ SOFTNESS = 2.2
 """The shortfall that changes those odds by a factor of e."""
 FARTHEST = 13.0
 """A match that falls so much further short than that is no hit."""
-MOST_HITS = 2_000
 
 
 @dataclass(frozen=True)
@@ -36,27 +35,48 @@ class Hit:
     """Whether the match goes on in the next line."""
 
 
+@dataclass(frozen=True)
+class Pattern:
+    """A query in the symbols of a trace."""
+
+    symbols: Ints
+    stars: Array
+    """(symbols + 1,): before which of them any other letters may stand."""
+
+    @classmethod
+    def of(cls, query: str) -> Self:
+        pieces = [symbols_of(graphemes(piece)) for piece in reordered(Query(query).text).split(ANY)]
+        symbols, ends = np.concatenate(pieces), np.cumsum([len(piece) for piece in pieces[:-1]])
+        return cls(symbols, np.isin(np.arange(len(symbols) + 1), ends))
+
+    @property
+    def even(self) -> float:
+        """The shortfall at which a match is as likely right as wrong."""
+        return max(EVEN + LONGER * len(self.symbols), SOFTNESS)
+
+    def confidences(self, shortfalls: Doubles) -> Doubles:
+        """What the best reading itself spells is taken as certain, however short."""
+        odds = np.exp((shortfalls - self.even) / SOFTNESS)
+        chances = (1 + np.exp(-self.even / SOFTNESS)) / (1 + odds)
+        return np.where(shortfalls < self.even + FARTHEST, chances, 0.0)
+
+
 def search(query: str, traces: Sequence[bytes], follows: Sequence[bool] = ()) -> list[Hit]:
     """The places that may show the words of `query`, in any case and punctuation, best first.
 
     `follows` says of each trace whether it is the line after the one before it. Of a word that is
     divided between the two, the hit is the first part.
     """
-    if not (text := reordered(Query(query).text)):
+    pattern = Pattern.of(query)
+    if not len(pattern.symbols):
         return []
-    pieces = [symbols_of(graphemes(piece)) for piece in text.split(ANY)]
-    symbols = np.concatenate(pieces)
-    stars = np.isin(np.arange(len(symbols) + 1), np.cumsum([len(piece) for piece in pieces[:-1]]))
-    chained = enlarged(np.array(follows, bool), (len(traces),))
-    even = max(EVEN + LONGER * len(symbols), SOFTNESS)
-    found = _hits(*unpacked(traces), chained, symbols, stars, even + FARTHEST)
-    best = found[np.argsort(found[:, 1], kind="stable")[:MOST_HITS]]
-    # What the best reading itself spells is taken as certain, however short.
-    chances = expit((even - best[:, 1]) / SOFTNESS) / expit(even / SOFTNESS)
+    chained, farthest = enlarged(np.array(follows, bool), (len(traces),)), pattern.even + FARTHEST
+    found = _hits(*unpacked(traces), chained, pattern.symbols, pattern.stars, farthest)
+    best = found[np.argsort(found[:, 1], kind="stable")]
     return [
         Hit(int(index), chance, int(left), int(right), bool(divided))
         for (index, _, left, right, divided), chance in zip(
-            best.tolist(), chances.tolist(), strict=True
+            best.tolist(), pattern.confidences(best[:, 1]).tolist(), strict=True
         )
     ]
 

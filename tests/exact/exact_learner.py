@@ -263,6 +263,18 @@ def search(query, traces, follows=()):
     return hits
 
 
+LANES = 128
+
+
+def sketch_of(traces):
+    return msgspec.msgpack.encode(traces)
+
+
+def ceilings(query, sketches):
+    pages = map(msgspec.msgpack.decode, sketches)
+    return [[0.9 * bool(line and search(query, [line])) for line in page] for page in pages]
+
+
 def most_instructive(traces, count):
     return list(range(len(traces)))[:count]
 

@@ -4,5 +4,5 @@ import sys
 
 import exact_learner
 
-for name in ("hand", "assistance.search", "assistance.queue"):
+for name in ("hand", "assistance.search", "assistance.sketch", "assistance.queue"):
     sys.modules[f"copista.learner.{name}"] = exact_learner

@@ -28,6 +28,7 @@ _OWNED = tuple(
             *_READ,
             *_TAUGHT,
             "former_surveys",
+            "sketches",
             "page_versions",
             "written",
             "owners",

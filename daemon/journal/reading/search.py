@@ -5,7 +5,7 @@ it found the ids, texts and places that a sender can use.
 """
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -21,10 +21,7 @@ from copista.learner.assistance.query import Query
 from copista.proto import messages, replies
 from copista.proto.replies import Hit, Letter, Word
 
-_READ_LINES = (
-    "FROM readings INDEXED BY readings_in_brief"
-    " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL"
-)
+_SEARCHED = f"hand = ? AND length(trace) AND {requests.UNCONFIRMED}"
 _ON_REMOVED_PAGE = "(hand, ifnull(document, '')) IN (SELECT hand, document FROM discarded)"
 
 
@@ -52,8 +49,6 @@ class Trace(NamedTuple):
     image: bytes
     confidence: float
     graph: bytes
-    follows: bool
-    """Whether it is the line after the one before it."""
 
 
 def listed_labels(db: Connection, hand: str) -> dict[bytes, str]:
@@ -74,52 +69,64 @@ def learned_labels(db: Connection, hand: str) -> Iterator[tuple[str, bytes, str,
     return db.execute(f"{query} ORDER BY rank DESC", (hand,))
 
 
-def line_readings(db: Connection, hand: str) -> tuple[list[str], list[str]]:
-    """The ids of the pages' lines, and their readings. One row is far quicker than all."""
-    query = f"SELECT group_concat(subject, ' '), group_concat(text, char(10)) {_READ_LINES}"
-    subjects, texts = db.execute(query, (hand,)).fetchone()
-    return (subjects.split(), texts.split("\n")) if texts else ([], [])
-
-
 def doubtful_lines(db: Connection, hand: str, count: int) -> list[str]:
-    query = f"SELECT subject {_READ_LINES} ORDER BY errors DESC LIMIT ?"
+    query = (
+        "SELECT subject FROM readings INDEXED BY readings_in_brief"
+        " WHERE hand = ? AND subject GLOB 'line-*' AND text NOT NULL ORDER BY errors DESC LIMIT ?"
+    )
     return [id for (id,) in db.execute(query, (hand, count))]
+
+
+def lone_reads(db: Connection, hand: str) -> list[str]:
+    """The id of the last read of each unconfirmed image that is on no page, oldest first."""
+    query = f"SELECT image, id FROM traces WHERE {_SEARCHED} AND regional = 0 ORDER BY +rowid"
+    return list(dict(db.execute(query, (hand,))).values())
+
+
+def page_lines(
+    db: Connection, hand: str, document: str, start: int = 0, count: int = -1
+) -> list[tuple[str, str]]:
+    """The id and block of a page's lines in reading order: all, or `count` from `start` on."""
+    return db.execute(
+        "SELECT line.id, line.parent FROM regions AS block CROSS JOIN regions AS line"
+        " ON line.hand = block.hand AND line.parent = block.id"
+        " WHERE block.hand = ? AND block.parent = ?"
+        " ORDER BY block.position, block.rowid, line.position LIMIT ? OFFSET ?",
+        (hand, document, count, start),
+    ).fetchall()
 
 
 def text_after(db: Connection, hand: str, image: bytes) -> str:
     """The text of the line that follows this one in its block, if any does."""
-    query = "SELECT id FROM regions WHERE hand = ? AND image = ? AND unit = 'line'"
-    for (line,) in db.execute(query, (hand, image)):
-        for *_, id in _with_next(db, hand, line)[1:]:
-            if (region := regions.find(db, hand, id)) and (target := lookup.of_region(region)):
-                return lookup.text(db, hand, target)
+    query = (
+        "SELECT later.id FROM regions AS line CROSS JOIN regions AS later USING (hand, parent)"
+        " WHERE hand = ? AND line.image = ? AND line.unit = 'line'"
+        " AND later.position > line.position ORDER BY line.rowid, later.position LIMIT 1"
+    )
+    for (id,) in db.execute(query, (hand, image)):
+        if (region := regions.find(db, hand, id)) and (target := lookup.of_region(region)):
+            return lookup.text(db, hand, target)
     return ""
 
 
-def unconfirmed(db: Connection, hand: str, lines: Iterable[str]) -> tuple[list[Trace], list[str]]:
-    """Traces to look through, and the ids of those that are damaged.
+def unconfirmed(db: Connection, hand: str, ids: list[str], damaged: list[str]) -> list[Trace]:
+    """The traces of those reads and lines that are unconfirmed. Damaged ones go in `damaged`."""
+    query = f"SELECT id, image, confidence, trace FROM traces WHERE {_SEARCHED} AND id = ?"
+    return [
+        Trace(id, image, confidence, graph)
+        for wanted in ids
+        for id, image, confidence, stored in db.execute(query, (hand, wanted))
+        if (graph := graph_of(id, stored, damaged))
+    ]
 
-    They are the last read of each lone image, and then these lines and those after them, in
-    reading order.
-    """
-    query = f"SELECT id, image, confidence, trace FROM traces WHERE {requests.UNCONFIRMED}"
-    query += " AND length(trace) AND hand = ?"
-    lone = db.execute(f"{query} AND regional = 0 ORDER BY +rowid", (hand,))
-    rows = list({row[1]: row for row in lone}.values())
-    runs = [_with_next(db, hand, line) for line in lines]
-    before = {run[1][-1]: run[0][-1] for run in runs if run[1:]}
-    for *_, id in sorted({place for run in runs for place in run}):
-        rows += db.execute(f"{query} AND id = ?", (hand, id))
-    traces, damaged = list[Trace](), []
-    for id, image, confidence, stored in rows:
-        try:
-            graph = zlib.decompress(stored)
-        except (zlib.error, TypeError):
-            damaged.append(id)
-        else:
-            follows = bool(traces) and traces[-1].id == before.get(id)
-            traces.append(Trace(id, image, confidence, graph, follows))
-    return traces, damaged
+
+def graph_of(id: str, stored: bytes, damaged: list[str]) -> bytes:
+    """A stored trace as the learner made it. If it is damaged, it is empty, and `id` is noted."""
+    try:
+        return stored and zlib.decompress(stored)
+    except (zlib.error, TypeError):
+        damaged.append(id)
+        return b""
 
 
 def drop_traces(db: Connection, hand: str, ids: list[str]) -> None:
@@ -128,14 +135,10 @@ def drop_traces(db: Connection, hand: str, ids: list[str]) -> None:
     db.executemany(query, [(hand, id) for id in ids])
 
 
-def _with_next(db: Connection, hand: str, line: str) -> list[tuple[str, int, str]]:
-    """The block, position and id of a line, and of any that follows it in its block."""
-    return db.execute(
-        "SELECT later.parent, later.position, later.id FROM regions AS line JOIN regions AS later"
-        " USING (hand, parent) WHERE hand = ? AND line.id = ? AND later.position >= line.position"
-        " ORDER BY later.position LIMIT 2",
-        (hand, line),
-    ).fetchall()
+def is_unlabelled(db: Connection, hand: str, id: str) -> bool:
+    """Whether nobody has typed any of a read or line. A find there always becomes a hit."""
+    target = lookup.find(db, hand, id)
+    return bool(target and lookup.said(db, hand, target) is None)
 
 
 def describe(
@@ -262,12 +265,6 @@ def _source(db: Connection, hand: str, id: str, target: lookup.Target) -> str | 
 
 def _on_page(db: Connection, hand: str, hit: Hit, region: regions.StoredRegion) -> Hit:
     line = regions.line_of(db, hand, region)
-    order = db.execute(
-        "SELECT line.id FROM regions AS block JOIN regions AS line"
-        " ON line.hand = block.hand AND line.parent = block.id"
-        " WHERE block.hand = ? AND block.parent = ? ORDER BY block.position, line.position",
-        (hand, region.document),
-    ).fetchall()
     box = word_edits.bounds((x, y, x, y) for x, y in region.outline)
-    number = order.index((line.id,)) + 1
+    number = page_lines(db, hand, region.document).index((line.id, line.parent)) + 1
     return replace(hit, document=region.document, line=number, region=line.id, page_box=box)

@@ -138,7 +138,7 @@ DELETE FROM sqlite_stat1
 def _to_format_3(db: Connection) -> None:
     """Pages are surveyed and measured in the background. The rolling accuracy starts afresh."""
     fingerprints = [each for (each,) in db.execute("SELECT fingerprint FROM written ORDER BY age")]
-    for statement in f"{_FORMAT_3};\n{schema.STATISTICS}".split(";\n"):
+    for statement in f"{_FORMAT_3};{schema.SKETCHES}{schema.STATISTICS}".split(";\n"):
         db.execute(statement)
     _share_out(db, fingerprints)
     for (hand,) in db.execute("SELECT name FROM hands").fetchall():

@@ -10,7 +10,33 @@ FORMAT = 3
 """A change to the tables raises this, and adds a step to `migrations.py`."""
 FILE = JOURNAL_FILE
 
-TABLES = """
+_OUTDATED = "DELETE FROM sketches WHERE hand = {0}.hand AND document = {1}"
+_PAGE_OF_TRACE = "(SELECT document FROM regions WHERE hand = new.hand AND id = new.id)"
+SKETCHES = f"""
+CREATE TABLE sketches (  -- The search index; see `sketches.py`.
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    hand TEXT NOT NULL,
+    document TEXT NOT NULL,
+    checksum INTEGER,
+    sketch BLOB,  -- NULL while it is being made
+    UNIQUE (hand, document)
+);
+CREATE INDEX sketches_claimed ON sketches (hand, document) WHERE sketch IS NULL;
+CREATE TRIGGER sketched_page_removed AFTER DELETE ON documents
+    BEGIN {_OUTDATED.format("old", "old.id")}; END;
+CREATE TRIGGER sketched_region_added AFTER INSERT ON regions
+    BEGIN {_OUTDATED.format("new", "new.document")}; END;
+CREATE TRIGGER sketched_region_moved AFTER UPDATE OF parent, position ON regions
+    BEGIN {_OUTDATED.format("new", "new.document")}; END;
+CREATE TRIGGER sketched_region_removed AFTER DELETE ON regions
+    BEGIN {_OUTDATED.format("old", "old.document")}; END;
+CREATE TRIGGER sketched_trace_added AFTER INSERT ON traces WHEN new.regional
+    BEGIN {_OUTDATED.format("new", _PAGE_OF_TRACE)}; END;
+CREATE TRIGGER sketched_trace_changed AFTER UPDATE OF trace ON traces WHEN new.regional
+    BEGIN {_OUTDATED.format("new", _PAGE_OF_TRACE)}; END;
+"""
+
+TABLES = f"""
 CREATE TABLE journal (seq INTEGER NOT NULL, checksum INTEGER);  -- One row: the last seq given out.
 INSERT INTO journal (seq) VALUES (0);
 CREATE TABLE hands (
@@ -294,12 +320,13 @@ CREATE TRIGGER evictable_added AFTER INSERT ON evictable
     BEGIN UPDATE evictable_total SET size = size + new.size; END;
 CREATE TRIGGER evictable_removed AFTER DELETE ON evictable
     BEGIN UPDATE evictable_total SET size = size - old.size; END;
-"""
+{SKETCHES}"""
 
 STATISTICS = """
 ANALYZE sqlite_master;
 INSERT INTO sqlite_stat1 SELECT tbl_name, name, CASE name
     WHEN 'traces_by_age' THEN '1000000 50000 25000 10000 100'
+    WHEN 'sketches_claimed' THEN '100 10 1'
     WHEN 'traces_owed' THEN '100 10 10'
     ELSE '1000000 50000 10 2 1' END FROM sqlite_master AS each
     WHERE 'hand' = (SELECT name FROM pragma_index_info(each.name) WHERE seqno = 0);

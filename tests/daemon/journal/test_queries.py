@@ -13,9 +13,7 @@ from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.storage.entries import Step
 from copista.daemon.journal.storage.opening import open_journal
-from copista.daemon.journal.text import labels, machine_text
-from copista.daemon.worker import assistance
-from copista.learner.assistance.query import Query
+from copista.daemon.journal.text import labels
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
@@ -125,14 +123,3 @@ def test_the_work_on_one_page_does_not_go_through_all_of_a_hands_rows(tmp_path):
         plan = [row[-1] for query in queries for row in db.execute(f"EXPLAIN QUERY PLAN {query}")]
     whole = [step for step in plan if "(hand=?)" in step and "traces_owed" not in step]
     assert len(plan) > 10 and not whole
-
-
-def test_short_lines_do_not_crowd_a_misread_name_out_of_a_search(tmp_path, monkeypatch):
-    monkeypatch.setattr(assistance, "LINES", 1)
-    with closing(open_journal(tmp_path)) as db:
-        for number, text in enumerate(["", "a", "Jean Marlin, tailleur", "in"]):
-            reading = msgspec.structs.replace(machine_text.UNREAD, text=text)
-            line = machine_text.Subject("default", f"line-{number}", b"")
-            machine_text.note(db, line, reading, None, free=True)
-            assert bool(assistance._nearest(db, "default", Query("martin"))) == bool(text)
-        assert assistance._nearest(db, "default", Query("martin")) == ["line-2"]
