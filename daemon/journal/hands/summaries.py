@@ -1,10 +1,13 @@
 """How far the work on each page of a volume has come."""
 
+from functools import lru_cache
 from itertools import groupby
 from sqlite3 import Connection
 
 from copista.daemon.journal.hands import hands, surveys
+from copista.daemon.journal.storage import cached
 from copista.daemon.journal.storage.geometry import Shape
+from copista.learner.results import Survey
 from copista.learner.scribes import Attribution, attribute
 from copista.learner.style import Style
 from copista.learner.text import GAP
@@ -40,7 +43,10 @@ FROM line
 def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> replies.DocumentPage:
     """`taught` are the styles of the scribes that the hand has labels of."""
     hands.require(db, asked.hand)
-    scribes = _scribes(db, asked.hand, taught)
+    surveyed = surveys.in_order(db, asked.hand)
+    attributions = _attributions(tuple(surveyed.values()), tuple(taught))
+    scribes = dict(zip(surveyed, attributions, strict=True))
+    usual = surveys.wanted_language(db, asked.hand, None)
     rows = db.execute(
         "SELECT position, document, place.source, width, height, place.id, name, turn, ink,"
         " uncovered, lower(hex(scan)) FROM places AS place"
@@ -51,7 +57,12 @@ def listed(db: Connection, asked: messages.Documents, taught: list[Style]) -> re
     summaries, size = [], 0
     for position, document, source, width, height, *rest, uncovered, scan in rows:
         lines, *sums = db.execute(_SUMMARIES, {"hand": asked.hand, "document": document}).fetchone()
-        sums += surveys.language(db, asked.hand, document), *scribes[document], uncovered, scan
+        sums += (
+            surveys.language(db, asked.hand, document, usual),
+            *scribes[document],
+            uncovered,
+            scan,
+        )
         sums.append(_doubtful_rows(db, asked.hand, document))
         summaries.append(replies.Summary(document, source, width, height, lines, *rest, *sums))
         if (size := size + len(wire.encode(summaries[-1]))) >= limits.PAGE_BYTES:
@@ -66,9 +77,8 @@ def _doubtful_rows(db: Connection, hand: str, document: str) -> int:
     return sum(any("doubtful" in cell.notes for cell in row) for _, row in rows)
 
 
-def _scribes(db: Connection, hand: str, taught: list[Style]) -> dict[str, Attribution]:
-    query = "SELECT document FROM places WHERE hand = ? ORDER BY position"
-    documents = list(dict.fromkeys(id for (id,) in db.execute(query, (hand,))))
-    found = (surveys.find(db, hand, document) for document in documents)
-    styles = [survey.style if survey else None for survey in found]
-    return dict(zip(documents, attribute(styles, taught), strict=True))
+@lru_cache(maxsize=1)
+def _attributions(stored: tuple[bytes | None, ...], taught: tuple[Style, ...]) -> list[Attribution]:
+    """Each page's scribe depends on all before it, and a long list takes many replies."""
+    found = (cached.unpack(each, Survey) for each in stored)
+    return attribute([survey.style if survey else None for survey in found], taught)

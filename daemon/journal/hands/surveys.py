@@ -39,6 +39,16 @@ def find(db: Connection, hand: str, document: str) -> Survey | None:
     return _unpacked(db.execute(query, (hand, document, VERSION)).fetchone())
 
 
+def in_order(db: Connection, hand: str) -> dict[str, bytes | None]:
+    """Each page's survey as it is stored, in the order of the volume."""
+    query = (
+        "SELECT document, survey FROM places LEFT JOIN"
+        " (SELECT document, survey FROM surveys WHERE hand = ?1 AND learner = ?2) USING (document)"
+        " WHERE hand = ?1 ORDER BY position"
+    )
+    return dict(db.execute(query, (hand, VERSION)))
+
+
 def former(db: Connection, label: int) -> Survey | None:
     """The survey that a label came under, if its page has lost it. A replay then learns alike."""
     query = "SELECT survey FROM former_surveys WHERE label = ? AND learner = ?"
@@ -69,14 +79,19 @@ def wanted_language(db: Connection, hand: str, read: Read | None) -> str:
     return short_code(named or AUTO)
 
 
-def language(db: Connection, hand: str, document: str) -> str | None:
-    """The language in which a page is read, or `none`, if that is known yet."""
+def language(db: Connection, hand: str, document: str, usual: str) -> str | None:
+    """The language in which a page is read, or `none`, if that is known yet.
+
+    `usual` is the one that the hand's setting asks for.
+    """
     row = db.execute(
-        "SELECT options FROM regions CROSS JOIN traces USING (hand, id)"
-        " WHERE regions.hand = ? AND document = ? AND options NOT NULL LIMIT 1",
+        "SELECT options FROM regions"
+        " CROSS JOIN traces INDEXED BY traces_with_options USING (hand, id)"
+        " WHERE regions.hand = ? AND document = ? AND regional AND options NOT NULL LIMIT 1",
         (hand, document),
     ).fetchone()
-    wanted = wanted_language(db, hand, row and cached.unpack(row[0], Read))
+    read = row and cached.unpack(row[0], Read)
+    wanted = short_code(read.language) if read and read.language else usual
     if survey := find(db, hand, document):
         return survey.language_under(wanted)
     return None if wanted == AUTO else wanted

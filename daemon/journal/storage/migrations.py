@@ -128,6 +128,7 @@ ALTER TABLE traces DROP answered;
 CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
     BEGIN INSERT OR REPLACE INTO traces
         VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, x'', 0); END;
+CREATE INDEX traces_with_options ON traces (hand, id) WHERE regional AND options NOT NULL;
 DROP TABLE written;
 CREATE TABLE written (age INTEGER PRIMARY KEY, hand TEXT NOT NULL, scan TEXT NOT NULL,
     fingerprint TEXT NOT NULL, UNIQUE (scan, hand, fingerprint) ON CONFLICT IGNORE);

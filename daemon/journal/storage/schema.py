@@ -304,6 +304,7 @@ CREATE TABLE traces (  -- Each read of an image, each line of a document, and ea
 CREATE INDEX traces_by_image ON traces (image);
 CREATE INDEX traces_by_age ON traces (hand, regional, refits, learned);
 CREATE INDEX traces_owed ON traces (hand, learned) WHERE length(trace) = 0;
+CREATE INDEX traces_with_options ON traces (hand, id) WHERE regional AND options NOT NULL;
 CREATE TRIGGER line_added AFTER INSERT ON regions WHEN new.unit = 'line' AND new.image NOT NULL
     BEGIN INSERT OR REPLACE INTO traces
         VALUES (new.hand, new.id, new.image, 1, 1, -1, 0, NULL, x'', 0); END;
