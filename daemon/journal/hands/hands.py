@@ -149,7 +149,8 @@ def check_departure(db: Connection, departure: messages.Departure) -> Receipt | 
     """Raise unless it can be done. A repeat gets its first receipt, whoever has the name now."""
     if receipt := entries.first_receipt(db, departure, entries.fingerprint(departure)):
         return receipt
-    require(db, departure.hand)
+    if isinstance(departure, messages.Rename) or not _has_rows(db, departure.hand):
+        require(db, departure.hand)
     if isinstance(departure, messages.Rename):
         _check_free(db, departure.to)
     elif (held := labels.count(db, departure.hand)) != departure.labels:
@@ -182,6 +183,13 @@ def depart(db: Connection, departure: messages.Departure) -> Receipt:
     row = (departure.hand, departure.id, entries.fingerprint(departure), encode(receipt))
     db.execute("INSERT INTO departures VALUES (?, ?, ?, ?)", row)
     return receipt
+
+
+def _has_rows(db: Connection, hand: str) -> bool:
+    """A name that is no hand yet may have reads, and a record of the files that were written."""
+    return any(
+        db.execute(f"SELECT 1 FROM {table} WHERE hand = ?", (hand,)).fetchone() for table in _OWNED
+    )
 
 
 def _remove(db: Connection, hand: str) -> None:

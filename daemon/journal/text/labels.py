@@ -216,7 +216,7 @@ def layers(
 
 def count(db: Connection, hand: str) -> int:
     """Return the number of the hand's labels that are in force."""
-    return int(db.execute("SELECT labels FROM hands WHERE name = ?", (hand,)).fetchone()[0])
+    return int(db.execute("SELECT total(labels) FROM hands WHERE name = ?", (hand,)).fetchone()[0])
 
 
 def last_change(db: Connection, hand: str, image: bytes) -> int:
