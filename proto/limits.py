@@ -22,6 +22,8 @@ CHUNK_BYTES = 4 << 20
 PAGE_BYTES = 256 << 10
 """A page of a list ends with the item that takes it past this."""
 CHECKPOINT_BYTES = 16 << 30
+HITS = 5_000
+"""How far down its hits a search can go, over all its replies."""
 READS = 1_000_000
 """How many of the latest reads can be corrected, besides those sent with `keep`."""
 TRANSCRIPTIONS = 100_000

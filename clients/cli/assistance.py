@@ -13,14 +13,15 @@ from copista.clients.client import Client
 from copista.clients.formats.errors import BadFile
 from copista.clients.inputs.text import read_text
 from copista.clients.launch import connect
+from copista.clients.workflows.report import counted
 from copista.learner.text import bare, normalise, visible
-from copista.proto import wire
+from copista.proto import limits, wire
 from copista.proto.messages import DEFAULT_HAND
 from copista.proto.replies import Hit
 
-QUERY_CHARACTERS = 200
+QUERY_CHARACTERS, REPLY_HITS = 200, 1_000
 
-Count = Annotated[int, typer.Option(metavar="N", min=1, max=1_000, help="How many to list.")]
+Count = Annotated[int, typer.Option(metavar="N", min=1, max=REPLY_HITS, help="How many to list.")]
 
 
 def search(
@@ -37,7 +38,9 @@ def search(
             metavar="P", min=0, max=1, help="Leave out less likely hits. 0 keeps even noise."
         ),
     ] = None,
-    count: Count = 100,
+    count: Annotated[
+        int, typer.Option(metavar="N", min=1, max=limits.HITS, help="How many to list.")
+    ] = 100,
     json: Json = False,
     state: State = None,
     hand: Hand = DEFAULT_HAND,
@@ -52,11 +55,24 @@ def search(
     with connect(state, hand) as client:
         introduce(client)
         for each in queries:
-            hits = client.search(each, count, least=least)
+            hits = _best(client, each, count, least)
             if not hits:
                 advice = "" if least == 0 or listed else " --least 0 shows unlikely places too."
                 note(f"The hand {hand!r} holds nothing like {each!r}.{advice}")
             _print(client, hits, json, **({"query": each} if listed else {}))
+            if len(hits) == count:
+                advice = "raise --count" if count < limits.HITS else "search for more words"
+                note(f"The list stops at {counted(count, 'hit')} of {each!r}; for more, {advice}.")
+
+
+def _best(client: Client, query: str, count: int, least: float | None) -> list[Hit]:
+    hits: list[Hit] = []
+    for offset in range(0, count, REPLY_HITS):
+        if len(hits) == offset:
+            hits += client.search(
+                query, min(count - offset, REPLY_HITS), offset=offset, least=least
+            )
+    return hits
 
 
 def _queries(path: Path) -> list[str]:

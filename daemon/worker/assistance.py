@@ -26,7 +26,7 @@ from copista.learner.assistance.sketch import LANES, ceilings
 from copista.learner.errors import Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.text import GAP, SPACE, as_written, bare, graphemes
-from copista.proto import messages
+from copista.proto import limits, messages
 from copista.proto.errors import Refused
 from copista.proto.replies import Letter, Sample
 
@@ -67,14 +67,14 @@ def _search(db: Connection, asked: messages.Search) -> Findings:
     if not (query := Query(asked.query)).text:
         return Findings()
     finds = [] if asked.unconfirmed else list(_in_labels(db, asked.hand, query))
-    imported = stored.imported_texts(db, asked.hand)
+    imported = stored.imported_texts(db, asked.hand, query)
     in_files = (Find(id, b"", 1.0) for id, text in imported if query.is_in(text))
     damaged, sure = list[str](), set[str]()
     for find in chain(in_files, _in_traces(db, asked, damaged)):
         finds.append(find)
         if find.id and stored.is_unlabelled(db, asked.hand, find.id):
             sure.add(find.id)
-        if len(sure) >= asked.offset + asked.count:
+        if len(sure) >= min(asked.offset + asked.count, limits.HITS + 1):
             break
     return Findings(finds, damaged=damaged)
 

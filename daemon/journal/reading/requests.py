@@ -110,8 +110,7 @@ def finish(
 def look_up(db: Connection, get: Get, sender: str | None) -> tuple[replies.Record, Box | None]:
     """Answer `get`. For a word, the record has its line's image, and the word's box follows."""
     target = lookup.find(db, get.hand, get.target) or _labelled(db, get)
-    text = lookup.text(db, get.hand, target)
-    confirmed = lookup.label(db, get.hand, target) is not None
+    text, confirmed = lookup.text(db, get.hand, target)
     image = lookup.in_line(db, get.hand, target).image
     standing = labels.in_force(db, get.hand, image)
     if standing and (damage := labels.load(db, standing.key).damage):

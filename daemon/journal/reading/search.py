@@ -18,7 +18,8 @@ from copista.daemon.journal.reading import requests
 from copista.daemon.journal.storage import cached
 from copista.daemon.journal.text import labels, lookup, regions, word_edits
 from copista.learner.assistance.query import Query
-from copista.proto import messages, replies
+from copista.proto import limits, messages, replies
+from copista.proto.errors import Refused
 from copista.proto.replies import Hit, Letter, Word
 
 _SEARCHED = f"hand = ? AND length(trace) AND {requests.UNCONFIRMED}"
@@ -57,10 +58,18 @@ def listed_labels(db: Connection, hand: str) -> dict[bytes, str]:
     return dict(db.execute(f"{query} ORDER BY rank", (hand,)))
 
 
-def imported_texts(db: Connection, hand: str) -> Iterator[tuple[str, str]]:
-    """The id and text of each line that came with text in its page's XML."""
-    query = "SELECT id, imported FROM regions WHERE hand = ? AND imported NOT NULL"
-    return db.execute(query, (hand,))
+def imported_texts(db: Connection, hand: str, query: Query) -> Iterator[tuple[str, str]]:
+    """The id and text of each line that came with text in its page's XML, if it may have `query`.
+
+    Such a text has the query's ASCII letters in order. `LIKE` knows their ASCII capitals, and three
+    other characters turn into them as a search compares texts.
+    """
+    letters = "%".join(sign for sign in query.text if sign.isascii() and sign.isalnum())
+    return db.execute(
+        "SELECT id, imported FROM regions WHERE hand = ? AND imported NOT NULL AND"
+        " replace(replace(replace(imported, 'ſ', 's'), 'İ', 'i'), '\N{KELVIN SIGN}', 'k') LIKE ?",
+        (hand, f"%{letters}%"),
+    )
 
 
 def learned_labels(db: Connection, hand: str) -> Iterator[tuple[str, bytes, str, messages.Unit]]:
@@ -105,7 +114,7 @@ def text_after(db: Connection, hand: str, image: bytes) -> str:
     )
     for (id,) in db.execute(query, (hand, image)):
         if (region := regions.find(db, hand, id)) and (target := lookup.of_region(region)):
-            return lookup.text(db, hand, target)
+            return lookup.text(db, hand, target).text
     return ""
 
 
@@ -154,6 +163,12 @@ def describe(
     for find in found.finds:
         if len(hits) >= stop:
             break
+        if len(hits) >= limits.HITS:
+            raise Refused(
+                "too_large",
+                f"a search gives only its best {limits.HITS:,} hits, and this one has more; "
+                "search for more words, or raise the least confidence",
+            )
         if not (whole := _locate(db, asked.hand, find)):
             continue
         for hit in _narrow(whole, find, asked) if isinstance(asked, messages.Search) else [whole]:
@@ -221,7 +236,7 @@ def _locate(db: Connection, hand: str, find: Find) -> Hit | None:
     hit = Hit(
         id=id,
         source=_source(db, hand, id, target),
-        text=result.text or lookup.text(db, hand, target),
+        text=result.text or lookup.text(db, hand, target).text,
         confidence=result.confidence,
         confirmed=result.confirmed,
         unit=target.unit,

@@ -50,6 +50,12 @@ class Target(NamedTuple):
         return machine_text.Subject(hand, name, self.image)
 
 
+class Text(NamedTuple):
+    text: str
+    confirmed: bool
+    """Whether all of it is a person's."""
+
+
 def of_region(region: StoredRegion) -> Target | None:
     """Return a region as a target, or None for a block or a region that is off the page."""
     return Target(region.image, region.unit, region) if region.image and region.unit else None
@@ -201,18 +207,19 @@ def present(db: Connection, hand: str, target: Target) -> Transcription:
     return labelled(db, hand, target, machine_text.latest(db, target.subject(hand)))
 
 
-def text(db: Connection, hand: str, target: Target) -> str:
+def text(db: Connection, hand: str, target: Target) -> Text:
     """Return the target's label, or else its latest reading with any labelled words put in."""
     if (given := label(db, hand, target)) is not None:
-        return given
+        return Text(given, confirmed=True)
     if target.word:
-        return target.published or target.word.words[target.word.index].text
-    read = present(db, hand, target)
+        return Text(target.published or target.word.words[target.word.index].text, confirmed=False)
+    read = _laid_over(db, hand, target, machine_text.latest(db, target.subject(hand)), given)
     partly = any(word.confirmed for word in read.words)
     is_given = partly or (target.region and target.region.shape.text)
     shown = read.text if is_given else target.published or read.text
-    standing = labels.in_force(db, hand, in_line(db, hand, target).image)
-    return " ".join(_whole_words(shown or (standing.text if standing else "")))
+    if not shown and (standing := labels.in_force(db, hand, in_line(db, hand, target).image)):
+        shown = standing.text
+    return Text(" ".join(_whole_words(shown)), confirmed=False)
 
 
 def labelled(db: Connection, hand: str, target: Target, result: Transcription) -> Transcription:
@@ -220,9 +227,16 @@ def labelled(db: Connection, hand: str, target: Target, result: Transcription) -
 
     The result's words spell its text. If the label cannot be aligned with them, it has no words.
     """
+    return _laid_over(db, hand, target, result, label(db, hand, target))
+
+
+def _laid_over(
+    db: Connection, hand: str, target: Target, result: Transcription, given: str | None
+) -> Transcription:
+    """`labelled`, for a target whose `label` is `given`."""
     if imported := target.region and not target.word and target.region.shape.text:
         result = _with_imported(result, imported)
-    words, given = result.words, label(db, hand, target)
+    words = result.words
     standing = None if target.word else labels.in_force(db, hand, target.image)
     if standing and standing.text == GAP and labels.load(db, standing.key).damage:
         return _saying(result, GAP, [], 0.0)

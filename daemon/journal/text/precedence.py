@@ -144,8 +144,8 @@ def check_correction(db: Connection, write: Correct, target: Target, text: str) 
     elif not (said and said != text and _is_late(db, write, target, text, said)):
         return
     standing = labels.in_force(db, hand, target.image)
-    confirmed = lookup.label(db, hand, target) is not None
-    now = said if said and target.word else lookup.text(db, hand, target)
+    shown, confirmed = lookup.text(db, hand, target)
+    now = said if said and target.word else shown
     raise Refused(
         "conflict",
         f"the label changed at seq {changed}, and the text is now {now!r}; "

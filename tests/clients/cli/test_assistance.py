@@ -19,6 +19,13 @@ def test_search_queue_and_suspects_name_their_files(copista, written):
     assert str(paths[2]) in copista("suspects").stdout
 
 
+def test_search_says_when_its_count_may_have_left_hits_out(copista, written):
+    copista("teach", written("taught", ["stone", "river", "stone"]))
+    cut, whole = (copista("search", "stone", "--count", count) for count in ("1", "2500"))
+    assert len(cut.stdout.splitlines()) == 1 and "raise --count" in cut.stderr
+    assert len(whole.stdout.splitlines()) == 2 and "--count" not in whole.stderr
+
+
 def test_search_takes_a_list_of_names_and_a_least_confidence(copista, written, tmp_path):
     copista("teach", written("taught", ["river", "stone"]))
     copista("read", written("unread", ["rivers"]))

@@ -8,12 +8,13 @@ import pytest
 from copista.daemon.journal import writes
 from copista.daemon.journal.hands import hands, summaries
 from copista.daemon.journal.hands.hands import Policy
-from copista.daemon.journal.reading import event_log, requests, staleness
-from copista.daemon.journal.storage import images
+from copista.daemon.journal.reading import event_log, requests, search, staleness
+from copista.daemon.journal.storage import images, written
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.storage.entries import Step
 from copista.daemon.journal.storage.opening import open_journal
 from copista.daemon.journal.text import labels
+from copista.learner.assistance.query import Query
 from copista.proto import limits
 from copista.proto.errors import Refused
 from copista.proto.messages import Correct, Get, Read, Remove, Retract, Teach, Transcriptions
@@ -90,6 +91,30 @@ def test_a_removed_hand_leaves_only_the_images_that_another_holds(tmp_path, draw
         hands.depart(db, Remove(3, v=1, id="x", hand="a"))
         held = db.execute("SELECT data, digest IN (SELECT image FROM evictable) FROM images")
         assert dict(held) == {draw("on", 0): False, draw("on", 1): True}
+
+
+def test_what_was_stored_under_a_name_that_is_no_hand_can_be_removed(tmp_path):
+    with closing(open_journal(tmp_path)) as db:
+        written.add(db, "typo", "scan", ["fingerprint"])
+        hands.depart(db, Remove(v=1, id="first", hand="typo"))
+        assert written.by_scan(db, "typo") == {}
+        with pytest.raises(Refused, match="there is no hand"):
+            hands.depart(db, Remove(v=1, id="again", hand="typo"))
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [("mess", "a Meſs."), ("İsmail", "İsmail"), ("k*n", "\u212aelvin"), ("Ωmega", "ω[x]mega")],
+)
+def test_the_quick_test_of_imported_text_passes_all_that_has_the_query(tmp_path, query, text):
+    query = Query(query)
+    with closing(open_journal(tmp_path)) as db:
+        db.executemany(
+            "INSERT INTO regions (hand, id, document, parent, position, shape, imported)"
+            " VALUES ('h', ?1, '', '', 0, x'', ?1)",
+            [(text,), ("other",)],
+        )
+        assert query.is_in(text) and [*search.imported_texts(db, "h", query)] == [(text, text)]
 
 
 def test_a_durable_job_is_always_synced_and_a_failed_one_spares_its_group(tmp_path):

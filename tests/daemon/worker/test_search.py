@@ -5,15 +5,19 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from msgspec.msgpack import encode
 
 from copista.daemon.journal.reading import sketches
-from copista.daemon.journal.storage.geometry import Shape
+from copista.daemon.journal.reading.search import describe
+from copista.daemon.journal.storage.geometry import Placement, Shape
 from copista.daemon.journal.storage.opening import open_journal
 from copista.daemon.worker import assistance
 from copista.daemon.worker.sketching import sketch_stored
 from copista.learner.assistance.search import search
 from copista.learner.assistance.sketch import ceilings, sketch_of
 from copista.learner.assistance.trace import ARC, MARK_SYMBOL, packed, symbols_of
+from copista.proto import limits
+from copista.proto.errors import Refused
 from copista.proto.messages import Search
 
 SYMBOLS = [*symbols_of("aabcdeé  "), MARK_SYMBOL]
@@ -79,10 +83,12 @@ def db(tmp_path):
 
 
 def add_region(db, document, id, parent, position, unit):
+    place = Placement([[1, 0, 0], [0, 1, 0]], (9, 9), (9, 9))
+    crop = (id.encode(), encode(place)) if unit else (None, None)
     db.execute(
-        "INSERT INTO regions (hand, id, document, parent, position, unit, image, shape)"
-        " VALUES ('h', ?, ?, ?, ?, ?, ?, ?)",
-        (id, document, parent, position, unit, unit and id.encode(), Shape([]).packed()),
+        "INSERT INTO regions (hand, id, document, parent, position, unit, shape, image, placement)"
+        " VALUES ('h', ?, ?, ?, ?, ?, ?, ?, ?)",
+        (id, document, parent, position, unit, Shape([]).packed(), *crop),
     )
 
 
@@ -110,6 +116,20 @@ def test_the_index_changes_no_hit_and_a_few_are_the_first_of_all(db, tmp_path, m
         assert finds(tmp_path, query) == [find for find in found if find.score >= 0.1]
         few = finds(tmp_path, query, 3, least=0)
         assert few == found[: len(few)] and len({find.id for find in few}) == 3
+
+
+def test_a_search_that_would_go_past_the_limit_is_refused(db, tmp_path, monkeypatch):
+    def hits(offset):
+        asked = Search("winchester", 2, offset, v=1, id="s", hand="h")
+        return describe(db, asked, assistance.answer(tmp_path, None, asked)).hits
+
+    monkeypatch.setattr(limits, "HITS", 4)
+    for page in PAGES[:4]:
+        set_trace(db, f"line-{page}-0", spelling("winchester"))
+    assert [hit.document for hit in hits(2) + hits(4)] == PAGES[2:4]
+    set_trace(db, "line-page-4-0", spelling("winchester"))
+    with pytest.raises(Refused, match="only its best 4 hits"):
+        hits(4)
 
 
 CHANGES = {
