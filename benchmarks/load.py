@@ -9,11 +9,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 
+import psutil
+import zmq
+
 from benchmarks.daemon import Daemon, samples, serving, teach
 from benchmarks.distortion import distort
 from benchmarks.figure import Figure
 from copista.clients.client import Client, Publisher, Subscriber
 from copista.clients.inputs.samples import Sample
+from copista.daemon.net.control import CONTROL_BYTES
+from copista.daemon.net.stream import BACKLOG_BYTES
+from copista.proto import wire
+from copista.proto.folder import Folder, Socket
 from copista.proto.messages import Correct, Read, Streamed, Teach
 
 WORDS = 25_000
@@ -24,6 +31,8 @@ LABEL_EVERY = 100
 STATUS_SECONDS = 0.02
 MEMORY_SAMPLES = 100
 PATIENCE_SECONDS = 30.0
+READ_SIZES = (50_000, 2_000_000)
+"""In bytes. A word's file is padded to each."""
 OUTCOMES = ("transcription/", "learned/", "rejected/")
 
 
@@ -62,6 +71,45 @@ def run(corpora: Path) -> Iterator[Figure]:
     measured = f"{last / third:.2f} × ({last:.0f} and {third:.0f} MB)"
     work = "Load: memory, last quarter against the third"
     yield Figure(work, measured, "≤ 1.05", last <= 1.05 * third)
+
+
+def backlog(corpora: Path) -> Iterator[Figure]:
+    """Twice as many bytes of reads as a queue holds, while the worker stands still."""
+    word = samples(corpora / "washington" / "words" / "train")[0].load()
+    for socket, limit in (("stream", BACKLOG_BYTES), ("control", CONTROL_BYTES)):
+        for size in READ_SIZES:
+            with serving() as daemon, Client(daemon.state) as client:
+                client.read(word)
+                front, *_, worker = daemon.processes()
+                before = _peak(front)
+                reads = (Read(word.ljust(size), **client.head()) for _ in range(2 * limit // size))
+                worker.suspend()
+                _flood(Folder(daemon.state), socket, reads)
+                client.status()
+                grown = _peak(front) - before
+                worker.kill()
+            work = f"Memory that a full {socket} queue adds, in reads of {size // 1000:,} kB"
+            measured = f"{grown / limit:.2f} × its limit ({grown >> 20} MiB)"
+            yield Figure(work, measured, "≤ 1.2", grown <= 1.2 * limit)
+
+
+def _peak(process: psutil.Process) -> int:
+    """The most bytes that a process has had in memory."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) << 10
+
+
+def _flood(folder: Folder, name: Socket, reads: Iterator[Read]) -> None:
+    """Returns once the last has been handed over."""
+    kind = zmq.XPUB if name == "stream" else zmq.DEALER
+    with zmq.Context() as context, context.socket(kind) as socket:
+        socket.sndhwm, socket.rcvhwm = 16, 0
+        socket.connect(folder.address(name))
+        if kind == zmq.XPUB:
+            socket.setsockopt(zmq.XPUB_NODROP, 1)
+            socket.recv()
+        for read in reads:
+            socket.send_multipart([b"", wire.encode(read)])
 
 
 def _job(client: Client, words: list[Sample]) -> Iterator[Streamed]:

@@ -29,6 +29,8 @@ JOURNAL_FILE = "journal.sqlite"
 WRITTEN_FILE = "written.txt"
 """In a state folder, the fingerprints of the lines that Copista wrote on this machine."""
 
+Frame = bytes | memoryview
+
 _ARRAY_32 = b"\xdd"  # How msgpack starts a list of over 65,535 items; their count follows.
 _UNDECODABLE = (msgspec.DecodeError, RecursionError, UnicodeDecodeError)
 _UNDEFINED = msgspec.msgpack.Ext(0, b"\0")  # As msgpackr and notepack write JavaScript's.
@@ -53,7 +55,7 @@ class _Bulk(msgspec.Struct):
     xml: msgspec.Raw = msgspec.Raw()
 
 
-def parse(frame: bytes) -> Request:
+def parse(frame: Frame) -> Request:
     """The message in a frame. Raises `Refused` for anything else."""
     check_size(frame)
     try:
@@ -81,11 +83,11 @@ def parse(frame: bytes) -> Request:
     return message
 
 
-def check_size(frame: bytes) -> None:
+def check_size(frame: Frame) -> None:
     check_limit("the message", len(frame), limits.MESSAGE_BYTES, "bytes")
 
 
-def sender(frame: bytes) -> tuple[str | None, str]:
+def sender(frame: Frame) -> tuple[str | None, str]:
     """The id and hand of a frame that `parse` refused, as far as they can be read."""
     return _salvage(frame, "id", Id), _salvage(frame, "hand", Name) or DEFAULT_HAND
 
@@ -111,7 +113,7 @@ def topic(kind: str, hand: str) -> str:
     return f"{kind}/{hand}/"
 
 
-def _salvage(frame: bytes, field: str, kind: Any) -> Any:
+def _salvage(frame: Frame, field: str, kind: Any) -> Any:
     try:
         return msgspec.msgpack.decode(
             getattr(msgspec.msgpack.decode(frame, type=_Head), field), type=kind
@@ -120,7 +122,7 @@ def _salvage(frame: bytes, field: str, kind: Any) -> Any:
         return None
 
 
-def _without_absent(packed: bytes | msgspec.Raw, maps: Iterator[int], depth: int = 0) -> bytes:
+def _without_absent(packed: Frame | msgspec.Raw, maps: Iterator[int], depth: int = 0) -> bytes:
     """A message, block or region, without the fields that are nil or undefined."""
     check_limit("the layout", next(maps), limits.REGIONS, "regions or more")
     fields = msgspec.msgpack.decode(packed, type=dict[str, msgspec.Raw])
@@ -136,7 +138,7 @@ def _without_absent(packed: bytes | msgspec.Raw, maps: Iterator[int], depth: int
 
 
 def check_bulk(
-    frame: bytes, decode: Callable[..., Any], length: Callable[[msgspec.Raw], int]
+    frame: Frame, decode: Callable[..., Any], length: Callable[[msgspec.Raw], int]
 ) -> None:
     """Refuse before decoding, because one byte of msgpack can become an object of 64."""
     if len(frame) <= limits.FIELD_BYTES:

@@ -56,8 +56,7 @@ async def _get(context: Context, get: messages.Get, sender: str | None) -> Recor
     try:
         record, box = await context.journal.run(requests.look_up, get, sender)
     except lookup.Uncut:
-        async with context.cutting:
-            await context.provide(get.hand, get.target)
+        await context.provide(get.hand, get.target)
         record, box = await context.journal.run(requests.look_up, get, sender)
     return replace(record, image=await cropped(record.image, box))
 
@@ -67,7 +66,10 @@ async def _label(
 ) -> Receipt:
     act = partial(writes.label, arrival.signed(write), arrival.image, arrival.sender)
     receipt = await context.record(write, act)
-    recorder = context.supervisor[write.hand].recorder
+    hand = context.supervisor[write.hand]
+    if write.target and not (isinstance(write, messages.Teach) and write.merge):
+        hand.rereader.note_correction(write.target)
+    recorder = hand.recorder
     if arrival.streamed and receipt.seq <= recorder.reached:
         # A publisher that repeats itself has missed the event, which is its only reply.
         recorder.announce(await context.journal.run(outcomes.recall, receipt.seq))

@@ -1,12 +1,13 @@
 """From a request to its handler."""
 
 import asyncio
+from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
 from copista.daemon.handlers import documents, hands, labels, reads, transfers
-from copista.daemon.handlers.context import Arrival, Context
+from copista.daemon.handlers.context import Arrival, Context, Locks
 from copista.daemon.journal.storage import images
 from copista.daemon.worker.link import Pixels
 from copista.learner.imaging.decoding import digest
@@ -20,12 +21,15 @@ _Decoded = tuple[bytes, Pixels | None]
 
 
 class Router:
-    """Requests reach the journal in the order in which `answer` is called for them."""
+    """Requests for one hand on one `connection` reach the journal in the order of their arrival.
+
+    One may first have to wait for its line to be cut from a scan, which holds up only those.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._decoder = ThreadPoolExecutor(1, "decoder")
-        self._order = asyncio.Lock()
+        self._order = Locks()
         self._under_way = 0
 
     async def answer(
@@ -33,6 +37,7 @@ class Router:
         request: messages.Request,
         *,
         streamed: bool,
+        connection: Hashable = None,
         sender: str | None = None,
         author: str | None = None,
     ) -> Struct:
@@ -42,7 +47,7 @@ class Router:
         try:
             decoding = self._decode(request)
             # The next request wakes only once this one's handler has queued its first job.
-            async with self._order:
+            async with self._order[connection, request.hand]:
                 arrival = Arrival(streamed, sender, author, *(await decoding if decoding else ()))
                 if isinstance(request, messages.Streamed) and request.target:
                     # Reads of one page's lines mostly come together.

@@ -1,7 +1,7 @@
 """Requests and their replies. This loop takes frames in and sends them out, and never computes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, get_args
 
@@ -59,19 +59,21 @@ class Control:
         async with asyncio.TaskGroup() as tasks:
             while True:
                 frames = await socket.recv_multipart(copy=False)
-                key = str(frames[-1].get("User-Id")) if keys else ""
-                tasks.create_task(self._reply(socket, [f.bytes for f in frames], keys, key))
-                del frames
+                tasks.create_task(self._reply(socket, frames, keys))
                 await asyncio.sleep(0)  # Receiving does not yield while frames are waiting.
 
-    async def answer(self, request: messages.Request, access: Access | None, key: str) -> Struct:
+    async def answer(
+        self, request: messages.Request, access: Access | None, key: str, connection: Hashable
+    ) -> Struct:
         """Do what the holder of `key` asks, if they may. With no `access`, it is the owner."""
         name, held = access.holder(key) if access else OWNER
         check_right(request, held)
         if not isinstance(request, messages.Status):
             self.check_room()
         sender = None if held == "administer" else key
-        outcome = await self._router.answer(request, streamed=False, sender=sender, author=name)
+        outcome = await self._router.answer(
+            request, streamed=False, connection=connection, sender=sender, author=name
+        )
         if access:
             access.holder(key)  # It may have been revoked in the meantime.
         return outcome
@@ -90,20 +92,24 @@ class Control:
             raise Refused("busy", "too many requests are under way; send it again shortly")
 
     async def _reply(
-        self, socket: zmq.asyncio.Socket, frames: list[bytes], keys: Access | None, key: str
+        self, socket: zmq.asyncio.Socket, frames: list[zmq.Frame], keys: Access | None
     ) -> None:
+        key = str(frames[-1].get("User-Id")) if keys else ""
         # REQ ends its envelope with an empty frame. A DEALER may send no envelope at all.
-        start = frames.index(b"") + 1 if b"" in frames[:-1] else 1
-        envelope, body = frames[:start], frames[start:]
+        sizes = list(map(len, frames))
+        start = sizes.index(0) + 1 if 0 in sizes[:-1] else 1
+        envelope, id = [frame.bytes for frame in frames[:start]], None
         try:
-            with self.weighing(REQUEST_BYTES + sum(map(len, frames))), refusing():
-                if len(body) != 1:
+            with self.weighing(REQUEST_BYTES + sum(sizes)), refusing():
+                if len(frames) != start + 1:
                     raise Refused("invalid", "send one frame, holding a msgpack map")
-                request = wire.parse(body[0])
-                outcome = await self.answer(request, keys, key)
-                reply = self._track(envelope[0], wire.reply(request.id, outcome))
+                request = wire.parse(frames[-1].buffer)
+                id = request.id
+                frames.clear()  # The request has its own copy of an image.
+                outcome = await self.answer(request, keys, key, envelope[0])
+                reply = self._track(envelope[0], wire.reply(id, outcome))
         except Refused as refusal:
-            reply = zmq.Frame(wire.reply(wire.sender(body[-1])[0], refusal))
+            reply = zmq.Frame(wire.reply(id or wire.sender(frames[-1].buffer)[0], refusal))
         await socket.send_multipart([*envelope, reply], zmq.DONTWAIT, copy=False)
 
     def _track(self, peer: bytes, reply: bytes) -> zmq.Frame:

@@ -122,7 +122,7 @@ class Gateway:
             frame = json_wire.to_frame(kind, body)
             exchange.id, _ = wire.sender(frame)
             request = wire.parse(frame)
-            outcome = await self._control.answer(request, self._tokens, token)
+            outcome = await self._control.answer(request, self._tokens, token, exchange)
             reply = wire.reply(request.id, outcome, json_wire.encode)
             if len(reply) > PIECE_BYTES:
                 self._control.check_room()

@@ -17,7 +17,10 @@ from copista.proto.folder import Folder, Socket
 from copista.proto.keys import Keyring
 
 QUEUED_MESSAGES = 50_000
-"""For each peer: how many stream messages may wait to be taken, or replies and events to leave."""
+"""For each peer: how many replies or events may wait to leave."""
+UNTAKEN_REQUESTS, UNTAKEN_STREAMED = 2, 1_000
+"""For each peer: how many messages ZeroMQ may hold, where nothing counts their bytes. Beyond these,
+a client waits. A plain publisher cannot, and so has more room."""
 LINGER_MILLISECONDS = 200
 
 REBIND_SECONDS = 0.02
@@ -31,8 +34,10 @@ def listener(context: zmq.asyncio.Context, kind: int) -> zmq.asyncio.Socket:
     socket.sndhwm = QUEUED_MESSAGES
     socket.tcp_keepalive = 1
     socket.tcp_keepalive_idle = 60
+    if kind == zmq.ROUTER:
+        socket.rcvhwm = UNTAKEN_REQUESTS
     if kind == zmq.SUB:
-        socket.rcvhwm = QUEUED_MESSAGES
+        socket.rcvhwm = UNTAKEN_STREAMED
         socket.subscribe(b"")
     if kind == zmq.XPUB:
         socket.maxmsgsize = limits.META_BYTES  # Subscribers send nothing but topics.

@@ -35,16 +35,15 @@ class Stream:
     ) -> None:
         self._answer = answer
         self._events = events
-        self._backlog: asyncio.Queue[list[bytes]] = asyncio.Queue()
+        self._backlog: asyncio.Queue[list[wire.Frame]] = asyncio.Queue()
         self.weight = 0
 
     async def follow(self, socket: zmq.asyncio.Socket) -> None:
         while True:
             for _ in range(INTAKE):
-                frames = await socket.recv_multipart()
+                frames = list(map(_held, await socket.recv_multipart(copy=False)))
                 if self.weight + _weigh(frames) > BACKLOG_BYTES:
-                    self._events.dropped += 1
-                    self._reject(frames, Refused("busy", "the stream is behind; send it again"))
+                    self._drop(frames[-1], Refused("busy", "the stream is behind; send it again"))
                 else:
                     self.weight += _weigh(frames)
                     self._backlog.put_nowait(frames)
@@ -52,8 +51,7 @@ class Stream:
 
     def drop_oversized(self) -> None:
         """Report a message of which ZeroMQ let nothing through, not even its id."""
-        self._events.dropped += 1
-        self._reject([b""], Refused("too_large", "a publisher sent a frame far past the limit"))
+        self._drop(b"", Refused("too_large", "a publisher sent a frame far past the limit"))
 
     async def work(self) -> None:
         """Start the messages in the order of their arrival."""
@@ -64,28 +62,37 @@ class Stream:
                 task = tasks.create_task(self._take(await self._backlog.get()))
                 task.add_done_callback(lambda _: room.release())
 
-    async def _take(self, frames: list[bytes]) -> None:
+    async def _take(self, frames: list[wire.Frame]) -> None:
+        weight, (id, hand) = _weigh(frames), wire.sender(frames[-1])
         try:
             with refusing():
                 if len(frames) != 2:
                     raise Refused("invalid", "send two frames: any topic, then a msgpack map")
-                request = wire.parse(frames[1])
+                request = wire.parse(frames.pop())  # The request has its own copy of an image.
                 if not isinstance(request, messages.Streamed):
                     raise Refused(
                         "invalid", f"the stream takes no `{request.type}`; use control.sock"
                     )
                 await self._answer(request)
         except Refused as refusal:
-            self._reject(frames, refusal)
+            self._reject(id, hand, refusal)
         finally:
-            self.weight -= _weigh(frames)
+            self.weight -= weight
 
-    def _reject(self, frames: list[bytes], refusal: Refused) -> None:
-        id, hand = wire.sender(frames[-1])
+    def _drop(self, frame: wire.Frame, refusal: Refused) -> None:
+        self._events.dropped += 1
+        self._reject(*wire.sender(frame), refusal)
+
+    def _reject(self, id: str | None, hand: str, refusal: Refused) -> None:
         self._events.publish("rejected", hand, id=id, error=refusal.error)
 
 
-def _weigh(frames: list[bytes]) -> int:
+def _held(frame: zmq.Frame) -> wire.Frame:
+    """Copying large frames would let others pile up. A small one would pin a larger buffer."""
+    return frame.bytes if len(frame) < zmq.COPY_THRESHOLD else frame.buffer
+
+
+def _weigh(frames: list[wire.Frame]) -> int:
     return MESSAGE_BYTES + sum(map(len, frames))
 
 

@@ -20,7 +20,7 @@ from copista.daemon.supervisor.recorder import Publish, Recorder
 from copista.daemon.supervisor.rereading import Rereader
 from copista.daemon.worker import link
 from copista.learner.results import Survey
-from copista.proto import messages
+from copista.proto import messages, system
 from copista.proto.errors import Error, Refused
 from copista.proto.messages import Question, Read, Search
 from copista.proto.replies import HandStatus, Transcription
@@ -32,6 +32,9 @@ STOP_SECONDS = 3.0
 TEACHING_PAUSE_SECONDS = 0.5
 READING_PAUSE_SECONDS = 0.05
 """How long after the last entry, and after the last request, re-reading may go on."""
+SMALL_READS, SMALL_READ_BYTES = 32, 256 << 10
+"""For each core, a worker is sent so many small reads and one large one. Other reads wait in the
+front, so that their images are held only once."""
 REFIT_FAILED = (
     "its refit keeps crashing or hanging, so it reads worse than it should; no label is lost. "
     "See the daemon's log and check its memory, then restart it or restore a checkpoint"
@@ -84,6 +87,8 @@ class SupervisedHand:
         self._task: asyncio.Task[None] | None = None
         self._worker = Worker()
         self._readers = 0
+        self._small_reads = asyncio.Semaphore(SMALL_READS * system.cores())
+        self._large_reads = asyncio.Semaphore(system.cores())
         self._retrying = asyncio.Lock()
         self._retried = 0
         self._crashes = Crashes()
@@ -269,18 +274,27 @@ class SupervisedHand:
             await asyncio.sleep(READING_PAUSE_SECONDS)
         return self.model.learned
 
+    async def _caught_up(self) -> int:
+        """The same, but only until every entry is learned."""
+        while not self._worker.is_open or self.model.learned < self.last_seq:
+            await self._change.wait()
+        return await self._lull() if self._failed_refits else self.model.learned
+
     async def _transcribe(
         self, read: Read, after: int, pixels: link.Pixels | None, page: Survey | None
     ) -> link.Transcribed:
+        is_large = len(read.image or b"") > SMALL_READ_BYTES
         for attempt in range(ATTEMPTS):
             # Reads that were lost go again one by one, so that only the guilty one fails again.
             async with self._alone() if attempt else nullcontext():
-                # A model that is being replayed would read worse than the hand has already done.
-                await self.wait(max(after, self.recorder.reached), for_worker=True)
-                while self.model.learned < self._crashes.seq:
-                    await self.wait(self._crashes.seq, for_worker=True)
-                if report := await self._worker.read(read, page, pixels):
-                    return report
+                await self.wait(after)
+                async with self._large_reads if is_large else self._small_reads:
+                    # A model that is being replayed would read worse than the hand has done.
+                    await self.wait(max(after, self.recorder.reached), for_worker=True)
+                    while self.model.learned < self._crashes.seq:
+                        await self.wait(self._crashes.seq, for_worker=True)
+                    if report := await self._worker.read(read, page, pixels):
+                        return report
         self.recorder.warn(f"read {read.id!r} was refused, as it made the learner crash or hang")
         raise Refused("unsupported", "this image makes the learner crash or hang; please report it")
 
@@ -318,10 +332,14 @@ class SupervisedHand:
                         hurries,
                     )
                     rereading = asyncio.create_task(self.rereader.run(self._worker, self._lull))
+                    following = asyncio.create_task(
+                        self.rereader.follow(self._worker, self._caught_up)
+                    )
                     try:
                         await self._worker.run(charge, self._hear)
                     finally:
                         rereading.cancel()
+                        following.cancel()
                 if not self._worker.finished:
                     hurries = False
                     await self._diagnose(self._worker)

@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from itertools import dropwhile, islice
 
 from copista.daemon.journal.hands import surveys
 from copista.daemon.journal.pages import documents
 from copista.daemon.journal.reading import staleness
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.committer import Committer
-from copista.daemon.journal.text import lookup
+from copista.daemon.journal.text import lookup, regions
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker.pages import cut_again, survey_stored, uncovered_stored
@@ -22,8 +23,17 @@ from copista.proto.errors import Refused
 
 OPEN_PAGES = 4
 """How many of the pages that were last fetched count as open."""
+NEXT_LINES = 4
+"""How many unconfirmed lines, from a corrected one on, are read again with no pause."""
 
 log = logging.getLogger(__name__)
+
+
+def cold_page(db: sqlite3.Connection, hand: str, id: str, page: bool) -> str | None:
+    """A target's document, if `provide_crop` has work to do on it."""
+    if missing := lookup.uncut(db, hand, id, page=False):
+        return missing[0].document
+    return surveys.unsurveyed(db, hand, id) if page else None
 
 
 async def provide_crop(journal: Committer, hand: str, id: str, *, page: bool) -> None:
@@ -48,6 +58,22 @@ async def _survey(journal: Committer, hand: str, document: str) -> bool:
     return True
 
 
+def next_lines(db: sqlite3.Connection, hand: str, id: str) -> list[str]:
+    """The lines that a person comes to after correcting `id`. Its own is first, if unfinished."""
+    if not (region := lookup.region_of(db, hand, id)):
+        return []
+    own = regions.line_of(db, hand, region).id
+    onward = dropwhile(lambda each: each.id != own, regions.within(db, hand, region.document))
+    unconfirmed = (
+        each.id
+        for each in onward
+        if each.unit == "line"
+        and (line := lookup.of_region(each))
+        and lookup.label(db, hand, line) is None
+    )
+    return list(islice(unconfirmed, NEXT_LINES))
+
+
 class Rereader:
     """It reads one line at a time on each core that it uses, so other work waits for one at most.
 
@@ -63,6 +89,8 @@ class Rereader:
         self._open: deque[str] = deque(maxlen=OPEN_PAGES)
         self._unsurveyable: set[str] = set()
         self._news = asyncio.Event()
+        self._corrections: asyncio.Queue[str] = asyncio.Queue(1)
+        """The target of the latest correction, until its next lines are taken up."""
 
     def wake(self) -> None:
         self._news.set()
@@ -72,6 +100,24 @@ class Rereader:
         if document not in self._open:
             self._open.appendleft(document)
             self.wake()
+
+    def note_correction(self, target: str) -> None:
+        if self._corrections.full():
+            self._corrections.get_nowait()
+        self._corrections.put_nowait(target)
+
+    async def follow(self, worker: Worker, caught_up: Callable[[], Awaitable[int]]) -> None:
+        """Read the lines after each correction, once `caught_up` says that it is learned."""
+        while True:
+            target = await self._corrections.get()
+            with suppress(Refused, sqlite3.Error):  # `run` comes to the same lines, and warns.
+                ids = await self._find(next_lines, target)
+                await self._provide(ids)  # While the label is being learned.
+                for start in range(0, len(ids), size := system.cores()):
+                    learned = await caught_up()
+                    if self._corrections.full():
+                        break
+                    await asyncio.shield(self._reread(worker, ids[start : start + size], learned))
 
     async def run(self, worker: Worker, lull: Callable[[], Awaitable[int]]) -> None:
         """Use a worker's idle time. `lull` waits for some, and returns the last entry learned."""
@@ -137,10 +183,13 @@ class Rereader:
     async def _reread(
         self, worker: Worker, ids: list[str], learned: int, enough: int | None = None
     ) -> None:
+        await self._provide(ids)
+        await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
+
+    async def _provide(self, ids: list[str]) -> None:
         for id in ids:
             with suppress(Refused):  # A damaged scan's lines are passed over.
                 await provide_crop(self._journal, self._hand, id, page=True)
-        await asyncio.gather(*(self._revise(worker, id, learned, enough) for id in ids))
 
     async def _revise(self, worker: Worker, id: str, learned: int, enough: int | None) -> None:
         prepared = await self._journal.run(staleness.prepare, self._hand, id)

@@ -9,7 +9,7 @@ import "./drops.js";
 import { field } from "./field.js";
 import "./keys.js";
 import { complain, showTasks } from "./notices.js";
-import { flush, waiting, watchWaiting } from "./outbox.js";
+import { flush, onAnswer, waiting, watchWaiting } from "./outbox.js";
 import { refresh } from "./volume.js";
 import { showProgress } from "./progress.js";
 import * as page from "./page.js";
@@ -19,6 +19,9 @@ import "./sharing.js";
 import { drafts } from "./storage.js";
 
 const POLL_MILLISECONDS = 400;
+/** Just after a change of its own, the page asks more often, since the next lines are being read again. */
+const EAGER_MILLISECONDS = 600;
+const EAGER_POLL_MILLISECONDS = 50;
 const VIEWS = {
   transcribe: () => field.focus(),
   review: showReview,
@@ -29,6 +32,7 @@ const VIEWS = {
 let seen = null;
 let status = null;
 let classes = 0;
+let eagerUntil = 0;
 
 async function keepUp() {
   const { changed, progress } = await get("changes");
@@ -56,7 +60,10 @@ async function poll() {
   $("#offline").hidden = !error;
   $("#offline").textContent = error ? `Disconnected. ${reasonOf(error)} What you type is kept here, and sent later.` : "";
   showSaving();
-  setTimeout(poll, POLL_MILLISECONDS);
+  const due = performance.now() + POLL_MILLISECONDS;
+  do await new Promise((wake) => setTimeout(wake, EAGER_POLL_MILLISECONDS));
+  while (performance.now() < due && performance.now() > eagerUntil);
+  poll();
 }
 
 function showSaving() {
@@ -75,6 +82,7 @@ for (const button of $$("[data-view]")) {
     VIEWS[button.dataset.view]();
   };
 }
+onAnswer(() => (eagerUntil = performance.now() + EAGER_MILLISECONDS));
 watchWaiting(showSaving);
 drafts.watch(showSaving);
 poll();

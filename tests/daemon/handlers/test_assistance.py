@@ -241,6 +241,16 @@ def test_a_correction_rereads_its_own_page_and_leaves_another_until_that_is_need
     assert client.layout(far, current=True).blocks[0].lines[0].text == "word" != before
 
 
+def test_the_lines_after_a_correction_are_read_again_first(client, listen, add_page):
+    document, lines = add_page(*("o" * length for length in range(1, 11)))
+    client.correct(lines[5], "x" * 6)
+    client.settle()
+    client.layout(document, current=True)
+    receive = listen("revised")
+    client.correct(lines[4], "o" * 5)
+    assert receive()["id"] in lines[6:]
+
+
 def test_a_word_keeps_its_id_and_what_was_answered_when_its_line_is_read_otherwise(
     client, teach, add_page, listen
 ):

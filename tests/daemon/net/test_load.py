@@ -1,16 +1,19 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import msgpack
+import psutil
+import pytest
 import zmq
 import zmq.asyncio
 
 from copista.clients.client import Client, Publisher
-from copista.daemon.net.control import UNREAD_BYTES
+from copista.daemon.net.control import UNREAD_BYTES, Control
 from copista.daemon.net.events import Events
 from copista.daemon.net.stream import Stream
 from copista.proto.folder import Folder
-from copista.proto.messages import Correct, Teach
+from copista.proto.messages import Block, Correct, Teach
 
 
 def test_a_client_repeats_a_busy_request_with_the_same_id(connect, tmp_path):
@@ -71,6 +74,63 @@ def test_what_the_stream_has_no_room_for_is_counted_and_named(monkeypatch, pack)
 
     outcome = asyncio.run(asyncio.wait_for(overflow(zmq.asyncio.Context()), 60))
     assert outcome == ([("c", "busy"), ("d", "busy")], 2)
+
+
+@pytest.mark.parametrize("way", ["control", "stream"])
+def test_a_request_under_way_holds_its_image_only_once(pack, way):
+    async def frame_is_released(context):
+        taker, sender = context.socket(zmq.ROUTER), context.socket(zmq.DEALER)
+        taker.bind("inproc://in")
+        sender.connect("inproc://in")
+        begun = asyncio.Event()
+
+        async def answer(*_, **__):
+            begun.set()
+            await asyncio.Future()
+
+        stream, control = Stream(answer, None), Control(SimpleNamespace(answer=answer))
+        loops = [stream.follow(taker), stream.work()] if way == "stream" else [control.serve(taker)]
+        tasks = list(map(asyncio.create_task, loops))
+        sent = await sender.send(pack("read", image=bytes(1 << 20)), copy=False, track=True)
+        await begun.wait()
+        while not sent.done:
+            await asyncio.sleep(0.01)
+        return not any(task.done() for task in tasks)
+
+    context = zmq.asyncio.Context()
+    try:
+        assert asyncio.run(asyncio.wait_for(frame_is_released(context), 60))
+    finally:
+        context.destroy(0)
+
+
+def test_a_page_that_must_be_cut_again_holds_up_only_its_own_sender_and_hand(
+    start_daemon, tmp_path, print_page, connect, pack, hand, draw
+):
+    first = start_daemon(tmp_path / "state")
+    with Client(first.state, hand) as client:
+        scan, lines = print_page("on")
+        document = client.document(scan, [Block(lines)])
+        client.layout(document.document, current=True)
+    first.stop()
+    daemon = start_daemon(first.state)  # It has no image of the line.
+    sender = connect(zmq.DEALER, daemon.folder.address("control"))
+    with Client(daemon.state, "other") as other, Client(daemon.state, hand) as same:
+        other.read(draw("no"))
+        helpers = psutil.Process(daemon.process.pid).children()
+        for helper in helpers:  # No process can now be forked to cut the page.
+            helper.suspend()
+        try:
+            sender.send(pack("correct", id="cold", target=document.given[0], text="on"))
+            sender.send(pack("undo", id="behind", target="cold"))
+            sender.send(pack("read", id="beside", hand="other", image=draw("me")))
+            assert msgpack.unpackb(sender.recv())["id"] == "beside"
+            assert same.layout(document.document).document == document.document
+        finally:
+            for helper in helpers:
+                helper.resume()
+    replies = [msgpack.unpackb(sender.recv()) for _ in range(2)]
+    assert [(each["id"], each["ok"]) for each in replies] == [("cold", True), ("behind", True)]
 
 
 def test_a_subscriber_that_never_reads_holds_up_nobody(daemon, connect, stream, listen, pack):
