@@ -11,13 +11,14 @@ from itertools import dropwhile, islice
 
 from copista.daemon.journal.hands import surveys
 from copista.daemon.journal.pages import documents
-from copista.daemon.journal.reading import staleness
+from copista.daemon.journal.reading import sketches, staleness
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.text import lookup, regions
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker.pages import cut_again, survey_stored, uncovered_stored
+from copista.daemon.worker.sketching import sketch_stored
 from copista.proto import system
 from copista.proto.errors import Refused
 
@@ -138,6 +139,8 @@ class Rereader:
                     await asyncio.shield(self._reread(worker, some, learned, enough))
                 if await self._measure_one() or (not ids and await self._survey_one()):
                     continue
+                if await self._sketch_some():
+                    continue
             except (Refused, sqlite3.Error) as error:
                 log.warning("Hand %r stops re-reading until its next entry: %s", self._hand, error)
                 ids = []
@@ -145,13 +148,24 @@ class Rereader:
                 await self._news.wait()
 
     async def catch_up(self, worker: Worker, learned: int, document: str | None) -> None:
-        """Read at once a page's stale lines, or else all that was never read."""
+        """Read at once a page's stale lines, or else all that was never read, and index it."""
         before = (await self._due(learned)).strictly
         stale = partial(self._find, staleness.on_page, document, before)
         unread = partial(self._find, staleness.unread, before)
         while worker.is_open and (ids := await (stale if document else unread)()):
             for start in range(0, len(ids), size := system.cores()):
                 await self._reread(worker, ids[start : start + size], learned)
+        with suppress(Refused):  # A search needs no sketches, but is slower without them.
+            while not document and await self._sketch_some():
+                pass
+
+    async def _sketch_some(self) -> bool:
+        """Add pages to the search index. Returns whether any were due."""
+        if due := await self._find(sketches.due):
+            keys = await self._journal.run(sketches.claim, self._hand, due)
+            made = await run_apart(sketch_stored, self._journal.folder, keys)
+            await self._journal.run(sketches.store, made)
+        return bool(due)
 
     async def _survey_one(self) -> bool:
         """Returns whether there was a page to survey. One that fails is not tried again."""

@@ -3,11 +3,13 @@
 import io
 import sqlite3
 from contextlib import closing
+from itertools import permutations
 
 import pytest
 from msgspec.structs import replace
 from PIL import Image
 
+from copista.daemon.journal.reading import sketches
 from copista.proto.messages import Block
 
 WORDS = ["north", "stone", "horse", "other", "shore", "tenor"]
@@ -174,6 +176,20 @@ def test_a_line_whose_trace_is_damaged_is_read_again(client, daemon, teach, add_
         flipped = trace[:-1] + bytes([trace[-1] ^ 1])
         db.execute("UPDATE traces SET trace = ? WHERE hand=? AND id=?", (flipped, *where))
     assert client.search("thorn") == [hit]
+
+
+def test_a_search_indexes_a_large_hand_and_finds_a_page_that_comes_later(
+    client, daemon, teach, add_page
+):
+    teach()
+    pairs = list(permutations(WORDS, 2))[: sketches.FEWEST]
+    pages = [add_page(*pair)[0] for pair in pairs]
+    having = [page for page, pair in zip(pages, pairs, strict=True) if "tenor" in pair]
+    assert [hit.document for hit in client.search("tenor") if hit.document] == having
+    with closing(sqlite3.connect(daemon.state / "journal.sqlite")) as db:
+        assert sketches.due(db, client.hand) == []
+    later, _ = add_page("tenor")
+    assert [hit.document for hit in client.search("tenor") if hit.document] == [*having, later]
 
 
 def test_a_discarded_page_is_not_found_and_a_renamed_hand_keeps_its_words(
