@@ -4,6 +4,7 @@ import os
 import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Union
 
@@ -496,10 +497,13 @@ class Client:
                 self._ask(messages.Upload(name, data, size, offset, **self.head()), dict)
         return name
 
-    def model(self) -> bytes:
-        """The hand's settled model for `Hand.load`, which can read but holds no labels."""
-        name = new_id()
-        return b"".join(self._chunks(lambda offset: messages.Model(name, offset, **self.head())))
+    def model(self, *, unless_new: bool = False) -> bytes:
+        """The hand's settled model for `Hand.load`, which can read but holds no labels.
+
+        With `unless_new`, a hand that has no entry gives no bytes, and `Hand()` reads as it does.
+        """
+        asked = partial(messages.Model, new_id(), unless_new=unless_new)
+        return b"".join(self._chunks(lambda offset: asked(offset, **self.head())))
 
     def export_hand(
         self, file: FilePath, *, licence: str | None = None, credit: str | None = None

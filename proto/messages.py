@@ -353,6 +353,8 @@ class Backup(Message):
 class Model(Message):
     name: Name
     offset: Count = 0
+    unless_new: bool = False
+    """A hand with no entry then gives no data, since its model is the starting hand."""
 
 
 class Export(Message):

@@ -1,6 +1,7 @@
 """All that differs between Linux, macOS and Windows. No other module asks which one this is."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import platform
@@ -12,8 +13,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -195,6 +196,20 @@ def end_with_parent() -> None:
 
     parent = multiprocessing.parent_process()
     threading.Thread(target=watch, name="parent", daemon=True).start()
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """Keep the garbage collector off what is made here for good, such as modules.
+
+    That saves time now and at the exit, and a fork then goes on sharing their memory.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:

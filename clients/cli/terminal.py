@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import typer
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 from rich.table import Column, Table
 
 from copista.clients.workflows.report import Report
@@ -75,6 +75,7 @@ def percent(share: float | None) -> str:
 def progress(items: Iterable[Item], doing: str, total: int | None = None) -> Iterator[Item]:
     """The items, with a progress bar if standard error is a terminal."""
     with Progress(
+        SpinnerColumn(),
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
         console=err,

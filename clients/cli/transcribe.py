@@ -161,8 +161,8 @@ def _bind(
 def _model(client: Client) -> bytes:
     if not introduce(client):
         raise Refused("not_found", f"`teach` the hand {client.hand!r}, or name another --hand")
-    with err.status("Fetching the hand; the very first run compiles for a minute or two"):
-        return client.model()
+    with err.status("Fetching the hand"):
+        return client.model(unless_new=True)
 
 
 def _workers(job: Job, scheduler: str | None, count: int | None) -> AbstractContextManager[Workers]:

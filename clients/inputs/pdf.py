@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import pypdfium2
 from PIL import Image
 
 from copista.clients.formats.errors import BadFile
@@ -49,6 +48,8 @@ def render(file: File, number: int) -> Image.Image:
 
 def _scale(page: Any) -> float:
     """Pixels a point that keep the resolution of the sharpest image that fills much of a page."""
+    import pypdfium2
+
     area = page.get_width() * page.get_height()
     scales = []
     for image in list(page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
@@ -81,6 +82,8 @@ def _is_masked(image: Any) -> bool:
 
 
 def _of(file: File, work: Callable[[Any], Result]) -> Result:
+    import pypdfium2  # It is slow to import, and most scans are in no PDF.
+
     def opened() -> Result:
         with pypdfium2.PdfDocument(file.content()) as pdf:
             return work(pdf)

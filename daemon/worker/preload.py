@@ -3,14 +3,17 @@
 import gc
 import signal
 
-from threadpoolctl import threadpool_limits
-
-from copista.daemon.worker.main import work  # noqa: F401
-from copista.daemon.worker.pages import cut_page
-from copista.learner.hand import warm_up
-from copista.proto.messages import Block, Region
+from copista.proto import system
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)
+with system.lasting_objects():
+    from threadpoolctl import threadpool_limits
+
+    from copista.daemon.worker.main import work  # noqa: F401
+    from copista.daemon.worker.pages import cut_page
+    from copista.learner.hand import warm_up
+    from copista.proto.messages import Block, Region
+
 threadpool_limits(1)  # Reading threads already fill the cores.
 warm_up()
 stripes = b"P5 64 32 255\n" + bytes(512 * [0, 255, 255, 255])

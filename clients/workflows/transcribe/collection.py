@@ -25,15 +25,18 @@ PATIENCE_SECONDS = 60.0
 
 
 class _Watch:
-    """Tells of a cluster that has no workers, since its pages would wait in silence."""
+    """Tells why pages wait: the learner is being compiled, or a cluster has no workers."""
 
     def __init__(self, workers: Workers, remark: Remark) -> None:
         self._workers, self._remark = workers, remark
         self._last_seen = time.monotonic() if workers.count() else None
-        self._told = False
+        self._told = self._told_of_compiling = False
 
     def count(self) -> int:
         """How many workers to keep busy, which is at least one."""
+        if not self._told_of_compiling and self._workers.have_compiled():
+            self._told_of_compiling = True
+            self._remark("Compiling the learner for this machine. Later runs start at once.")
         if count := self._workers.count():
             self._last_seen, self._told = time.monotonic(), False
             return count

@@ -15,6 +15,7 @@ class Job:
     """All that decides how a page is read."""
 
     model: bytes
+    """Empty for the starting hand."""
     lexicon: tuple[str, ...] = ()
     closed: bool = False
     language: str | None = None

@@ -1,9 +1,11 @@
 """Reading one page with a hand in this process."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
+from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from copista.clients.formats.model import Block, Line, Page, Points, Word, rectangle
@@ -26,11 +28,24 @@ from copista.proto import limits, wire
 LEXICON = "transcription"
 
 
+def on_compiling(tell: Callable[[], object]) -> None:
+    """Call `tell` whenever this process must compile a kernel, as it does after an installation."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            tell()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Listener())  # type: ignore[no-untyped-call]
+
+
 class PageReader:
     def __init__(self, job: Job) -> None:
         threadpool_limits(1)  # Every core has a worker of its own.
         try:
-            self._hand = Hand.load(io.BytesIO(job.model), refit=False)
+            self._hand = Hand.load(io.BytesIO(job.model), refit=False) if job.model else Hand()
             self._language = Expectation.under(self._hand.settings, job.language).language or NONE
         except BadModel as error:
             raise Unworkable(

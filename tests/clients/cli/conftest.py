@@ -32,7 +32,7 @@ def run(request, tmp_path, monkeypatch, capsys, all_traps):
     """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COPISTA_STATE", str(tmp_path / "state"))
-    monkeypatch.setattr(cli.transcribe, "local_workers", one_thread)
+    monkeypatch.setattr("copista.clients.cli.transcribe.local_workers", one_thread)
     if request.node.get_closest_marker("exact"):  # For the daemons that commands start.
         for name, value in all_traps.environment.items():
             monkeypatch.setenv(name, value)

@@ -72,10 +72,21 @@ def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
-def test_the_command_line_starts_without_the_engine():
-    done = python("import sys, copista.clients.cli; print(*sys.modules)")
-    assert "typer" in done.stdout.split()
-    assert not {"numba", "river", "scipy", "onnxruntime"} & set(done.stdout.split())
+@pytest.mark.parametrize(
+    ("arguments", "unneeded"),
+    [
+        (["--help"], set()),
+        (["transcribe", "--help"], {"pypdfium2"}),
+        (["status", "--help"], {"PIL"}),
+    ],
+)
+def test_the_command_line_starts_without_the_engine(arguments, unneeded):
+    done = python(
+        f"import atexit, sys, copista.clients.cli as cli; sys.argv[1:] = {arguments};"
+        "atexit.register(lambda: print(*sys.modules)); cli.main()"
+    )
+    assert "Usage" in done.stdout and "typer" in (loaded := set(done.stdout.split()))
+    assert not {"numba", "river", "scipy", "onnxruntime", *unneeded} & loaded
 
 
 def test_a_large_scan_within_the_limit_brings_no_warning(run, page_xml, tmp_path):
