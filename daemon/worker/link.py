@@ -18,7 +18,7 @@ from copista.proto.errors import Error
 from copista.proto.messages import Question, Read
 from copista.proto.replies import Transcription
 
-LINGER_SECONDS = 0.04
+LINGER_SECONDS = 0.15
 """The longest that a report waits for company."""
 PULSE_SECONDS = 1.0
 """How often a worker says that it is getting on."""

@@ -19,7 +19,7 @@ from copista.learner import results
 from copista.proto import system
 from copista.proto.replies import Alternative, Character, Transcription, Word
 
-BACKLOG = 4
+BACKLOG = 6
 """With this many reads waiting for each core, answers leave in batches; with fewer, at once."""
 
 log = logging.getLogger(__name__)
