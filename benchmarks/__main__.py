@@ -33,7 +33,6 @@ GROUPS = (
     "teaching.mistakes",
     "giving",
     "lines.languages",
-    "lines.rounded",
     "lines.confidence",
     "lines.misfits",
     "lines.cipher",

@@ -8,7 +8,6 @@ from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from unittest.mock import patch
 from zipfile import ZipFile
 
 from threadpoolctl import threadpool_limits
@@ -27,8 +26,6 @@ from copista.learner.engines.sample import Sample
 from copista.learner.imaging.decoding import decode
 from copista.learner.layout.cropping import crop_lines
 from copista.learner.layout.page import Line
-from copista.learner.network import rounding
-from copista.learner.network.reader import starting_hand
 from copista.learner.network.strip import ink_of
 from copista.learner.results import Survey
 from copista.learner.scores import Scores
@@ -53,15 +50,6 @@ def languages(corpora: Path) -> Iterator[Figure]:
         found = ", ".join(f"{page.survey.language} {page.survey.fit}" for page in test)
         work, measured = f"{name}: untaught CER; with no language", shares(auto, none)
         yield Figure(work, f"{measured} ({found})", "at most 0.3 more", auto <= none + 0.003)
-
-
-def rounded(corpora: Path) -> Iterator[Figure]:
-    for name, corpus in each_corpus(corpora):
-        test, hand = pages_of(corpus / "test"), cached_hand(corpus, pages.FEW)
-        for state, each in (("untaught", Hand()), (f"{pages.FEW} lines", hand)):
-            whole, small = (scored_in_bits(each, test, bits).cer for bits in (32, 8))
-            work, met = f"{name}, {state}: CER in 32 bits; in 8", abs(whole - small) <= 0.003
-            yield Figure(work, shares(whole, small), "within 0.3 points", met)
 
 
 def confidence(corpora: Path) -> Iterator[Figure]:
@@ -146,17 +134,6 @@ def cached_hand(corpus: Path, lines: int | None) -> Hand:
 
 def scored(hand: Hand, pages: list[Page], language: str | None = None) -> Scores:
     return _findings(hand, pages, language).scores
-
-
-def scored_in_bits(hand: Hand, pages: list[Page], bits: int) -> Scores:
-    """Either way runs on any processor, though 8 bits may be no quicker."""
-    hand.save(file := io.BytesIO())
-    starting_hand.cache_clear()
-    try:
-        with patch.object(rounding, "has_dot_products", lambda: bits == 8):
-            return scored(Hand.load(io.BytesIO(file.getvalue())), pages)
-    finally:
-        starting_hand.cache_clear()
 
 
 def model_of(hand: Hand) -> Model:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -20,7 +21,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Just enough for sums to vectorise. With more licence, a kernel that was just compiled and the same
 # one loaded from the cache round differently, and a restart would change the answers.
-_FAST_MATH = {"reassoc"}
+_ARITHMETIC: dict[str, Any] = {"fastmath": {"reassoc"}, "error_model": "numpy"}
 
 
 def compiled(function: _Function) -> _Function:
@@ -28,11 +29,22 @@ def compiled(function: _Function) -> _Function:
 
     The cache does not notice a change to a callee in another file, so kernels call only kernels
     of their own file. The one exception is named in `language/counts.py`.
+
+    A user's first command waits for this. Each NumPy function that a kernel calls is compiled too,
+    which takes up to two seconds, so kernels are plain loops and leave the rest to their callers.
     """
-    kernel = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    kernel = numba.njit(nogil=True, **_ARITHMETIC)(function)
     with suppress(RuntimeError):  # No folder can be written, so each start compiles afresh.
         kernel.enable_caching()
     return cast(_Function, kernel)
+
+
+def inner(function: _Function) -> _Function:
+    """Compile a function that only kernels call, and that neither makes nor returns an array.
+
+    It counts no references to its arguments, which would cost more than most such functions do.
+    """
+    return register_jitable(_nrt=False, **_ARITHMETIC)(function)
 
 
 def nested(name: str, state: Mapping[str, Array]) -> State:

@@ -65,6 +65,8 @@ class Survey:
     thorough: bool = False
     """Whether it had enough writing that a further line would change little."""
     style: Style | None = None
+    size: tuple[float, ...] = ()
+    """How its writing is usually built; see `engines/default/sizing.py`."""
 
     def decides(self, wanted: str) -> bool:
         """Whether its language and fit apply to a read that asks for the language `wanted`."""

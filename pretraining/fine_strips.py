@@ -57,7 +57,7 @@ class Aligned(NamedTuple):
 
 def build_of(ink: Ink, text: str) -> strip.Build:
     """The build of writing whose text is known."""
-    build, length = strip.measured(ink, strip.slant_of(ink))
+    build, length, _ = strip.measures_of(ink)
     return build._replace(width=build.width * (length / len(text) / build.width) ** COUNTED)
 
 

@@ -16,26 +16,11 @@ from copista.learner.network.strip import HEIGHT
 FLOAT, UINT8 = TensorProto.FLOAT, TensorProto.UINT8
 
 
-def float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
-    nodes = [helper.make_node("DequantizeLinear", ["pixels", "grey", "zero"], ["x0"])]
-    weights, inputs = [], 1
-    for k, layer in enumerate(layers):
-        weights.append(_absent(f"weight{k}", FLOAT, layer.channels, inputs, *layer.kernel))
-        weights.append(_absent(f"bias{k}", FLOAT, layer.channels))
-        given, active = [f"x{k}", f"weight{k}", f"bias{k}"], _active(k, layer)
-        nodes.append(helper.make_node("Conv", given, [f"sum{k}"], **_shape(layer)))
-        nodes.append(helper.make_node("Relu", [f"sum{k}"], [active]))
-        if layer.residual:
-            nodes.append(helper.make_node("Add", [f"x{k}", active], [f"x{k + 1}"]))
-        inputs = layer.channels
-    return _model(nodes, weights, layers[-1])
-
-
-def eight_bit_graph() -> onnx.ModelProto:
+def eight_bit_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
     """An activation is a byte that counts steps from 0, so rounding it is also the ReLU."""
     nodes, weights, inputs = [], [], 1
     x = ["pixels", "grey", "zero"]
-    for k, layer in enumerate(LAYERS):
+    for k, layer in enumerate(layers):
         weights += [
             _absent(f"weight{k}", TensorProto.INT8, layer.channels, inputs, *layer.kernel),
             _absent(f"bias{k}", TensorProto.INT32, layer.channels),
@@ -52,7 +37,7 @@ def eight_bit_graph() -> onnx.ModelProto:
             nodes.append(helper.make_node("QLinearAdd", given, y[:1], domain="com.microsoft"))
         x, inputs = y, layer.channels
     nodes.append(helper.make_node("DequantizeLinear", x, ["features"]))
-    return _model(nodes, weights, LAYERS[-1])
+    return _model(nodes, weights, layers[-1])
 
 
 def _active(k: int, layer: Layer) -> str:
@@ -84,7 +69,5 @@ def _absent(name: str, kind: int, *shape: int) -> onnx.TensorProto:
 
 
 if __name__ == "__main__":
-    (FOLDER / "reader.onnx").write_bytes(float_graph(LAYERS).SerializeToString())
-    (FOLDER / "reader8.onnx").write_bytes(eight_bit_graph().SerializeToString())
-    strokes = float_graph(LAYERS[:STROKE_LAYERS])
-    (FOLDER / "strokes.onnx").write_bytes(strokes.SerializeToString())
+    for name, layers in (("reader", LAYERS), ("strokes", LAYERS[:STROKE_LAYERS])):
+        (FOLDER / f"{name}.onnx").write_bytes(eight_bit_graph(layers).SerializeToString())

@@ -164,7 +164,7 @@ def fitted(scribes: list[Scribe]) -> Measure:
 
 def _words(grey: Bytes, ink: Ink) -> Iterator[Bytes]:
     """A line's image, cut along its slant wherever the reader sees a space."""
-    line = strip.strip_of(ink, strip.measured(ink, strip.slant_of(ink))[0])
+    line = strip.strip_of(ink, strip.measures_of(ink).build)
     spaces = np.flatnonzero(starting_hand().run(line.pixels).logs.argmax(axis=1) == SPACE)
     for first, last in pairwise([0, *(spaces + 0.5), line.frames]):
         if last - first > 2:

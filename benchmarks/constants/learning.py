@@ -30,7 +30,7 @@ ones, since users have harder hands than these, and to refuse a true label is th
 def ranges(corpora: Path) -> Iterator[Fitted]:
     pages = [training.questions(folder)[0] for folder in training.folders(corpora)]
     inks = [strip.ink_of(grey) for page in pages for grey, _ in page.lines[:RANGE_LINES]]
-    strips = [strip.strip_of(i, strip.measured(i, strip.slant_of(i))[0]).pixels for i in inks if i]
+    strips = [strip.strip_of(i, strip.measures_of(i).build).pixels for i in inks if i]
     layers = Tuner(starting_hand(), starting_hand().points).forward(
         np.hstack(strips) / np.float32(255)
     )

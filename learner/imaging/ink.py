@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copista.learner.arrays import Array, Bytes, Ints, compiled
+from copista.learner.arrays import Bytes, Ints, compiled, enlarged
+from copista.learner.imaging.extremes import swept
 from copista.learner.results import Box
 
 LEAST_CONTRAST = 0.1
@@ -23,7 +24,7 @@ FINEST_STROKE = 4
 """Pixels across a stroke that are worth keeping. Finer scans are averaged down."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ink:
     """The inked part of an image, which fills `box` there and is shrunk `step` times."""
 
@@ -37,7 +38,7 @@ def find_ink(grey: Bytes, strictness: float = 1.0) -> Ink | None:
     grey = np.require(grey, requirements=["C", "W"])
     stroke = stroke_width(grey)
     ink = _scaled(darkness(grey, PAPER_WINDOW * max(stroke, 3)), strictness)
-    rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
+    rows, columns = np.flatnonzero(ink.max(axis=1)), np.flatnonzero(ink.max(axis=0))
     if not len(rows):
         return None
     x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
@@ -55,53 +56,65 @@ def darkness(grey: Bytes, window: int) -> Bytes:
     reach = window // 2
     paper = np.zeros((grey.shape[0] + 4 * reach, grey.shape[1] + 4 * reach), np.uint8)
     paper[2 * reach : -2 * reach, 2 * reach : -2 * reach] = grey
-    _close(paper.reshape(-1), 2 * reach + 1, paper.shape[1])
-    return _ratio(grey, paper)
+    for pick in (np.maximum, np.minimum):
+        paper = swept(pick, paper, 2 * reach + 1, 2 * reach + 1)
+    return _ratio(np.require(grey, requirements=["C", "W"]), paper)
 
 
-@compiled
-def shrunk(pixels: Bytes, step: int) -> Bytes:
-    """The mean of each block of `step` × `step` pixels, with zeros past the edge."""
-    height, width = pixels.shape
-    means = np.empty((-(-height // step), -(-width // step)), np.uint8)
-    for row in range(len(means)):
-        sums = np.zeros(means.shape[1] * step, np.uint32)
-        for line in pixels[row * step : (row + 1) * step]:
-            for x in range(width):
-                sums[x] += line[x]
-        for block in range(means.shape[1]):
-            total = 0.5
-            for x in range(step):
-                total += sums[np.uint32(block * step + x)]
-            means[row, block] = int(total * (1 / step**2))
-    return means
-
-
-@compiled
-def shade(grey: Bytes, inside: Array, share: float) -> float:
-    """`np.quantile(grey[inside], share)`, by counting."""
-    counts = np.zeros(256, np.int64)
-    for y in range(len(grey)):
-        for x in range(grey.shape[1]):
-            if inside[y, x]:
-                counts[grey[y, x]] += 1
-    ranks = np.cumsum(counts)
-    place = share * (ranks[-1] - 1)
-    below = np.searchsorted(ranks, np.floor(place) + 1)
-    return float(below + (np.searchsorted(ranks, np.ceil(place) + 1) - below) * (place % 1))
-
-
-@compiled
 def stroke_width(grey: Bytes) -> int:
     """The median length of the dark runs that have paper at both ends, along rows and columns."""
-    darkest = int(grey.min())
     counts = _histogram(grey)
+    darkest = int(counts.nonzero()[0][0])
     counts[: darkest + int(255 * LEAST_CONTRAST)] = 0  # A black mount is not the paper.
-    threshold = (darkest + _quantile(counts, 0.7)) // 2
-    runs = np.zeros(256, np.int64)
-    down = np.zeros(grey.shape[1], np.int64)
-    for y, row in enumerate(grey):
-        across = 0
+    return _quantile(_runs(grey, (darkest + _quantile(counts, 0.7)) // 2), 0.5)
+
+
+def _scaled(dark: Bytes, strictness: float) -> Bytes:
+    """Stretch darkness between the paper's grain and the typical dark stroke."""
+    counts = _histogram(dark)
+    paper = _quantile(counts, 0.3)
+    grain = paper - _quantile(counts, 0.1)
+    counts[: counts.nonzero()[0][-1] // 2] = 0
+    full = _quantile(counts, 0.8)
+    if full - paper < min(max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain), 255 * PLAIN_INK):
+        return np.zeros(dark.shape, np.uint8)
+    margin = max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
+    floor = paper + strictness * margin
+    share = ((np.arange(256) - floor) / (full - floor)).clip(0, 1)
+    levels = (255 * share**GAMMA).astype(np.uint8).tobytes()
+    return np.frombuffer(dark.tobytes().translate(levels), np.uint8).reshape(dark.shape)
+
+
+def _quantile(histogram: Ints, share: float) -> int:
+    ranks = histogram.cumsum()
+    return int(ranks.searchsorted(share * ranks[-1]))
+
+
+def shrunk(pixels: Bytes, step: int) -> Bytes:
+    """The mean of each block of `step` × `step` pixels, with zeros past the edge."""
+    whole = enlarged(pixels, tuple(side + -side % step for side in pixels.shape))
+    rows = sum(whole[k::step].astype(np.uint32) for k in range(step))
+    sums = sum(np.asarray(rows)[:, k::step] for k in range(step))
+    return np.asarray((sums + 0.5) * (1 / step**2)).astype(np.uint8)
+
+
+@compiled
+def _histogram(pixels: Bytes) -> Ints:
+    counts = np.zeros(1024, np.int64)  # Four tallies, so that a run of one grey does not queue.
+    for row in pixels:
+        for x in range(len(row)):
+            counts[np.uint32(row[x] + 256 * (x & 3))] += 1
+    for k in range(256, 1024):
+        counts[k & 255] += counts[k]
+    return counts[:256]
+
+
+@compiled
+def _runs(grey: Bytes, threshold: int) -> Ints:
+    """How many runs of each length are darker than `threshold`."""
+    runs, down = np.zeros(256, np.int64), np.zeros(grey.shape[1], np.int64)
+    for y in range(len(grey)):
+        across, row = 0, grey[y]
         for x in range(len(row)):
             if row[x] < threshold:
                 across += 1
@@ -111,37 +124,7 @@ def stroke_width(grey: Bytes) -> int:
                 runs[min(down[x], 255)] += down[x] < y
                 across = down[x] = 0
     runs[0] = 0
-    return _quantile(runs, 0.5)
-
-
-@compiled
-def _histogram(pixels: Bytes) -> Ints:
-    counts = np.zeros(256, np.int64)
-    for value in pixels.ravel():
-        counts[value] += 1
-    return counts
-
-
-@compiled
-def _quantile(histogram: Ints, share: float) -> int:
-    return int(np.searchsorted(np.cumsum(histogram), share * histogram.sum()))
-
-
-@compiled
-def _close(flat: Bytes, side: int, width: int) -> None:
-    """Close a flattened, padded image in place, leaving it in the top left corner.
-
-    Each sweep doubles the run that a pixel covers, so the cost grows as log(side).
-    """
-    for dilate in (True, False):
-        for stride in (1, width):
-            covered = 1
-            while covered < side:
-                shift = min(covered, side - covered)
-                ahead = flat[shift * stride :].copy()
-                for k in range(len(ahead)):
-                    flat[k] = max(flat[k], ahead[k]) if dilate else min(flat[k], ahead[k])
-                covered += shift
+    return runs
 
 
 @compiled
@@ -154,26 +137,3 @@ def _ratio(grey: Bytes, paper: Bytes) -> Bytes:
             white = max(np.float32(level[x]), np.float32(64))
             out[x] = np.uint8(np.float32(255) * (np.float32(level[x]) - np.float32(row[x])) / white)
     return dark
-
-
-@compiled
-def _scaled(dark: Bytes, strictness: float) -> Bytes:
-    """Stretch darkness between the paper's grain and the typical dark stroke."""
-    counts = _histogram(dark)
-    darkest = int(dark.max())
-    strokes = counts.copy()
-    strokes[: darkest // 2] = 0
-    full = _quantile(strokes, 0.8)
-    paper = _quantile(counts, 0.3)
-    grain = paper - _quantile(counts, 0.1)
-    if full - paper < min(max(255 * LEAST_CONTRAST, 2 * NOISE_MARGIN * grain), 255 * PLAIN_INK):
-        return np.zeros(dark.shape, np.uint8)
-    margin = max(FAINTEST * (full - paper), min(NOISE_MARGIN * grain, 0.25 * full))
-    floor = paper + strictness * margin
-    share = np.clip((np.arange(256) - floor) / (full - floor), 0, 1)
-    levels = (255 * share**GAMMA).astype(np.uint8)
-    ink = np.empty(dark.shape, np.uint8)
-    for y in range(len(dark)):
-        for x in range(dark.shape[1]):
-            ink[y, x] = levels[dark[y, x]]
-    return ink

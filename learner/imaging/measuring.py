@@ -1,5 +1,6 @@
 """The course and the size of an image's writing, and the strip in which it is set upright."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -70,61 +71,53 @@ def profile(pixels: Bytes, slant: float) -> tuple[Doubles, Doubles, float]:
         shift = int(slant * (y + 0.5) - origin + 0.5)
         row, into, moments = pixels[y], mass[shift:], moment[shift:]
         for x in range(width):
-            weight = row[x] / 255 if row[x] >= SOLID else 0.0
+            weight = row[x] * (1 / 255) if row[x] >= SOLID else 0.0
             into[x] += weight
             moments[x] += weight * (y + 0.5)
     return mass, moment, origin
 
 
-@compiled
-def _smoothed(values: Doubles, deviation: float) -> Doubles:
-    """Nearly Gaussian smoothing, up to a factor, by two decays in each direction."""
-    keep, out = np.exp(-2 / deviation), values.copy()
-    for _ in range(2):
-        forward, backward = out.copy(), out.copy()
-        for k in range(1, len(out)):
-            forward[k] += keep * forward[k - 1]
-            backward[-k - 1] += keep * backward[-k]
-        out = forward + backward - out
-    return out
-
-
-@compiled
 def centre_line(mass: Doubles, moment: Doubles, spread: float) -> Doubles:
     """The y of the writing in each slanted column."""
-    mean = moment.sum() / max(mass.sum(), 1e-9)
-    deviation = LEVELLING * spread
-    centres = _smoothed(moment, deviation) + 1e-3 * float(mean)
-    centres /= _smoothed(mass, deviation) + 1e-3
-    return centres
+    mean, keep = moment.sum() / max(mass.sum(), 1e-9), math.exp(-2 / (LEVELLING * spread))
+    centres: Doubles = _smoothed(moment, keep) + 1e-3 * mean
+    return centres / (_smoothed(mass, keep) + 1e-3)
 
 
 @compiled
+def _smoothed(values: Doubles, keep: float) -> Doubles:
+    """Nearly Gaussian smoothing, up to a factor, by two decays in each direction."""
+    for _ in range(2):
+        out, forward, backward = np.zeros(len(values)), 0.0, 0.0
+        for k in range(len(out)):
+            forward, backward = values[k] + keep * forward, keep * backward
+            out[k] += forward
+            out[-1 - k] += backward
+            backward += values[-1 - k]
+        values = out
+    return values
+
+
 def inked_span(mass: Doubles, spread: float) -> tuple[int, int]:
     """The first slanted column with ink, and the one after the last."""
-    inked = np.flatnonzero(mass >= min(BLANK * spread, mass.max()))
-    return inked[0], inked[-1] + 1
+    (inked,) = (mass >= min(BLANK * spread, mass.max())).nonzero()
+    return int(inked[0]), int(inked[-1]) + 1
 
 
-@compiled
 def course(
     pixels: Bytes, slant: float, across: float, spread: float, frame: int, widest_gap: int
 ) -> tuple[Doubles, Doubles]:
     """A strip's column boundaries (n + 1,) and centres (n,), for a whole number of frames."""
     mass, moment, origin = profile(pixels, slant)
     first, last = inked_span(mass, spread)
-    widths = np.ones(last - first)  # What each slanted column counts for in the strip.
-    gap = 0
-    for k in range(len(widths)):
-        if mass[first + k] < BLANK * spread:
-            gap += 1
-        elif gap:
-            widths[k - gap : k] = min(1.0, widest_gap * across / gap)
-            gap = 0
-    reached = np.concatenate((np.zeros(1), np.cumsum(widths)))
+    # How far the strip has come at the first column, and before and after each that has ink.
+    (inked,) = (mass[first:last] >= BLANK * spread).nonzero()
+    inked = inked if len(inked) else np.arange(last - first)
+    gaps = np.minimum(inked[1:] - inked[:-1] - 1, widest_gap * across)
+    before = np.append(0, (gaps + 1).cumsum())
+    reached, places = (np.add.outer(each, (0, 1)).ravel() for each in (before, first + inked))
     count = frame * min(max(1, round(reached[-1] / across / frame)), MOST_FRAMES)
-    places = np.arange(first, last + 1.0)
-    columns = np.interp(np.linspace(0, reached[-1], count + 1), reached, places)
+    columns = np.interp(np.arange(count + 1) * (reached[-1] / count), reached, places)
     centres = centre_line(mass, moment, spread)
     return columns + origin, centres[columns[:-1].astype(np.int64)]
 
@@ -136,9 +129,16 @@ def _bounds(pixels: Bytes, slant: float, left: float, right: float) -> Box:
     x0, y0, x1, y1 = width, height, 0, 0
     for y in range(height):
         lean = slant * (y + 0.5)
-        for x in range(max(0, round(left - lean)), min(width, round(right - lean))):
-            if pixels[y, x] >= SOLID:
-                x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x + 1), y + 1
+        start, stop = max(0, round(left - lean)), min(width, round(right - lean))
+        row, darkest = pixels[y, start : max(start, stop)], np.uint8(0)
+        for x in range(len(row)):
+            darkest = max(darkest, row[x])
+        if darkest >= SOLID:
+            while start < x0 and pixels[y, start] < SOLID:
+                start += 1
+            while stop > x1 and pixels[y, stop - 1] < SOLID:
+                stop -= 1
+            x0, y0, x1, y1 = min(x0, start), min(y0, y), max(x1, stop), y + 1
     if x1:
         return x0, y0, x1, y1
     x0 = min(max(0, round(left - slant * height / 2)), width - 1)
@@ -160,7 +160,10 @@ def size(ink: Ink, slant: float) -> Size:
     mass, moment, origin = profile(ink.pixels, slant)
     spread = ink.pixels.shape[0] / 4
     for _ in range(2):  # The centre line and the spread each need the other.
-        spread, strokes = _band(ink.pixels, slant, origin, centre_line(mass, moment, spread))
+        distances, entries = _band(ink.pixels, slant, origin, centre_line(mass, moment, spread))
+        spread = max(0.5, (int(distances.cumsum().searchsorted(distances.sum() / 2)) + 0.5) / 4)
+    rows = max(1, int(spread))
+    strokes = np.convolve(entries, np.ones(rows)).max() / rows  # The most that a path crosses.
     first, last = inked_span(mass, spread)
     steps = np.diff(np.flatnonzero(mass[first:last]))
     width = (1 + float(np.minimum(steps, 3 * spread).sum())) * ink.step
@@ -168,26 +171,23 @@ def size(ink: Ink, slant: float) -> Size:
 
 
 @compiled
-def _band(pixels: Bytes, slant: float, origin: float, centres: Doubles) -> tuple[float, float]:
-    """The ink's median distance from the centre line, and the most strokes that a path along it
-    crosses."""
+def _band(pixels: Bytes, slant: float, origin: float, centres: Doubles) -> tuple[Doubles, Doubles]:
+    """The ink at each distance from the centre line, and the strokes met at each height over it."""
     height = len(pixels)
     distances = np.zeros(4 * height + 1)  # In quarters of a pixel.
     entries = np.zeros(2 * height + 1)
     for y in range(height):
-        shift, inside = int(slant * (y + 0.5) - origin + 0.5), False
-        for x in range(pixels.shape[1]):
-            if pixels[y, x] < SOLID:
+        row, along, inside = pixels[y], centres[int(slant * (y + 0.5) - origin + 0.5) :], False
+        for x in range(len(row)):
+            if row[x] < SOLID:
                 inside = False
                 continue
-            depth = y + 0.5 - centres[x + shift]
-            distances[int(4 * abs(depth))] += pixels[y, x]
-            if pixels[y, x] >= CLEAR and not inside:
-                entries[int(depth + height)] += 1
+            depth = y + 0.5 - along[x]
+            distances[np.uint32(4 * abs(depth))] += row[x]
+            if row[x] >= CLEAR and not inside:
+                entries[np.uint32(depth + height)] += 1
                 inside = True
-    spread = max(0.5, (int(np.searchsorted(np.cumsum(distances), distances.sum() / 2)) + 0.5) / 4)
-    rows = max(1, int(spread))
-    return spread, np.convolve(entries, np.ones(rows)).max() / rows
+    return distances, entries
 
 
 @compiled
@@ -195,10 +195,13 @@ def thickness(pixels: Bytes) -> float:
     """Twice the ink over the length of its edge, which hardly depends on the letters."""
     area, edge = 0.0, 1.0
     for y in range(len(pixels)):
-        for x in range(pixels.shape[1]):
-            here = np.float32(pixels[y, x])
-            across = here - (np.float32(pixels[y, x - 1]) if x else np.float32(0))
-            down = here - (np.float32(pixels[y - 1, x]) if y else np.float32(0))
-            area += float(here)
-            edge += float(np.sqrt(across * across + down * down))
+        row, above, is_inside = pixels[y], pixels[y - 1], np.float32(y > 0)
+        here = np.float32(row[0])
+        ink, length = here, np.sqrt(here**2 + (here - is_inside * np.float32(above[0])) ** 2)
+        for x in range(len(row) - 1):
+            here = np.float32(row[x + 1])
+            across, down = here - np.float32(row[x]), here - is_inside * np.float32(above[x + 1])
+            ink += here
+            length += np.sqrt(across * across + down * down)
+        area, edge = area + float(ink), edge + float(length)
     return float(2 * area / edge)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled, inner
 from copista.learner.language.counts import (
     BLANK,
     END,
@@ -110,7 +110,7 @@ class Prior(NamedTuple):
     """For each class: makes up for some of what spelling a word with it costs."""
 
 
-@compiled
+@inner
 def _open_word(h: Hypothesis, previous: np.uint64, word: int, prior: Prior) -> None:
     h["spelled"], h["dress"], h["guise"] = prior.spelled, 1.0, prior.general
     h["written"] = h["listed"] = h["general"] = 1.0
@@ -121,7 +121,7 @@ def _open_word(h: Hypothesis, previous: np.uint64, word: int, prior: Prior) -> N
         h["history"][k] = h["tail"][k] = START
 
 
-@compiled
+@inner
 def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
     """The mass of a folded prefix."""
     mass = 0.0
@@ -137,13 +137,13 @@ def _listed(prior: Prior, folded: np.uint64, previous: np.uint64) -> float:
     return mass
 
 
-@compiled
+@inner
 def _own(prior: Prior, seed: np.uint64, history: Ints, symbol: int) -> float:
     counted = chance(prior.tables[0], seed, history, symbol, prior.floor)
     return prior.floor + prior.ripeness * (counted - prior.floor)
 
 
-@compiled
+@inner
 def _letter(prior: Prior, history: Ints, symbol: int) -> float:
     """The character model's P(symbol | history)."""
     probability = _own(prior, LETTERS, history, symbol)
@@ -157,7 +157,7 @@ def _letter(prior: Prior, history: Ints, symbol: int) -> float:
     return probability
 
 
-@compiled
+@inner
 def _spell(h: Hypothesis, symbol: int, prior: Prior) -> float:
     """Extend the character model and the words as written; the former's probability."""
     h["exact"] = extend(h["exact"], symbol)
@@ -172,14 +172,14 @@ def _spell(h: Hypothesis, symbol: int, prior: Prior) -> float:
     return probability
 
 
-@compiled
+@inner
 def _push(history: Ints, symbol: int) -> None:
     for k in range(len(history) - 1, 0, -1):
         history[k] = history[k - 1]
     history[0] = symbol
 
 
-@compiled
+@inner
 def _general(h: Hypothesis, first: int, last: int, prior: Prior) -> float:
     """The mass of a range of the language's words, in the guise that the word has."""
     chance, capitals = mass(prior.language, first, last, h["word"])
@@ -187,7 +187,7 @@ def _general(h: Hypothesis, first: int, last: int, prior: Prior) -> float:
     return float(h["guise"] * chance * (CAPITALS / 2 + (1 - CAPITALS) * share))
 
 
-@compiled
+@inner
 def _narrow(h: Hypothesis, symbol: int, prior: Prior) -> float:
     """Keep to the language's words that go on with `symbol`; their mass."""
     h["first"], h["last"] = narrowed(prior.language, h["first"], h["last"], h["depth"], symbol)
@@ -195,7 +195,7 @@ def _narrow(h: Hypothesis, symbol: int, prior: Prior) -> float:
     return _general(h, h["first"], h["last"], prior)
 
 
-@compiled
+@inner
 def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     """Extend the folded lists and the language by a mark, or the word's end, after its letters."""
     probability = _own(prior, TAIL, h["tail"], symbol)
@@ -215,7 +215,7 @@ def _punctuate(h: Hypothesis, symbol: int, broken: bool, prior: Prior) -> None:
     _push(h["tail"], symbol)
 
 
-@compiled
+@inner
 def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
     """Add a character of class c to the open word."""
     symbols = prior.symbols
@@ -232,7 +232,9 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
             h["guise"] *= INNER_CAPITAL
             h["spelled"] *= INNER_CAPITAL
         h["small"] = not is_capital
-        h["general"], h["tail"][:] = _narrow(h, symbols[c, 1], prior), START
+        h["general"] = _narrow(h, symbols[c, 1], prior)
+        for k in range(ORDER - 1):
+            h["tail"][k] = START
         cases, other = probability, symbols[c, 3]
         while other != c and h["listed"] + h["general"] > 0:
             cases += _letter(prior, h["history"], symbols[other, 0])
@@ -249,7 +251,7 @@ def _advance(h: Hypothesis, c: int, prior: Prior) -> None:
     _push(h["history"], symbols[c, 0])
 
 
-@compiled
+@inner
 def _total(h: Hypothesis, prior: Prior) -> float:
     if prior.closed >= 0 and count(prior.tables[prior.closed], h["exact"], NO_CONTEXT) <= 0:
         return -np.inf
@@ -257,7 +259,7 @@ def _total(h: Hypothesis, prior: Prior) -> float:
     return float(h["settled"] + prior.weight * np.log(min(max(mass, 1e-300), 1.0)))
 
 
-@compiled
+@inner
 def _close_word(h: Hypothesis, prior: Prior) -> None:
     if h["exact"] != EXACT:
         first, last = narrowed(prior.language, h["first"], h["last"], h["depth"], END)
@@ -270,7 +272,7 @@ def _close_word(h: Hypothesis, prior: Prior) -> None:
         h["total"] = h["settled"]
 
 
-@compiled
+@inner
 def _offer(beam: Array, size: int, scratch: Array) -> int:
     """Put a hypothesis into a beam, kept best first, and return the beam's new size.
 
@@ -296,7 +298,6 @@ def _offer(beam: Array, size: int, scratch: Array) -> int:
     return size
 
 
-@compiled
 def search(
     arcs: Ints, scores: Floats, prior: Prior, line: bool, width: int, margin: float
 ) -> tuple[Doubles, Ints]:
@@ -305,12 +306,33 @@ def search(
     `arcs` (m, 3) holds a first node, a last node and a class, in order of last node. In a `line`, a
     space ends a word. Each node keeps at most `width` hypotheses, within `margin` of its best.
     """
-    origin, nodes = arcs[:, 0].min(), arcs[-1, 1] - arcs[:, 0].min() + 1
-    beams, sizes = np.zeros((nodes + 1, width), HYPOTHESIS), np.zeros(nodes + 1, np.int64)
-    scratch = np.zeros(1, HYPOTHESIS)
+    origin = int(arcs[:, 0].min())
+    nodes = int(arcs[-1, 1]) - origin + 1
+    beams, sizes = np.empty((nodes + 2, width), HYPOTHESIS), np.zeros(nodes + 1, np.int64)
+    totals, paths = np.empty(width), np.full((width, nodes), -1)
+    found = _search(arcs, scores, prior, line, margin, origin, beams, sizes, totals, paths)
+    return totals[:found], paths[:found]
+
+
+@compiled
+def _search(
+    arcs: Ints,
+    scores: Floats,
+    prior: Prior,
+    line: bool,
+    margin: float,
+    origin: int,
+    beams: Array,
+    sizes: Ints,
+    totals: Doubles,
+    paths: Ints,
+) -> int:
+    """Fill a beam for each node, then one of finished readings, and so `totals` and `paths`."""
+    (width, nodes), scratch = paths.shape, beams[-1]
     h = scratch[0]
     _open_word(h, NO_CONTEXT, NO_WORD, prior)
-    h["parent"] = -1
+    h["total"] = h["settled"] = h["whole"] = 0.0
+    h["capital"], h["parent"] = False, -1
     sizes[0] = _offer(beams[0], 0, scratch)
     for arc in range(len(arcs)):
         u, v, c = arcs[arc, 0] - origin, arcs[arc, 1] - origin, arcs[arc, 2]
@@ -338,8 +360,7 @@ def search(
         _close_word(h, prior)
         h["exact"] = rank  # Finished readings are all unlike.
         if h["total"] > -np.inf:
-            sizes[nodes] = _offer(beams[nodes], sizes[nodes], scratch)
-    totals, paths = np.empty(sizes[nodes]), np.full((sizes[nodes], nodes), -1)
+            sizes[nodes] = _offer(beams[nodes], int(sizes[nodes]), scratch)
     for rank in range(sizes[nodes]):
         step, at = beams[nodes, rank], nodes
         totals[rank] = step["total"]
@@ -347,4 +368,4 @@ def search(
             at -= 1
             paths[rank, at] = step["arc"]
             step = beams[step["parent"] // width, step["parent"] % width]
-    return totals, paths
+    return int(sizes[nodes])

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Ints, compiled, inner
 from copista.learner.text import is_mark, uncased
 
 ROW = np.dtype([("key", np.uint64), ("count", np.float32), ("kinds", np.float32)])
@@ -98,7 +98,7 @@ def extend(key: np.uint64, symbol: int | np.uint64) -> np.uint64:
     return np.uint64((mixed ^ (mixed >> np.uint64(32))) | np.uint64(1))
 
 
-@compiled
+@inner
 def context_after(word: np.uint64) -> np.uint64:
     """The context that a word's hash gives the next. It is even, so that keys stay odd."""
     return word << np.uint64(1)
@@ -113,7 +113,7 @@ def context(folded: Ints) -> np.uint64:
     return context_after(word)
 
 
-@compiled
+@inner
 def _find(rows: Array, key: np.uint64) -> np.uint64:
     """The row of a key, or the empty one where it would go."""
     mask = np.uint64(len(rows) - 1)
@@ -129,7 +129,7 @@ def count(rows: Array, prefix: np.uint64, context: np.uint64) -> float:
     return float(rows[_find(rows, prefix ^ context)]["count"])
 
 
-@compiled
+@inner
 def chance(rows: Array, seed: np.uint64, history: Ints, symbol: int, floor: float) -> float:
     """P(symbol | history), the latest symbol first, by interpolated absolute discounting."""
     probability, key = floor, seed
@@ -152,7 +152,7 @@ def frequency(rows: Array, symbol: int) -> float:
     return seen / max(count(rows, LETTERS, NO_CONTEXT), 1.0)
 
 
-@compiled
+@inner
 def _add(rows: Array, key: np.uint64, weight: float) -> int:
     """Add to a key's count; 1 if that took a new row."""
     row = rows[_find(rows, key)]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from copista.learner.arrays import Array, Doubles, Ints, State, compiled
+from copista.learner.arrays import Array, Doubles, Ints, State, compiled, inner
 from copista.learner.direction import reordered
 from copista.learner.language.codes import FOLDER, SHIPPED, language_code
 from copista.learner.language.counts import (
@@ -60,7 +60,8 @@ class Language(NamedTuple):
 
     def chances(self, words: Sequence[Sequence[int]]) -> Doubles:
         """The chance of each word, given as its folded symbols."""
-        return _chances(self, np.array([s for word in words for s in (*word, END)], np.int64))
+        symbols = np.array([s for word in words for s in (*word, END)], np.int64)
+        return _chances(self, symbols, len(words))
 
 
 NO_LANGUAGE = Language(
@@ -172,7 +173,7 @@ def _completed(words: Language, arrays: Mapping[str, Array]) -> Language:
     )
 
 
-@compiled
+@inner
 def narrowed(language: Language, first: int, last: int, depth: int, symbol: int) -> tuple[int, int]:
     """Of the words from `first` to `last`, which agree up to `depth`, those that go on so."""
     short = _short(symbol)
@@ -180,7 +181,7 @@ def narrowed(language: Language, first: int, last: int, depth: int, symbol: int)
     return first, _bisect(language, first, last, depth, short + 1)
 
 
-@compiled
+@inner
 def _short(symbol: int) -> int:
     """A symbol in 16 bits. The few that need more may share a number, though never `END`'s.
 
@@ -191,7 +192,7 @@ def _short(symbol: int) -> int:
     return symbol if symbol < 0x10000 else 0x8000 | (symbol & 0x7FFF)
 
 
-@compiled
+@inner
 def _bisect(language: Language, low: int, high: int, depth: int, symbol: int) -> int:
     while low < high:
         middle = (low + high) // 2
@@ -202,7 +203,19 @@ def _bisect(language: Language, low: int, high: int, depth: int, symbol: int) ->
     return low
 
 
-@compiled
+@inner
+def _pair_from(language: Language, low: int, high: int, word: int) -> int:
+    """The first pair in a range whose second word is `word` or a later one."""
+    while low < high:
+        middle = (low + high) // 2
+        if language.followers[middle] < word:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inner
 def mass(language: Language, first: int, last: int, previous: int) -> tuple[float, float]:
     """The chance of a word in that range after the word `previous`, and their share of capitals."""
     if first == last:
@@ -211,16 +224,16 @@ def mass(language: Language, first: int, last: int, previous: int) -> tuple[floa
     capitals = (language.totals[last, 1] - language.totals[first, 1]) / chance
     if previous != NO_WORD:
         start, stop = language.pair_starts[previous], language.pair_starts[previous + 1]
-        followers, totals = language.followers[start:stop], language.pair_totals[start : stop + 1]
-        low, high = np.searchsorted(followers, first), np.searchsorted(followers, last)
-        backoff = max(1 - (totals[-1] - totals[0]), LEAST_BACKOFF)
+        totals, low = language.pair_totals, _pair_from(language, start, stop, first)
+        high = _pair_from(language, low, stop, last)
+        backoff = max(1 - (totals[stop] - totals[start]), LEAST_BACKOFF)
         chance = totals[high] - totals[low] + backoff * chance
     return chance, capitals
 
 
 @compiled
-def _chances(language: Language, symbols: Ints) -> Doubles:
-    chances = np.zeros((symbols == END).sum())
+def _chances(language: Language, symbols: Ints, words: int) -> Doubles:
+    chances = np.empty(words)
     word, first, last, depth = 0, 0, len(language.starts) - 1, 0
     for each in symbols:
         first, last = narrowed(language, first, last, depth, each)

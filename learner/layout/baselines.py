@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from copista.learner.arrays import Array, Doubles, Floats
+from copista.learner.layout.peaks import find_peaks
 from copista.learner.network.finder import STRIDE
 
 MARKED = 0.3
@@ -89,7 +90,7 @@ def _pieces(line: Array, ends: Array) -> list[tuple[Doubles, bool]]:
     weights = line**3
     mass, crest = weights.sum(axis=0), line.max(axis=0)
     rows = np.arange(len(line)) @ weights
-    cuts, _ = signal.find_peaks(ends.max(axis=0), END, prominence=END / 2)
+    cuts = find_peaks(ends.max(axis=0), END)
     cuts = cuts[(cuts >= SHORTEST) & (cuts <= len(mass) - SHORTEST)]
     pieces = []
     for start, stop in pairwise([0, *cuts, len(mass)]):

@@ -31,7 +31,7 @@ def without_scraps(pieces: Lines, sheet: Sheet) -> Lines:
         if any(-ABOVE < drop < BELOW for drop in drops):
             return True
         reach = round(1.5 * sheet.pitch)
-        ink, _ = band(sheet.ink, piece.scaled(sheet.pitch), -reach, reach, sheet.pitch / 2)
+        ink = band(sheet.ink, piece.scaled(sheet.pitch), -reach, reach, sheet.pitch / 2).pixels
         rows = ndimage.uniform_filter1d(ink.mean(axis=1), round(sheet.pitch / 4) + 1)
         return bool(max(rows[:reach].min(), rows[reach:].min()) > PICTURE)
 
@@ -58,6 +58,6 @@ def facing_page(pieces: Lines, sheet: Sheet) -> tuple[Lines, Lines]:
 
 
 def _meets_frame(line: Baseline, sheet: Sheet) -> bool:
-    ink, places = band(sheet.ink, line.scaled(sheet.pitch), -sheet.pitch / 2, 0, sheet.pitch / 2)
-    there = sheet.on_scan(places[ink])
+    near = band(sheet.ink, line.scaled(sheet.pitch), -sheet.pitch / 2, 0, sheet.pitch / 2)
+    there = sheet.on_scan(near.places(*near.pixels.nonzero()))
     return bool((np.minimum(there, sheet.scan_size - there) * sheet.zoom < FRAME).any())

@@ -9,6 +9,7 @@ from skimage.filters import threshold_otsu
 
 from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import Grey
+from copista.learner.imaging.extremes import greatest, least
 from copista.learner.layout.page import Point
 from copista.learner.layout.polarity import positive
 
@@ -40,16 +41,18 @@ def uncovered_share(grey: Grey, outlines: Sequence[Sequence[Point]]) -> float | 
     polygons = [np.array(outline, float) for outline in outlines]
     zoom = min(LINE / _height(polygons), (MOST_PIXELS / grey.size) ** 0.5)
     size = max(1, round(grey.shape[1] * zoom)), max(1, round(grey.shape[0] * zoom))
-    small = positive(np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.BOX)))
+    small = positive(
+        np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.BOX, reducing_gap=1))
+    )
     pen = ImageDraw.Draw(mask := Image.new("1", size))
     for polygon in polygons:
         pen.polygon((polygon * zoom).ravel().tolist(), fill=1)
     covered = np.array(mask)
-    dark = 1 - small / ndimage.grey_closing(small, STROKE).clip(1)
+    dark = 1 - small / least(greatest(small, STROKE, STROKE), STROKE, STROKE).clip(1)
     if not covered.any():
         return None
     ink = _without_rules(dark > threshold_otsu(dark[covered]))
-    inside, outside = ink & covered, ink & ~ndimage.maximum_filter(covered, 3)
+    inside, outside = ink & covered, ink & ~greatest(covered, 3, 3)
     if not inside.any():
         return None
     writing = _strokes(outside) > DENSE * np.median(_strokes(inside)[inside])
@@ -66,9 +69,9 @@ def _height(polygons: Sequence[Array]) -> float:
 
 
 def _without_rules(ink: Array) -> Array:
-    wide = ndimage.maximum_filter(ink, 2)
-    runs = [ndimage.grey_opening(wide, size) for size in ((1, RULE), (RULE, 1))]
-    return np.asarray(ink & ~ndimage.maximum_filter(runs[0] | runs[1], 3))
+    wide = greatest(ink, 2, 2)
+    runs = [greatest(least(wide, *size), *size) for size in ((1, RULE), (RULE, 1))]
+    return np.asarray(ink & ~greatest(runs[0] | runs[1], 3, 3))
 
 
 def _strokes(ink: Array) -> Array:
@@ -81,8 +84,7 @@ def _strokes(ink: Array) -> Array:
 def _gaps(ink: Array) -> Array:
     """The ink in the emptiest row near each pixel, as a share of that in the fullest."""
     rows = ndimage.uniform_filter(ink.astype(np.float32), (2, 4 * LINE))
-    emptiest = ndimage.minimum_filter1d(rows, LINE, axis=0)
-    return np.asarray(emptiest / ndimage.maximum_filter1d(rows, LINE, axis=0).clip(1e-3))
+    return np.asarray(least(rows, LINE, 1) / greatest(rows, LINE, 1).clip(1e-3))
 
 
 def _without_facing(writing: Array) -> Array:

@@ -1,20 +1,21 @@
 """A page and its lines to level images, one for each line, at a standard scale."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from copista.learner.arrays import Array, Doubles
+from copista.learner.arrays import Doubles
 from copista.learner.imaging.decoding import Grey
-from copista.learner.imaging.ink import find_ink, shade
+from copista.learner.imaging.ink import find_ink
 from copista.learner.imaging.measuring import size
 from copista.learner.layout.halftone import without_halftone
 from copista.learner.layout.page import Line, Point
 from copista.learner.layout.polarity import positive
 from copista.learner.layout.rules import find_ruling
-from copista.learner.layout.turning import turned
+from copista.learner.layout.shades import on_paper, shade, tallies
+from copista.learner.layout.turning import MARGIN, framed, turned
 
 STROKE_PITCH = 30.0
 """Pixels from one stroke to the next along a page's lines, once cropped."""
@@ -29,8 +30,6 @@ ABOVE, BELOW = 0.75, 0.3
 """How far writing reaches from a baseline that has no polygon, in line spacings."""
 LONE_LENGTH = 12.0
 """Line spacings that a baseline with no neighbour is taken to be long."""
-PAPER = 0.65
-"""The quantile of a line's grey levels that is plain paper."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,20 +56,27 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
 
     Unless a `scale` is given, it is the one that brings the page's writing to a standard size.
     """
-    page = np.require(positive(without_halftone(grey)), requirements=["C", "W"])
-    baselines = [_points(line.baseline, page) for line in lines]
-    polygons = [_polygon(_points(line.polygon, page)) for line in lines]
+    page = framed(positive(without_halftone(grey)))
+    baselines = [_points(line.baseline, grey) for line in lines]
+    polygons = [_polygon(_points(line.polygon, grey)) for line in lines]
     spacing = _spacing(baselines) if any(polygon is None for polygon in polygons) else 0.0
     shapes = []
     for polygon, baseline in zip(polygons, baselines, strict=True):
         outline = _band(baseline, spacing) if polygon is None else polygon
         shapes.append(None if outline is None else (outline, _axes(outline, baseline)))
-    present = [shape for shape in shapes if shape]
-    lengths = [np.ptp(outline @ axes[0]) for outline, axes in present]
-    least = np.median(lengths) if lengths else 0
-    longer = (shape for shape, length in zip(present, lengths, strict=True) if length >= least)
-    scale = scale or _scale(_cut(page, *shape, 1.0) for shape in longer)
-    return [_cut(page, *shape, scale) if shape else None for shape in shapes]
+    lengths = {k: np.ptp(shape[0] @ shape[1][0]) for k, shape in enumerate(shapes) if shape}
+    least = np.median([*lengths.values()]) if lengths else 0
+
+    def cut(k: int, scale: float) -> Crop | None:
+        shape = shapes[k]
+        return _cut(page, *shape, scale) if shape else None
+
+    whole = {} if scale else {k: cut(k, 1.0) for k in lengths if lengths[k] >= least}
+    scale = scale or _scale(whole.values())
+    # Turning does not average pixels, so a crop that shrinks is turned at full size first.
+    whole = whole if scale <= 1 else {}
+    crops = (whole.pop(k, None) or cut(k, scale) for k in range(len(shapes)))
+    return [_scaled(crop, scale) if crop else None for crop in crops]
 
 
 def _points(points: Sequence[Point], page: Grey) -> Doubles:
@@ -164,29 +170,27 @@ def _cut(page: Grey, polygon: Doubles, axes: Doubles, scale: float) -> Crop | No
     corner, extent = level.min(axis=0), np.ptp(level, axis=0)
     if extent.min() < 2:
         return None
-    # Turning does not average pixels, so a crop that shrinks is turned at full size first.
     zoom = max(1.0, min(scale, np.sqrt(MOST_PIXELS / extent.prod())))
     width, height = (int(side) for side in np.ceil(extent * zoom))
     placement = np.column_stack([axes.T / zoom, corner @ axes])
     mask = Image.new("L", (width, height))
     ImageDraw.Draw(mask).polygon(((level - corner) * zoom).ravel().tolist(), 1)
-    pixels = turned(page, np.ascontiguousarray(placement), inside := np.array(mask).view(bool))
+    pixels = turned(page, placement, inside := np.array(mask).view(bool))
     if not inside.any():
         return None
-    image = Image.fromarray(_on_paper(pixels, inside & ~find_ruling(pixels, inside)))
-    if scale < 1:
-        small = max(1, round(width * scale)), max(1, round(height * scale))
-        image = image.resize(small, Image.Resampling.LANCZOS)
-        placement[:, :2] *= width / image.width, height / image.height
-    return Crop(np.array(image), placement, (page.shape[1], len(page)), scale)
+    counts = tallies(pixels, inside)
+    if (ruling := find_ruling(pixels, inside, float(shade(counts.sum(axis=0), 0.5)))) is not None:
+        counts = tallies(pixels, inside := inside & ~ruling)
+    page_size = page.shape[1] - 2 * MARGIN, len(page) - 2 * MARGIN
+    return Crop(on_paper(pixels, inside, counts), placement, page_size)
 
 
-def _on_paper(grey: Grey, inside: Array) -> Grey:
-    """What is inside, on paper of the shade that it has nearby."""
-    height, width = grey.shape
-    places, shades = [], []
-    for x in range(0, width, height):
-        if (near := inside[:, x : x + 2 * height]).any():
-            places.append((x + min(x + 2 * height, width)) / 2)
-            shades.append(shade(grey[:, x : x + 2 * height], near, PAPER))
-    return np.where(inside, grey, np.interp(np.arange(width), places, shades).astype(np.uint8))
+def _scaled(crop: Crop, scale: float) -> Crop:
+    """A crop that was cut at `scale`, or at full size if that is larger, brought to `scale`."""
+    if scale >= 1:
+        return replace(crop, scale=scale)
+    height, width = crop.grey.shape
+    small = max(1, round(width * scale)), max(1, round(height * scale))
+    grey = np.array(Image.fromarray(crop.grey).resize(small, Image.Resampling.LANCZOS))
+    placement = crop.placement * (width / small[0], height / small[1], 1)
+    return Crop(grey, placement, crop.page_size, scale)

@@ -121,14 +121,14 @@ class _Page:
         hole = Baseline(np.array([first.points[-1], second.points[0]]))
         if hole.chord[0] < SHORTEST_HOLE or abs(hole.chord[1]) > LEVEL:
             return False
-        near, _ = band(self.ink, hole.scaled(self.pitch), -self.pitch / 3, 0)
+        near = band(self.ink, hole.scaled(self.pitch), -self.pitch / 3, 0).pixels
         edges = np.diff(near).any(axis=0)  # A dash or a rule has none.
         return bool(ndimage.maximum_filter1d(edges, round(WIDEST_SPACE * self.pitch)).all())
 
     def _spaced(self, piece: Baseline) -> Baseline:
-        near, places = band(self.ink, piece.scaled(self.pitch), -self.pitch / 3, 0)
-        blank = ~ndimage.maximum_filter1d(near.any(axis=0), round(SPACE * self.pitch) + 1)
-        return replace(piece, spaces=places[-1, blank, 0] / self.pitch)
+        near = band(self.ink, piece.scaled(self.pitch), -self.pitch / 3, 0)
+        blank = ~ndimage.maximum_filter1d(near.pixels.any(axis=0), round(SPACE * self.pitch) + 1)
+        return replace(piece, spaces=near.places(np.array(-1), blank)[:, 0] / self.pitch)
 
     def _arranged(self, pieces: Lines) -> Iterator[_Group]:
         """One table that spans the sheet, or else each of its pages."""

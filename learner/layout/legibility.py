@@ -22,6 +22,9 @@ TELLING, MOST_LINES = 3, 150
 """If some lines read better each way up, those of so many pitches are judged one by one."""
 LEGIBLE = 0.75
 """They count one by one only if the way up makes this much difference to them on average."""
+PLAIN_FRAMES, PLAIN, TURNED = 20, 0.2, 0.5
+"""Writing of so many frames with less doubt than this in each is plainly upright. It is not read
+turned over, but taken to have the doubt that is usual then."""
 VOTES = (1.0, 0.3, 0.2)
 """The weights of a line's own gain, or the nearest judged line's, and of the next two."""
 
@@ -68,7 +71,7 @@ def _spread(lines: Sequence[Baseline]) -> list[Baseline]:
 
 
 def _band(grey: Bytes, line: Baseline, pitch: float) -> Bytes:
-    return band(grey, line, -ABOVE * pitch, BELOW * pitch)[0][:, : round(LENGTH * pitch)]
+    return band(grey, line, -ABOVE * pitch, BELOW * pitch).pixels[:, : round(LENGTH * pitch)]
 
 
 def _gains(doubts: Array) -> Array:
@@ -78,13 +81,19 @@ def _gains(doubts: Array) -> Array:
 
 def _doubts(bands: Sequence[Bytes]) -> Array:
     """Shape (bands, 2, 2): the `_doubt` of each as it is, and turned over."""
-    return np.reshape([(_doubt(each), _doubt(each[::-1, ::-1])) for each in bands], (-1, 2, 2))
+    return np.reshape([_both_ways(each) for each in bands], (-1, 2, 2))
+
+
+def _both_ways(pixels: Bytes) -> list[tuple[float, int]]:
+    doubt, frames = _doubt(pixels)
+    if frames >= PLAIN_FRAMES and doubt + 1 < PLAIN * (frames + 1):
+        return [(doubt, frames), (TURNED * frames, frames)]
+    return [(doubt, frames), _doubt(pixels[::-1, ::-1])]
 
 
 def _doubt(pixels: Bytes) -> tuple[float, int]:
     """How far the likeliest reading falls short of certainty, and its frames that are not blank."""
     if (ink := strip.ink_of(pixels)) is None:
         return 0.0, 0
-    build, _ = strip.measured(ink, strip.slant_of(ink))
-    logs = starting_hand().run(strip.strip_of(ink, build).pixels).logs
+    logs = starting_hand().run(strip.strip_of(ink, strip.measures_of(ink).build).pixels).logs
     return -float(logs.max(axis=1).sum()), int((logs.argmax(axis=1) != ctc.BLANK).sum())

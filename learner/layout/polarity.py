@@ -28,7 +28,7 @@ def lightness(grey: Grey) -> float:
     if not (down and across):
         return 0.0
     grid = small[: down * TILE, : across * TILE].reshape(down, TILE, across, TILE).swapaxes(1, 2)
-    tiles = grid.reshape(-1, TILE, TILE).astype(np.float32)
+    tiles = grid.reshape(-1, TILE, TILE).astype(np.int16)
     dark, ground, light = np.quantile(tiles.reshape(len(tiles), -1)[:, ::5], [0.05, 0.5, 0.95], 1)
     weights = np.minimum(*(np.abs(np.diff(tiles, axis=k)).mean(axis=(1, 2)) for k in (1, 2))) ** 2
     return float(weights @ ((light + dark - 2 * ground) / (light - dark + 1)) / (weights.sum() + 1))

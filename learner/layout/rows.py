@@ -10,7 +10,6 @@ from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from copista.learner.arrays import Array, Doubles
@@ -77,6 +76,8 @@ def _heading(columns: list[Lines], bands: dict[Baseline, int]) -> set[Baseline]:
 def _levels(columns: list[Lines]) -> tuple[list[Lines], set[Baseline]]:
     """The levels from the top, with at most one line of each column, and the lines whose level
     is in doubt, because they lie between two or crowd the line above."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only tables need it.
+
     places = _aligned(columns)
     levels: list[Lines] = []
     strays = set()

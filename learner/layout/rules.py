@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
-from copista.learner.arrays import Array, compiled
+from copista.learner.arrays import Array
 from copista.learner.imaging.decoding import Grey
-from copista.learner.imaging.ink import LEAST_CONTRAST, shade
+from copista.learner.imaging.extremes import swept
+from copista.learner.imaging.ink import LEAST_CONTRAST
+from copista.learner.layout.peaks import find_peaks
 
 LEANS = np.linspace(-0.06, 0.06, 25)
 """The slopes at which a rule is sought."""
@@ -52,7 +54,7 @@ def find_rules(marks: Array, pitch: float, top: float, bottom: float) -> list[Bo
     places = (x[inside] - np.outer(LEANS, y[inside] - middle)).clip(0, width).astype(int)
     shares = np.array([np.bincount(row, minlength=width + 1)[:width] for row in places])
     shares = ndimage.gaussian_filter(shares * step / ((bottom - top) * pitch), (0.7, 2))
-    peaks, _ = signal.find_peaks(shares.max(axis=0), RULED, None, pitch / 2, prominence=RULED / 2)
+    peaks = find_peaks(shares.max(axis=0), RULED, pitch / 2)
     rules = []
     for peak, lean in zip(peaks, LEANS[shares[:, peaks].argmax(axis=0)], strict=True):
         rows = y[np.abs(x - lean * (y - middle) - peak) < 1] / pitch
@@ -60,33 +62,27 @@ def find_rules(marks: Array, pitch: float, top: float, bottom: float) -> list[Bo
     return rules
 
 
-def find_ruling(grey: Grey, inside: Array) -> Array:
+def find_ruling(grey: Grey, inside: Array, paper: float) -> Array | None:
     """A rule that runs along most of one level line, but for where its letters cross it."""
     height, width = grey.shape
-    dark = inside & (grey < math.ceil((1 - LEAST_CONTRAST) * shade(grey, inside, 0.5)))
+    dark = inside & (grey < math.ceil((1 - LEAST_CONTRAST) * paper))
     ruled = straight(_thickened(dark), 2 * height, axis=1)
     if width < 4 * height or ruled.any(axis=0).mean() < RULED:
-        return np.zeros_like(inside)
+        return None
     thin = dark & ~straight(dark, np.median(ruled.sum(axis=0)), axis=0)
     return np.asarray(_thickened(ruled & thin) & (thin | ~dark))
 
 
 def straight(marks: Array, length: float, axis: int) -> Array:
     """The marks that lie in an unbroken run of `length` pixels along an axis."""
-    rows = np.ascontiguousarray(marks.swapaxes(axis, 1))
-    return np.ascontiguousarray(_long_runs(rows, int(length) | 1).swapaxes(axis, 1))
-
-
-@compiled
-def _long_runs(marks: Array, length: int) -> Array:
-    kept = np.zeros_like(marks)
-    for y, row in enumerate(marks):
-        run = 0
-        for x, marked in enumerate(row):
-            run = (run + 1) * marked
-            if run >= length:
-                kept[y, x + 1 - run if run == length else x : x + 1] = True
-    return kept
+    run = int(length) | 1
+    window = (1, run) if axis else (run, 1)
+    if run > marks.shape[axis]:
+        return np.zeros_like(marks)
+    starts = swept(np.logical_and, marks, *window)
+    if not starts.any():
+        return np.zeros_like(marks)
+    return swept(np.logical_or, np.pad(starts, [(side - 1,) * 2 for side in window]), *window)
 
 
 def _thickened(marks: Array) -> Array:

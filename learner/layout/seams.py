@@ -25,6 +25,8 @@ PULL = 0.5
 """What it costs a seam to run along a line's centre, where a pixel of ink costs 1."""
 CLIMB = 0.01
 """What it costs to move by one row."""
+BLUR = 0.215
+"""The share of a pixel's cost that each of its neighbours bears."""
 INK, BASELINE = 1, 2
 """The bits of a chart."""
 
@@ -40,17 +42,17 @@ def chart(ink: Array, baselines: Iterable[Baseline]) -> Bytes:
 def outline(sheet: Bytes, line: Baseline, pitch: float) -> Doubles | None:
     """The polygon (n, 2) of a baseline on a `chart`, unless it has no ink."""
     reach, core, overhang = (round(share * pitch) for share in (REACH, CORE, OVERHANG))
-    rows = (band(sheet, line, -pitch / 2, 0)[0] & INK).mean(axis=1)
+    rows = (band(sheet, line, -pitch / 2, 0).pixels & INK).mean(axis=1)
     if not rows.any():
         return None
     rise = round(np.average(np.arange(len(rows))[::-1], weights=rows**2))
-    pixels, places = band(sheet, line, -reach - rise, reach + rise, overhang)
-    ink = (pixels[: 2 * reach + 1] & INK) > 0
+    near = band(sheet, line, -reach - rise, reach + rise, overhang)
+    ink = (near.pixels[: 2 * reach + 1] & INK) > 0
     depths = np.arange(-reach, reach + 1)[:, None]
     ruled = straight(ink | np.vstack([ink[:1], ink[:-1]]), 3 * pitch, axis=1)
     ink &= ~ruled | (np.abs(depths) <= core)
-    centres = (pixels[rise : 2 * reach + rise + 1] & BASELINE) > 0
-    cost = ndimage.gaussian_filter(ink.astype(np.float32), 0.7)
+    centres = (near.pixels[rise : 2 * reach + rise + 1] & BASELINE) > 0
+    cost = _blurred(_blurred(ink.astype(np.float32)).T).T
     up, down = (
         _side(cost[half], ink[half], centres[half], pitch)
         for half in (np.s_[reach::-1], np.s_[reach:])
@@ -61,8 +63,16 @@ def outline(sheet: Bytes, line: Baseline, pitch: float) -> Doubles | None:
     x = np.linspace(first, last, round((last - first) / (CORNERS * pitch)) + 2).astype(int)
     top, bottom = (_corners(x, depths[x]) for depths in (-up, down))
     return np.concatenate(
-        [places[reach - up[top], top], places[reach + down[bottom], bottom][::-1]]
+        [near.places(reach - up[top], top), near.places(reach + down[bottom], bottom)[::-1]]
     )
+
+
+def _blurred(image: Floats) -> Floats:
+    """From top to bottom only."""
+    blurred = (1 - 2 * BLUR) * image
+    blurred[1:] += BLUR * image[:-1]
+    blurred[:-1] += BLUR * image[1:]
+    return blurred
 
 
 def _corners(x: Array, depths: Array) -> Array:
@@ -93,10 +103,17 @@ def _ends(own: Array, centres: Array, overhang: int) -> tuple[int, int]:
     within[overhang : len(within) - overhang] = True
     pieces, _ = ndimage.label(~centres.any(axis=0) | ndimage.maximum_filter1d(within, 5))
     allowed[pieces == pieces[overhang]] = True
-    strokes, _ = ndimage.label(own & allowed, np.ones((3, 3)))
-    reached = np.isin(strokes, strokes[own & within]) & own & allowed
-    inked = np.flatnonzero(reached.any(axis=0) | within)
-    return int(inked[0]), int(inked[-1])
+    first, last = (
+        _reached(end[:, : overhang + 1]) for end in (own & allowed, (own & allowed)[:, ::-1])
+    )
+    return first, len(within) - 1 - last
+
+
+def _reached(ink: Array) -> int:
+    """The first column to which a stroke reaches from the last."""
+    strokes, _ = ndimage.label(ink, np.ones((3, 3)))
+    reached = np.isin(strokes, strokes[:, -1]) & ink
+    return int(np.append(reached[:, :-1].any(axis=0), True).argmax())
 
 
 @compiled
@@ -106,19 +123,23 @@ def cheapest_seam(price: Floats) -> Ints:
     The path may climb within a column, and pays for each pixel that it passes.
     """
     columns, rows = price.shape
-    total = np.zeros(rows)
-    entered = np.empty((columns, rows), np.int64)
+    total, entered, seam = (
+        np.zeros(rows),
+        np.zeros(price.shape, np.int64),
+        np.zeros(columns, np.int64),
+    )
     for x in range(columns):
-        total += price[x]
-        entered[x] = np.arange(rows)
+        for y in range(rows):
+            total[y], entered[x, y] = total[y] + price[x, y], y
         for step in (1, -1):
             for k in range(1, rows):
                 y = k if step == 1 else rows - 1 - k
                 climbed = total[y - step] + price[x, y] + CLIMB
                 if climbed < total[y]:
                     total[y], entered[x, y] = climbed, entered[x, y - step]
-    seam = np.empty(columns, np.int64)
-    row = int(np.argmin(total))
+    row = 0
+    for y in range(rows):
+        row = y if total[y] < total[row] else row
     for x in range(columns - 1, -1, -1):
         seam[x] = row
         row = entered[x, row]

@@ -65,7 +65,9 @@ class Sheet:
 
     @cached_property
     def ink(self) -> Array:
-        near = np.hstack([band(self.dark, line, -self.pitch / 2, 0)[0] for line in self.longest])
+        near = np.hstack(
+            [band(self.dark, line, -self.pitch / 2, 0).pixels for line in self.longest]
+        )
         return np.asarray(self.dark > STROKE * max(threshold_otsu(near), 255 * LEAST_CONTRAST))
 
     @property
@@ -75,7 +77,7 @@ class Sheet:
     @cached_property
     def pitch(self) -> float:
         """Pixels from one line to the next, or what they would be if lines lay at their usual."""
-        near = np.hstack([band(self.dark, line, -48, 4)[0] for line in self.longest])
+        near = np.hstack([band(self.dark, line, -48, 4).pixels for line in self.longest])
         rows = np.abs(np.diff(near.astype(float))).mean(axis=1)  # Strokes count, and rules do not.
         rows = rows[::-1] - rows.min()
         top = int(rows[:12].argmax())

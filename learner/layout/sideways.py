@@ -56,5 +56,5 @@ def _note(sheet: Sheet, pieces: Lines) -> Lines:
 
 
 def _has_strokes(sheet: Sheet, line: Baseline) -> bool:
-    ink, _ = band(sheet.ink, line.scaled(sheet.pitch), -sheet.pitch / 3, 0)
+    ink = band(sheet.ink, line.scaled(sheet.pitch), -sheet.pitch / 3, 0).pixels
     return bool(np.diff(ink).sum(axis=1).max() / 2 > STROKES * line.length)

@@ -7,7 +7,6 @@ import numpy as np
 
 from copista.learner.arrays import Doubles
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.measuring import thickness
 from copista.learner.network import strip
 from copista.learner.network.reader import starting_hand
 from copista.learner.network.runtime import Runner
@@ -39,9 +38,9 @@ def style_of(ink: Ink) -> Style:
 
 
 def traits_of(ink: Ink) -> Traits:
-    build, _ = strip.measured(ink, strip.slant_of(ink))
+    build, _, pen = strip.measures_of(ink)
     upright = strip.strip_of(ink, build)
-    pen, frames = thickness(ink.pixels) * ink.step, upright.frames
+    frames = upright.frames
     # The length is a trait so that the projection can take out what sets words apart from lines.
     sizes = np.log([build.width / build.spread, pen / build.spread, frames])
     (strokes,) = _runner()(upright.pixels[None, None])
@@ -52,7 +51,4 @@ def traits_of(ink: Ink) -> Traits:
 
 @cache
 def _runner() -> Runner:
-    """It never runs in 8 bits, so that a style does not depend on the processor."""
-    state = starting_hand().state()
-    names = [f"{kind}{k}" for kind in ("weight", "bias") for k in range(STROKE_LAYERS)]
-    return Runner("strokes.onnx", {name: state[name] for name in names})
+    return starting_hand().runner("strokes.onnx", STROKE_LAYERS)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copista.learner.arrays import Array, Bytes, Floats, State
-from copista.learner.network import rounding
+from copista.learner.network.rounding import rounded
 from copista.learner.network.runtime import FOLDER, Runner
 
 
@@ -72,7 +72,9 @@ class Network:
         return self.weights[-1][:, :, 0, 0].astype(np.float32)
 
     def state(self) -> State:
-        return {"alphabet": np.array(self.points), **self._named(len(self.weights))}
+        kinds = {"weight": self.weights, "bias": self.biases}
+        named = {f"{kind}{k}": each for kind in kinds for k, each in enumerate(kinds[kind])}
+        return {"alphabet": np.array(self.points), **named}
 
     @classmethod
     def restore(cls, state: State) -> Self:
@@ -82,16 +84,14 @@ class Network:
         )
         return cls(tuple(state["alphabet"].tolist()), weights, biases)
 
+    def runner(self, graph: str, layers: int) -> Runner:
+        """Runs a `graph` of so many of its leading layers."""
+        residual = [each.residual for each in LAYERS[:layers]]
+        return Runner(graph, rounded(self.state(), residual))
+
     @cached_property
     def _runner(self) -> Runner:
-        layers = self._named(len(LAYERS))
-        if not rounding.has_dot_products():
-            return Runner("reader.onnx", layers)
-        return Runner("reader8.onnx", rounding.rounded(layers, [each.residual for each in LAYERS]))
-
-    def _named(self, count: int) -> State:
-        kinds = {"weight": self.weights, "bias": self.biases}
-        return {f"{kind}{k}": arrays[k] for kind, arrays in kinds.items() for k in range(count)}
+        return self.runner("reader.onnx", len(LAYERS))
 
 
 @cache

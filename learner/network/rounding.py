@@ -1,15 +1,14 @@
-"""The reader's weights in 8 bits, for processors that multiply bytes quickly."""
+"""The reader's weights in 8 bits, which a processor multiplies two to four times as quickly."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-from llvmlite import binding
 
 from copista.learner.arrays import State
 
-DOT_PRODUCTS = ("avx512vnni", "avxvnni", "dotprod")
-"""LLVM's names for the instructions that add up products of bytes. Older ones may saturate."""
+LEVELS = 64
+"""Steps from 0 to a filter's largest weight. Some processors add two products of a weight and an
+activation in 16 bits, and 2 × 64 × 255 just fits. So every processor gives the same sums."""
 RANGES = (
     (3.17, 3.17),
     (1.9, 1.9),
@@ -33,22 +32,13 @@ RANGES = (
 Tuning moves these little, so every hand has the starting hand's."""
 
 
-@cache
-def has_dot_products() -> bool:
-    try:
-        features = binding.get_host_cpu_features()
-    except RuntimeError:  # LLVM cannot tell on this system.
-        return False
-    return any(features.get(name) for name in DOT_PRODUCTS)
-
-
 def rounded(whole: State, residual: Sequence[bool]) -> State:
-    """From the weights of `reader.onnx`, those of `reader8.onnx`: whole numbers of some step."""
+    """The weights that `reader.onnx` takes for its leading layers: whole numbers of some step."""
     arrays, step = {}, 1 / 255
-    for k, (active, added) in enumerate(RANGES):
+    for k, (active, added) in enumerate(RANGES[: len(residual)]):
         weight, bias = (whole[f"{kind}{k}"].astype(np.float32) for kind in ("weight", "bias"))
         # The floor keeps the bias of a filter with no weights to speak of within 32 bits.
-        steps = np.maximum(np.abs(weight).max(axis=(1, 2, 3)), 1e-3) / np.float32(127)
+        steps = np.maximum(np.abs(weight).max(axis=(1, 2, 3)), 1e-3) / np.float32(LEVELS)
         arrays[f"weight{k}"] = np.rint(weight / steps[:, None, None, None]).astype(np.int8)
         arrays[f"bias{k}"] = np.rint(bias / steps / step).astype(np.int32)
         arrays[f"weight_step{k}"] = steps

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from copista.learner.arrays import Array, Floats
 
 FOLDER = Path(__file__).parent
@@ -39,12 +37,7 @@ class Runner:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # No two images are the same size.
-        # Where products of bytes could saturate, this has them worked out exactly, if slowly.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        # The session copies these, so only the weights in 16 bits need to be kept.
-        given = self._weights.values()
-        arrays = [each.astype(np.float32) if each.dtype == np.float16 else each for each in given]
-        values = list(map(runtime.OrtValue.ortvalue_from_numpy, arrays))
+        values = list(map(runtime.OrtValue.ortvalue_from_numpy, self._weights.values()))
         if values:
             options.add_external_initializers(list(self._weights), values)
         return runtime.InferenceSession(FOLDER / self._graph, options, ["CPUExecutionProvider"])

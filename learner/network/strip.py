@@ -1,13 +1,14 @@
 """Ink to what the network sees. Pretraining makes its strips here too, so a change needs both."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Bytes, Doubles, compiled
+from copista.learner.arrays import Bytes, Doubles, Floats, Ints, compiled, inner
 from copista.learner.imaging.ink import Ink, find_ink
-from copista.learner.imaging.measuring import SOLID, Strip, course, size
+from copista.learner.imaging.measuring import SOLID, Strip, course, size, thickness
 
 HEIGHT = 32
 """Rows of a strip. The writing's centre line runs along the middle."""
@@ -46,13 +47,25 @@ class Build(NamedTuple):
     """Of a mean code point."""
 
 
+class Measures(NamedTuple):
+    """What one image shows of its own size, in its pixels."""
+
+    build: Build
+    length: float
+    pen: float
+
+
 def ink_of(grey: Bytes) -> Ink | None:
     return find_ink(grey, STRICTNESS)
 
 
 def slant_of(ink: Ink) -> float:
     """The one of `SLANTS` that gathers the ink into the fewest columns; in a tie, the least."""
-    energy = _energies(ink.pixels, SLANTS)
+    height, width = ink.pixels.shape
+    shifts = np.rint(np.outer(np.arange(height), SLANTS)).astype(np.int64)
+    mass = np.zeros((len(SLANTS), width + np.ptp(shifts)), np.float32)
+    _shear(ink.pixels * (ink.pixels >= SOLID), shifts - shifts.min(), mass)
+    energy = np.einsum("ij,ij->i", mass, mass)
     return float(SLANTS[np.argmax(energy / max(energy.max(), 1e-9) - 1e-6 * np.abs(SLANTS))])
 
 
@@ -61,6 +74,12 @@ def measured(ink: Ink, slant: float) -> tuple[Build, float]:
     length, spread, pitch = size(ink, slant)
     # A regression on the pretraining lines; half of them lie within 11% of it.
     return Build(slant, spread, 1.6 * pitch**0.7 * spread**0.3), length
+
+
+@lru_cache(maxsize=2)
+def measures_of(ink: Ink) -> Measures:
+    """One reading asks several times: for the image's style, and for each model that looks."""
+    return Measures(*measured(ink, slant_of(ink)), ink.step * thickness(ink.pixels))
 
 
 def strip_of(
@@ -75,7 +94,7 @@ def strip_of(
     margin = across * np.arange(1, FRAME + 1)
     columns = np.concatenate([columns[0] - margin[::-1], columns, columns[-1] + margin])
     centres = np.concatenate([centres[:1].repeat(FRAME), centres, centres[-1:].repeat(FRAME)])
-    knots = np.zeros((2, HEIGHT // WARP_STEP + 1, len(centres) // WARP_STEP + 2))
+    knots = np.zeros((2, HEIGHT // WARP_STEP + 1, len(centres) // WARP_STEP + 2 if rng else 0))
     if rng is not None:  # Knots above each other move partly together, which moves whole letters.
         knots += rng.normal(0, 0.6 * warp, knots.shape) + rng.normal(0, warp, knots[:, :1].shape)
     middles, rows = (columns[:-1] + columns[1:]) / 2, ROWS * spread / SPREAD
@@ -101,21 +120,13 @@ def holed(pixels: Bytes, rng: np.random.Generator) -> Bytes:
 
 
 @compiled
-def _energies(pixels: Bytes, slants: Doubles) -> Doubles:
-    """For each slant, the sum of squares of the solid ink in each slanted column."""
-    height, width = pixels.shape
-    reach = int(np.abs(slants).max() * height) + 1
-    mass = np.zeros((len(slants), width + 2 * reach), np.float32)
-    solid = np.empty(width, np.float32)
-    for y in range(height):
-        for x in range(width):
-            solid[x] = pixels[y, x] if pixels[y, x] >= SOLID else 0
-        for k in range(len(slants)):
-            into = mass[k, reach + round(slants[k] * y) :]
-            for x in range(width):
-                into[x] += solid[x]
-    energies: Doubles = (mass * mass).sum(axis=1).astype(np.float64)
-    return energies
+def _shear(pixels: Bytes, shifts: Ints, mass: Floats) -> None:
+    """Add each row of pixels to each row of `mass`, moved right by `shifts` (rows, masses)."""
+    for k in range(len(mass)):
+        for y in range(len(pixels)):
+            row, into = pixels[y], mass[k, shifts[y, k] :]
+            for x in range(len(row)):
+                into[x] += np.float32(row[x])
 
 
 @compiled
@@ -130,30 +141,30 @@ def _resample(
 ) -> Bytes:
     """The mean ink of each cell (HEIGHT, n) about slanted `columns` (n,) and their `centres` (n,).
 
-    `rows` (HEIGHT + 1,) bound the cells, and `knots` (2, down, across) move them by whole cells.
+    `rows` (HEIGHT + 1,) bound the cells, and `knots` (2, down, across) move them, if any.
     """
     height, width = pixels.shape
     sums = np.zeros((height + 2, width + 2))  # Of the ink above and to the left of each corner.
-    for y in range(height + 1):
-        total = 0.0
-        for x in range(width + 1):
-            total += pixels[y, x] if y < height and x < width else 0
-            sums[y + 1, x + 1] = sums[y, x + 1] + total
+    for y in range(height):
+        total, row, above, into = 0, pixels[y], sums[y, 1:], sums[y + 1, 1:]
+        for x in range(width):
+            total += row[x]
+            into[x] = above[x] + total
     out = np.zeros((HEIGHT, len(columns)), np.uint8)
     half_width = max(across, 1.0) / 2
     for r in range(HEIGHT):
         down = rows[r + 1] - rows[r]
         half_height = max(down, 1.0) / 2
         for c in range(len(columns)):
-            y = (
-                centres[c]
-                + rows[r]
-                + down * (0.5 + _between(knots[1], c / WARP_STEP, r / WARP_STEP))
-            )
+            right = lower = 0.0
+            if knots.size:
+                right = _between(knots[0], c / WARP_STEP, r / WARP_STEP)
+                lower = _between(knots[1], c / WARP_STEP, r / WARP_STEP)
+            y = centres[c] + rows[r] + down * (0.5 + lower)
             top, bottom = max(y - half_height, 0.0), min(y + half_height, height)
             if top >= bottom:
                 continue
-            x = columns[c] + across * _between(knots[0], c / WARP_STEP, r / WARP_STEP) - slant * y
+            x = columns[c] + across * right - slant * y
             left, right = max(x - half_width, 0.0), min(x + half_width, width)
             if left < right:
                 ink = _between(sums, right, bottom) - _between(sums, left, bottom)
@@ -162,7 +173,7 @@ def _resample(
     return out
 
 
-@compiled
+@inner
 def _between(grid: Doubles, x: float, y: float) -> float:
     column, row = np.uint32(x), np.uint32(y)
     right, below = column + np.uint32(1), row + np.uint32(1)

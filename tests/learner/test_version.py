@@ -12,28 +12,33 @@ from copista.clients.demo.letter import WORDS
 from copista.clients.demo.scribe import Scribe
 from copista.learner import saved
 from copista.learner.errors import BadModel
-from copista.learner.network import rounding
-from copista.learner.network.reader import starting_hand
 from copista.learner.version import VERSION
 
 RELEASED = Path(__file__).parent / "released"
 FIXED = {
-    "version": 2,
+    "version": 3,
     "arrays": 80,
     "texts": ["in at the north and", "I have spoken with a"],
-    "figures": [0.94, 0.96, 0.98, 0.96, 0.84, 0.95, 0.97, 0.97, 0.96, 0.94, 0.8, -3.09, 3.12, 0.01],
+    "figures": [
+        0.95,
+        0.96,
+        0.98,
+        0.96,
+        0.8,
+        0.96,
+        0.98,
+        0.98,
+        0.98,
+        0.95,
+        0.78,
+        -3.07,
+        3.12,
+        -0.05,
+    ],
 }
 
 
-@pytest.fixture
-def in_32_bits(monkeypatch):
-    monkeypatch.setattr(rounding, "has_dot_products", lambda: False)
-    starting_hand.cache_clear()
-    yield
-    starting_hand.cache_clear()
-
-
-def test_a_change_in_reading_or_learning_raises_the_version(in_32_bits):
+def test_a_change_in_reading_or_learning_raises_the_version():
     """If this fails, raise `VERSION`, and put what is now found in `FIXED`."""
     scribe, hand = Scribe(1, jitter=2), Hand()
     lines = [scribe.write(" ".join(WORDS[k : k + 5])) for k in range(200, 215, 5)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled
+from copista.learner.arrays import Array, Doubles, Floats, Ints, compiled, inner
 from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.language.lattice import Lattice, regrets
 from copista.learner.network.ctc import BLANK
@@ -44,7 +44,7 @@ def graph_of(logs: Floats, alphabet: Alphabet, breadth: float = 1) -> Graph:
     return Graph(Lattice(alphabet.characters, arcs[kept], scores[kept], peaks), nodes)
 
 
-@compiled
+@inner
 def _holds(classes: Ints, c: int) -> bool:
     count = 0
     for other in classes:

@@ -23,7 +23,7 @@ change by a factor of e with each NEARNESS."""
 LEAST_SAY, AGREED = 0.02, 0.99
 """The SVM is not asked about a frame where it would have less say than the first, or where the
 network gives the class of the nearest example more chance than the second."""
-OPENNESS = 0.02
+OPENNESS = 0.15
 """The share of the SVM's chances that the network allows, however sure it is of another class."""
 UNTAUGHT = 0.1
 """The share of the network's chance that the SVM allows a class of which it has no example."""

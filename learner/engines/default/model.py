@@ -28,14 +28,15 @@ from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.network import ctc, strip
 from copista.learner.network.reader import Network, starting_hand
 from copista.learner.network.strip import Build
-from copista.learner.results import Unit
+from copista.learner.results import Survey, Unit
 from copista.learner.settings import Settings
 from copista.learner.start_file import Start
 from copista.learner.style import Style
 from copista.learner.svm.machine import Machine
 
-OTHER_WIDTH = 0.12
-"""An image is read again if its first reading changes the log of its characters' width so much."""
+OTHER_WIDTH, OTHER_THAN_PAGE = 0.12, 0.2
+"""An image is read again if its first reading changes the log of its characters' width so much. The
+second is for a width that its page gave, which is a better guess."""
 UNTAUGHT = -30.0
 """The network's log probability of a class that it lacks."""
 COPIES = 2
@@ -142,14 +143,17 @@ class Model:
             return self.likeness
         return self.likeness.plus(_of_letters(frozenset(self.letters.items())))
 
-    def look(self, ink: Ink, unit: Unit) -> Look:
-        build, pixels, guessed = self.sizes.build(ink, unit)
+    def look(self, ink: Ink, unit: Unit, page: Survey | None = None) -> Look:
+        usual = page.size if page and unit != "character" else ()
+        build, guessed = self.sizes.build(ink, unit, usual)
         if unit == "character":
             return self._look(ink, build, lone=True)
         look = self._look(ink, proportioned(build))
         count = max(len(likeliest(look.logs)), 1)
-        widening = strip.LEANING * guessed * np.log(pixels / count / build.width)
-        if guessed < 0.1 or abs(widening) < OTHER_WIDTH:
+        widening = (
+            strip.LEANING * guessed * np.log(strip.measures_of(ink).length / count / build.width)
+        )
+        if guessed < 0.1 or abs(widening) < (OTHER_THAN_PAGE if usual else OTHER_WIDTH):
             return look
         width = build.width * np.exp(widening.clip(-0.7, 0.7))
         return self._look(ink, proportioned(build._replace(width=width)))

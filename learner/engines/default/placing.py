@@ -56,7 +56,9 @@ def _cuts(pixels: Bytes, middles: Doubles) -> Doubles:
     for k in range(1, len(middles)):
         left, right, least = middles[k - 1], middles[k], np.inf
         for x in range(int(left) + 1, min(int(right) + 1, pixels.shape[1])):
-            cost = pixels[:, x].sum() + STRAYING * abs(x + 0.5 - (left + right) / 2)
+            cost = STRAYING * abs(x + 0.5 - (left + right) / 2)
+            for y in range(len(pixels)):
+                cost += pixels[y, x]
             if cost < least:
                 cuts[k], least = x + 0.5, cost
     return cuts

@@ -168,7 +168,7 @@ class Refit:
 
     def _build(self, sample: Sample) -> Build:
         if sample.number not in self._builds:  # A composed word is measured when it is first used.
-            build, _, _ = self._start.sizes.build(sample.ink, sample.unit)
+            build, _ = self._start.sizes.build(sample.ink, sample.unit)
             self._builds[sample.number] = proportioned(build)
         return self._builds[sample.number]
 

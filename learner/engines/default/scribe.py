@@ -83,14 +83,15 @@ class Scribe:
     def read(self, ink: Ink, unit: Unit, expectation: Expectation) -> Decoded:
         with self._lock.reading():
             model = self.model
-            return Decoder(model, expectation).read(model.look(ink, unit), unit)
+            return Decoder(model, expectation).read(model.look(ink, unit, expectation.page), unit)
 
     def complete(
         self, ink: Ink, unit: Unit, expectation: Expectation, prefix: str
     ) -> Transcription:
         with self._lock.reading():
             model = self.model
-            return Decoder(model, expectation).complete(model.look(ink, unit), unit, prefix)
+            look = model.look(ink, unit, expectation.page)
+            return Decoder(model, expectation).complete(look, unit, prefix)
 
     def compare(self, ink: Ink, text: str, unit: Unit) -> Transcription:
         with self._lock.reading():
@@ -106,9 +107,10 @@ class Scribe:
             if self.hurried:
                 self._change(Change(sample, replaces))
                 return Decoded(Transcription())
-            look = self.model.look(sample.ink, sample.unit)
+            look = self.model.look(sample.ink, sample.unit, expectation.page)
             before = Decoder(self.model, expectation).read(look, sample.unit)
-            self._change(Change(sample, replaces), None if replaces else look)
+            # A rebuild has no pages, so nothing is learned from a look that one has shaped.
+            self._change(Change(sample, replaces), None if replaces or expectation.page else look)
             return before
 
     def forget(self, numbers: Sequence[int]) -> None:

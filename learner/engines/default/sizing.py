@@ -10,8 +10,7 @@ from copista.learner.arrays import Doubles
 from copista.learner.engines.default.alphabet import length
 from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
-from copista.learner.imaging.measuring import thickness
-from copista.learner.network.strip import Build, measured, slant_of
+from copista.learner.network.strip import LEANING, Build, Measures, measures_of
 from copista.learner.results import Unit
 from copista.learner.text import GAP
 
@@ -43,9 +42,8 @@ class Sizes:
         whole = [sample for sample in samples if GAP not in sample.text]
         kinds = ([s for s in whole if (s.unit == "character") == lone] for lone in (False, True))
         for sample in (sample for kind in kinds for sample in kind[-WINDOW:]):
-            (slant, *sizes), pixels, pen = _measured(sample.ink, sample.unit)
-            lone, count = sample.unit == "character", length(sample.text)
-            rows.append([sample.number, lone, count, slant, *np.log([*sizes, pen, pixels / count])])
+            row = _row(sample.ink, sample.unit, length(sample.text))
+            rows.append([sample.number, sample.unit == "character", *row])
         return cls(np.reshape(rows, (-1, 8)))
 
     def changed(self, added: list[Sample], forgotten: Sequence[int]) -> "Sizes":
@@ -55,35 +53,43 @@ class Sizes:
 
     def summary(self) -> Doubles:
         """A row for running text and one for lone characters, which stand for all and name none."""
-        usual = [(lone, each) for lone, each in enumerate(self._usual) if each]
-        rows = [[-1, lone, RIPE * ripeness**0.5, *medians] for lone, (ripeness, *medians) in usual]
+        kinds = [(lone, each) for lone, each in enumerate(self._usual) if each]
+        rows = [[-1, lone, RIPE * ripeness**0.5, *medians] for lone, (ripeness, *medians) in kinds]
         return np.reshape(rows, (-1, 8))
 
-    def build(self, ink: Ink, unit: Unit) -> tuple[Build, float, float]:
-        """An image's likely build, its length in pixels, and how far the build is its own guess."""
-        own, pixels, pen = _measured(ink, unit)
-        lone = unit == "character"
-        if not (usual := self._usual[lone] or self._usual[False]):
-            return own, pixels, 1.0
-        ripeness, slant, spread, seeming, stroke, width = usual
+    def build(self, ink: Ink, unit: Unit, page: Sequence[float] = ()) -> tuple[Build, float]:
+        """An image's likely build, and how far no label vouches for that.
+
+        What is `usual` on its `page` stands in for the labels, as far as those are too few.
+        """
+        (own, pixels, pen), lone = _measured(ink, unit), unit == "character"
+        if not ((labels := self._usual[lone] or self._usual[False]) or page):
+            return own, 1.0
+        taught, *medians = labels or (0, *page)
+        if page:
+            medians = [taught * a + (1 - taught) * b for a, b in zip(medians, page, strict=True)]
+        slant, spread, seeming, stroke, width = medians
         count = 1 if lone else max(pixels / own.width, 1)
         larger = np.log([own.spread, own.width, pen]) - (spread, seeming, stroke)
         weights = 1 / (NOISE**2 / count + DRIFT**2)
         zoom = weights @ larger / weights.sum()
         foreign = 1 - np.exp(-((zoom**2 * weights.sum() / FOREIGN**2) ** 2))
         zoom *= foreign
-        shares = count / (count + ripeness * TRUST)
+        shares = count / (count + (1 if page else taught) * TRUST)
         sizes = np.exp(np.add((spread, width), zoom) + shares[1:] * (larger[:2] - zoom))
-        return (
-            Build(slant + shares[0] * (own.slant - slant), *sizes),
-            pixels,
-            max(foreign, 1 - ripeness),
-        )
+        return Build(slant + shares[0] * (own.slant - slant), *sizes), max(foreign, 1 - taught)
 
     @cached_property
     def _usual(self) -> list[list[float]]:
         """For running text and for lone characters: how ripe they are, and the medians."""
         return [_medians(self.rows[self.rows[:, 1] == lone, 2:]) for lone in (False, True)]
+
+
+def usual(lines: Sequence[tuple[Ink, int]]) -> tuple[float, ...]:
+    """How some lines of a page are built, given the number of characters that each has."""
+    rows = np.array([_row(ink, "line", count) for ink, count in lines])
+    _, slant, spread, seeming, pen, counted = _medians(rows)
+    return slant, spread, seeming, pen, seeming + LEANING * (counted - seeming)
 
 
 def proportioned(build: Build) -> Build:
@@ -98,9 +104,12 @@ def _medians(rows: Doubles) -> list[float]:
     return [min(max(rows[:, 0].sum() / RIPE, len(rows) / WINDOW), 1) ** 2, *medians.tolist()]
 
 
-def _measured(ink: Ink, unit: Unit) -> tuple[Build, float, float]:
-    """What `measured` gives, and the thickness of the pen."""
-    build, pixels = measured(ink, slant_of(ink))
-    if unit == "character":
-        build = build._replace(spread=LONE * build.spread, width=LONE * build.width)
-    return build, pixels, ink.step * thickness(ink.pixels)
+def _row(ink: Ink, unit: Unit, count: int) -> list[float]:
+    (slant, *sizes), pixels, pen = _measured(ink, unit)
+    return [count, slant, *np.log([*sizes, pen, pixels / count])]
+
+
+def _measured(ink: Ink, unit: Unit) -> Measures:
+    (slant, spread, width), pixels, pen = measures_of(ink)
+    larger = LONE if unit == "character" else 1
+    return Measures(Build(slant, larger * spread, larger * width), pixels, pen)

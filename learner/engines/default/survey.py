@@ -1,13 +1,16 @@
 """What a few of a page's lines tell about the whole, as the starting hand reads them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from copista.learner.arrays import Bytes
+from copista.learner.engines.default.alignment import likeliest
 from copista.learner.engines.default.arcs import graph_of
 from copista.learner.engines.default.decoder import Decoder
 from copista.learner.engines.default.model import Model
+from copista.learner.engines.default.sizing import usual
 from copista.learner.language.codes import AUTO
 from copista.learner.language.prior import Expectation
 from copista.learner.network.penmanship import style_of
@@ -18,21 +21,33 @@ from copista.learner.style import pooled
 
 MOST_LINES, ENOUGH_FRAMES = 24, 1_500
 """Lines are read until either is reached. That many frames hold about a hundred words."""
+SIZING_FRAMES = 400
+"""The first so many show the size of the writing. More show it no better."""
 
 
 def survey(lines: Sequence[Bytes]) -> Survey:
     """It depends on the lines alone: neither on their order, nor on what any hand has learned."""
-    model, lattices, styles, frames = Model.untaught(Settings()), [], [], 0
+    model, page, sized = _untaught(), Survey(), []
+    lattices, styles, frames = [], [], 0
     for ink in filter(None, map(ink_of, _sample(lines))):
-        look = model.look(ink, "line")
+        look = model.look(ink, "line", page if frames >= SIZING_FRAMES else None)
+        if frames < SIZING_FRAMES:
+            sized.append((ink, max(len(likeliest(look.logs)), 1)))
+            page = Survey(size=usual(sized))
         lattices.append(graph_of(look.logs, model.alphabet).lattice)
         styles.append(style_of(ink))
         if (frames := frames + len(look.logs)) >= ENOUGH_FRAMES:
             break
     if not lattices:
-        return Survey()
+        return page
     found = Decoder(model, Expectation(language=AUTO)).choosing(lattices, "line").expectation
-    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES, pooled(styles))
+    size = page.size if frames >= SIZING_FRAMES else ()
+    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES, pooled(styles), size)
+
+
+@cache
+def _untaught() -> Model:
+    return Model.untaught(Settings())
 
 
 def _sample(lines: Sequence[Bytes]) -> list[Bytes]:

@@ -5,7 +5,7 @@ from scipy import ndimage
 from copista.clients.demo.scribe import Scribe
 from copista.learner.engines.thesis.geometry import CHARACTER_WIDTH, measure, straighten
 from copista.learner.imaging.decoding import decode
-from copista.learner.imaging.ink import darkness, find_ink, shade, shrunk
+from copista.learner.imaging.ink import darkness, find_ink, shrunk
 
 
 def test_paper_is_the_morphological_closing():
@@ -14,10 +14,8 @@ def test_paper_is_the_morphological_closing():
     assert darkness(grey, 7) == pytest.approx(255 * (paper - grey) / paper, abs=1.01)
 
 
-def test_shades_are_quantiles_and_shrinking_takes_means():
+def test_shrinking_takes_means():
     grey = np.random.default_rng(0).integers(256, size=(9, 11), dtype=np.uint8)
-    for share in (0, 0.5, 0.65, 1):
-        assert shade(grey, grey > 40, share) == pytest.approx(np.quantile(grey[grey > 40], share))
     blocks = np.pad(grey, ((0, 0), (0, 1))).reshape(3, 3, 4, 3)
     assert (shrunk(grey, 3) == blocks.sum(axis=(1, 3)) // 9).all()
 

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
+from copista.learner.arrays import compiled
 from copista.learner.language.counts import END, LETTERS, START, chance, symbol
 from copista.learner.language.lattice import Lattice
 from copista.learner.language.prior import Expectation, mix
 from copista.learner.language.vocabulary import Lexicon, Vocabulary
 from copista.learner.text import graphemes
+
+CHANCE = compiled(chance)
 
 CHARACTERS = ("", " ", *"abcdehmnortuCT,.")
 
@@ -40,7 +43,7 @@ def test_the_character_model_sums_to_one(history):
     rows = vocabulary_of("the", "them", "then the cat").counts.rows
     past = np.array(([symbol(c).exact for c in history[::-1]] + [START] * 4)[:4])
     symbols = [END, *(symbol(c).exact for c in "themncau")]
-    assert sum(chance(rows, LETTERS, past, s, 1 / 9) for s in symbols) == pytest.approx(1)
+    assert sum(CHANCE(rows, LETTERS, past, s, 1 / 9) for s in symbols) == pytest.approx(1)
 
 
 def test_taking_a_text_back_leaves_no_trace_in_the_counts():

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from copista.learner.imaging.ink import find_ink
 from copista.learner.imaging.measuring import size
 from copista.learner.layout.cropping import STROKE_PITCH, crop_lines
 from copista.learner.layout.finding import find_layout
 from copista.learner.layout.page import Line
+from copista.learner.layout.peaks import find_peaks
 from copista.learner.layout.rules import straight
-from copista.learner.layout.turning import turned
+from copista.learner.layout.shades import shade, tallies
+from copista.learner.layout.turning import framed, turned
 
 
 def boxed(page, zoom=1):
@@ -114,7 +116,9 @@ def test_a_turned_page_has_the_pixels_that_pillow_gives_it():
     placement = np.array([[0.81, -0.13, -3.3], [0.13, 0.81, -4.1]])
     affine = (90, 60), Image.Transform.AFFINE, placement.ravel().tolist(), Image.Resampling.BICUBIC
     inside = np.ones((60, 90), bool)
-    assert (turned(page, placement, inside) == Image.fromarray(page).transform(*affine)).all()
+    assert (
+        turned(framed(page), placement, inside) == Image.fromarray(page).transform(*affine)
+    ).all()
     assert (inside == Image.new("L", (70, 50), 1).transform(*affine)).all()
 
 
@@ -123,3 +127,20 @@ def test_straight_marks_are_those_that_an_opening_leaves(axis):
     marks = np.random.default_rng(0).random((30, 40)) < 0.8
     opened = ndimage.binary_opening(marks, np.expand_dims(np.ones(5), 1 - axis))
     assert (straight(marks, 5, axis) == opened).all()
+
+
+def test_the_shade_of_paper_is_a_quantile_of_what_lies_inside():
+    grey = np.random.default_rng(0).integers(256, size=(7, 30), dtype=np.uint8)
+    counts = tallies(grey, grey > 40)
+    for share in (0, 0.5, 0.65, 1):
+        squares = np.split(grey, range(7, 30, 7), axis=1)
+        assert shade(counts, share) == pytest.approx(
+            [np.quantile(x[x > 40], share) for x in squares]
+        )
+
+
+@pytest.mark.parametrize("apart", [1, 6])
+def test_peaks_are_those_that_scipy_finds(apart):
+    for curve in np.random.default_rng(0).random((30, 40)).repeat([1, 3] * 20, axis=1):
+        expected, _ = signal.find_peaks(curve, 0.6, None, apart, prominence=0.3)
+        assert find_peaks(curve, 0.6, apart).tolist() == expected.tolist()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from copista.learner.imaging.decoding import decode
-from copista.learner.network import ctc, rounding, strip
-from copista.learner.network.reader import starting_hand
+from copista.learner.network import ctc, strip
+from copista.learner.network.reader import log_softmax, starting_hand
 from copista.learner.network.tuning import FROZEN, Tuner
 
 LABEL = np.array([5, 9, 9, 3])
@@ -33,11 +33,31 @@ def test_a_blend_lies_between_the_starting_weights_and_the_tuned_ones(pixels):
     assert half == pytest.approx((start + whole) / 2, abs=0.002)
 
 
-def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels, monkeypatch):
-    monkeypatch.setattr(rounding, "has_dot_products", lambda: False)
-    start = replace(starting_hand())
+def unrounded(network, pixels):
+    *_, last = Tuner(network, network.points).forward(pixels / np.float32(255))
+    return log_softmax(last.output[0] @ network.head.T + network.biases[-1])
+
+
+def test_the_network_that_is_tuned_is_the_one_that_reads_but_for_rounding(pixels):
+    exact, rounded = unrounded(starting_hand(), pixels), starting_hand().run(pixels).logs
+    assert np.abs(np.exp(exact) - np.exp(rounded)).sum(axis=1).mean() < 0.03
+
+
+def test_the_largest_products_of_the_rounded_network_do_not_saturate():
+    """On a processor without 8-bit dot products, they would with weights of a full byte."""
+    start = starting_hand()
+    weights = (np.full_like(start.weights[0], 0.195), *(0 * each for each in start.weights[1:]))
+    weights[1][:, :, 1, 1] = 0.01
+    network = replace(start, weights=weights, biases=tuple(0 * each for each in start.biases))
+    weights[3][:, 0, 1, 1] = 1
+    (strokes,) = network.runner("strokes.onnx", 4)(np.full((1, 1, 32, 64), 255, np.uint8))
+    assert strokes[0, 0, 2, 8] == pytest.approx(16 * 0.195 * 48 * 0.01, rel=0.02)
+
+
+def test_backpropagation_agrees_with_nudging_the_weights(pixels):
+    start = starting_hand()
     slopes = Tuner(start, start.points).slopes(pixels / np.float32(255), LABEL)
-    _, logs = start.run(pixels)
+    logs = unrounded(start, pixels)
     in_logits = ctc.gradient(logs, ctc.states_of(LABEL))
     assert sorted(slopes) == list(range(FROZEN, len(start.weights)))
     for k, slope in slopes.items():
@@ -47,5 +67,5 @@ def test_backpropagation_agrees_with_nudging_the_network_that_reads(pixels, monk
         weights[k] = (
             weight.astype(np.float32) + np.float32(2e-4) * direction.transpose(3, 2, 0, 1).copy()
         )
-        _, nudged = replace(start, weights=tuple(weights)).run(pixels)
+        nudged = unrounded(replace(start, weights=tuple(weights)), pixels)
         assert (in_logits * (nudged - logs)).sum() / 2e-4 == pytest.approx(size, rel=0.05)

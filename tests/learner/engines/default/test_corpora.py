@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.daemon import samples
-from benchmarks.lines import Page, pages_of, renamed, scored, scored_in_bits, taught
+from benchmarks.lines import Page, pages_of, renamed, scored, taught
 from copista import Hand
 from copista.learner.network.penmanship import style_of
 from copista.learner.network.strip import ink_of
@@ -66,12 +66,6 @@ def test_modern_spanish_counts_for_little_on_a_medieval_page():
 def test_twenty_lines_take_a_fifth_off_the_errors_on_the_next_page():
     questions = second(WASHINGTON, 33)
     assert scored(washington(), questions).cer < 0.8 * scored(Hand(), questions).cer
-
-
-@pytest.mark.parametrize("make", [Hand, washington])
-def test_eight_bits_read_as_well_as_thirty_two(make):
-    whole, small = (scored_in_bits(make(), second(WASHINGTON, 33), bits).cer for bits in (32, 8))
-    assert small == pytest.approx(whole, abs=0.003)
 
 
 @pytest.mark.parametrize("corpus", ["zifar", "photographs"])
