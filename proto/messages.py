@@ -1,12 +1,14 @@
 """The messages that a daemon takes. docs/protocol.md describes each."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
 
 VERSION: Literal[1] = 1
 DEFAULT_HAND = "default"
+
+_Line = TypeVar("_Line")
 
 Unit = Literal["character", "word", "line"]
 Name = Annotated[str, Meta(pattern=r"\A[\w-]{1,64}\Z")]
@@ -43,13 +45,17 @@ class Region(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A line's text in its file. It is shown in place of the reading, and is not learned."""
 
 
-class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    lines: list[Region]
+class _Block(msgspec.Struct, Generic[_Line], frozen=True, forbid_unknown_fields=True):
+    lines: list[_Line]
     polygon: list[Point] = []
     kind: Literal["body", "margin"] = "body"
     key: Caption | None = None
     cell: Cell | None = None
     notes: list[Note] = []
+
+
+class Block(_Block[Region], frozen=True):
+    pass
 
 
 class Message(
@@ -299,15 +305,8 @@ class Move(Message):
     before: Id | None = None
 
 
-class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Group(_Block[Id], frozen=True):
     """A block of lines that a page has already."""
-
-    lines: list[Id]
-    polygon: list[Point] = []
-    kind: Literal["body", "margin"] = "body"
-    key: Caption | None = None
-    cell: Cell | None = None
-    notes: list[Note] = []
 
 
 class Regroup(Message):
