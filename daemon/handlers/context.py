@@ -1,11 +1,9 @@
 """What every handler works with."""
 
 import asyncio
-from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -15,7 +13,7 @@ from copista.daemon.journal.hands.hands import Policy
 from copista.daemon.journal.storage import entries, images
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.supervisor.recorder import Publish
-from copista.daemon.supervisor.rereading import cold_page, provide_crop
+from copista.daemon.supervisor.rereading import provide_crop
 from copista.daemon.supervisor.supervisor import Supervisor
 from copista.daemon.worker.link import Pixels
 from copista.proto.messages import Correct, Redraw, Teach, Write
@@ -51,16 +49,6 @@ class Arrival:
         return replace(write, author=write.author or self.author)
 
 
-class Locks:
-    """A lock for each key, which lasts while anyone holds it or waits for it."""
-
-    def __init__(self) -> None:
-        self._locks = WeakValueDictionary[Hashable, asyncio.Lock]()
-
-    def __getitem__(self, key: Hashable) -> asyncio.Lock:
-        return self._locks.setdefault(key, asyncio.Lock())
-
-
 @dataclass
 class Context:
     folder: Path
@@ -73,7 +61,6 @@ class Context:
         self.spool = Spool(self.folder)
         self.cutting = asyncio.Semaphore(PAGES_AT_ONCE)
         self._cutting_again = asyncio.Semaphore(PAGES_AT_ONCE)
-        self._pages = Locks()
 
     async def record(self, write: Write, act: writes.Act | None = None) -> Receipt:
         """Make a write an entry, on disk, and have its hand apply it."""
@@ -83,10 +70,7 @@ class Context:
         return entry.receipt
 
     async def provide(self, hand: str, target: str, *, page: bool = False) -> None:
-        """Have a target's image at hand. Those who need the same page share one cutting of it."""
-        if document := await self.journal.run(cold_page, hand, target, page):
-            async with self._pages[hand, document], self._cutting_again:
-                await provide_crop(self.journal, hand, target, page=page)
+        await provide_crop(self.journal, hand, target, page=page, room=self._cutting_again)
 
     async def first_receipt(self, write: Write) -> Receipt | None:
         """A repeated write's receipt, which spares a large one all its work."""

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec import Struct
 
 from copista.daemon.handlers import documents, hands, labels, reads, transfers
-from copista.daemon.handlers.context import Arrival, Context, Locks
+from copista.daemon.handlers.context import Arrival, Context
 from copista.daemon.journal.storage import images
+from copista.daemon.supervisor.locks import Locks
 from copista.daemon.worker.link import Pixels
 from copista.learner.imaging.decoding import digest
 from copista.proto import messages

@@ -5,7 +5,7 @@ import logging
 import sqlite3
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import dropwhile, islice
 
@@ -15,6 +15,7 @@ from copista.daemon.journal.reading import sketches, staleness
 from copista.daemon.journal.storage import images
 from copista.daemon.journal.storage.committer import Committer
 from copista.daemon.journal.text import lookup, regions
+from copista.daemon.supervisor.locks import Locks
 from copista.daemon.supervisor.processes import Worker, run_apart
 from copista.daemon.supervisor.recorder import Publish
 from copista.daemon.worker.pages import cut_again, survey_stored, uncovered_stored
@@ -28,24 +29,32 @@ NEXT_LINES = 4
 """How many unconfirmed lines, from a corrected one on, are read again with no pause."""
 
 log = logging.getLogger(__name__)
+_cutting = Locks()
 
 
-def cold_page(db: sqlite3.Connection, hand: str, id: str, page: bool) -> str | None:
+async def provide_crop(
+    journal: Committer, hand: str, id: str, *, page: bool, room: asyncio.Semaphore | None = None
+) -> None:
+    """Have a target's image at hand. With `page`, also its neighbours' and their page's survey.
+
+    The journal stores no image of a region until it has a label. Those who need the same page share
+    one cutting of it, which waits for `room`.
+    """
+    if not (document := await journal.run(_cold_page, hand, id, page)):
+        return
+    async with _cutting[hand, document], room or nullcontext():
+        if missing := await journal.run(lookup.uncut, hand, id, page):
+            crops = await run_apart(cut_again, journal.folder, hand, missing)
+            await journal.run(images.cache, crops)
+        if page and (unsurveyed := await journal.run(surveys.unsurveyed, hand, id)):
+            await _survey(journal, hand, unsurveyed)
+
+
+def _cold_page(db: sqlite3.Connection, hand: str, id: str, page: bool) -> str | None:
     """A target's document, if `provide_crop` has work to do on it."""
     if missing := lookup.uncut(db, hand, id, page=False):
         return missing[0].document
     return surveys.unsurveyed(db, hand, id) if page else None
-
-
-async def provide_crop(journal: Committer, hand: str, id: str, *, page: bool) -> None:
-    """Have a target's image at hand. With `page`, also its neighbours' and their page's survey.
-
-    The journal stores no image of a region until it has a label.
-    """
-    if missing := await journal.run(lookup.uncut, hand, id, page):
-        await journal.run(images.cache, await run_apart(cut_again, journal.folder, hand, missing))
-    if page and (document := await journal.run(surveys.unsurveyed, hand, id)):
-        await _survey(journal, hand, document)
 
 
 async def _survey(journal: Committer, hand: str, document: str) -> bool:
