@@ -1,6 +1,7 @@
 """All that differs between Linux, macOS and Windows. No other module asks which one this is."""
 
 import asyncio
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -210,6 +211,13 @@ def lasting_objects() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def release_memory() -> None:
+    """Give back what large work has freed. On Linux, `malloc` would keep hundreds of megabytes."""
+    gc.collect()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:

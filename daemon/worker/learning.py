@@ -27,6 +27,7 @@ from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.results import Survey
 from copista.learner.text import as_written, says_something
+from copista.proto import system
 from copista.proto.errors import OUT_OF_MEMORY, Error, Refused
 
 SAVE_ENTRIES = 500
@@ -72,6 +73,7 @@ def _settle(hand: Hand) -> None:
     except Exception:  # The model may be half changed, so it counts as a crash.
         log.exception("A refit failed")
         os._exit(1)
+    system.release_memory()
 
 
 class Refitter:
@@ -194,6 +196,7 @@ class Learning:
         model = self._model()  # Taken first, as a refit may end during the save.
         if self._unsaved and self._saved.save_automatic(self.hand, self.learned):
             self._report(link.Saved(model))
+            system.release_memory()
         self._unsaved = 0
 
     def _export(self, order: link.Export) -> None:
