@@ -239,8 +239,8 @@ def listen_in(folder: Folder) -> None:
 
 
 async def warm_up() -> None:
-    """Return once the learner is compiled, so that workers start at once."""
-    await _start(process := _context.Process(target=_preload))
+    """Return once the learner is compiled, so that no label waits for that."""
+    await _start(process := _context.Process(target=_compile))
     try:
         while process.is_alive():
             await asyncio.sleep(POLL_SECONDS)
@@ -275,6 +275,12 @@ def _preload() -> ModuleType:
     system.ignore_stops()  # Ctrl-C and systemd signal every process. The front stops its own.
     system.end_with_parent()
     return import_module(PRELOAD)
+
+
+def _compile() -> None:
+    learner = _preload()
+    if not learner.is_compiled:
+        learner.warm_up()
 
 
 def _work(front: socket.socket, charge: link.Charge) -> None:

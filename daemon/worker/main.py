@@ -14,6 +14,7 @@ import numpy as np
 
 from copista.daemon.journal.storage.checksums import Damaged
 from copista.daemon.worker import assistance, link
+from copista.daemon.worker.compiling import is_compiling
 from copista.daemon.worker.learning import Learning, explain
 from copista.learner import results
 from copista.proto import system
@@ -69,7 +70,9 @@ def work(connection: socket.socket, charge: link.Charge) -> None:
         while True:
             time.sleep(link.PULSE_SECONDS)
             now, overdue = learning.progress, time.monotonic() - charge.hang_seconds
-            if (now is None or now != before) and all(t > overdue for t in reading.copy().values()):
+            is_learning_well = now is None or now != before
+            is_reading_well = all(began > overdue for began in reading.copy().values())
+            if (is_learning_well and is_reading_well) or is_compiling():
                 report(link.Pulse())
             before = now
 

@@ -1,4 +1,7 @@
-"""Compiles the learner. The forkserver imports this once, so that its workers are born ready."""
+"""Loads the learner. The forkserver imports this once, so that its workers are born ready.
+
+Only reading is compiled here. The kernels for teaching take longer, and no reading waits for them.
+"""
 
 import gc
 import signal
@@ -9,13 +12,15 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 with system.lasting_objects():
     from threadpoolctl import threadpool_limits
 
+    from copista.daemon.worker.compiling import as_far_as_cached
     from copista.daemon.worker.main import work  # noqa: F401
     from copista.daemon.worker.pages import cut_page
-    from copista.learner.hand import warm_up
+    from copista.learner.hand import Hand, warm_up
     from copista.proto.messages import Block, Region
 
 threadpool_limits(1)  # Reading threads already fill the cores.
-warm_up()
 stripes = b"P5 64 32 255\n" + bytes(512 * [0, 255, 255, 255])
+Hand().read(stripes, "line")
 cut_page(stripes, [Block([Region([(0, 0), (64, 32)])])], {}, None)
+is_compiled = as_far_as_cached(warm_up)
 gc.freeze()  # A collection would otherwise copy the pages that workers share.
