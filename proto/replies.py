@@ -159,7 +159,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     name: str | None = None
     """The checkpoint that a `checkpoint` or an `upload` made, or the line that a `draw` made."""
     previous: str | None = None
-    """The checkpoint that reverses a `restore`, or the new name of one that was replaced."""
+    """The checkpoint that reverses a `restore` or `import`, or the new name of a replaced one."""
     undone: int | None = None
     """How many labels or removals an `undo` or a `retract` took back."""
     changed: bool | None = None

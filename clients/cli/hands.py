@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from copista.clients.cli.labels import applied, has_labels
+from copista.clients.cli.labels import applied
 from copista.clients.cli.options import Hand, Json, State, checked_name, remote
 from copista.clients.cli.terminal import ask, err, note, percent, print_json, print_row
 from copista.clients.formats.errors import BadFile
@@ -124,7 +124,6 @@ def import_hand(
 ) -> None:
     """Have a hand begin with what another has learned. It keeps its own labels."""
     with connect(state, name) as client, err.status("Importing"):
-        before = client.checkpoint().name if has_labels(client) else None
         try:
             receipt = client.import_hand(file)
         except Refused as refusal:
@@ -134,8 +133,8 @@ def import_hand(
         facts = client.start()
     assert facts
     note(f"The hand {name!r} now begins with one that {_described(facts)}")
-    if before:
-        note(f"To reverse this, restore {before!r}.")
+    if receipt.previous:
+        note(f"To reverse this, restore {receipt.previous!r}.")
 
 
 def _described(facts: Facts) -> str:

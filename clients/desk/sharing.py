@@ -15,9 +15,7 @@ def export_hand(client: Client, licence: str | None, credit: str | None) -> byte
 
 def import_hand(client: Client, data: bytes) -> dict[str, Any]:
     """Returns what the file says of itself, and the checkpoint that reverses this, if any."""
-    status = client.status().hands.get(client.hand)
-    checkpoint = client.checkpoint().name if status and status.labels else None
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "hand")).write_bytes(data)
-        client.import_hand(path)
-    return {"start": client.start(), "checkpoint": checkpoint}
+        receipt = client.import_hand(path)
+    return {"start": client.start(), "checkpoint": receipt.previous}

@@ -88,7 +88,10 @@ def finish_copy(db: Connection, copy: messages.Copy, policy: hands.Policy, first
 
 
 def begin_with(write: messages.Import, facts: Facts, db: Connection, seq: int) -> Effect:
-    return Effect(checkpoints.begin_with(db, write.hand, facts, write.data))
+    previous = f"before-import-{seq}" if labels.count(db, write.hand) else None
+    saving = [checkpoints.checkpoint(db, write.hand, seq, previous)] if previous else []
+    steps = checkpoints.begin_with(db, write.hand, facts, write.data)
+    return Effect([*saving, *steps], previous=previous)
 
 
 def label(

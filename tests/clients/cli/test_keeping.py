@@ -177,7 +177,9 @@ def test_an_imported_hand_stays_the_start_of_copies_checkpoints_and_backups(
     with Client(own, "mine") as mine, Client(own, "copy") as copy, Client(own, "far") as far:
         mine.teach(draw("no", 1), "no")
         plain = state(mine)
+        run("hands", "import", "torn", "mine", "--state", own, status=1)
         done = run("hands", "import", "given", "mine", "--state", own)
+        assert len(mine.checkpoints()) == 1
         assert "1 label" in done.stderr and "Credit: An archive" in done.stderr
         mine.configure(C=2.0)
         mine.copy("copy")
