@@ -87,7 +87,7 @@ def backlog(corpora: Path) -> Iterator[Figure]:
                 _flood(Folder(daemon.state), socket, reads)
                 client.status()
                 grown = _peak(front) - before
-                worker.kill()
+                worker.resume()
             work = f"Memory that a full {socket} queue adds, in reads of {size // 1000:,} kB"
             measured = f"{grown / limit:.2f} × its limit ({grown >> 20} MiB)"
             yield Figure(work, measured, "≤ 1.2", grown <= 1.2 * limit)

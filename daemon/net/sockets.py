@@ -18,7 +18,7 @@ from copista.proto.keys import Keyring
 
 QUEUED_MESSAGES = 50_000
 """For each peer: how many replies or events may wait to leave."""
-UNTAKEN_REQUESTS, UNTAKEN_STREAMED = 2, 1_000
+UNTAKEN_REQUESTS, UNTAKEN_STREAMED = 2, 5_000
 """For each peer: how many messages ZeroMQ may hold, where nothing counts their bytes. Beyond these,
 a client waits. A plain publisher cannot, and so has more room."""
 LINGER_MILLISECONDS = 200

@@ -24,8 +24,10 @@ BACKLOG_BYTES = 512 << 20
 """How much the messages that wait or are under way may weigh, before more are dropped."""
 MESSAGE_BYTES = 1 << 10
 """What a waiting message weighs, besides its frames."""
+SHARED_BYTES = 8 << 10
+"""ZeroMQ receives small frames into shared buffers of this size."""
 UNDER_WAY = 64
-INTAKE = 100
+INTAKE = 500
 """How many messages are taken in before other work gets a turn."""
 
 
@@ -88,8 +90,8 @@ class Stream:
 
 
 def _held(frame: zmq.Frame) -> wire.Frame:
-    """Copying large frames would let others pile up. A small one would pin a larger buffer."""
-    return frame.bytes if len(frame) < zmq.COPY_THRESHOLD else frame.buffer
+    """Copying large frames would let others pile up. A small one would pin its whole buffer."""
+    return frame.bytes if len(frame) <= SHARED_BYTES else frame.buffer
 
 
 def _weigh(frames: list[wire.Frame]) -> int:
