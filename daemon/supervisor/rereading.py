@@ -73,13 +73,12 @@ def next_lines(db: sqlite3.Connection, hand: str, id: str) -> list[str]:
     if not (region := lookup.region_of(db, hand, id)):
         return []
     own = regions.line_of(db, hand, region).id
-    onward = dropwhile(lambda each: each.id != own, regions.within(db, hand, region.document))
+    blocks = regions.children(db, hand, region.document)
+    lines = (line for block in blocks for line in regions.children(db, hand, block.id))
     unconfirmed = (
         each.id
-        for each in onward
-        if each.unit == "line"
-        and (line := lookup.of_region(each))
-        and lookup.label(db, hand, line) is None
+        for each in dropwhile(lambda each: each.id != own, lines)
+        if (line := lookup.of_region(each)) and lookup.label(db, hand, line) is None
     )
     return list(islice(unconfirmed, NEXT_LINES))
 

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from PIL import Image
 
 from copista.daemon.journal.reading import sketches
-from copista.proto.messages import Block
+from copista.daemon.journal.storage.opening import read_journal
+from copista.daemon.supervisor.rereading import next_lines
+from copista.proto.messages import Block, Group
 
 WORDS = ["north", "stone", "horse", "other", "shore", "tenor"]
 
@@ -265,6 +267,14 @@ def test_the_lines_after_a_correction_are_read_again_first(client, listen, add_p
     receive = listen("revised")
     client.correct(lines[4], "o" * 5)
     assert receive()["id"] in lines[6:]
+
+
+def test_the_next_lines_are_the_unconfirmed_ones_in_reading_order(daemon, client, add_page):
+    document, lines = add_page(*("o" * length for length in range(1, 9)))
+    client.regroup(document, [Group(lines[4:]), Group(lines[:4])])
+    client.correct(lines[0], "o")
+    with closing(read_journal(daemon.state)) as db:
+        assert next_lines(db, client.hand, lines[6]) == [*lines[6:], *lines[1:3]]
 
 
 def test_a_word_keeps_its_id_and_what_was_answered_when_its_line_is_read_otherwise(
