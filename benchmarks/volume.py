@@ -1,5 +1,6 @@
 """Stored pages: the room that they take, and what costs more when there are thousands."""
 
+import math
 import sqlite3
 import time
 import zlib
@@ -25,6 +26,7 @@ from copista.daemon.journal.storage.opening import open_journal
 from copista.learner.assistance import search as exact
 from copista.learner.assistance.query import NOISE, Query
 from copista.proto.messages import DEFAULT_HAND
+from copista.proto.replies import Hit
 from copista.proto.wire import JOURNAL_FILE
 
 SIZES = (300, 3_000, 10_000)
@@ -85,7 +87,7 @@ def search(corpora: Path) -> Iterator[Figure]:
         for searched, count in pairwise((0, *SIZES)):
             _multiply(state, count)
             for name, hits in _every_hit(state, names, searched):
-                best[name] = sorted(best[name] + hits, reverse=True)[: max(COUNTS) + 1]
+                best[name] = sorted(best[name] + hits, reverse=True)[: max(COUNTS)]
             with serving(state) as daemon, Client(state) as client:
                 client.search(names[0])
                 yield from _searches(f"{count:,} pages", daemon, client, best)
@@ -97,19 +99,25 @@ def search(corpora: Path) -> Iterator[Figure]:
 def _searches(
     size: str, daemon: Daemon, client: Client, best: dict[str, list[tuple[float, str]]]
 ) -> Iterator[Figure]:
-    """Hits that tie with the first one too many are not counted, since any of them would do."""
     for count in COUNTS:
         found, times = [], []
         for name, hits in best.items():
             before = _cpu(daemon)
-            lines = {hit.region for hit in client.search(name, count)}
+            given = client.search(name, count)
             times.append(_cpu(daemon) - before)
-            cut = hits[count][0] if len(hits) > count else 0
-            found += [line in lines for confidence, line in hits if confidence > cut]
+            found += _found(hits[:count], given)
         work = f"{size}: of the best {count:,} hits of {len(best)} misread names, those found"
         yield Figure(work, f"{mean(found):.1%} of {len(found):,}", "≥ 99%", mean(found) >= 0.99)
         measured = f"{median(times):.2f} s; {max(times):.2f} s"
         yield Figure(f"{size}: CPU time of a search for {count:,} hits: median; most", measured)
+
+
+def _found(best: list[tuple[float, str]], given: list[Hit]) -> list[bool]:
+    """Whether each of the best hits was given. For those that tie last, any as likely will do."""
+    last, lines = best[-1][0] if best else 0, {hit.region for hit in given}
+    found = [line in lines for confidence, line in best if confidence > last]
+    tied = sum(math.isclose(hit.confidence, last) for hit in given)
+    return found + [number < tied for number in range(len(best) - len(found))]
 
 
 def _misread_names(corpora: Path) -> list[str]:
