@@ -57,7 +57,8 @@ def search(
         for each in queries:
             hits = _best(client, each, count, least)
             if not hits:
-                advice = "" if least == 0 or listed else " --least 0 shows unlikely places too."
+                may_help = least != 0 and not listed and bare(each)
+                advice = " --least 0 shows unlikely places too." if may_help else ""
                 note(f"The hand {hand!r} holds nothing like {each!r}.{advice}")
             _print(client, hits, json, **({"query": each} if listed else {}))
             if len(hits) == count:

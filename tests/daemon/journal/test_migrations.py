@@ -14,11 +14,14 @@ import msgspec
 import pytest
 
 from copista.clients.client import Client
+from copista.daemon.journal.reading import sketches
 from copista.daemon.journal.storage import checksums, schema
 from copista.daemon.journal.storage.file_texts import with_marks
 from copista.daemon.journal.storage.opening import find_damage, open_journal
+from copista.daemon.worker import assistance
+from copista.daemon.worker.sketching import sketch_stored
 from copista.learner.text import GAP
-from copista.proto.messages import Block, Region, Teach
+from copista.proto.messages import Block, Region, Search, Teach
 
 FILES = Path(__file__).parent / "format-1"
 HELD = json.loads((FILES / "held.json").read_text(encoding="utf-8"))
@@ -77,6 +80,17 @@ def test_every_label_page_and_setting_comes_through(upgraded, name, tmp_path):
     then, now = HELD["layout"]["blocks"][0]["lines"], layout.blocks[0].lines
     assert only(now, "id", "key", "confirmed") == only(then, "id", "key", "confirmed")
     assert not list(find_damage(upgraded, mendable=True))
+
+
+def test_the_traces_of_journal_2_are_indexed_and_searched_as_they_are(tmp_path):
+    unpack(schema.FILE, tmp_path, FILES.with_name("format-2"))
+    with closing(open_journal(tmp_path)) as db:
+        keys = sketches.claim(db, "clerk", [HELD["layout"]["document"]])
+        sketches.store(db, sketch_stored(tmp_path, keys))
+        assert all(sketch for *_, sketch in sketches.pages(db, "clerk"))
+    asked = Search("road", unconfirmed=True, v=1, id="s", hand="clerk")
+    last = HELD["layout"]["blocks"][0]["lines"][-1]["id"]
+    assert last in [find.id for find in assistance.answer(tmp_path, None, asked).finds]
 
 
 def test_a_page_is_surveyed_and_measured_in_the_background(clerk, until):
