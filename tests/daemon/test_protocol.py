@@ -112,7 +112,7 @@ def test_the_documented_limits_are_the_real_ones():
         *(limits.IMAGE_PIXELS, limits.SCAN_PIXELS, limits.SCAN_BYTES),
         *(limits.LAYOUT_BYTES, limits.REGIONS, limits.TEXT_CHARACTERS),
         *(limits.LEXICON_WORDS, limits.META_BYTES, limits.META_DEPTH, limits.CHECKPOINT_BYTES),
-        *(limits.READS, limits.TRANSCRIPTIONS),
+        *(limits.HITS, limits.READS, limits.TRANSCRIPTIONS),
         *(Config().unlabelled_bytes, Config().max_hands, WORKERS),
     ]
 
