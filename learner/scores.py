@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-ERRORS, CLUSTERING = 0.95, 1.5
+ERRORS, CLUSTERING = 0.85, 2.5
 """Fitted on training pages. Errors come together, so a doubtful word has more than its share."""
 
 

@@ -60,7 +60,7 @@ def run(corpora: Path) -> Iterator[Fitted]:
 def _read(model: Model, page: Page, unit: str) -> list[Read]:
     """With the language that is found, and with none, since one set of weights serves both."""
     inks = [(ink, text) for grey, text in page.lines if (ink := ink_of(grey))]
-    looks = [(model.look(ink, unit), text) for ink, text in inks]
+    looks = [(model.look(ink, unit, page.survey), text) for ink, text in inks]
     auto = Expectation(language="auto", page=page.survey)
     return [
         [(Decoder(model, expectation).read(look, unit), text) for look, text in looks]

@@ -11,8 +11,8 @@ from copista.learner.language.lattice import Lattice, Reading
 
 TEMPERATURE = 1.0
 """Score differences, divided by this, are log odds between readings."""
-STARTING = (-0.01, 0.41, 0.39, 1.34, -0.3, -1.06)
-TUNED = (-0.34, 0.57, 0.26, 0.64, -0.09, -0.66)
+STARTING = (-0.46, 0.5, 0.34, 1.55, -0.19, -1.0)
+TUNED = (-0.22, 0.59, 0.27, 0.57, -0.08, -0.43)
 """The weights of `evidence` before any label is scored, for the starting hand and for a tuned one,
 as fitted on training pages."""
 PRECISION = np.array([4.0, 20.0, 10.0, 4.0, 8.0, 8.0])
