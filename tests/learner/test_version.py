@@ -15,7 +15,27 @@ from copista.learner.errors import BadModel
 from copista.learner.version import VERSION
 
 RELEASED = Path(__file__).parent / "released"
-FIXED = {'version': 3, 'arrays': 80, 'texts': ['in at the north and', 'I have spoken with a'], 'figures': [0.96, 0.97, 0.99, 0.97, 0.82, 0.97, 0.98, 0.98, 0.98, 0.96, 0.78, -3.07, 3.12, -0.05]}
+FIXED = {
+    "version": 3,
+    "arrays": 80,
+    "texts": ["in at the north and", "I have spoken with a"],
+    "figures": [
+        0.96,
+        0.97,
+        0.99,
+        0.97,
+        0.82,
+        0.97,
+        0.98,
+        0.98,
+        0.98,
+        0.96,
+        0.78,
+        -3.07,
+        3.12,
+        -0.05,
+    ],
+}
 
 
 def test_a_change_in_reading_or_learning_raises_the_version():

@@ -19,8 +19,8 @@ from copista.learner.results import Survey
 from copista.learner.settings import Settings
 from copista.learner.style import pooled
 
-MOST_LINES, ENOUGH_FRAMES = 24, 1_500
-"""Lines are read until either is reached. That many frames hold about a hundred words."""
+MOST_LINES, ENOUGH_FRAMES = 24, 900
+"""Lines are read until either is reached. That many frames hold about sixty words."""
 SIZING_FRAMES = 400
 """The first so many show the size of the writing. More show it no better."""
 
