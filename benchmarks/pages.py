@@ -82,7 +82,7 @@ def workers(corpora: Path) -> Iterator[Figure]:
     count = len(list(folder.iterdir()))
     one, two = (60 * count / seconds(partial(run, number)) for number in ("1", "2"))
     measured = f"{two / one:.2f} × ({two:.1f} and {one:.1f} pages a minute)"
-    yield Figure("Two workers against one, start included", measured, "≥ 1.8", two / one >= 1.8)
+    yield Figure("Two workers against one, start included", measured, "≥ 1.85", two >= 1.85 * one)
 
 
 @cache

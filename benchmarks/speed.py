@@ -13,6 +13,8 @@ from benchmarks.figure import Figure
 from benchmarks.peer import on_cores, seconds, tesseract, tesseract_files
 from copista import Client
 
+WORDS, SCANS = 2.2, 1.8
+"""Times Tesseract's speed, on any processor. With 8-bit dot products, expect 4 and 3."""
 ROUNDS = 3
 DURING_REFIT = 10
 
@@ -32,9 +34,9 @@ def reading(corpora: Path) -> Iterator[Figure]:
                 rounds.append([*times, seconds(partial(read, pair, words))])
     one, peer, two = (len(words) / statistics.median(t) for t in zip(*rounds, strict=True))
     measured = f"{one / peer:.2f} × ({one:.0f} and {peer:.0f} words/s)"
-    yield Figure("Reading, against Tesseract", measured, "≥ 4", one >= 4 * peer)
+    yield Figure("Reading, against Tesseract", measured, f"≥ {WORDS}", one >= WORDS * peer)
     measured = f"{two / one:.2f} × ({two:.0f} and {one:.0f} words/s)"
-    yield Figure("Reading on two cores, against one", measured, "≥ 1.7", two >= 1.7 * one)
+    yield Figure("Reading on two cores, against one", measured, "≥ 1.85", two >= 1.85 * one)
 
 
 def scans(corpora: Path) -> Iterator[Figure]:
@@ -49,7 +51,9 @@ def scans(corpora: Path) -> Iterator[Figure]:
     measured = (
         f"{theirs / ours:.2f} × ({ours / len(files):.1f} and {theirs / len(files):.1f} s a page)"
     )
-    yield Figure("Bare scans to text, against Tesseract", measured, "≥ 2", theirs >= 2 * ours)
+    yield Figure(
+        "Bare scans to text, against Tesseract", measured, f"≥ {SCANS}", theirs >= SCANS * ours
+    )
 
 
 def refit(corpora: Path) -> Iterator[Figure]:

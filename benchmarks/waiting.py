@@ -104,7 +104,7 @@ def teaching(corpora: Path) -> Iterator[Figure]:
         with serving(Path(state)), Client(state) as client:
             client.read(words[0].load())
             taught = seconds(partial(teach, client, words))
-        yield ratio("Teaching ten pages until settled, over Tesseract on them", taught, peer, 5)
+        yield ratio("Teaching ten pages until settled, over Tesseract on them", taught, peer, 3.8)
         shutil.rmtree(Path(state, "models"))
         with serving(Path(state)), Client(state) as client:
             settling = seconds(client.settle)  # Unlike the teaching, it includes the start.

@@ -80,10 +80,11 @@ def remove(
     """Delete a hand for good, with its labels, images and checkpoints."""
     with connect(state, name) as client:
         hand = client.status().hands.get(name)
-        if hand and not yes:
-            loss = f"{name!r}, its {counted(hand.labels, 'label')} and its checkpoints for good"
+        labels = hand.labels if hand else 0
+        if not yes:
+            loss = f"{name!r}, its {counted(labels, 'label')} and its checkpoints for good"
             ask(f"Delete {loss}?", unasked=f"this deletes {loss}; add --yes if you mean it")
-        client.remove(labels=hand.labels if hand else 0)
+        client.remove(labels=labels)
     note(f"The hand {name!r} is removed.")
 
 

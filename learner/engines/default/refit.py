@@ -143,7 +143,7 @@ class Refit:
         self._tune(tuner, rest + 2 * [*held.values(), *cleared], work, FIRST_PART, 1)
         model = self._holding(tuner.network(share), [])
         text = "".join(sample.text for sample in samples)
-        model.capitals = sparing.Capitals.of(model.alphabet.points, sparing.favoured(spared, text))
+        model.capitals = sparing.Capitals.of(model.alphabet.points, text)
         model.calibration, model.judgements = trial.calibration, trial.judgements
         return model
 

@@ -3,7 +3,7 @@
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -15,8 +15,8 @@ SELDOM, MOST_LACKING = 5, 0.1
 together they are more than the second share of the text, which is then in another alphabet."""
 DOMINANT_SHARE, DOMINANT_COUNT = 0.025, 10
 """A capital dominates labels if it is this share of their characters, and occurs so often."""
-FAVOUR = 4.0
-"""The log of the factor by which a favoured capital gains on the others."""
+MOST_COUNTED = 55
+"""Counts are scaled down to this at most, since tuning keeps part of what the network knew."""
 
 
 def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
@@ -32,16 +32,6 @@ def spared(texts: Iterable[str], readings: Iterable[str]) -> set[str]:
     return {point for point in lacking if read[point] <= SELDOM}
 
 
-def favoured(spared: Set[str], text: str) -> set[str]:
-    """The spared capitals, if one capital dominates the labels' `text`, as on a page of an index.
-
-    Tuning makes it gain on those that look like it, as M on N. In running text, favour only harms.
-    """
-    commonest = max(Counter(filter(str.isupper, text)).values(), default=0)
-    is_dominated = commonest >= max(DOMINANT_SHARE * len(text), DOMINANT_COUNT)
-    return set(filter(str.isupper, spared)) if is_dominated else set()
-
-
 class Capitals(msgspec.Struct, frozen=True):
     """Favours some capitals, at the cost of the other capitals alone."""
 
@@ -49,9 +39,18 @@ class Capitals(msgspec.Struct, frozen=True):
     factors: list[float] = []
 
     @classmethod
-    def of(cls, points: Sequence[str], favoured: Set[str]) -> "Capitals":
-        classes = [k for k, point in enumerate(points) if favoured and point.isupper()]
-        return cls(classes, [float(np.exp(FAVOUR * (points[k] in favoured))) for k in classes])
+    def of(cls, points: Sequence[str], text: str) -> "Capitals":
+        """If one capital dominates the labels' `text`, as in an index, undo what that has taught.
+
+        Each capital's chance is divided by its count plus one. In running text, that only harms.
+        """
+        counts = Counter(filter(str.isupper, unicodedata.normalize("NFD", text)))
+        commonest = max(counts.values(), default=0)
+        if commonest < max(DOMINANT_SHARE * len(text), DOMINANT_COUNT):
+            return cls()
+        classes = [k for k, point in enumerate(points) if point.isupper()]
+        scale = min(1, MOST_COUNTED / commonest)
+        return cls(classes, [1 / (scale * counts[points[k]] + 1) for k in classes])
 
     def evened(self, logs: Floats) -> Floats:
         """Change log probabilities (frames, points) in place, and return them."""

@@ -41,8 +41,8 @@ def words():
     return [(word.load(), word.text) for word in found if word.path.name.startswith("271-")]
 
 
-def word_errors(hand):
-    return sum(hand.read(image, language="en").text != text for image, text in words()[100:200])
+def word_errors(hand, language="en"):
+    return sum(hand.read(grey, language=language).text != text for grey, text in words()[100:200])
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_lone_characters_teach_it_words():
     for each in samples(Path(CORPORA, "washington/characters"), characters=True)[:500]:
         hand.learn(each.load(), each.text, "character")
     hand.settle()
-    assert word_errors(hand) < word_errors(Hand())
+    assert word_errors(hand, "none") < word_errors(Hand(), "none")
 
 
 @pytest.mark.thorough
