@@ -14,7 +14,7 @@ from benchmarks.peer import on_cores, seconds, tesseract, tesseract_files
 from copista import Client
 
 WORDS, SCANS = 2.2, 1.8
-"""Times Tesseract's speed, on any processor. With 8-bit dot products, expect 4 and 3."""
+"""Times Tesseract's speed, on any processor. One with 8-bit dot products should do better."""
 ROUNDS = 3
 DURING_REFIT = 10
 
