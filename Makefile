@@ -12,10 +12,10 @@ demo: $(VENV)/.has-copista
 test: $(VENV)/.has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
-# This needs Wine and micromamba, and keeps a Python for Windows in $(VENV)/windows.
 test-thorough: $(VENV)/.has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 -m thorough
 
+# This needs Wine and micromamba, and keeps a Python for Windows in $(VENV)/windows.
 test-windows: | $(BIN)/pip
 	$(BIN)/pip install --disable-pip-version-check --quiet uv
 	PATH="$(abspath $(BIN)):$$PATH" tests/windows/run $(VENV)/windows tests/windows

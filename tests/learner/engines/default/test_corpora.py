@@ -49,7 +49,6 @@ def word_errors(hand, language="en"):
     ("corpus", "language", "most"),
     [(WASHINGTON, "en", 0.05), ("zifar", "es", 0.11), ("photographs", "fr", 0.22)],
 )
-@pytest.mark.thorough
 def test_it_finds_the_language_and_neither_that_nor_five_lines_do_harm(corpus, language, most):
     questions = second(corpus)
     untaught = scored(Hand(), questions).cer
@@ -62,7 +61,6 @@ def test_modern_spanish_counts_for_little_on_a_medieval_page():
     assert second("zifar")[0].survey.fit < 0.45 < second(WASHINGTON)[0].survey.fit
 
 
-@pytest.mark.thorough
 def test_twenty_lines_take_a_fifth_off_the_errors_on_the_next_page():
     questions = second(WASHINGTON, 33)
     assert scored(washington(), questions).cer < 0.8 * scored(Hand(), questions).cer
@@ -120,7 +118,6 @@ def test_words_whose_text_is_their_neighbours_are_set_aside(step):
     assert word_errors(hand) <= word_errors(Hand()) + 4  # Its first few may have been learned.
 
 
-@pytest.mark.thorough
 def test_a_hand_whose_letters_have_other_names_is_learned():
     hand = taught(renamed(first(WASHINGTON), RENAMED), 14)
     assert not hand.set_aside
@@ -129,7 +126,6 @@ def test_a_hand_whose_letters_have_other_names_is_learned():
     assert not any(hand.read(image).text.isascii() for image in long)
 
 
-@pytest.mark.thorough
 def test_lone_characters_teach_it_words():
     hand = Hand()
     hand.hurry()
@@ -139,7 +135,6 @@ def test_lone_characters_teach_it_words():
     assert word_errors(hand, "none") < word_errors(Hand(), "none")
 
 
-@pytest.mark.thorough
 def test_an_initial_that_the_labels_lack_is_not_pushed_out():
     (page,) = first("name-index")
     others = [line for line in page.lines if "N" not in line[1]]

@@ -32,7 +32,6 @@ def teach(hand, lessons):
             hand.forget(str(k - 3))
 
 
-@pytest.mark.thorough
 def test_a_settled_hand_is_the_same_however_late_its_refits_ran(hasty, scribe):
     lessons = list(enumerate((scribe.write(word), word) for word in WORDS[:23]))
     prompt, late, beside = Hand(), Hand(), Hand()
