@@ -318,12 +318,12 @@ def warm_up() -> None:
     """Compile every kernel, or load it from the cache, by teaching a throwaway hand."""
     grey = np.full((24, 48), 255, np.uint8)
     grey[6:18, 8:40:8] = grey[6:18, 9:40:8] = grey[12, 8:34] = 0
-    hand = Hand()
+    hand = Hand(Settings(language="en"))
     hand.learn(grey, "mum")
     hand.forget(hand.learn(grey, "in").label)
     hand.read(grey, "character")
     search("mum", [hand.read(grey, "line").trace])
-    hand.read(grey, prefix="m", page=hand.survey([grey]))
+    hand.read(grey, prefix="m")
     hand.read(grey, expect="mum")
     network = starting_hand()
     Tuner(network, network.points).step(np.ones((HEIGHT, HEIGHT), np.float32), np.array([2]), 0.0)

@@ -19,7 +19,7 @@ from copista.learner.network.tuning import Tuner
 
 RANGE_LINES, RANGE_QUANTILE = 12, 0.99999
 """Lines of each corpus, and the share of a layer's outputs on them that its range holds."""
-PASSES, TOLERANCE = (4, 6, 9), 0.02
+PASSES, TOLERANCE = (6, 9, 12), 0.01
 """The fewest passes are taken whose errors are within this share of the best."""
 NEARS, UNTUNED_LINES = (0.64, 0.7, 0.76, 0.82, 0.88), 6
 RARELY, LENIENCE = 0.01, 0.75

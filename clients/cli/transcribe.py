@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -40,7 +41,7 @@ from copista.clients.workflows.transcribe.collection import Collection
 from copista.clients.workflows.transcribe.files import Done, PageFiles
 from copista.clients.workflows.transcribe.held import Held
 from copista.clients.workflows.transcribe.job import Job, Unworkable
-from copista.clients.workflows.transcribe.workers import Workers, local_workers
+from copista.clients.workflows.transcribe.workers import Hiring, Workers, local_workers
 from copista.clients.workflows.volumes import Volume, plan_volumes, write_volume
 from copista.clients.workflows.written import Written
 from copista.proto.errors import Refused
@@ -65,7 +66,7 @@ def transcribe(
     closed: Closed = False,
     language: Language = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes; by default one a core.")
+        int | None, typer.Option(min=1, metavar="N", help="Cores to use; by default all.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster.")
@@ -86,7 +87,8 @@ def transcribe(
         raise typer.Exit(1)
     first = places[0].resolve()
     title = (first.name if first.is_dir() else first.stem) or hand
-    with connect(state, hand) as client:  # The daemon stays, to record what is written.
+    # The daemon stays, to record what is written.
+    with _workers(scheduler, workers, len(sources)) as hire, connect(state, hand) as client:
         written, outputs = Written(lambda: client), OutputFolder(out)
         named = {each.within(each.stem): written.recorded(each) for each in sources}
         files = PageFiles(outputs, formats, title, sources, written, draw=draw)
@@ -96,7 +98,7 @@ def transcribe(
             list(named.values()), files, job, Held(client, written, job, failures)
         )
         done: dict[str, Done] = {}
-        outcomes = _outcomes(collection, _workers(job, scheduler, workers))
+        outcomes = _outcomes(collection, hire(job))
         for outcome in progress(outcomes, "Transcribing", total=len(sources)):
             if isinstance(outcome, Done):
                 done[outcome.source.within(outcome.source.stem)] = outcome
@@ -165,12 +167,14 @@ def _model(client: Client) -> bytes:
         return client.model(unless_new=True)
 
 
-def _workers(job: Job, scheduler: str | None, count: int | None) -> AbstractContextManager[Workers]:
+def _workers(
+    scheduler: str | None, count: int | None, pages: int
+) -> AbstractContextManager[Hiring]:
     if scheduler is None:
-        return local_workers(job, count or cores())
+        return local_workers(count or cores(), pages)
     from copista.clients.workflows.transcribe.cluster import cluster_workers
 
-    return cluster_workers(job, scheduler)
+    return nullcontext(partial(cluster_workers, scheduler=scheduler))
 
 
 def _outcomes(

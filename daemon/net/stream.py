@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 
 import zmq
 import zmq.asyncio
@@ -26,9 +28,18 @@ MESSAGE_BYTES = 1 << 10
 """What a waiting message weighs, besides its frames."""
 SHARED_BYTES = 8 << 10
 """ZeroMQ receives small frames into shared buffers of this size."""
-UNDER_WAY = 64
+UNDER_WAY, ALL_UNDER_WAY = 64, 256
+"""Messages of one hand, and of all. So a hand that is being rebuilt holds up no other."""
 INTAKE = 500
 """How many messages are taken in before other work gets a turn."""
+
+
+@dataclass
+class _Lane:
+    """One hand's waiting messages, and the number of tasks that take them."""
+
+    waiting: deque[list[wire.Frame]] = field(default_factory=deque)
+    takers: int = 0
 
 
 class Stream:
@@ -38,6 +49,7 @@ class Stream:
         self._answer = answer
         self._events = events
         self._backlog: asyncio.Queue[list[wire.Frame]] = asyncio.Queue()
+        self._lanes: dict[str, _Lane] = {}
         self.weight = 0
 
     async def follow(self, socket: zmq.asyncio.Socket) -> None:
@@ -56,13 +68,26 @@ class Stream:
         self._drop(b"", Refused("too_large", "a publisher sent a frame far past the limit"))
 
     async def work(self) -> None:
-        """Start the messages in the order of their arrival."""
-        room = asyncio.Semaphore(UNDER_WAY)
+        """Start each hand's messages in the order of their arrival."""
+        room = asyncio.Semaphore(ALL_UNDER_WAY)
         async with asyncio.TaskGroup() as tasks:
             while True:
-                await room.acquire()
-                task = tasks.create_task(self._take(await self._backlog.get()))
-                task.add_done_callback(lambda _: room.release())
+                frames = await self._backlog.get()
+                _, hand = wire.sender(frames[-1])
+                lane = self._lanes.setdefault(hand, _Lane())
+                lane.waiting.append(frames)
+                if lane.takers < UNDER_WAY:
+                    lane.takers += 1
+                    await room.acquire()
+                    tasks.create_task(self._drain(hand)).add_done_callback(lambda _: room.release())
+
+    async def _drain(self, hand: str) -> None:
+        lane = self._lanes[hand]
+        while lane.waiting:
+            await self._take(lane.waiting.popleft())
+        lane.takers -= 1
+        if not lane.takers:
+            del self._lanes[hand]
 
     async def _take(self, frames: list[wire.Frame]) -> None:
         weight, (id, hand) = _weigh(frames), wire.sender(frames[-1])

@@ -25,6 +25,7 @@ from copista.daemon.worker.saved_models import SavedModels, save
 from copista.daemon.worker.scoring import score
 from copista.learner.errors import BadImage, Misfit, Unsupported
 from copista.learner.hand import Hand
+from copista.learner.language.general import load_language
 from copista.learner.results import Survey
 from copista.learner.text import as_written, says_something
 from copista.proto import system
@@ -73,6 +74,7 @@ def _settle(hand: Hand) -> None:
     except Exception:  # The model may be half changed, so it counts as a crash.
         log.exception("A refit failed")
         os._exit(1)
+    load_language.cache_clear()  # An untaught hand tries them all, and a taught one needs few.
     system.release_memory()
 
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from copista.daemon.journal.storage.checksums import Damaged
 from copista.daemon.worker import assistance, link
-from copista.daemon.worker.compiling import is_compiling
 from copista.daemon.worker.learning import Learning, explain
 from copista.learner import results
+from copista.learner.compiling import is_compiling
 from copista.proto import system
 from copista.proto.replies import Alternative, Character, Transcription, Word
 

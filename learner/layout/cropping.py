@@ -1,6 +1,6 @@
 """A page and its lines to level images, one for each line, at a standard scale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,10 +71,21 @@ def crop_lines(grey: Grey, lines: Sequence[Line], scale: float | None = None) ->
         shape = shapes[k]
         return _cut(page, *shape, scale) if shape else None
 
-    whole = {} if scale else {k: cut(k, 1.0) for k in lengths if lengths[k] >= least}
-    scale = scale or _scale(whole.values())
+    whole: dict[int, Crop] = {}
+
+    def longer_lines() -> Iterator[Crop]:
+        """At full size. They are kept for use below, up to as many pixels as the page has."""
+        room = grey.size
+        for k in lengths:
+            if lengths[k] >= least and (crop := cut(k, 1.0)):
+                if (room := room - crop.grey.size) >= 0:
+                    whole[k] = crop
+                yield crop
+
+    scale = scale or _scale(longer_lines())
     # Turning does not average pixels, so a crop that shrinks is turned at full size first.
-    whole = whole if scale <= 1 else {}
+    if scale > 1:
+        whole.clear()
     crops = (whole.pop(k, None) or cut(k, scale) for k in range(len(shapes)))
     return [_scaled(crop, scale) if crop else None for crop in crops]
 
@@ -155,8 +166,8 @@ def _is_inverted(polygon: Doubles, baseline: Doubles, along: Doubles) -> bool:
     return bool((steps @ (depth**2 + depth * later + later**2)) * (steps @ (depth + later)) > 0)
 
 
-def _scale(crops: Iterable[Crop | None]) -> float:
-    inks = (find_ink(crop.grey) for crop in crops if crop)
+def _scale(crops: Iterable[Crop]) -> float:
+    inks = (find_ink(crop.grey) for crop in crops)
     pitches = [size(ink, 0.0).pitch for ink in inks if ink]
     return float(np.clip(_rounded(STROKE_PITCH / np.median(pitches)), *SCALES)) if pitches else 1.0
 

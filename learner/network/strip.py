@@ -1,8 +1,8 @@
 """Ink to what the network sees. Pretraining makes its strips here too, so a change needs both."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -55,6 +55,9 @@ class Measures(NamedTuple):
     pen: float
 
 
+_measures: WeakKeyDictionary[Ink, Measures] = WeakKeyDictionary()
+
+
 def ink_of(grey: Bytes) -> Ink | None:
     return find_ink(grey, STRICTNESS)
 
@@ -76,10 +79,11 @@ def measured(ink: Ink, slant: float) -> tuple[Build, float]:
     return Build(slant, spread, 1.6 * pitch**0.7 * spread**0.3), length
 
 
-@lru_cache(maxsize=2)
 def measures_of(ink: Ink) -> Measures:
     """One reading asks several times: for the image's style, and for each model that looks."""
-    return Measures(*measured(ink, slant_of(ink)), ink.step * thickness(ink.pixels))
+    if ink not in _measures:
+        _measures[ink] = Measures(*measured(ink, slant_of(ink)), ink.step * thickness(ink.pixels))
+    return _measures[ink]
 
 
 def strip_of(

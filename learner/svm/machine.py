@@ -111,9 +111,9 @@ class Machine:
         batches = np.split(x, range(PREDICTION_BATCH, len(x), PREDICTION_BATCH))
         return np.vstack([couple(self.logits(batch, classes), len(classes)) for batch in batches])
 
-    def nearest(self, x: Floats, counted: Array) -> tuple[Ints, Floats]:
-        """The class (n,) of each vector's nearest `counted` slot, and its kernel value (n,)."""
-        s, slots = self.solver, np.flatnonzero(counted)
+    def nearest(self, x: Floats, slots: Ints) -> tuple[Ints, Floats]:
+        """The class (n,) of each vector's nearest of some `slots`, and its kernel value (n,)."""
+        s = self.solver
         nearness = x @ s.vectors[slots].T
         nearness -= self._norms[slots] / 2
         distances = decisions.squared_norms(x) - 2 * nearness.max(axis=1)

@@ -1,6 +1,7 @@
 """The daemon as outside programs meet it: through plain pyzmq and msgpack."""
 
 import secrets
+from itertools import product
 
 import msgpack
 import psutil
@@ -95,10 +96,10 @@ def settled(ask, hand):
 def listen(daemon, connect, hand):
     """Subscribe to some of the hand's events, and get a function that returns the next."""
 
-    def subscribed(*kinds):
+    def subscribed(*kinds, others=()):
         socket = connect(zmq.SUB, daemon.folder.address("events"))
-        for kind in kinds:
-            socket.subscribe(f"{kind}/{hand}/")
+        for kind, name in product(kinds, (hand, *others)):
+            socket.subscribe(f"{kind}/{name}/")
         socket.subscribe("heartbeat//")
         socket.recv_multipart()
         socket.unsubscribe("heartbeat//")

@@ -16,7 +16,7 @@ from copista.learner.version import VERSION
 
 RELEASED = Path(__file__).parent / "released"
 FIXED = {
-    "version": 3,
+    "version": 4,
     "arrays": 80,
     "texts": ["in at the north and", "I have spoken with a"],
     "figures": [
@@ -26,8 +26,8 @@ FIXED = {
         0.97,
         0.82,
         0.97,
-        0.98,
-        0.98,
+        0.97,
+        0.96,
         0.98,
         0.96,
         0.78,

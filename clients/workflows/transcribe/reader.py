@@ -1,11 +1,12 @@
 """Reading one page with a hand in this process."""
 
 import io
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 from statistics import fmean
 
-from numba.core import event
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from copista.clients.formats.model import Block, Line, Page, Points, Word, rectangle
@@ -28,21 +29,15 @@ from copista.proto import limits, wire
 LEXICON = "transcription"
 
 
-def on_compiling(tell: Callable[[], object]) -> None:
-    """Call `tell` whenever this process must compile a kernel, as it does after an installation."""
-
-    class Listener(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            tell()
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    event.register("numba:compile", Listener())  # type: ignore[no-untyped-call]
+def load_learner() -> None:
+    """Load the networks and most of the kernels, which no job changes."""
+    Hand().read(np.tile(np.array([0, 255, 255, 255], np.uint8), (32, 16)), "line", language=NONE)
 
 
 class PageReader:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, threads: int = 1) -> None:
+        """Several `threads` share a page's lines."""
+        self._threads = threads
         threadpool_limits(1)  # Every core has a worker of its own.
         try:
             self._hand = Hand.load(io.BytesIO(job.model), refit=False) if job.model else Hand()
@@ -64,7 +59,6 @@ class PageReader:
         page = page or Page(size, tuple(map(_found, find_blocks(grey, 0))))
         shapes = [layout.Line(line.polygon, line.baseline) for line in page.lines]
         cut = cut_lines(grey, shapes, page.turn or 0, limits.IMAGE_PIXELS)
-        crops, survey = iter(cut), Hand.survey(crop.grey for crop in cut if crop)
         characters: list[Points] = []
 
         def read_line(line: Line, crop: Crop | None) -> Line:
@@ -87,13 +81,14 @@ class PageReader:
             line = replace(line, text=result.text, confidence=result.confidence, words=words)
             return replace(line, standing="unconfirmed", tags=())
 
-        blocks = tuple(
-            replace(block, lines=tuple(read_line(line, next(crops)) for line in block.lines))
-            for block in page.blocks
-        )
+        with ThreadPoolExecutor(self._threads) as threads:
+            missed = threads.submit(uncovered, grey, shapes, cut)
+            survey = threads.submit(Hand.survey, (crop.grey for crop in cut if crop)).result()
+            lines = threads.map(read_line, page.lines, cut)
+        blocks = tuple(replace(b, lines=tuple(islice(lines, len(b.lines)))) for b in page.blocks)
         page = replace(page, blocks=blocks)
         drawing = _drawing(grey, page, characters) if self._job.draw else None
-        evidence = self._evidence(page, survey, uncovered(grey, shapes, cut))
+        evidence = self._evidence(page, survey, missed.result())
         ours = (line for line in page.lines if line.standing == "unconfirmed")
         confidences = [
             w.confidence for line in ours for w in line.words if w.confidence is not None

@@ -7,9 +7,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing.queues import Queue
 from multiprocessing.synchronize import Event
 from typing import TYPE_CHECKING
 
@@ -36,8 +37,8 @@ class Workers:
 class LazyReader:
     """Loads the model with the first page, since an error in a worker's start reaches no user."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._loading = job, threading.Lock()
+    def __init__(self, job: Job, threads: int = 1) -> None:
+        self._job, self._threads, self._loading = job, threads, threading.Lock()
         self._reader: PageReader | None = None
 
     def read(self, image: bytes, page: Page | None) -> Reading:
@@ -45,35 +46,62 @@ class LazyReader:
 
         with self._loading:
             if self._reader is None:
-                self._reader = PageReader(self._job)
+                self._reader = PageReader(self._job, self._threads)
         return self._reader.read(image, page)
 
 
+Hiring = Callable[[Job], AbstractContextManager[Workers]]
+"""Gives workers their job."""
+
+
 @contextmanager
-def local_workers(job: Job, count: int) -> Iterator[Workers]:
-    """Up to `count` processes on this machine, which start as pages come."""
-    count, context = min(count, MOST_PROCESSES), multiprocessing.get_context("spawn")
+def local_workers(cores: int, pages: int) -> Iterator[Hiring]:
+    """Processes on this machine, which load the learner while their job is still being fetched.
+
+    If there are fewer `pages` than `cores`, each page gets several threads.
+    """
+    count, context = min(cores, pages, MOST_PROCESSES), multiprocessing.get_context("spawn")
+    jobs: Queue[Job] = context.Queue()
+    jobs.cancel_join_thread()  # A worker that gets no page never takes its job.
     compiling = context.Event()
-    pool = ProcessPoolExecutor(count, context, _start, (job, compiling))
+    pool = ProcessPoolExecutor(count, context, _start, (jobs, cores // count, compiling))
+    workers = Workers(lambda *page: pool.submit(_read, *page), lambda: count, compiling.is_set)
+
+    def hire(job: Job) -> AbstractContextManager[Workers]:
+        for _ in range(count):
+            jobs.put(job)
+        return nullcontext(workers)
+
     try:
-        yield Workers(lambda *page: pool.submit(_read, *page), lambda: count, compiling.is_set)
+        for _ in range(count):
+            pool.submit(_load)
+        yield hire
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start(job: Job, compiling: Event) -> None:
+def _start(jobs: "Queue[Job]", threads: int, compiling: Event) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly.
     end_with_parent()
     atexit.register(os._exit, 0)  # It has nothing to save, and taking numba down is slow.
 
     @cache
     def reader() -> LazyReader:
-        with lasting_objects():
-            from copista.clients.workflows.transcribe.reader import on_compiling
+        from copista.learner.compiling import on_compiling
+
         on_compiling(compiling.set)
-        return LazyReader(job)
+        return LazyReader(jobs.get(), threads)
 
     _readers.append(reader)
+
+
+def _load() -> None:
+    """It compiles nothing, since a command that turns out to have no work would wait for that."""
+    with lasting_objects():
+        from copista.clients.workflows.transcribe.reader import load_learner
+        from copista.learner.compiling import as_far_as_cached
+
+        as_far_as_cached(load_learner)
 
 
 def _read(image: bytes, page: Page | None) -> Reading:

@@ -9,7 +9,7 @@ from copista.learner.engines.default.judgement import DISCORD
 from copista.learner.engines.default.model import Model
 from copista.learner.engines.default.placing import borders, characters_of, line_of
 from copista.learner.imaging.ink import Ink
-from copista.learner.results import Alternative, Transcription, Unit
+from copista.learner.results import Alternative, Survey, Transcription, Unit
 from copista.learner.text import SPACE, graphemes
 
 TOLERATED, SOFTNESS = 6.0, 1.8
@@ -19,13 +19,13 @@ DISCORD_SOFTNESS = 0.06
 """The same for a whole line's discord."""
 
 
-def compare(model: Model, ink: Ink, text: str, unit: Unit) -> Transcription:
+def compare(model: Model, ink: Ink, text: str, unit: Unit, page: Survey | None) -> Transcription:
     """The text itself, with the chance that the ink shows each word.
 
     A line's own confidence is the chance that the text is this line's, whole, give or take a word.
     """
     texts = graphemes(text)
-    look, alignment = model.lay(text, model.look(ink, unit), model.alphabet.widened(texts))
+    look, alignment = model.lay(text, model.look(ink, unit, page), model.alphabet.widened(texts))
     if alignment is None:
         return Transcription(text)
     firsts = np.cumsum([0, *map(length, texts[:-1])])

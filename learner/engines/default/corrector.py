@@ -23,8 +23,11 @@ change by a factor of e with each NEARNESS."""
 LEAST_SAY, AGREED = 0.02, 0.99
 """The SVM is not asked about a frame where it would have less say than the first, or where the
 network gives the class of the nearest example more chance than the second."""
-OPENNESS = 0.15
+OPENNESS, STUBBORN_OPENNESS = 0.02, 0.5
 """The share of the SVM's chances that the network allows, however sure it is of another class."""
+STUBBORN_LABELS, STUBBORN_SHARE = 3, 0.8
+"""The second is for a class that was misread in so many labels, and in that share of its support
+vectors. A sign that the network takes for another is such a class, and a common letter is not."""
 UNTAUGHT = 0.1
 """The share of the network's chance that the SVM allows a class of which it has no example."""
 RARE = 12
@@ -45,6 +48,7 @@ class Corrector:
 
     def __init__(self, network: Network, machine: Machine, fitted: int) -> None:
         self.machine, self.fitted, self._network = machine, fitted, network
+        self._outdate()
 
     @classmethod
     def untaught(cls, network: Network, settings: Settings, fitted: int = -1) -> "Corrector":
@@ -59,9 +63,11 @@ class Corrector:
     def learn(self, vectors: Floats, classes: Ints, misread: Array, label: int) -> None:
         """Each example's owner in the machine is 2 × `label`, plus 1 if it was `misread`."""
         self.machine.learn(vectors, classes, 2 * label + misread.astype(np.int64))
+        self._outdate()
 
     def forget(self, labels: Sequence[int]) -> None:
         self.machine.forget(np.add.outer(np.multiply(2, labels), (0, 1)).ravel())
+        self._outdate()
 
     def corrected(
         self, vectors: Floats, logs: Floats, lone: bool, characters: Collection[int]
@@ -72,15 +78,11 @@ class Corrector:
         """
         if len(self.machine.classes) < 2:
             return logs
-        classes = self.machine.solver.classes + 1
-        labels, misread = np.divmod(self.machine.solver.owners, 2)
-        rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
-        fresh = (labels > self.fitted) & (misread > 0)
-        if characters and not lone and fresh.any():
-            fresh[fresh] = [label not in characters for label in labels[fresh].tolist()]
-        if not (telling := (fresh | rare | lone) & (classes > 0)).any():
+        if lone not in self._telling:
+            self._telling[lone] = self._telling_slots(lone, characters)
+        if not len(slots := self._telling[lone]):
             return logs
-        nearest, closeness = self.machine.nearest(vectors, telling)
+        nearest, closeness = self.machine.nearest(vectors, slots)
         say = MOST_SAY / (1 + np.exp((NEAR - closeness) / NEARNESS))
         agreed = logs[np.arange(len(logs)), nearest] > math.log(AGREED)
         if len(asked := np.flatnonzero((say > LEAST_SAY) & ~agreed | lone)):
@@ -88,11 +90,38 @@ class Corrector:
             logs[asked] = self._mixed(vectors[asked], logs[asked], say[asked, None])
         return logs
 
+    def _outdate(self) -> None:
+        """Drop what reads have worked out from the support vectors."""
+        self._telling: dict[bool, Ints] = {}
+        self._stubborn: Ints | None = None
+
+    def _telling_slots(self, lone: bool, characters: Collection[int]) -> Ints:
+        """The support vectors near which the SVM has a say."""
+        classes = self.machine.solver.classes + 1
+        labels, misread = np.divmod(self.machine.solver.owners, 2)
+        rare = (classes > len(starting_hand().points)) & (np.bincount(classes)[classes] < RARE)
+        fresh = (labels > self.fitted) & (misread > 0)
+        if characters and not lone and fresh.any():
+            fresh[fresh] = [label not in characters for label in labels[fresh].tolist()]
+        return np.flatnonzero((fresh | rare | lone) & (classes > 0))
+
+    def _stubborn_classes(self) -> Ints:
+        solver = self.machine.solver
+        classes, owners = (each[solver.classes >= 0] for each in (solver.classes, solver.owners))
+        shares = np.bincount(classes, owners % 2) / np.bincount(classes).clip(1)
+        count = len(shares)
+        missed = np.unique((owners * count + classes)[owners % 2 > 0]) % count
+        labels = np.bincount(missed, minlength=count)
+        return np.flatnonzero((labels >= STUBBORN_LABELS) & (shares >= STUBBORN_SHARE))
+
     def _mixed(self, vectors: Floats, logs: Floats, say: Floats) -> Floats:
+        if self._stubborn is None:
+            self._stubborn = self._stubborn_classes()
         hints = np.argpartition(logs, -HINTS, axis=1)[:, -HINTS:].copy()
         chances = self.machine.among_few(vectors, hints, logs.shape[1])
-        openness, allowed = np.ones((2, logs.shape[1]), np.float32)
-        openness[: len(self._network.points)], allowed[self.machine.classes] = OPENNESS, 0
+        openness, allowed = np.full((2, logs.shape[1]), [[OPENNESS], [1]], np.float32)
+        openness[self._stubborn], openness[len(self._network.points) :] = STUBBORN_OPENNESS, 1
+        allowed[self.machine.classes] = 0
         network = np.exp(logs)
         mixed = (1 - say) * np.log(network + say * openness * chances + np.float32(1e-15))
         mixed += say * np.log(chances + UNTAUGHT * allowed * network + np.float32(LEAST))

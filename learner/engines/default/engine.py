@@ -61,7 +61,7 @@ class _Known:
         """Whether the starting hand reads an image instead. It never does on a labelled page."""
         if style is None or style in self.taught or not self.scribe.model.is_comparable:
             return False
-        odds = log_odds(style, [self.style])[0] if self.style else 0
+        odds = log_odds(style, [self.style])[0] if self.style else None
         return overrules(odds, own, untaught)
 
     def without(self, numbers: Sequence[int]) -> Styles:
@@ -136,7 +136,7 @@ class Reader(Engine):
         if (ink := ink_of(grey)) is None:
             return Transcription(text)
         scribe, _ = self._reading(ink, unit, replace(Expectation.under(self._settings), page=page))
-        return scribe.compare(ink, text, unit)
+        return scribe.compare(ink, text, unit, page)
 
     def suspects(self) -> dict[int, tuple[float, str]]:
         return dict(item for each in self._known for item in each.scribe.suspects().items())

@@ -11,7 +11,6 @@ import numpy as np
 from copista.learner.arrays import Bytes, Floats, Ints
 from copista.learner.engines.default import sparing
 from copista.learner.engines.default.alignment import likeliest
-from copista.learner.engines.default.alphabet import Alphabet
 from copista.learner.engines.default.composing import composed
 from copista.learner.engines.default.confidence import TUNED, Calibration
 from copista.learner.engines.default.corrector import Corrector
@@ -36,14 +35,17 @@ from copista.learner.start_file import Start
 RATE = 0.006
 """Of the first steps. It falls to nothing."""
 WARM_UP = 10
-PASSES, PAGE, EASING = 9, 1_300, 0.6
+PASSES, PAGE, EASING = 12, 1_300, 0.55
 """Passes over a page's characters or fewer. Beyond that, the work grows as their number to this
 power."""
 CONTRARY_PASSES = 20
 """The same for what may be an alphabet of its own."""
-BLENDS = {0.5: 1.0, 0.8: 1.1}
+BLENDS = {0.65: 1.0, 0.85: 1.1}
 """The shares of the way from the starting weights to the tuned ones that a network may go, each
 with a factor on its shortfall. A few held-out lines say little, and the smaller share is safer."""
+EASY = 0.3
+"""A sample that the starting hand reads rightly has little to teach, and takes part in this share
+of the passes. The work that this saves is not spent on the others."""
 MOST_WORK = 150_000
 """Characters that one refit tunes on, counting each pass."""
 HELD_OUT, MOST_HELD_OUT = 8, 3_000
@@ -84,12 +86,15 @@ class Refit:
             c for sample in samples for c in sample.characters
         )
         self._builds: dict[int, Build] = {}
+        self._easy: set[int] = set()
         self._untaught = Scores()  # Of the starting hand, on real words and composed ones.
         self._composed = self._compose()
         self._start.sizes = self._start.sizes.changed([*self._composed, *self._samples], [])
 
     def run(self) -> Model:
         first = self._verdicts(self._start, self._samples)
+        words = (sample for sample in self._samples if sample.unit != "character")
+        self._easy = {each.number for each in words if first[each.number].reading == each.text}
         slips = slipped(self._samples, [verdict.reading for verdict in first.values()])
         samples = [sample for sample in self._samples if sample.number not in slips]
         samples = [sample for sample in samples if self._composed or sample.unit != "character"]
@@ -124,8 +129,10 @@ class Refit:
         running = [sample for sample in samples if sample.unit != "character"]
         held = {sample.number: sample for sample in running[stride // 2 :: stride] + probes}
         rest = [sample for sample in samples if sample.number not in held]
-        passes = CONTRARY_PASSES if probes else PASSES
-        work = passes * min(size(running), PAGE * (size(running) / PAGE) ** EASING)
+        passes: float = CONTRARY_PASSES if probes else PASSES
+        easy = size(sample for sample in running if sample.number in self._easy)
+        passes *= min(1, (max(size(running), 1) / PAGE) ** (EASING - 1))
+        work = passes * (size(running) - (1 - EASY) * easy)
         work = min(work + COMPOSED_PASSES * size(self._composed), MOST_WORK)
         tuner = Tuner(self._start.network, self._start.alphabet.points, spared)
         self._tune(tuner, rest or samples, work, 0, FIRST_PART)
@@ -193,7 +200,7 @@ class Refit:
         running = [sample for sample in samples if sample.unit != "character"]
         share = COMPOSED_PASSES * size(self._composed) / work if running else 1
         real, made = (
-            _practice(each, self._build, self._start.alphabet, len(samples))
+            self._practice(each, len(samples))
             for each in (running, [*self._composed, *lone[-len(self._composed) // 4 :]])
         )
         while done < last:
@@ -204,6 +211,29 @@ class Refit:
             tuner.step(pixels, label, rate * warmth * (1 - done))
             done += max(len(label), pixels.shape[1] / 20) / work
             self._tick()
+
+    def _practice(self, samples: Sequence[Sample], seed: int) -> Iterator[tuple[Floats, Ints]]:
+        """Samples set end to end, with spaces between, in one shuffled pass after another."""
+        rng = np.random.default_rng(seed)
+        strips: list[Bytes] = []
+        label: list[int] = []
+        while True:
+            for k in rng.permutation(len(samples)):
+                sample = samples[k]
+                if sample.number in self._easy and rng.random() > EASY:
+                    continue
+                pixels = strip.distorted(sample.ink, self._build(sample), rng).pixels
+                classes = self._start.alphabet.label(sample.text)
+                if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
+                    pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))
+                if strips:
+                    label.append(SPACE_CLASS)
+                strips.append(pixels)
+                label += classes.tolist()
+                if sum(each.shape[1] for each in strips) >= ROW_WIDTH:
+                    row = strip.holed(np.hstack(strips), rng)
+                    yield np.divide(row, 255, dtype=np.float32), np.array(label)
+                    strips, label = [], []
 
     def _holding(self, network: Network, samples: list[Sample]) -> Model:
         start = self._start
@@ -249,27 +279,3 @@ def _worth_practising(samples: list[Sample]) -> list[Sample]:
             chosen.append(sample)
             seen.update(characters)
     return chosen[::-1]
-
-
-def _practice(
-    samples: Sequence[Sample], build: Callable[[Sample], Build], alphabet: Alphabet, seed: int
-) -> Iterator[tuple[Floats, Ints]]:
-    """Samples set end to end, with spaces between, in one shuffled pass after another."""
-    rng = np.random.default_rng(seed)
-    strips: list[Bytes] = []
-    label: list[int] = []
-    while True:
-        for k in rng.permutation(len(samples)):
-            sample = samples[k]
-            pixels = strip.distorted(sample.ink, build(sample), rng).pixels
-            classes = alphabet.label(sample.text)
-            if lacking := max(ctc.frames_needed(classes) + 2 - pixels.shape[1] // FRAME, 0):
-                pixels = np.pad(pixels, ((0, 0), (0, FRAME * lacking)))
-            if strips:
-                label.append(SPACE_CLASS)
-            strips.append(pixels)
-            label += classes.tolist()
-            if sum(each.shape[1] for each in strips) >= ROW_WIDTH:
-                row = strip.holed(np.hstack(strips), rng)
-                yield np.divide(row, 255, dtype=np.float32), np.array(label)
-                strips, label = [], []

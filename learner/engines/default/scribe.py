@@ -19,7 +19,7 @@ from copista.learner.engines.sample import Sample
 from copista.learner.imaging.ink import Ink
 from copista.learner.language.prior import Expectation
 from copista.learner.network.reader import Network
-from copista.learner.results import Transcription, Unit
+from copista.learner.results import Survey, Transcription, Unit
 from copista.learner.settings import Settings
 from copista.learner.start_file import Start
 
@@ -93,9 +93,9 @@ class Scribe:
             look = model.look(ink, unit, expectation.page)
             return Decoder(model, expectation).complete(look, unit, prefix)
 
-    def compare(self, ink: Ink, text: str, unit: Unit) -> Transcription:
+    def compare(self, ink: Ink, text: str, unit: Unit, page: Survey | None) -> Transcription:
         with self._lock.reading():
-            return compare(self.model, ink, text, unit)
+            return compare(self.model, ink, text, unit, page)
 
     def suspects(self) -> dict[int, tuple[float, str]]:
         with self._lock.reading():

@@ -30,19 +30,20 @@ def survey(lines: Sequence[Bytes]) -> Survey:
     model, page, sized = _untaught(), Survey(), []
     lattices, styles, frames = [], [], 0
     for ink in filter(None, map(ink_of, _sample(lines))):
-        look = model.look(ink, "line", page if frames >= SIZING_FRAMES else None)
-        if frames < SIZING_FRAMES:
+        look = model.look(ink, "line", page)
+        if not page.size:
             sized.append((ink, max(len(likeliest(look.logs)), 1)))
-            page = Survey(size=usual(sized))
         lattices.append(graph_of(look.logs, model.alphabet).lattice)
         styles.append(style_of(ink))
-        if (frames := frames + len(look.logs)) >= ENOUGH_FRAMES:
+        frames += len(look.logs)
+        if frames >= SIZING_FRAMES and not page.size:
+            page = Survey(size=usual(sized))
+        if frames >= ENOUGH_FRAMES:
             break
     if not lattices:
         return page
     found = Decoder(model, Expectation(language=AUTO)).choosing(lattices, "line").expectation
-    size = page.size if frames >= SIZING_FRAMES else ()
-    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES, pooled(styles), size)
+    return Survey(found.language, found.fit, frames >= ENOUGH_FRAMES, pooled(styles), page.size)
 
 
 @cache

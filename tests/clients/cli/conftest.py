@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,10 +18,12 @@ COPISTA = [sys.executable, "-m", "copista.clients.cli"]
 
 
 @contextmanager
-def one_thread(job, count):
+def one_thread(cores, pages):
     """Reads pages here, since a process takes seconds to load the learner."""
     with ThreadPoolExecutor(1) as pool:
-        yield Workers(partial(pool.submit, LazyReader(job).read), lambda: 1)
+        yield lambda job: nullcontext(
+            Workers(partial(pool.submit, LazyReader(job).read), lambda: 1)
+        )
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import pytest
 import zmq
 
 from copista.clients.client import Subscriber
+from copista.daemon.net.stream import UNDER_WAY
 
 
 def test_the_outcome_of_each_stream_message_is_an_event(stream, listen, pack, draw):
@@ -31,6 +32,20 @@ def test_a_read_follows_the_labels_before_it_unless_it_says_otherwise(
     hasty = event()
     traps.release("learn")
     assert [(e["id"], e["text"]) for e in (hasty, event())] == [("hasty", "??"), ("patient", "no")]
+
+
+def test_a_hand_whose_messages_wait_holds_up_no_other(stream, listen, traps, pack, draw, hand):
+    event = listen("transcription", others=[f"{hand}-2"])
+    traps.arm("learn")
+    stream.send_multipart([b"", pack("teach", image=draw("on"), text="on")])
+    traps.await_worker("learn")
+    for _ in range(2 * UNDER_WAY):
+        stream.send_multipart([b"", pack("read", image=draw("no"))])
+    stream.send_multipart([b"", pack("read", id="free", image=draw("no"), hand=f"{hand}-2")])
+    first = event()
+    traps.release("learn")
+    assert first["id"] == "free"
+    assert {event()["text"] for _ in range(2 * UNDER_WAY)} == {"no"}
 
 
 @pytest.mark.thorough

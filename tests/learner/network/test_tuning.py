@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from copista.learner.imaging.decoding import decode
-from copista.learner.network import ctc, strip
+from copista.learner.network import ctc, strip, tuning
 from copista.learner.network.reader import log_softmax, starting_hand
 from copista.learner.network.tuning import FROZEN, Tuner
 
@@ -54,18 +54,37 @@ def test_the_largest_products_of_the_rounded_network_do_not_saturate():
     assert strokes[0, 0, 2, 8] == pytest.approx(16 * 0.195 * 48 * 0.01, rel=0.02)
 
 
-def test_backpropagation_agrees_with_nudging_the_weights(pixels):
+def test_backpropagation_agrees_with_nudging_the_weights(pixels, monkeypatch):
+    monkeypatch.setattr(tuning, "SLIGHT", 0.0)
     start = starting_hand()
-    slopes = Tuner(start, start.points).slopes(pixels / np.float32(255), LABEL)
+    slopes = dict(Tuner(start, start.points).slopes(pixels / np.float32(255), LABEL))
     logs = unrounded(start, pixels)
     in_logits = ctc.gradient(logs, ctc.states_of(LABEL))
     assert sorted(slopes) == list(range(FROZEN, len(start.weights)))
     for k, slope in slopes.items():
-        size, weight = np.linalg.norm(slope[:-1]), start.weights[k]
-        direction = slope[:-1].reshape(*weight.shape[2:], *weight.shape[1::-1]) / size
+        size, weight = np.linalg.norm(slope[:, :-1]), start.weights[k]
+        direction = slope[:, :-1].reshape(len(weight), *weight.shape[2:], -1) / size
         weights = list(start.weights)
         weights[k] = (
-            weight.astype(np.float32) + np.float32(2e-4) * direction.transpose(3, 2, 0, 1).copy()
+            weight.astype(np.float32) + np.float32(2e-4) * direction.transpose(0, 3, 1, 2).copy()
         )
         nudged = unrounded(replace(start, weights=tuple(weights)), pixels)
         assert (in_logits * (nudged - logs)).sum() / 2e-4 == pytest.approx(size, rel=0.05)
+
+
+def test_leaving_out_the_slight_slopes_hardly_turns_the_gradient(pixels, monkeypatch):
+    tuner, row = Tuner(starting_hand(), starting_hand().points), pixels / np.float32(255)
+    quick = dict(tuner.slopes(row, LABEL))
+    monkeypatch.setattr(tuning, "SLIGHT", 0.0)
+    exact = dict(tuner.slopes(row, LABEL))
+    assert (quick[FROZEN] != exact[FROZEN]).any()
+    for k, slope in exact.items():
+        assert np.vdot(slope, quick[k]) > 0.9 * np.linalg.norm(slope) * np.linalg.norm(quick[k])
+
+
+def test_the_sparse_product_is_numpys_without_the_small_entries():
+    rng = np.random.default_rng(0)
+    sparse, dense = (rng.normal(size=shape).astype(np.float32) for shape in ((9, 23), (23, 17)))
+    sparse[0], sparse[1] = 0, 2
+    expected = (sparse * (np.abs(sparse) > 1)) @ dense
+    assert tuning._sparse_product(sparse, 1.0, dense) == pytest.approx(expected, abs=1e-5)

@@ -58,7 +58,7 @@ def test_among_few_couples_the_hinted_and_nearest_classes_by_the_closed_form():
     assert chances[:, :4] == pytest.approx(expected / expected.sum(1, keepdims=True), abs=1e-3)
     assert not chances[:, 4:].any()
     counted = (machine.solver.owners >= 60) & (machine.solver.classes >= 0)
-    nearest, closeness = machine.nearest(x[:6], counted)
+    nearest, closeness = machine.nearest(x[:6], np.flatnonzero(counted))
     distances = np.square(x[:6, None] - machine.solver.vectors[counted]).sum(axis=2)
     assert closeness == pytest.approx(np.exp(-0.5 * distances.min(axis=1)), abs=1e-4)
     assert (nearest == machine.solver.classes[counted][distances.argmin(axis=1)]).all()

@@ -1,6 +1,6 @@
 import numba
 
-from copista.daemon.worker.compiling import as_far_as_cached, is_compiling
+from copista.learner.compiling import as_far_as_cached, is_compiling
 
 
 def test_work_stops_at_a_kernel_that_is_not_compiled_and_can_go_on_later():

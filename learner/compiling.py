@@ -13,11 +13,13 @@ class _Compilations(event.Listener):
     def __init__(self) -> None:
         self.under_way = 0
         self.are_allowed = True
+        self.tell: Callable[[], object] = object
 
     def on_start(self, _: event.Event) -> None:
         if not self.are_allowed:
             raise _WouldCompile
         self.under_way += 1
+        self.tell()
 
     def on_end(self, _: event.Event) -> None:
         self.under_way -= self.are_allowed
@@ -25,6 +27,11 @@ class _Compilations(event.Listener):
 
 _compilations = _Compilations()
 event.register("numba:compile", _compilations)  # type: ignore[no-untyped-call]
+
+
+def on_compiling(tell: Callable[[], object]) -> None:
+    """Call `tell` whenever this process begins to compile a kernel."""
+    _compilations.tell = tell
 
 
 def is_compiling() -> bool:
