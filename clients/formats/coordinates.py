@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from copista.clients.formats.model import Points, Size, bounds
@@ -13,6 +14,7 @@ DESCENT = 0.25
 """The share of a line's height below its baseline, where only one of the two is known."""
 # For each EXIF orientation that swaps the sides, whether it then flips x, and y.
 _FLIPS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+_VALUE = re.compile(r"[^\s,;()]+")
 
 
 @dataclass(frozen=True)
@@ -41,21 +43,25 @@ class Frame:
         width, height = self.sheet[::-1] if self.turn else self.sheet
         return self.size[0] / width, self.size[1] / height
 
-    def _flipped(self, x: float, y: float) -> tuple[float, float]:
-        (width, height), (flips_x, flips_y) = self.size, _FLIPS[self.turn or 5]
-        x, y = min(max(x, 0), width), min(max(y, 0), height)
-        return width - x if flips_x else x, height - y if flips_y else y
+    def _flipped(self, axis: int, values: Iterable[float]) -> list[float]:
+        """Coordinates along one axis, drawn onto the image, and mirrored if the turn does so."""
+        side = self.size[axis]
+        inside = [0 if value < 0 else side if value > side else value for value in values]
+        return [side - value for value in inside] if _FLIPS[self.turn or 5][axis] else inside
 
     def points(self, text: str) -> Points:
         """The pixels that a list of coordinates names, drawn onto the page where they leave it."""
-        given = [number(value) for value in re.findall(r"[^\s,;()]+", text)]
+        given = list(map(number, _VALUE.findall(text)))
         values = [value for value in given if value is not None]
         if len(values) < len(given) or len(values) % 2:
             return ()
         xs, ys = (values[1::2], values[::2]) if self.turn else (values[::2], values[1::2])
         across, down = self._scales
-        pixels = (self._flipped(x * across, y * down) for x, y in zip(xs, ys, strict=True))
-        return tuple((round(x), round(y)) for x, y in pixels)
+        xs, ys = (
+            self._flipped(0, [x * across for x in xs]),
+            self._flipped(1, [y * down for y in ys]),
+        )
+        return tuple(zip(map(round, xs), map(round, ys), strict=True))
 
     def polygon(self, text: str) -> Points:
         points = self.points(text)
@@ -68,9 +74,9 @@ class Frame:
 
     def to_file(self, points: Points) -> Points:
         across, down = self._scales
-        pixels = (self._flipped(x, y) for x, y in points)
-        units = ((round(x / across), round(y / down)) for x, y in pixels)
-        return tuple((y, x) if self.turn else (x, y) for x, y in units)
+        xs = [round(x / across) for x in self._flipped(0, [x for x, _ in points])]
+        ys = [round(y / down) for y in self._flipped(1, [y for _, y in points])]
+        return tuple(zip(ys, xs, strict=True) if self.turn else zip(xs, ys, strict=True))
 
     def quarter_turns(self, degrees: float) -> int:
         """A file's angle to turn writing upright, clockwise, as it is for the image."""

@@ -87,8 +87,9 @@ class Document(ABC):
 
         given = [self._shaped(line) for block in blocks for line in block.lines]
         lines = list(map(settled, given))
-        for index in rearranged(lines, set(_marks(self.sheet, MARK)), self.written):
-            lines[index] = settled(given[index], mark(lines[index].text))
+        if any(line.text and line.standing in ("given", "changed") for line in lines):
+            for index in rearranged(lines, set(_marks(self.sheet, MARK)), self.written):
+                lines[index] = settled(given[index], mark(lines[index].text))
         by_id = {line.id: line for line in lines}
         return tuple(
             replace(

@@ -19,6 +19,7 @@ CONFIRMING = ("GT", "FINAL")
 """The statuses with which a person vouches for a page in Transkribus."""
 CHECKED = "copista {checked:true;}"
 """In the `custom` attribute of a line or word that a person typed or confirmed in Copista."""
+CUSTOM = regex.compile(r"(?<![\w-])([\w-]++)\s*+\{([^{}]*+)")
 
 
 class PageDocument(Document):
@@ -163,9 +164,7 @@ def _in_order(elements: list[Element]) -> list[Element]:
 
 def _custom(element: Element) -> Iterator[tuple[str, dict[str, str]]]:
     """Transkribus's `custom` attribute: `tag {key:value; key:value;} tag {…}`."""
-    for tag, body in regex.findall(
-        r"(?<![\w-])([\w-]++)\s*+\{([^{}]*+)", element.get("custom", "")
-    ):
+    for tag, body in CUSTOM.findall(element.get("custom", "")):
         pairs = (pair.partition(":") for pair in body.split(";"))
         yield tag, {key.strip(): value.strip() for key, _, value in pairs if key.strip()}
 

@@ -45,7 +45,7 @@ def name(element: Element) -> str:
 
 
 def children(element: Element, *names: str) -> list[Element]:
-    return [child for child in element if name(child) in names]
+    return list(element.iterchildren(*["{*}" + each for each in names]))
 
 
 def attribute(element: Element, path: str, key: str) -> str:
@@ -64,7 +64,7 @@ def number(text: str | None) -> float | None:
 
 def add(parent: Element, tag: str, before: tuple[str, ...] = (), /, **attributes: str) -> Element:
     """A new child in its parent's namespace, ahead of any child with a name in `before`."""
-    child = etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
+    child = etree.SubElement(parent, parent.tag[: parent.tag.find("}") + 1] + tag, attributes)
     if before and (later := children(parent, *before)):
         later[0].addprevious(child)
     return child

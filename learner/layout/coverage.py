@@ -12,6 +12,7 @@ from copista.learner.imaging.decoding import Grey
 from copista.learner.imaging.extremes import greatest, least
 from copista.learner.layout.page import Point
 from copista.learner.layout.polarity import positive
+from copista.learner.layout.rules import straight
 
 LINE = 20
 """The height of a line, to which the page is scaled."""
@@ -70,7 +71,7 @@ def _height(polygons: Sequence[Array]) -> float:
 
 def _without_rules(ink: Array) -> Array:
     wide = greatest(ink, 2, 2)
-    runs = [greatest(least(wide, *size), *size) for size in ((1, RULE), (RULE, 1))]
+    runs = [straight(wide, RULE, axis) for axis in (0, 1)]
     return np.asarray(ink & ~greatest(runs[0] | runs[1], 3, 3))
 
 

@@ -15,7 +15,7 @@ BIAS_SCALE = 0.3
 """A step moves a weight by the rate times its filter's usual weight; a bias, by it times this."""
 CLASS_SCALE = 2.0
 """How much faster the classes' own weights move, since a hand may give a shape another name."""
-HANDICAP = 6.0
+HANDICAP = 10.0
 """Taken from the logit of a spared class while the network is tuned."""
 MOMENTUM, MEMORY = 0.8, 0.99
 SLIGHT = 0.6

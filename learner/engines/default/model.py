@@ -144,7 +144,7 @@ class Model:
         return self.likeness.plus(_of_letters(frozenset(self.letters.items())))
 
     def look(self, ink: Ink, unit: Unit, page: Survey | None = None) -> Look:
-        usual = page.size if page and unit != "character" else ()
+        usual = page.size if page and unit != "character" and not self.sizes.are_ripe else ()
         build, guessed = self.sizes.build(ink, unit, usual)
         if unit == "character":
             return self._look(ink, build, lone=True)

@@ -40,9 +40,11 @@ PASSES, PAGE, EASING = 12, 1_300, 0.55
 power."""
 CONTRARY_PASSES = 20
 """The same for what may be an alphabet of its own."""
-BLENDS = {0.65: 1.0, 0.85: 1.1}
-"""The shares of the way from the starting weights to the tuned ones that a network may go, each
-with a factor on its shortfall. A few held-out lines say little, and the smaller share is safer."""
+SAFE_SHARES, BOLD_SHARE = (0.5, 0.65), 0.85
+"""The shares of the way from the starting weights to the tuned ones that a network may go. The safe
+one rises from the first value to the second as the labels grow to a page."""
+BOLD_HANDICAP = 1.15
+"""A factor on the bold share's shortfall, since a few held-out lines say little."""
 EASY = 0.3
 """A sample that the starting hand reads rightly has little to teach, and takes part in this share
 of the passes. The work that this saves is not spent on the others."""
@@ -183,8 +185,8 @@ class Refit:
         self, tuner: Tuner, taught: list[Sample], held: list[Sample]
     ) -> tuple[float, Model, dict[int, Verdict]]:
         """The share of the tuning under which the `held` samples fit best, and how they fit."""
-        trials = []
-        for share, handicap in BLENDS.items():
+        trials, safe = [], float(np.interp(size(taught), (2 * FIRST, PAGE), SAFE_SHARES))
+        for share, handicap in ((safe, 1), (BOLD_SHARE, BOLD_HANDICAP)):
             model = self._holding(tuner.network(share), taught)
             verdicts = self._verdicts(model, held)
             shortfall = handicap * sum(verdict.shortfall for verdict in verdicts.values())

@@ -110,7 +110,8 @@ class Scribe:
             look = self.model.look(sample.ink, sample.unit, expectation.page)
             before = Decoder(self.model, expectation).read(look, sample.unit)
             # A rebuild has no pages, so nothing is learned from a look that one has shaped.
-            self._change(Change(sample, replaces), None if replaces or expectation.page else look)
+            is_shaped = expectation.page and not self.model.sizes.are_ripe
+            self._change(Change(sample, replaces), None if replaces or is_shaped else look)
             return before
 
     def forget(self, numbers: Sequence[int]) -> None:

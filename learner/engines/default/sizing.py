@@ -57,6 +57,11 @@ class Sizes:
         rows = [[-1, lone, RIPE * ripeness**0.5, *medians] for lone, (ripeness, *medians) in kinds]
         return np.reshape(rows, (-1, 8))
 
+    @property
+    def are_ripe(self) -> bool:
+        """Whether the labels of running text are so many that a page's survey adds nothing."""
+        return self._usual[False][:1] == [1]
+
     def build(self, ink: Ink, unit: Unit, page: Sequence[float] = ()) -> tuple[Build, float]:
         """An image's likely build, and how far no label vouches for that.
 
