@@ -22,7 +22,7 @@ FREEDOM = 60
 """Degrees of freedom of Student's t. Its heavy tails forgive a blot or a badly cut line."""
 
 
-class Style(msgspec.Struct, frozen=True):
+class Style(msgspec.Struct, frozen=True, cache_hash=True):
     mean: tuple[float, ...]
     frames: float
     """How much writing the mean rests on, in frames of a line of usual length. A line is about

@@ -6,6 +6,7 @@ called, so an undo or a restore takes a label out of the estimate with no furthe
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -25,6 +26,8 @@ KEPT = 20_000
 """How many words are kept for a hand. Earlier ones are needed when a long batch is undone."""
 PASSED_OVER = 30
 """How many unlabelled lines above a corrected one are taken to have been looked at."""
+
+_as_written = lru_cache(maxsize=2_000)(as_written)  # Each estimate goes through the same labels.
 
 
 class Guess(Struct, frozen=True, array_like=True):
@@ -109,13 +112,13 @@ def cases(db: Connection, hand: str, *, lone: bool) -> Iterator[Case]:
             continue
         if label is None:
             found = [_unchecked(guess) for guess in read]
-        elif GAP not in (ink := as_written(label)):
+        elif GAP not in (ink := _as_written(label)):
             found = _labelled(read, ink, unit)
         elif unit == "line":
             said = word_edits.fold(
                 labels.layers(db, hand, image), [Span(g.text, g.box) for g in read]
             )
-            inked = (Span(as_written(span.text), span.box) for span in said)
+            inked = (Span(_as_written(span.text), span.box) for span in said)
             found = _partly_labelled(read, [span for span in inked if span.is_known])
         else:
             continue

@@ -65,7 +65,10 @@ class _Known:
         return overrules(odds, own, untaught)
 
     def without(self, numbers: Sequence[int]) -> Styles:
-        return {number: self.styles[number] for number in sorted(self.styles.keys() - numbers)}
+        styles = self.styles.copy()
+        for number in numbers:
+            del styles[number]
+        return styles
 
 
 class Reader(Engine):
@@ -245,9 +248,10 @@ class Reader(Engine):
     def _part_newcomer(self, known: _Known) -> _Known:
         """Give the latest labels a scribe of their own if they need one. Returns the latest's."""
         strangers = {known.latest[place] for place in newcomers(known.latest)}
-        numbers = [number for number, style in known.styles.items() if style in strangers]
-        numbers = [number for number in numbers if number != GIVEN]
-        if not 0 < len(numbers) < len(known.styles) or len(self._known) >= MOST_SCRIBES:
+        if not strangers or len(self._known) >= MOST_SCRIBES:
+            return known
+        numbers = [k for k, style in known.styles.items() if style in strangers and k != GIVEN]
+        if not 0 < len(numbers) < len(known.styles):
             return known
         return self._move(numbers, known, self._new())
 
