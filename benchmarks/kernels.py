@@ -40,7 +40,8 @@ def run(corpora: Path) -> Iterator[Figure]:
             yield share(f"The SVM's kernel, on {name}", frames * pool.size, decisions.rbf, *given)
         backward = sum(each[FROZEN:]) + sum(each[FROZEN + 1 :])
         label = rng.integers(2, 40, frames // 3)
-        yield share("A step of tuning", sum(each) + backward, tuner.step, pixels, label, 0.0)
+        work = "A step of tuning, counting the products that it skips"
+        yield share(work, sum(each) + backward, tuner.step, pixels, label, 0.0)
 
 
 def _seconds(kernel: Callable[..., object], *given: object) -> float:

@@ -16,7 +16,9 @@ from copista.learner.errors import BadModel, Unsupported
 from copista.learner.hand import Hand
 from copista.learner.imaging.decoding import Grey, decode, digest
 from copista.learner.language.codes import NONE
-from copista.learner.language.prior import Expectation
+from copista.learner.language.lattice import Lattice
+from copista.learner.language.prior import Expectation, mix
+from copista.learner.language.vocabulary import Vocabulary
 from copista.learner.layout import page as layout
 from copista.learner.layout.cropping import Crop
 from copista.learner.layout.cutting import cut_lines, find_blocks, uncovered
@@ -32,6 +34,13 @@ LEXICON = "transcription"
 def load_learner() -> None:
     """Load the networks and most of the kernels, which no job changes."""
     Hand().read(np.tile(np.array([0, 255, 255, 255], np.uint8), (32, 16)), "line", language=NONE)
+
+
+def load_search() -> None:
+    """Load the beam search alone, which takes a third of the time that reading takes to compile."""
+    scores = np.zeros(1, np.float32)
+    lattice = Lattice(("", " ", "a"), np.array([[0, 1, 2]]), scores, scores)
+    lattice.readings(mix(lattice.characters, Vocabulary(), Expectation()), line=True)
 
 
 class PageReader:

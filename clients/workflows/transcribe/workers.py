@@ -21,6 +21,7 @@ from copista.proto.system import MOST_PROCESSES, end_with_parent, lasting_object
 if TYPE_CHECKING:
     from copista.clients.workflows.transcribe.reader import PageReader
 
+_SPAWN = multiprocessing.get_context("spawn")
 _readers: list[Callable[[], "LazyReader"]] = []
 """In a local worker, what gives its one reader."""
 
@@ -60,11 +61,13 @@ def local_workers(cores: int, pages: int) -> Iterator[Hiring]:
 
     If there are fewer `pages` than `cores`, each page gets several threads.
     """
-    count, context = min(cores, pages, MOST_PROCESSES), multiprocessing.get_context("spawn")
-    jobs: Queue[Job] = context.Queue()
+    count = min(cores, pages, MOST_PROCESSES)
+    jobs: Queue[Job] = _SPAWN.Queue()
     jobs.cancel_join_thread()  # A worker that gets no page never takes its job.
-    compiling = context.Event()
-    pool = ProcessPoolExecutor(count, context, _start, (jobs, cores // count, compiling))
+    # If the queue's own thread dropped it during the exit, Python would warn of a leaked semaphore.
+    atexit.register(jobs.close)
+    compiling = _SPAWN.Event()
+    pool = ProcessPoolExecutor(count, _SPAWN, _start, (jobs, cores // count, compiling))
     workers = Workers(lambda *page: pool.submit(_read, *page), lambda: count, compiling.is_set)
 
     def hire(job: Job) -> AbstractContextManager[Workers]:
@@ -81,15 +84,15 @@ def local_workers(cores: int, pages: int) -> Iterator[Hiring]:
 
 
 def _start(jobs: "Queue[Job]", threads: int, compiling: Event) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly.
-    end_with_parent()
-    atexit.register(os._exit, 0)  # It has nothing to save, and taking numba down is slow.
+    _serve_parent()
 
     @cache
     def reader() -> LazyReader:
         from copista.learner.compiling import on_compiling
 
         on_compiling(compiling.set)
+        if threads > 1:
+            _share_compiling()
         return LazyReader(jobs.get(), threads)
 
     _readers.append(reader)
@@ -102,6 +105,29 @@ def _load() -> None:
         from copista.learner.compiling import as_far_as_cached
 
         as_far_as_cached(load_learner)
+
+
+def _share_compiling() -> None:
+    """Compile the largest kernel here, while another process puts the others into the cache."""
+    from copista.clients.workflows.transcribe.reader import load_search
+    from copista.learner.compiling import as_far_as_cached
+
+    if not as_far_as_cached(load_search):
+        _SPAWN.Process(target=_help, daemon=True).start()
+        load_search()
+
+
+def _help() -> None:
+    _serve_parent()
+    from copista.clients.workflows.transcribe.reader import load_learner
+
+    load_learner()
+
+
+def _serve_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends this process at once, and quietly.
+    end_with_parent()
+    atexit.register(os._exit, 0)  # It has nothing to save, and taking numba down is slow.
 
 
 def _read(image: bytes, page: Page | None) -> Reading:
