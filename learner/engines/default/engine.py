@@ -67,7 +67,7 @@ class _Known:
     def without(self, numbers: Sequence[int]) -> Styles:
         styles = self.styles.copy()
         for number in numbers:
-            del styles[number]
+            styles.pop(number, None)
         return styles
 
 
